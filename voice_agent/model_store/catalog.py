@@ -1,0 +1,80 @@
+"""The models that are known by name."""
+
+import difflib
+import tomllib
+from dataclasses import dataclass
+from functools import cache
+from typing import Literal
+
+from voice_agent.bundled import bundled
+from voice_agent.model_store.errors import ModelError
+
+Kind = Literal["asr", "llm", "voice"]
+
+
+@dataclass(frozen=True)
+class ModelInfo:
+    name: str
+    kind: Kind
+    size: int  # bytes to download, roughly
+    licence: str
+    languages: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Source:
+    """Where a model comes from and how it is made ready."""
+
+    name: str
+    recipe: str
+    repo: str  # a hub repository, or a folder if `local`
+    files: tuple[str, ...] = ()
+    local: bool = False
+
+
+@dataclass(frozen=True)
+class Entry:
+    info: ModelInfo
+    source: Source
+
+
+@cache
+def entries() -> tuple[Entry, ...]:
+    tables = tomllib.loads((bundled("models") / "catalog.toml").read_text(encoding="utf-8"))
+    return tuple(
+        Entry(
+            ModelInfo(name, table["kind"], table["size"], table["licence"], tuple(table["languages"])),
+            Source(name, table["recipe"], table["repo"], tuple(table.get("files", ()))),
+        )
+        for name, table in tables.items()
+    )
+
+
+def find(name: str, kind: Kind | None = None) -> Entry | None:
+    wanted = name.strip().casefold()
+    return next((entry for entry in _of(kind) if wanted in _spellings(entry)), None)
+
+
+def unknown(name: str, kind: Kind | None = None) -> ModelError:
+    names = {entry.info.name.casefold(): entry.info.name for entry in _of(kind)}
+    wanted = name.strip().casefold()
+    near = [known for known in names if wanted and wanted in known] or difflib.get_close_matches(wanted, names)
+    what = {None: "model", "asr": "recognizer", "llm": "chat model", "voice": "voice"}[kind]
+    if near:
+        hint = f"Did you mean {' or '.join(names[known] for known in near)}?"
+    elif kind:
+        hint = f"Choose from {', '.join(names.values())}."
+    else:
+        hint = "`voice-agent models list` shows them all."
+    return ModelError(f"There is no {what} named {name!r}. {hint}", "model_unknown")
+
+
+def _of(kind: Kind | None) -> list[Entry]:
+    return [entry for entry in entries() if kind in (None, entry.info.kind)]
+
+
+def _spellings(entry: Entry) -> set[str]:
+    name = entry.info.name.casefold()
+    if entry.info.kind == "voice":  # all voices share one repository
+        return {name}
+    return {name, name.removeprefix("whisper-"), entry.source.repo.casefold()}

@@ -1,0 +1,175 @@
+"""Verified, resumable downloads from the Hugging Face hub or a mirror of it.
+
+`hf_hub_download` is not used because it checks no hash and retries a dead network for minutes.
+"""
+
+import errno
+import hashlib
+import os
+import re
+import shutil
+import time
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import httpx2
+from huggingface_hub import get_hf_file_metadata, get_session, hf_hub_url
+from huggingface_hub.errors import HfHubHTTPError, HFValidationError, OfflineModeIsEnabled
+from huggingface_hub.utils._headers import build_hf_headers
+
+from voice_agent.model_store.errors import ModelError
+from voice_agent.model_store.job import Stage
+
+LOOKUP_SECONDS = 10
+# A mirror that is filling its own cache can be silent for a while.
+STALL_SECONDS = 60
+# Dropped connections in a row that brought no new byte.
+FRUITLESS_TRIES = 2
+REPORT_SECONDS = 0.1
+MIRROR_HINT = "set HF_ENDPOINT to a mirror"
+
+
+@dataclass(frozen=True)
+class Remote:
+    url: str
+    size: int | None
+    etag: str
+
+
+class Hub:
+    def __init__(self, model: str, scratch: Path, report: Callable[[Stage, int, int | None], None]) -> None:
+        self.scratch = scratch
+        self._model = model
+        self._report = report
+        self._endpoint = (os.environ.get("HF_ENDPOINT") or "https://huggingface.co").rstrip("/")
+        self._host = urlsplit(self._endpoint).netloc.rpartition("@")[2] or self._endpoint
+        self._done = 0
+        self._total: int | None = None
+
+    def require(self, repo: str, file: str, repo_type: str = "model") -> Remote:
+        with self._explained():
+            url = hf_hub_url(repo, file, repo_type=repo_type, endpoint=self._endpoint)
+            found = get_hf_file_metadata(url, timeout=LOOKUP_SECONDS, endpoint=self._endpoint)
+            return Remote(url, found.size, found.etag or "")
+
+    def find(self, repo: str, file: str) -> Remote | None:
+        """For a file that a repository may lack. Some mirrors answer 403 for those."""
+        try:
+            return self.require(repo, file)
+        except ModelError as error:
+            if error.code == "model_refused":
+                return None
+            raise
+
+    def download(self, files: Mapping[Path, Remote]) -> None:
+        """Fetch the files in order. None is put in place until all have arrived, so a later try can resume."""
+        parts = {target: self._part(remote) for target, remote in files.items()}
+        sizes = [remote.size for remote in files.values()]
+        needed = sum(size or 0 for size in sizes)
+        self._total = None if None in sizes else self._done + needed
+        if needed - sum(_size(part) for part in parts.values()) > shutil.disk_usage(self.scratch).free:
+            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+        for target, remote in files.items():
+            self._complete(remote, parts[target])
+            self._done += _size(parts[target])
+            self._report("download", self._done, self._total)
+        for target, part in parts.items():
+            target.parent.mkdir(parents=True, exist_ok=True)
+            part.replace(target)
+
+    def _part(self, remote: Remote) -> Path:
+        return self.scratch / f"{hashlib.sha256(f'{remote.url} {remote.etag}'.encode()).hexdigest()[:24]}.part"
+
+    def _complete(self, remote: Remote, part: Path) -> None:
+        if remote.size is None or not remote.etag:  # nothing shows that an old part belongs to this file
+            part.unlink(missing_ok=True)
+        part.touch()
+        fruitless, furthest = 0, _size(part)
+        while remote.size is None or _size(part) < remote.size:
+            with self._explained():
+                ended = self._append(remote, part)
+            if ended and remote.size is None:
+                break
+            fruitless = 0 if _size(part) > furthest else fruitless + 1
+            furthest = max(furthest, _size(part))
+            if fruitless >= FRUITLESS_TRIES:
+                raise ModelError(
+                    f"The download of {self._model} broke off. Try again to resume it, or {MIRROR_HINT}.",
+                    "model_broken",
+                )
+        if not _intact(part, remote):
+            part.unlink()
+            raise ModelError(
+                f"The download of {self._model} arrived damaged. Try again, or {MIRROR_HINT}.", "model_broken"
+            )
+
+    def _append(self, remote: Remote, part: Path) -> bool:
+        """False if the connection dropped."""
+        headers = {**build_hf_headers(), "Accept-Encoding": "identity"}
+        if remote.size and (have := _size(part)):
+            headers["Range"] = f"bytes={have}-"
+        timeout = httpx2.Timeout(STALL_SECONDS, connect=LOOKUP_SECONDS)
+        try:
+            with get_session().stream("GET", remote.url, headers=headers, timeout=timeout) as response:
+                response.raise_for_status()
+                with part.open("ab" if response.status_code == 206 else "wb") as file:
+                    reported = 0.0
+                    for block in response.iter_bytes():
+                        file.write(block)
+                        if time.monotonic() - reported > REPORT_SECONDS:
+                            reported = time.monotonic()
+                            file.flush()
+                            self._report("download", self._done + file.tell(), self._total)
+        except (httpx2.ReadError, httpx2.ReadTimeout, httpx2.RemoteProtocolError):
+            return False
+        return True
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except HFValidationError as error:
+            raise ModelError(f"{self._model!r} is not the name of a hub repository.", "model_unknown") from error
+        except OfflineModeIsEnabled as error:
+            raise ModelError(
+                f"{self._model} is not installed, and HF_HUB_OFFLINE forbids downloading it. Unset that once.",
+                "model_offline",
+            ) from error
+        except (HfHubHTTPError, httpx2.HTTPStatusError) as error:
+            status = error.response.status_code
+            if status in (408, 429) or status >= 500:
+                raise ModelError(
+                    f"{self._host} cannot serve {self._model} just now (HTTP {status}). Try later, or {MIRROR_HINT}.",
+                    "model_offline",
+                ) from error
+            raise ModelError(
+                f"{self._host} refused to give {self._model} (HTTP {status}). Choose another model, or {MIRROR_HINT}.",
+                "model_refused",
+            ) from error
+        except (httpx2.HTTPError, httpx2.InvalidURL) as error:
+            raise ModelError(
+                f"Cannot reach {self._host} to download {self._model}. Check the connection, or {MIRROR_HINT}.",
+                "model_offline",
+            ) from error
+
+
+def _size(path: Path) -> int:
+    return path.stat().st_size if path.exists() else 0
+
+
+def _intact(path: Path, remote: Remote) -> bool:
+    """The hub's ETag is the SHA-256 of a large file, and the git blob hash of a small one."""
+    size = _size(path)
+    if remote.size not in (None, size):
+        return False
+    if re.fullmatch(r"[0-9a-f]{64}", remote.etag):
+        digest = hashlib.sha256()
+    elif re.fullmatch(r"[0-9a-f]{40}", remote.etag):
+        digest = hashlib.sha1(f"blob {size}\0".encode(), usedforsecurity=False)
+    else:
+        return True
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, lambda: digest).hexdigest() == remote.etag
