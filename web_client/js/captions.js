@@ -1,0 +1,124 @@
+// The line under the character: the reply, word by word as it plays, or what the user is saying.
+
+import { byId } from "./dom.js";
+
+/** @import { Caption, Message, TurnState } from "./types.js" */
+
+const STEP_MS = 50;
+const LINGER_MS = 6000;
+const SENTENCE_END = /[.!?…。！？]["'”’)）]?\s*$/;
+// One Chinese character, or a run of anything else, with the space after it.
+const WORD = /\p{Script=Han}[\p{P}\s]*|[^\p{Script=Han}\s]+\s*|\s+/gu;
+
+export class Captions {
+  #line = byId("caption");
+  #said = byId("caption-said");
+  #ahead = byId("caption-ahead");
+  /** @type {TurnState} */
+  #state = "idle";
+  /** @type {Caption | null} */
+  #clause = null;
+  /** @type {Message | null} */
+  #reply = null;
+  /** Earlier clauses of the same sentence. */
+  #lead = "";
+  #userText = "";
+  #playedMs = 0;
+  #clock = 0;
+  #ticker = 0;
+  #fader = 0;
+
+  /** @param {Caption} clause */
+  play(clause) {
+    const last = this.#clause;
+    const sameReply = last?.message_id === clause.message_id;
+    const resumes = sameReply && last.text === clause.text && this.#playedMs < last.duration_ms;
+    if (!resumes) {
+      const gap = /[\p{Script=Han}，、；：\s]$/u.test(last?.text ?? "") ? "" : " ";
+      this.#lead = sameReply && !SENTENCE_END.test(last.text) ? this.#lead + last.text + gap : "";
+      this.#clause = clause;
+      this.#playedMs = 0;
+    }
+    this.#clock = performance.now();
+    this.hear("");
+  }
+
+  /** @param {string} text what the user has said so far; empty withdraws it */
+  hear(text) {
+    this.#userText = text;
+    this.#show();
+  }
+
+  /** @param {Message} message */
+  follow(message) {
+    if (message.role === "user") {
+      this.#clause = null;
+      this.hear(message.text);
+    } else if (message.id === this.#clause?.message_id) {
+      this.#reply = message;
+      this.#render();
+    }
+  }
+
+  /** @param {TurnState} state */
+  setState(state) {
+    if (state === this.#state) return;
+    this.#state = state;
+    clearInterval(this.#ticker);
+    if (state !== "speaking") {
+      this.#render();
+      return this.#fadeLater();
+    }
+    this.#clock = performance.now();
+    this.#ticker = setInterval(() => this.#advance(), STEP_MS);
+    if (this.#clause) this.hear("");
+  }
+
+  clear() {
+    this.#clause = null;
+    this.hear("");
+  }
+
+  #advance() {
+    const now = performance.now();
+    this.#playedMs += now - this.#clock;
+    this.#clock = now;
+    this.#render();
+  }
+
+  #show() {
+    this.#line.classList.remove("faded");
+    this.#fadeLater();
+    this.#render();
+  }
+
+  #fadeLater() {
+    clearTimeout(this.#fader);
+    if (this.#state === "idle") this.#fader = setTimeout(() => this.#line.classList.add("faded"), LINGER_MS);
+  }
+
+  /**
+   * How many characters of the clause have been heard.
+   * @param {Caption} clause
+   */
+  #heard({ message_id, text, duration_ms }) {
+    // The duration can be an overestimate, so a reply that ran to its end is shown whole.
+    if (this.#state === "idle" && this.#reply?.id === message_id) {
+      if (!this.#reply.interrupted && this.#reply.text.includes(text.trim())) return text.length;
+    }
+    const position = (text.length * this.#playedMs) / Math.max(duration_ms, 1);
+    return [...text.matchAll(WORD)].find(({ index }) => index > position)?.index ?? text.length;
+  }
+
+  #render() {
+    const clause = this.#userText ? null : this.#clause;
+    const heard = clause ? this.#heard(clause) : 0;
+    const said = clause ? this.#lead + clause.text.slice(0, heard) : this.#userText;
+    const ahead = clause?.text.slice(heard) ?? "";
+    this.#line.classList.toggle("user", !clause);
+    if (said === this.#said.textContent && ahead === this.#ahead.textContent) return;
+    this.#said.textContent = said;
+    this.#ahead.textContent = ahead;
+    this.#line.scrollTop += this.#said.getBoundingClientRect().bottom - this.#line.getBoundingClientRect().bottom + 2;
+  }
+}

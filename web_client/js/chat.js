@@ -1,0 +1,142 @@
+// Typing: through the call while one is up, so that the reply is spoken, and over HTTP otherwise.
+
+import { Failure, stream } from "./api.js";
+import { Composer } from "./composer.js";
+import { HistoryView } from "./history-view.js";
+import { History } from "./history.js";
+import { t } from "./i18n.js";
+import { announce, dismiss } from "./notices.js";
+
+/** @import { Call } from "./call.js" */
+/** @import { ServerEvent } from "./types.js" */
+
+// Failures of a single turn, which the next turn makes old news.
+const TURN_FAILURES = /^(llm_(?!fallback)|asr_failed|offline)/;
+
+/** Fires `change` when `waiting` does. */
+export class Chat extends EventTarget {
+  history = new History();
+  composer = new Composer({
+    send: (text) => this.#send(text),
+    correct: (text) => this.#correct(text),
+    editLast: () => this.#editLast(),
+  });
+  #view = new HistoryView(this.history, {
+    correct: () => this.#editLast(),
+    regenerate: () => this.#regenerate(),
+    earlier: () => void this.history.loadEarlier().catch((error) => this.#report(Failure.from(error))),
+  });
+  /** @type {AbortController | null} */
+  #request = null;
+  #call;
+  #report;
+
+  /**
+   * @param {Call} call
+   * @param {(failure: Failure) => void} report
+   */
+  constructor(call, report) {
+    super();
+    this.#call = call;
+    this.#report = report;
+  }
+
+  /** Whether a reply is on its way over HTTP. */
+  get waiting() {
+    return this.#request !== null;
+  }
+
+  /** @param {ServerEvent} event */
+  apply(event) {
+    if (event.type === "message-removed") this.history.remove(event.id);
+    if (event.type !== "message") return;
+    const asked = this.history.lastFromUser?.id;
+    this.history.put(event.message);
+    if (this.history.lastFromUser?.id !== asked) {
+      this.composer.cancelCorrection();
+      dismiss(TURN_FAILURES);
+    }
+  }
+
+  /** Catch up with the server. A failure is not shown, as the call or the next message reports the same cause. */
+  refresh() {
+    this.history.reload().catch(() => {});
+  }
+
+  interrupt() {
+    this.#request?.abort();
+    if (this.#call.live) this.#call.command("interrupt");
+  }
+
+  #editLast() {
+    const asked = this.history.lastFromUser;
+    if (asked) this.composer.beginCorrection(asked.text);
+  }
+
+  /** @param {string} message */
+  async #send(message) {
+    this.#beginTurn();
+    if (this.#call.live) this.#call.sendText(message);
+    else if (!(await this.#post("/api/chat", { message }))) this.composer.restore(message);
+  }
+
+  /** @param {string} message */
+  async #correct(message) {
+    this.#beginTurn();
+    if (this.#call.live) this.#call.command("correct", { text: message });
+    else if (!(await this.#post("/api/chat/correct", { message }))) this.composer.beginCorrection(message);
+  }
+
+  #regenerate() {
+    this.#beginTurn();
+    if (this.#call.live) this.#call.command("regenerate");
+    else void this.#post("/api/chat/regenerate", {});
+  }
+
+  #beginTurn() {
+    this.#request?.abort();
+    dismiss(TURN_FAILURES);
+    this.#view.scrollToEnd();
+  }
+
+  /**
+   * @param {string} path
+   * @param {object} body
+   * @returns {Promise<boolean>} false if it failed before the server had stored anything
+   */
+  async #post(path, body) {
+    const request = (this.#request = new AbortController());
+    this.dispatchEvent(new Event("change"));
+    let stored = false;
+    /** @type {string | null} */
+    let draft = "";
+    this.#view.setDraft(draft);
+    try {
+      for await (const event of stream(path, body, request.signal)) {
+        if (event.type === "error") throw new Failure(event.code, event.detail);
+        if (event.type === "notice") this.#report(new Failure(event.code, event.text));
+        if (event.type === "done") announce(`${t("chat.assistant")} ${event.reply}`);
+        if (event.type === "delta" && draft !== null) draft += event.text;
+        if (event.type === "message") {
+          stored = true;
+          if (event.message.role === "assistant") draft = null;
+        }
+        this.apply(event);
+        this.#view.setDraft(draft);
+      }
+      return true;
+    } catch (error) {
+      if (request.signal.aborted) return true;
+      this.#report(Failure.from(error));
+      return stored;
+    } finally {
+      if (this.#request === request) {
+        this.#request = null;
+        this.#view.setDraft(null);
+        this.dispatchEvent(new Event("change"));
+      }
+      // The server may have kept part of a reply that was cut short.
+      if (draft !== null) this.refresh();
+    }
+  }
+}

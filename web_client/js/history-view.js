@@ -1,0 +1,126 @@
+// Draws the history, and stays at its end unless the user has scrolled away.
+
+import { byId, fromTemplate, make } from "./dom.js";
+import { region, t, translate } from "./i18n.js";
+
+/** @import { History } from "./history.js" */
+/** @import { Message } from "./types.js" */
+
+const NEAR_END_PX = 48;
+
+/** @param {Date} date */
+function dayName(date) {
+  const today = new Date();
+  if (date.toDateString() === today.toDateString()) return t("chat.today");
+  const year = date.getFullYear() === today.getFullYear() ? undefined : "numeric";
+  return date.toLocaleDateString(region(), { weekday: "long", day: "numeric", month: "long", year });
+}
+
+/**
+ * @param {Message} message
+ * @param {boolean} opensDay
+ */
+function draw({ role, text, interrupted, time }, opensDay) {
+  const date = new Date(time);
+  const meta = make("div", "meta", make("time", "", date.toLocaleTimeString(region(), { timeStyle: "short" })));
+  if (interrupted) meta.append(make("span", "", t("chat.interrupted")));
+  const body = Object.assign(make("p", "text", text), { dir: "auto" });
+  const item = make("li", `message ${role}`, make("span", "unseen", t(`chat.${role}`)), body, meta);
+  item.classList.toggle("interrupted", interrupted);
+  if (opensDay) item.prepend(make("p", "day", dayName(date)));
+  return item;
+}
+
+export class HistoryView {
+  #scroller = byId("history");
+  #list = byId("messages");
+  #history;
+  #correct;
+  #regenerate;
+  /** @type {Map<string, {item: HTMLElement, drawn: string}>} */
+  #items = new Map();
+  #following = true;
+
+  /**
+   * @param {History} history
+   * @param {{correct: () => void, regenerate: () => void, earlier: () => void}} actions
+   */
+  constructor(history, actions) {
+    this.#history = history;
+    [this.#correct, this.#regenerate] = fromTemplate("message-actions");
+    this.#correct.onclick = actions.correct;
+    this.#regenerate.onclick = () => {
+      // The button is about to leave the page with its message.
+      this.#scroller.focus({ preventScroll: true });
+      actions.regenerate();
+    };
+    byId("earlier").onclick = actions.earlier;
+    history.addEventListener("change", () => this.#render());
+    document.addEventListener("translated", () => this.#items.size && this.#render());
+
+    let lastTop = 0;
+    this.#scroller.onscroll = () => {
+      const { scrollHeight, scrollTop, clientHeight } = this.#scroller;
+      if (scrollHeight - scrollTop - clientHeight < NEAR_END_PX) this.#following = true;
+      else if (scrollTop < lastTop) this.#following = false;
+      lastTop = scrollTop;
+    };
+    new ResizeObserver(() => this.#follow()).observe(this.#scroller);
+  }
+
+  /** @param {string | null} text a typed reply as far as it has come, or null for none */
+  setDraft(text) {
+    byId("draft").hidden = text === null;
+    byId("draft").children[0].textContent = text;
+    this.#follow();
+  }
+
+  scrollToEnd() {
+    this.#following = true;
+    this.#follow();
+  }
+
+  #follow() {
+    if (this.#following) this.#scroller.scrollTop = this.#scroller.scrollHeight;
+  }
+
+  #render() {
+    const shown = this.#history.messages.filter(({ text }) => text);
+    const anchor = this.#list.children[1];
+    const anchorTop = anchor?.getBoundingClientRect().top;
+    const old = this.#items;
+    this.#items = new Map();
+    let lastDay = "";
+    for (const message of shown) {
+      const day = new Date(message.time).toDateString();
+      const drawn = JSON.stringify([message, day === lastDay, t("chat.assistant"), region(), new Date().getDate()]);
+      const known = old.get(message.id);
+      this.#items.set(message.id, known?.drawn === drawn ? known : { item: draw(message, day !== lastDay), drawn });
+      lastDay = day;
+    }
+    // Unchanged messages stay in place, which keeps a selection and the focus.
+    for (const [id, { item }] of old) if (this.#items.get(id)?.item !== item) item.remove();
+    [...this.#items.values()].forEach(({ item }, index) => {
+      if (this.#list.children[index] !== item) this.#list.insertBefore(item, this.#list.children[index] ?? null);
+    });
+
+    const asked = this.#history.lastFromUser;
+    this.#place(this.#correct, asked);
+    // Also offered on a message that got no reply, as the way to try again.
+    this.#place(this.#regenerate, shown.slice(-2).some((message) => message === asked) ? shown.at(-1) : undefined);
+    byId("empty").hidden = shown.length > 0;
+    byId("earlier").hidden = !this.#history.more;
+    if (anchor?.isConnected) this.#scroller.scrollTop += anchor.getBoundingClientRect().top - anchorTop;
+    this.#follow();
+  }
+
+  /**
+   * @param {HTMLElement} button
+   * @param {Message | undefined} message
+   */
+  #place(button, message) {
+    const meta = message && this.#items.get(message.id)?.item.querySelector(".meta");
+    if (!meta) button.remove();
+    else if (button.parentNode !== meta) meta.append(translate(button));
+  }
+}

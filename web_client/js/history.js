@@ -1,0 +1,72 @@
+// The messages of the conversation, kept in step with the server's.
+
+import { request } from "./api.js";
+
+/** @import { HistoryPage, Message } from "./types.js" */
+
+const PAGE = 50;
+
+/** Fires `change`. */
+export class History extends EventTarget {
+  /** @type {Message[]} */
+  messages = [];
+  /** Whether the server has earlier ones. */
+  more = false;
+  /**
+   * For each reload under way, the edits to make again on its answer, which may predate them.
+   * @type {Set<(() => void)[]>}
+   */
+  #replays = new Set();
+
+  /** @param {Message} message */
+  put(message) {
+    this.#edit(() => {
+      const index = this.messages.findIndex(({ id }) => id === message.id);
+      this.messages[index < 0 ? this.messages.length : index] = message;
+    });
+  }
+
+  /** @param {string} id */
+  remove(id) {
+    this.#edit(() => (this.messages = this.messages.filter((message) => message.id !== id)));
+  }
+
+  get lastFromUser() {
+    return this.messages.findLast(({ role }) => role === "user");
+  }
+
+  /** Fetch the latest page, keeping any earlier ones that join up with it. */
+  async reload() {
+    /** @type {(() => void)[]} */
+    const replay = [];
+    this.#replays.add(replay);
+    try {
+      /** @type {HistoryPage} */
+      const page = await request("GET", `/api/history?limit=${PAGE}`);
+      const kept = page.more ? Math.max(0, this.messages.findIndex(({ id }) => id === page.messages[0].id)) : 0;
+      this.messages = [...this.messages.slice(0, kept), ...page.messages];
+      if (!kept) this.more = page.more;
+      for (const edit of replay) edit();
+      this.dispatchEvent(new Event("change"));
+    } finally {
+      this.#replays.delete(replay);
+    }
+  }
+
+  async loadEarlier() {
+    const before = this.messages[0].id;
+    /** @type {HistoryPage} */
+    const page = await request("GET", `/api/history?limit=${PAGE}&before=${encodeURIComponent(before)}`);
+    if (this.messages[0]?.id !== before) return;
+    this.messages.unshift(...page.messages);
+    this.more = page.more;
+    this.dispatchEvent(new Event("change"));
+  }
+
+  /** @param {() => void} edit */
+  #edit(edit) {
+    edit();
+    for (const replay of this.#replays) replay.push(edit);
+    this.dispatchEvent(new Event("change"));
+  }
+}

@@ -1,0 +1,77 @@
+// The page's wording. Elements keep their keys in data attributes, so a change of language needs no reload.
+
+import en from "./locales/en.js";
+import zh from "./locales/zh.js";
+import { preferences } from "./preferences.js";
+
+/** @typedef {keyof typeof en} Key */
+/** @typedef {Record<string, string | number>} Values */
+
+/** @type {WeakMap<Element, Values>} */
+const valuesOf = new WeakMap();
+let personaName = "voice-agent";
+
+/** @returns {"en" | "zh"} */
+export function locale() {
+  const wanted = [preferences.locale, ...navigator.languages].find((tag) => /^(en|zh)\b/i.test(tag));
+  return wanted?.toLowerCase().startsWith("zh") ? "zh" : "en";
+}
+
+/** The tag for dates: the browser's own region where it fits the page's language. */
+export const region = () => navigator.languages.find((tag) => tag.startsWith(locale())) ?? locale();
+
+/**
+ * @param {string} key
+ * @returns {key is Key}
+ */
+export const isKey = (key) => Object.hasOwn(en, key);
+
+/**
+ * @param {Key} key
+ * @param {Values} [values] for the `{slots}`; `{name}` is the persona's
+ */
+export function t(key, values) {
+  /** @type {Values} */
+  const slots = { name: personaName, ...values };
+  return { en, zh }[locale()][key].replace(/\{(\w+)\}/g, (_, slot) => String(slots[slot]));
+}
+
+/**
+ * Give an element a text that follows the page's language.
+ * @template {HTMLElement} T
+ * @param {T} element
+ * @param {Key} key
+ * @param {Values} [values]
+ */
+export function word(element, key, values = {}) {
+  element.dataset.text = key;
+  valuesOf.set(element, values);
+  element.textContent = t(key, values);
+  return element;
+}
+
+/**
+ * Fill in `data-text`, `data-label` and `data-placeholder` on an element and all below it.
+ * @template {HTMLElement} T
+ * @param {T} root
+ */
+export function translate(root) {
+  for (const element of [root, ...root.querySelectorAll("[data-text], [data-label], [data-placeholder]")]) {
+    const { text = "", label = "", placeholder = "" } = /** @type {HTMLElement} */ (element).dataset;
+    if (isKey(text)) element.textContent = t(text, valuesOf.get(element));
+    if (isKey(placeholder)) element.setAttribute("placeholder", t(placeholder));
+    if (isKey(label)) {
+      element.setAttribute("aria-label", t(label));
+      if (element.matches("button, summary")) element.setAttribute("title", t(label));
+    }
+  }
+  return root;
+}
+
+/** @param {string} [name] the persona's, when that has changed */
+export function translatePage(name = personaName) {
+  personaName = name;
+  document.documentElement.lang = locale() === "zh" ? "zh-Hans" : "en";
+  translate(document.body);
+  document.dispatchEvent(new Event("translated"));
+}

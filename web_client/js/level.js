@@ -1,0 +1,47 @@
+// How loud a track is at this moment.
+
+/** @type {AudioContext | undefined} */
+let context;
+let watched = 0;
+
+export class Level {
+  /** @type {{source: MediaStreamAudioSourceNode, analyser: AnalyserNode} | null} */
+  #nodes = null;
+  #samples = new Float32Array(1024);
+  #floor;
+  #ceiling;
+
+  /**
+   * @param {number} floor the dBFS that reads as 0
+   * @param {number} ceiling the dBFS that reads as 1
+   */
+  constructor(floor, ceiling) {
+    this.#floor = floor;
+    this.#ceiling = ceiling;
+  }
+
+  /** @param {MediaStreamTrack | null} track */
+  watch(track) {
+    if (this.#nodes) watched -= 1;
+    this.#nodes?.source.disconnect();
+    this.#nodes = null;
+    if (track) {
+      context ??= new AudioContext();
+      const source = context.createMediaStreamSource(new MediaStream([track]));
+      const analyser = new AnalyserNode(context, { fftSize: this.#samples.length });
+      source.connect(analyser);
+      this.#nodes = { source, analyser };
+      watched += 1;
+    }
+    // A running context keeps the sound card awake.
+    void (watched ? context?.resume() : context?.suspend());
+  }
+
+  /** From 0 to 1. */
+  read() {
+    if (!this.#nodes) return 0;
+    this.#nodes.analyser.getFloatTimeDomainData(this.#samples);
+    const power = this.#samples.reduce((sum, sample) => sum + sample * sample, 0) / this.#samples.length;
+    return Math.min(1, Math.max(0, (10 * Math.log10(power) - this.#floor) / (this.#ceiling - this.#floor)));
+  }
+}

@@ -1,0 +1,128 @@
+// The language model's part of the settings: presets, the key, and the test.
+
+import { Failure, request } from "./api.js";
+import { byId, make } from "./dom.js";
+import { word } from "./i18n.js";
+import { describe } from "./notices.js";
+
+/** @import { Settings, SettingValues } from "./types.js" */
+
+// A preset with no model lets the server take the first that the provider lists.
+const PRESETS = [
+  { name: "Ollama", url: "http://localhost:11434/v1", model: "" },
+  { name: "LM Studio", url: "http://localhost:1234/v1", model: "" },
+  { name: "DeepSeek", url: "https://api.deepseek.com/v1", model: "deepseek-chat" },
+  { name: "OpenAI", url: "https://api.openai.com/v1", model: "gpt-4.1-mini" },
+];
+const LOOPBACK = /^(localhost|127(\.\d+){3}|\[::1\])$/;
+
+/** @param {string} text */
+const parseUrl = (text) => (URL.canParse(text) ? new URL(text) : null);
+
+/** @param {string} url */
+function presetFor(url) {
+  if (!url) return "embedded";
+  return PRESETS.find((preset) => preset.url === url.replace(/\/$/, ""))?.name ?? "custom";
+}
+
+/**
+ * @param {HTMLElement} line
+ * @param {"good" | "bad" | ""} tone
+ * @param {...(Node | string)} content
+ */
+export function showResult(line, tone, ...content) {
+  line.className = `result ${tone}`;
+  line.replaceChildren(...content);
+}
+
+export class LlmSettings {
+  #preset = byId("llm_preset", HTMLSelectElement);
+  #url = byId("llm_url", HTMLInputElement);
+  #model = byId("llm_model", HTMLInputElement);
+  #key = byId("llm_api_key", HTMLInputElement);
+  #result = byId("llm-result");
+  #saved = { url: "", model: "", hasKey: false };
+  #forgetKey = false;
+  #test = new AbortController();
+
+  constructor() {
+    this.#preset.append(
+      word(new Option("", "embedded"), "llm.embedded"),
+      ...PRESETS.map(({ name }) => new Option(name, name)),
+      word(new Option("", "custom"), "llm.custom"),
+    );
+    this.#preset.onchange = () => this.#choosePreset();
+    this.#url.oninput = this.#model.oninput = this.#key.oninput = () => this.#edited();
+    byId("forget-key").onclick = () => {
+      this.#forgetKey = true;
+      this.#edited();
+      this.#key.focus();
+    };
+    byId("test-llm").onclick = () => void this.#runTest();
+    this.#edited();
+  }
+
+  /** @param {Settings} settings */
+  fill({ values, locked, llm_api_key_set }) {
+    this.#saved = { url: String(values.llm_url ?? ""), model: String(values.llm_model ?? ""), hasKey: llm_api_key_set };
+    this.#preset.value = presetFor(this.#saved.url);
+    this.#preset.disabled = locked.includes("llm_url");
+    this.#choosePreset();
+  }
+
+  /** @returns {SettingValues} with `llm_api_key` only if it is to change */
+  read() {
+    const key = this.#key.value.trim();
+    return {
+      llm_url: this.#url.value.trim() || null,
+      llm_model: this.#model.value.trim() || null,
+      ...((key || this.#forgetKey) && { llm_api_key: key || null }),
+    };
+  }
+
+  #choosePreset() {
+    const name = this.#preset.value;
+    const chosen = name === presetFor(this.#saved.url) ? this.#saved : PRESETS.find((preset) => preset.name === name);
+    this.#url.value = chosen?.url ?? "";
+    this.#model.value = (this.#model.disabled ? this.#saved : chosen)?.model ?? "";
+    // A key typed for one provider must not travel to the next.
+    this.#key.value = "";
+    this.#forgetKey = false;
+    byId("llm-models").replaceChildren();
+    this.#edited();
+  }
+
+  #edited() {
+    this.#test.abort();
+    showResult(this.#result, "");
+    const embedded = this.#preset.value === "embedded";
+    byId("llm-url-field").hidden = embedded && !this.#preset.disabled;
+    byId("llm-key-field").hidden = embedded;
+    this.#url.required = !embedded;
+
+    const url = parseUrl(this.#url.value);
+    if (embedded || LOOPBACK.test(url?.hostname ?? "")) word(byId("llm-privacy"), "llm.local");
+    else word(byId("llm-privacy"), url?.host ? "llm.remote" : "llm.anywhere", { host: url?.host ?? "" });
+
+    const kept = this.#key.disabled || (!this.#forgetKey && url?.origin === parseUrl(this.#saved.url)?.origin);
+    const hasKey = this.#saved.hasKey && !this.#key.value;
+    word(byId("llm-key-hint"), !hasKey ? "llm.keyNone" : kept ? "llm.keySaved" : "llm.keyDropped");
+    byId("forget-key").hidden = !hasKey || !kept || this.#key.disabled;
+  }
+
+  async #runTest() {
+    if (!this.#url.reportValidity()) return;
+    this.#test.abort();
+    const { signal } = (this.#test = new AbortController());
+    showResult(this.#result, "", word(make("span"), "llm.testing"));
+    try {
+      /** @type {{model: string, models: string[], first_token_ms: number}} */
+      const { model, models, first_token_ms } = await request("POST", "/api/settings/test-llm", this.read(), signal);
+      byId("llm-models").replaceChildren(...models.map((name) => new Option(name, name)));
+      showResult(this.#result, "good", word(make("span"), "llm.works", { model, ms: Math.round(first_token_ms) }));
+    } catch (error) {
+      const { code, message } = Failure.from(error);
+      if (!signal.aborted) showResult(this.#result, "bad", describe(code, message));
+    }
+  }
+}

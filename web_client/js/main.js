@@ -1,0 +1,154 @@
+// Wires the page together.
+
+import { Failure, request } from "./api.js";
+import { setUpAppearance } from "./appearance.js";
+import { Call } from "./call.js";
+import { Chat } from "./chat.js";
+import { setUpDock } from "./dock.js";
+import { byId } from "./dom.js";
+import { t } from "./i18n.js";
+import { showLatency } from "./latency.js";
+import { Microphone } from "./microphone.js";
+import { announce, dismiss, notify } from "./notices.js";
+import { setUpPopups } from "./popups.js";
+import { prefer, preferences } from "./preferences.js";
+import { SettingsSheet } from "./settings.js";
+import { setUpSoundPanel } from "./sound-panel.js";
+import { Speaker } from "./speaker.js";
+import { Stage } from "./stage.js";
+import { untilReady } from "./startup.js";
+
+/** @import { Health, Notice, Persona, RtviMessage, ServerEvent, Settings, TurnState } from "./types.js" */
+
+setUpAppearance();
+const microphone = new Microphone();
+const speaker = new Speaker();
+const call = new Call(microphone, speaker);
+const stage = new Stage({ user: microphone.level, persona: speaker.level });
+const chat = new Chat(call, report);
+const sheet = new SettingsSheet((settings) => {
+  dismiss(/^llm_/);
+  showRemarks(settings.notices);
+});
+const openSettings = /** @type {const} */ ({ label: "action.settings", run: () => void sheet.open() });
+
+/** @type {Health["status"]} */
+let health = "starting";
+/** @type {TurnState} */
+let turn = "idle";
+let phase = call.phase;
+
+function render() {
+  const state = chat.waiting && turn === "idle" ? "thinking" : turn;
+  stage.render(health, call, state);
+  byId("start", HTMLButtonElement).disabled = health !== "ready";
+  byId("interrupt").hidden = state !== "thinking" && state !== "speaking";
+}
+
+/** @param {Failure} failure */
+function report({ code, message }) {
+  if (code === "llm_fallback") showRemarks([{ code, text: message }]);
+  else notify(code, message, { action: code.startsWith("llm_") ? openSettings : undefined });
+}
+
+/**
+ * Standing remarks, once dismissed, are shown only in the settings.
+ * @param {Notice[]} notices
+ */
+function showRemarks(notices) {
+  for (const { code, text } of notices) {
+    if (preferences.dismissed.split(" ").includes(code)) continue;
+    notify(code, text, { action: openSettings, onDismiss: () => prefer({ dismissed: `${preferences.dismissed} ${code}` }) });
+  }
+}
+
+/** @param {ServerEvent} event */
+function onEvent(event) {
+  chat.apply(event);
+  switch (event.type) {
+    case "state":
+      turn = event.state;
+      return render();
+    case "message":
+      return stage.captions.follow(event.message);
+    case "caption":
+      return stage.captions.play(event);
+    case "latency":
+      return showLatency(event);
+    case "notice":
+      return report(new Failure(event.code, event.text));
+    case "replaced":
+      call.end();
+      return notify("replaced", "", { action: { label: "action.takeBack", run: () => void call.start() } });
+  }
+}
+
+function onPhase() {
+  phase = call.phase;
+  if (phase === "asking") dismiss(/^(replaced|refused|no_route|offline)$/);
+  if (phase === "live") {
+    dismiss("offline");
+    announce(t("call.began"));
+    refresh();
+  } else {
+    turn = "idle";
+    stage.captions.clear();
+  }
+  if (phase === "reconnecting") announce(t("status.reconnecting"));
+  if (phase === "off") {
+    announce(t("call.ended"));
+    chat.refresh();
+  }
+}
+
+/** Catch up with the server. What it cannot give yet is asked for again when it is ready and at each connection. */
+function refresh() {
+  chat.refresh();
+  request("GET", "/api/personas").then(
+    (/** @type {Persona[]} */ personas) => personas.filter(({ active }) => active).forEach((each) => stage.setPersona(each)),
+    () => {},
+  );
+}
+
+call.onFailure = report;
+call.onMessage = (/** @type {RtviMessage} */ { type, data }) => {
+  if (type === "server-message") onEvent(data);
+  else if (type === "user-transcription") stage.captions.hear(data.text);
+  else if (type === "error-response" || type === "error") notify("general", data.error);
+};
+call.addEventListener("change", () => {
+  if (call.phase !== phase) onPhase();
+  render();
+});
+chat.addEventListener("change", render);
+microphone.addEventListener("change", () => {
+  dismiss(/^mic_/);
+  const { problem } = microphone;
+  const retry = /** @type {const} */ ({ label: "retry", run: () => void microphone.open() });
+  if (problem) notify(problem, "", { action: problem === "mic_insecure" ? undefined : retry });
+});
+
+setUpDock(call, microphone);
+setUpSoundPanel(call, microphone, speaker);
+setUpPopups();
+byId("interrupt").onclick = () => {
+  chat.interrupt();
+  byId("history").focus({ preventScroll: true });
+};
+window.addEventListener("keydown", (event) => {
+  const taken = event.defaultPrevented || document.querySelector("dialog[open]");
+  if (event.key === "Escape" && !taken && !byId("interrupt").hidden) chat.interrupt();
+});
+window.addEventListener("pagehide", () => call.end());
+document.addEventListener("visibilitychange", () => document.hidden || refresh());
+
+render();
+refresh();
+void untilReady((status) => {
+  health = status;
+  render();
+  if (status !== "ready") return;
+  chat.composer.setReady(true);
+  refresh();
+  request("GET", "/api/settings").then((/** @type {Settings} */ { notices }) => showRemarks(notices), () => {});
+});

@@ -1,0 +1,69 @@
+// Failures and remarks, shown on the stage: one card a code, however often it is raised.
+
+import { byId, fromTemplate, make } from "./dom.js";
+import { isKey, translate, word } from "./i18n.js";
+
+/** @import { Key } from "./i18n.js" */
+
+const REMARKS = ["llm_fallback", "no_voice", "replaced", "sound_blocked"];
+const shelf = byId("notices");
+
+/**
+ * A heading in the page's language, then the server's English sentence or the page's own advice.
+ * @param {string} code
+ * @param {string} [detail]
+ */
+export function describe(code, detail) {
+  const heading = code.startsWith("voice_") ? "notice.voice" : `notice.${code}`;
+  const advice = `advice.${code}`;
+  const body = make("div", "", word(make("strong"), isKey(heading) ? heading : "notice.general"));
+  if (detail) body.append(Object.assign(make("p", "hint", detail), { lang: "en" }));
+  else if (isKey(advice)) body.append(word(make("p", "hint"), advice));
+  return body;
+}
+
+/**
+ * @param {string} code
+ * @param {HTMLElement} body
+ */
+export function noticeCard(code, body) {
+  const card = make("div", REMARKS.includes(code) ? "notice remark" : "notice", body);
+  card.dataset.code = code;
+  return card;
+}
+
+/**
+ * @param {string} code
+ * @param {string} [detail]
+ * @param {{action?: {label: Key, run: () => void}, onDismiss?: () => void}} [options]
+ */
+export function notify(code, detail, { action, onDismiss } = {}) {
+  dismiss(code);
+  const body = describe(code, detail);
+  if (action) body.append(Object.assign(word(make("button", "link"), action.label), { onclick: action.run }));
+  const card = noticeCard(code, body);
+  card.setAttribute("role", REMARKS.includes(code) ? "status" : "alert");
+  const [close] = fromTemplate("notice-dismiss");
+  close.onclick = () => {
+    card.remove();
+    onDismiss?.();
+  };
+  card.append(translate(close));
+  shelf.prepend(card);
+}
+
+/** @param {string | RegExp} codes */
+export function dismiss(codes) {
+  for (const card of [...shelf.children]) {
+    const code = card.getAttribute("data-code") ?? "";
+    if (typeof codes === "string" ? code === codes : codes.test(code)) card.remove();
+  }
+}
+
+/**
+ * Tell a screen reader something that is only visible otherwise.
+ * @param {string} text
+ */
+export function announce(text) {
+  byId("announcer").replaceChildren(make("p", "", text));
+}

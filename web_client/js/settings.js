@@ -1,0 +1,145 @@
+// The settings sheet. Each control's id is the name of its setting.
+
+import { Failure, health, request } from "./api.js";
+import { byId, make, pause } from "./dom.js";
+import { word } from "./i18n.js";
+import { LlmSettings, showResult } from "./llm-settings.js";
+import { describe, noticeCard } from "./notices.js";
+import { formatSize, showProgress } from "./progress.js";
+
+/** @import { Settings, SettingValues } from "./types.js" */
+
+const NAMES = ["llm_url", "llm_model", "llm_api_key", "user_name", "language", "asr_model", "asr_names"];
+const PROGRESS_POLL_MS = 500;
+
+/** @param {string} name */
+const control = (name) => /** @type {HTMLInputElement | HTMLSelectElement | HTMLTextAreaElement} */ (byId(name));
+
+/**
+ * @param {string} name
+ * @param {boolean} locked
+ */
+function lock(name, locked) {
+  const field = control(name);
+  field.disabled = locked;
+  field.parentElement?.querySelector(".locked")?.remove();
+  if (locked) field.after(word(make("p", "hint locked"), "settings.locked", { variable: `VOICE_AGENT_${name.toUpperCase()}` }));
+}
+
+/** @param {Settings} settings */
+function recognizerOptions({ asr_models, values }) {
+  const options = asr_models.map(({ name, size, installed }) => {
+    const option = new Option(name, name);
+    if (installed) return option;
+    return word(option, "hearing.toDownload", { model: name, size: typeof size === "number" ? formatSize(size) : size });
+  });
+  // The setting can also name a checkpoint or a folder that the catalogue lacks.
+  const current = String(values.asr_model ?? "");
+  if (options.some(({ value }) => value === current)) return options;
+  return [current ? new Option(current, current) : word(new Option("", ""), "automatic"), ...options];
+}
+
+export class SettingsSheet {
+  #dialog = byId("settings", HTMLDialogElement);
+  #result = byId("settings-result");
+  #llm = new LlmSettings();
+  /** @type {Settings | null} */
+  #saved = null;
+  #applying = false;
+  #onApplied;
+
+  /** @param {(settings: Settings) => void} onApplied */
+  constructor(onApplied) {
+    this.#onApplied = onApplied;
+    byId("open-settings").onclick = () => void this.open();
+    byId("close-settings").onclick = () => this.#dialog.close();
+    this.#dialog.onpointerdown = ({ target }) => target === this.#dialog ? this.#dialog.close() : undefined;
+    byId("settings-form").onsubmit = (event) => {
+      event.preventDefault();
+      void this.#apply();
+    };
+  }
+
+  async open() {
+    this.#dialog.showModal();
+    if (this.#applying) return;
+    this.#saved = null;
+    this.#enable(false);
+    showResult(this.#result, "");
+    try {
+      this.#fill(await request("GET", "/api/settings"));
+      this.#enable(true);
+    } catch (error) {
+      const { code, message } = Failure.from(error);
+      showResult(this.#result, "bad", describe(code, message));
+    }
+  }
+
+  /** @param {boolean} enabled */
+  #enable(enabled) {
+    for (const group of this.#dialog.querySelectorAll(".served")) group.toggleAttribute("disabled", !enabled);
+    byId("apply").setAttribute("aria-disabled", String(!enabled));
+  }
+
+  /** @param {Settings} settings */
+  #fill(settings) {
+    this.#saved = settings;
+    for (const name of NAMES) lock(name, settings.locked.includes(name));
+    this.#llm.fill(settings);
+    control("asr_model").replaceChildren(...recognizerOptions(settings));
+    for (const name of ["user_name", "language", "asr_model", "asr_names"]) {
+      control(name).value = [settings.values[name] ?? ""].flat().join(", ");
+    }
+    byId("settings-notices").replaceChildren(...settings.notices.map(({ code, text }) => noticeCard(code, describe(code, text))));
+  }
+
+  /** @param {Settings} saved */
+  #changes(saved) {
+    /** @type {SettingValues} */
+    const values = {
+      ...this.#llm.read(),
+      user_name: control("user_name").value.trim() || null,
+      language: control("language").value || null,
+      asr_model: control("asr_model").value || null,
+      asr_names: control("asr_names").value.split(/[,，、\n]/).map((name) => name.trim()).filter(Boolean),
+    };
+    return Object.entries(values).filter(
+      ([name, value]) => !saved.locked.includes(name) && JSON.stringify(value) !== JSON.stringify(saved.values[name]),
+    );
+  }
+
+  async #apply() {
+    if (!this.#saved || this.#applying) return;
+    const changes = this.#changes(this.#saved);
+    if (!changes.length) return showResult(this.#result, "", word(make("span"), "settings.unchanged"));
+    this.#applying = true;
+    byId("apply").focus();
+    this.#enable(false);
+    showResult(this.#result, "", word(make("span"), "settings.applying"));
+    void this.#followProgress();
+    try {
+      const settings = await request("PATCH", "/api/settings", Object.fromEntries(changes));
+      this.#fill(settings);
+      showResult(this.#result, "good", word(make("span"), "settings.applied"));
+      this.#onApplied(settings);
+    } catch (error) {
+      const { code, message } = Failure.from(error);
+      const reason = message ? Object.assign(make("span", "", message), { lang: "en" }) : describe(code);
+      showResult(this.#result, "bad", word(make("strong"), "settings.failed"), " ", reason);
+      // The sheet may have been closed during a long download.
+      if (!this.#dialog.open) this.#dialog.showModal();
+    } finally {
+      this.#applying = false;
+      this.#enable(true);
+      showProgress(byId("settings-progress"));
+    }
+  }
+
+  async #followProgress() {
+    while (this.#applying) {
+      const { progress } = await health();
+      if (this.#applying) showProgress(byId("settings-progress"), progress);
+      await pause(PROGRESS_POLL_MS);
+    }
+  }
+}

@@ -1,0 +1,56 @@
+// The microphone and output pickers, and the volume.
+
+import { byId } from "./dom.js";
+import { word } from "./i18n.js";
+import { prefer, preferences } from "./preferences.js";
+
+/**
+ * @param {HTMLSelectElement} select
+ * @param {MediaDeviceInfo[]} devices
+ * @param {string} wanted
+ */
+function fill(select, devices, wanted) {
+  const options = devices.map(({ label, deviceId }) => new Option(label, deviceId));
+  select.replaceChildren(word(new Option("", ""), "sound.default"), ...options);
+  select.value = devices.some(({ deviceId }) => deviceId === wanted) ? wanted : "";
+}
+
+/**
+ * @param {import("./call.js").Call} call
+ * @param {import("./microphone.js").Microphone} microphone
+ * @param {import("./speaker.js").Speaker} speaker
+ */
+export function setUpSoundPanel(call, microphone, speaker) {
+  const input = byId("microphone", HTMLSelectElement);
+  const output = byId("output", HTMLSelectElement);
+  const volume = byId("volume", HTMLInputElement);
+
+  async function list() {
+    const all = (await navigator.mediaDevices?.enumerateDevices().catch(() => [])) ?? [];
+    const named = all.filter(({ label, deviceId }) => label && deviceId !== "default");
+    fill(input, named.filter(({ kind }) => kind === "audioinput"), preferences.microphone);
+    fill(output, named.filter(({ kind }) => kind === "audiooutput"), preferences.output);
+    byId("devices-hint").hidden = named.length > 0;
+    await speaker.setOutput(output.value);
+  }
+
+  input.onchange = () => {
+    prefer({ microphone: input.value });
+    if (call.phase !== "off") void microphone.open();
+  };
+  output.disabled = !speaker.canChooseOutput;
+  output.onchange = () => {
+    prefer({ output: output.value });
+    void speaker.setOutput(output.value);
+  };
+  volume.valueAsNumber = preferences.volume;
+  speaker.setVolume(volume.valueAsNumber);
+  volume.oninput = () => {
+    prefer({ volume: volume.valueAsNumber });
+    speaker.setVolume(volume.valueAsNumber);
+  };
+
+  navigator.mediaDevices?.addEventListener("devicechange", list);
+  microphone.addEventListener("change", list);
+  void list();
+}

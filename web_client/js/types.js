@@ -1,0 +1,49 @@
+// The shapes that the server sends.
+
+/**
+ * @typedef {"idle" | "listening" | "thinking" | "speaking"} TurnState
+ * @typedef {{id: string, role: "user" | "assistant", text: string, interrupted: boolean, time: string}} Message
+ * @typedef {{messages: Message[], more: boolean}} HistoryPage
+ * @typedef {{code: string, text: string}} Notice
+ * @typedef {{name: string, stage: "download" | "convert", done: number, total: number | null}} Progress
+ * @typedef {{status: "ready" | "starting" | "failed" | "offline", detail?: string, progress?: Progress[]}} Health
+ * @typedef {{message_id: string, text: string, duration_ms: number}} Caption
+ * @typedef {{total_ms: number, stages: Record<string, number>}} Latency
+ * @typedef {{type: string, id?: string, data?: any}} RtviMessage
+ */
+
+/**
+ * @typedef {object} Persona
+ * @property {string} id
+ * @property {string} name
+ * @property {string} language
+ * @property {string} description
+ * @property {string | null} avatar
+ * @property {boolean} active
+ */
+
+/**
+ * @typedef {Record<string, string | string[] | null>} SettingValues
+ * @typedef {object} Settings
+ * @property {SettingValues} values
+ * @property {boolean} llm_api_key_set
+ * @property {string[]} locked
+ * @property {{name: string, size: number | string, installed: boolean}[]} asr_models
+ * @property {Notice[]} notices
+ */
+
+/**
+ * An event of the conversation, from a call's data channel or from a typed message's stream.
+ * @typedef {{type: "state", state: TurnState}
+ *   | {type: "message", message: Message}
+ *   | {type: "message-removed", id: string}
+ *   | {type: "caption"} & Caption
+ *   | {type: "latency"} & Latency
+ *   | {type: "notice"} & Notice
+ *   | {type: "delta", text: string}
+ *   | {type: "done", reply: string}
+ *   | {type: "error", code: string, detail: string}
+ *   | {type: "replaced"}} ServerEvent
+ */
+
+export {};
