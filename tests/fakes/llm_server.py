@@ -1,0 +1,225 @@
+"""An OpenAI-compatible chat server on loopback, with the habits and faults of real ones.
+
+    async with FakeLlm(replies=["Hello there.", ["Wait", event, " for it."]]) as llm:
+        ...  # llm.url, llm.requests
+
+A reply is a string, which is sent word by word, a `Refusal`, or a list of steps. A step is a chunk of text, an
+`asyncio.Event` to wait for, a dict to send as it is, bytes to write as they are, or a `Fault`.
+"""
+
+import asyncio
+import enum
+import json
+import re
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+OWNERS = {
+    "generic": "someone",
+    "llama": "llamacpp",
+    "ollama": "library",
+    "vllm": "vllm",
+    "deepseek": "deepseek",
+    "openai": "openai",
+    "lmstudio": "organization_owner",
+}
+OPENAI_FIELDS = {"model", "messages", "stream", "stream_options", "max_completion_tokens", "reasoning_effort"}
+THOUGHTS = ["Let", " me", " think", " about", " it", "."]
+
+
+class Fault(enum.Enum):
+    DROP = "the connection is cut"
+    END_EARLY = "the body ends cleanly, with no finish reason"
+    KEEP_ALIVE = "comments and empty chunks, for ever"
+
+
+@dataclass(frozen=True)
+class Refusal:
+    """An answer that is not a stream. A `body` that is not a string is sent as JSON."""
+
+    status: int
+    body: object = ""
+    headers: dict = field(default_factory=dict)
+
+
+def error(status, message, headers=None, **details):
+    return Refusal(status, {"error": {"message": message, **details}}, headers or {})
+
+
+def chunk(finish=None, **delta):
+    choice = {"index": 0, "delta": delta, "finish_reason": finish}
+    return {"id": "fake", "object": "chat.completion.chunk", "created": 0, "model": "fake", "choices": [choice]}
+
+
+class FakeLlm:
+    """`thinks`: the model reasons unless switched off as its `flavour` wants. `context`: in words."""
+
+    def __init__(self, replies=("Hello there.",), *, flavour="generic", models=("fake",), **options):
+        self.replies = list(replies)
+        self.flavour = flavour
+        self.models = models and list(models)  # None: there is no /models route
+        self.api_key = options.pop("api_key", None)
+        self.thinks = options.pop("thinks", False)
+        self.context = options.pop("context", None)
+        self.prefix = options.pop("prefix", "/v1")
+        self.port = options.pop("port", 0)
+        assert not options, options
+        self.requests = []  # bodies of chat requests
+        self.headers = []  # of every request
+        self.connections = 0
+        self.hung_up = asyncio.Event()  # a client left in the middle of a reply
+        self._turn = 0
+        self._tasks = set()
+
+    async def __aenter__(self):
+        self._server = await asyncio.start_server(self._serve, "127.0.0.1", self.port)
+        self.port = self._server.sockets[0].getsockname()[1]
+        self.origin = f"http://127.0.0.1:{self.port}"
+        self.url = self.origin + self.prefix
+        return self
+
+    async def __aexit__(self, *_):
+        self._server.close()
+        for task in self._tasks:
+            task.cancel()
+        await asyncio.gather(*self._tasks, return_exceptions=True)
+        await self._server.wait_closed()
+
+    async def _serve(self, reader, writer):
+        self.connections += 1
+        self._tasks.add(asyncio.current_task())
+        try:
+            with suppress(ConnectionError, asyncio.IncompleteReadError, asyncio.CancelledError):
+                while await self._exchange(reader, writer):
+                    pass
+        finally:
+            writer.close()
+            self._tasks.discard(asyncio.current_task())
+
+    async def _exchange(self, reader, writer):
+        first, *lines = (await reader.readuntil(b"\r\n\r\n")).decode().strip().split("\r\n")
+        headers = {name.lower(): value for name, _, value in (line.partition(": ") for line in lines)}
+        self.headers.append(headers)
+        body = json.loads(await reader.readexactly(int(headers.get("content-length", 0))) or "null")
+        answer = self._answer(first.split()[1].partition("?")[0], headers, body)
+        if isinstance(answer, Refusal):
+            plain = isinstance(answer.body, str)
+            content = (answer.body if plain else json.dumps(answer.body)).encode()
+            kind = "text/html" if plain else "application/json"
+            writer.write(_head(answer.status, {"Content-Type": kind, "Content-Length": len(content), **answer.headers}))
+            writer.write(content)
+            return True
+        sending, leaving = asyncio.create_task(self._send(writer, answer)), asyncio.create_task(reader.read(1))
+        try:
+            await asyncio.wait([sending, leaving], return_when=asyncio.FIRST_COMPLETED)
+            if sending.done():
+                return sending.result()
+            self.hung_up.set()
+            return False
+        finally:
+            sending.cancel()
+            leaving.cancel()
+            await asyncio.gather(sending, leaving, return_exceptions=True)
+
+    def _answer(self, path, headers, body):
+        if path not in (f"{self.prefix}/chat/completions", self.models is not None and f"{self.prefix}/models"):
+            return Refusal(404, "404 page not found")
+        if body is not None:
+            self.requests.append(body)
+        given = headers.get("authorization", "").removeprefix("Bearer ")
+        if self.api_key and given != self.api_key:
+            return error(401, f"Incorrect API key provided: {given}.", code="invalid_api_key")
+        if body is None:
+            extra = {"max_model_len": self.context} if self.flavour == "vllm" else {}
+            listed = [{"id": name, "owned_by": OWNERS[self.flavour], **extra} for name in self.models or []]
+            return Refusal(200, {"object": "list", "data": listed})
+        objection = self._objection(body)
+        return self._steps(body) if objection is None else objection
+
+    def _objection(self, body):
+        if self.flavour == "generic":
+            return self._overflow(body)
+        if self.flavour != "llama" and body["model"] not in self.models:
+            return error(404, f"The model `{body['model']}` does not exist.", code="model_not_found")
+        if self.flavour == "openai":
+            if "max_tokens" in body:
+                advice = "Unsupported parameter: 'max_tokens'. Use 'max_completion_tokens' instead."
+                return error(400, advice, param="max_tokens", code="unsupported_parameter")
+            allowed = OPENAI_FIELDS if self.thinks else (OPENAI_FIELDS | {"temperature"}) - {"reasoning_effort"}
+            for name in sorted(body.keys() - allowed):
+                return error(400, f"Unrecognized request argument supplied: {name}")
+        roles = "".join(message["role"][0] for message in body["messages"])
+        if self.flavour in ("llama", "vllm") and not re.fullmatch("s?(ua)*u", roles):
+            return error(400, "Conversation roles must alternate user/assistant/user/assistant/...")
+        return self._overflow(body)
+
+    def _overflow(self, body):
+        words = sum(len(message["content"].split()) for message in body["messages"])
+        if self.context is None or words <= self.context or self.flavour == "ollama":
+            return None
+        if self.flavour == "lmstudio":
+            return []
+        if self.flavour == "llama":
+            details = {"type": "exceed_context_size_error", "n_prompt_tokens": words, "n_ctx": self.context}
+            return error(400, "the request is too large, try increasing it", **details)
+        if self.flavour == "openai":
+            return error(400, "Your input is too long.", code="context_length_exceeded", param="messages")
+        return error(400, f"This model's maximum context length is {self.context} tokens. Reduce max_tokens.")
+
+    def _steps(self, body):
+        reply = self.replies[self._turn % len(self.replies)]
+        self._turn += 1
+        if isinstance(reply, Refusal):
+            return reply
+        steps = re.findall(r"\s*\S+", reply) if isinstance(reply, str) else list(reply)
+        if not self.thinks or self._switched_off(body):
+            return steps
+        name = "reasoning" if self.flavour in ("ollama", "vllm") else "reasoning_content"
+        limit = body.get("max_tokens") or body.get("max_completion_tokens") or 1000
+        thoughts = [chunk(content="", **{name: word}) for word in (THOUGHTS * 20)[:limit]]
+        return [*thoughts, *steps] if len(thoughts) < limit else [*thoughts, chunk("length")]
+
+    def _switched_off(self, body):
+        effort = body.get("reasoning_effort") == "none"
+        template = body.get("chat_template_kwargs", {}).get("enable_thinking") is False
+        deepseek = body.get("thinking") == {"type": "disabled"}
+        ways = {"llama": template, "vllm": template, "ollama": effort, "openai": effort, "deepseek": deepseek}
+        return ways.get(self.flavour, False)
+
+    async def _send(self, writer, steps):
+        """True if the connection can be used again."""
+
+        def write(event):
+            data = event if isinstance(event, bytes) else f"data: {json.dumps(event, ensure_ascii=False)}\n\n".encode()
+            writer.write(b"%x\r\n%b\r\n" % (len(data), data))
+
+        writer.write(_head(200, {"Content-Type": "text/event-stream", "Transfer-Encoding": "chunked"}))
+        write(chunk(role="assistant", content=None))
+        finished = False
+        for step in steps:
+            if isinstance(step, asyncio.Event):
+                await step.wait()
+            elif step is Fault.DROP:
+                return False
+            elif step is Fault.END_EARLY:
+                write(b"")
+                return True
+            elif step is Fault.KEEP_ALIVE:
+                while True:
+                    write(b": keep-alive\n\n")
+                    write(chunk(content=""))
+                    await asyncio.sleep(0.01)
+            else:
+                write(chunk(content=step) if isinstance(step, str) else step)
+                finished |= isinstance(step, dict) and any(c.get("finish_reason") for c in step.get("choices", []))
+        if not finished:
+            write(chunk("stop"))
+        timings = {"timings": {"cache_n": 0, "prompt_n": 100, "prompt_ms": 500}} if self.flavour == "llama" else {}
+        write({"choices": [], **timings})
+        write(b"data: [DONE]\n\n")
+        write(b"")
+        return True
+
+
+def _head(status, headers):
+    return "".join([f"HTTP/1.1 {status} Fake\r\n", *(f"{k}: {v}\r\n" for k, v in headers.items()), "\r\n"]).encode()

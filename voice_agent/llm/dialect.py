@@ -1,0 +1,70 @@
+"""The request fields that one server and model accept: guessed from who they are, corrected by what they reject."""
+
+import re
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal
+
+from voice_agent.llm.errors import Complaint
+
+Vendor = Literal["openai", "deepseek", "ollama", "lmstudio", "other"]
+
+HOSTS: dict[str, Vendor] = {"api.openai.com": "openai", "api.deepseek.com": "deepseek"}
+# `owned_by` in the list of models.
+OWNERS: dict[str, Vendor] = {"deepseek": "deepseek", "library": "ollama", "organization_owner": "lmstudio"}
+NO_THINKING: dict[Vendor, dict[str, Any]] = {
+    "openai": {"reasoning_effort": "none"},
+    "deepseek": {"thinking": {"type": "disabled"}},
+    "ollama": {"reasoning_effort": "none"},
+}
+NO_THINKING_ELSEWHERE = {"reasoning_effort": "none", "chat_template_kwargs": {"enable_thinking": False}}
+# Ollama takes an absent temperature as 1.0, at which small models ramble.
+TEMPERATURE = 0.7
+# Added to the limit for a model that thinks regardless, since thoughts spend it.
+THINKING_TOKENS = 2048
+# Families whose templates open the think block.
+PREOPENING = re.compile(r"\b(r1|qwq|thinking)\b", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Dialect:
+    vendor: Vendor = "other"
+    options: dict[str, Any] = field(default_factory=dict)
+    limit_name: str = "max_tokens"
+    limit_renamed: bool = False
+    thinks: bool = False
+    preopened: bool = False
+
+    @classmethod
+    def guess(cls, host: str, owner: str, model: str) -> "Dialect":
+        vendor = HOSTS.get(host) or OWNERS.get(owner, "other")
+        return cls(
+            vendor,
+            {**NO_THINKING.get(vendor, NO_THINKING_ELSEWHERE), "temperature": TEMPERATURE},
+            "max_completion_tokens" if vendor == "openai" else "max_tokens",
+            preopened=bool(PREOPENING.search(model)),
+        )
+
+    def fields(self, max_tokens: int) -> dict[str, Any]:
+        return {**self.options, self.limit_name: max_tokens + (THINKING_TOKENS if self.thinks else 0)}
+
+    def corrected(self, complaint: Complaint) -> "Dialect | None":
+        """A dialect that the server may accept instead. Each step gives something up, so the steps run out."""
+        if complaint.status not in (400, 422):
+            return None
+        for text in (complaint.param, complaint.message):
+            for name in self.options:
+                if re.search(rf"\b{name}\b", text):
+                    return replace(self, options=self._without(name, complaint.message))
+            if self.limit_name in text and not self.limit_renamed:
+                other = "max_completion_tokens" if self.limit_name == "max_tokens" else "max_tokens"
+                return replace(self, limit_name=other, limit_renamed=True)
+        return replace(self, options={}) if self.options else None
+
+    def _without(self, name: str, message: str) -> dict[str, Any]:
+        options = {key: value for key, value in self.options.items() if key != name}
+        if name == "reasoning_effort" and self.options[name] == "none":
+            # A model that must think lists the efforts it has, and its default is not the least.
+            for effort in ("minimal", "low"):
+                if re.search(rf"\b{effort}\b", message):
+                    return {**options, name: effort}
+        return options

@@ -1,0 +1,201 @@
+"""The embedded language model: llama.cpp's server, kept running."""
+
+import asyncio
+import time
+from collections.abc import AsyncGenerator, Sequence
+from contextlib import aclosing, suppress
+from dataclasses import dataclass
+
+from voice_agent.llm import errors
+from voice_agent.llm.address import parse_address
+from voice_agent.llm.chat import Chat
+from voice_agent.llm.config import LOCAL, Deadlines, LlmConfig
+from voice_agent.llm.connection import Connection, Rejected
+from voice_agent.llm.dialect import TEMPERATURE, Dialect
+from voice_agent.llm.errors import LlmError
+from voice_agent.llm.llama_process import LlamaProcess
+from voice_agent.llm.messages import ChatMessage, alternate
+from voice_agent.model_store import ChatModel, ModelStore
+
+# Seconds before each restart in a row. After the last, only a turn starts the server again.
+BACKOFF = (0.2, 1, 4, 15)
+# A server that ran this long was not in a crash loop.
+STEADY_SECONDS = 60
+NO_THINKING = {"chat_template_kwargs": {"enable_thinking": False}}
+# The server notices a closed connection when it writes, so have it write while it reads the prompt.
+PROGRESS = {"return_progress": True}
+# Marks where the user's next words will go in a rendered prompt.
+NEXT_WORDS = "\ue000next\ue000"
+# Read at start, to touch the weights and to measure the speed before the first prompt is sized.
+CALIBRATION = ChatMessage("user", "One, two, three, four, five, six, seven, eight, nine, ten, eleven, twelve.")
+
+
+@dataclass(frozen=True)
+class Running:
+    process: LlamaProcess
+    connection: Connection
+    chat: Chat
+
+
+class EmbeddedEngine:
+    def __init__(self, config: LlmConfig, store: ModelStore, deadlines: Deadlines | None = None) -> None:
+        self._name = (config.model or "").strip() or None
+        self._store = store
+        self._deadlines = deadlines or LOCAL
+        self._model: ChatModel | None = None
+        self._running: Running | None = None
+        self._launching: asyncio.Task[Running] | None = None
+        self._supervising: asyncio.Task[None] | None = None
+        self._warming: set[asyncio.Task[None]] = set()
+        self._crashes = 0
+        self._closed = False
+
+    @property
+    def description(self) -> str:
+        return f"{self._model.name if self._model else self._name or 'the default model'} on the embedded llama.cpp"
+
+    @property
+    def notice(self) -> str | None:
+        return self._model.notice if self._model else None
+
+    @property
+    def chat(self) -> Chat | None:
+        return self._running.chat if self._running else None
+
+    async def start(self) -> None:
+        self._model = await asyncio.to_thread(self._store.chat_model, self._name)
+        await self._ready()
+
+    async def close(self) -> None:
+        self._closed = True
+        tasks = [task for task in (self._launching, self._supervising, *self._warming) if task]
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
+        if self._running:
+            await _stop(self._running)
+
+    async def stream(self, messages: Sequence[ChatMessage], max_tokens: int) -> AsyncGenerator[str, None]:
+        self._stop_warming()  # what it has read stays in the cache
+        spoke = False
+        for last_try in (False, True):
+            running = await self._ready()
+            try:
+                async with aclosing(running.chat.stream(alternate(messages), max_tokens)) as texts:
+                    async for text in texts:
+                        spoke = True
+                        yield text
+                return
+            except LlmError as error:
+                if self._closed:
+                    raise errors.stopped() from error
+                if error.code == "llm_timeout":  # a hung server would fail every later turn too
+                    await running.process.stop()
+                    raise LlmError(
+                        "The embedded language model hung and is being restarted; ask again.", "llm_timeout"
+                    ) from error
+                if error.code not in ("llm_unreachable", "llm_failed") or not await running.process.dying():
+                    raise
+                if spoke or last_try:
+                    raise LlmError("The embedded language model crashed and is being restarted; ask again.") from error
+
+    async def warm(self, messages: Sequence[ChatMessage]) -> None:
+        async def read() -> None:
+            with suppress(LlmError, Rejected):
+                await self._read_prompt(await self._ready(), messages)
+
+        self._stop_warming()
+        task = asyncio.create_task(read())
+        self._warming.add(task)
+        task.add_done_callback(self._warming.discard)
+        try:
+            await asyncio.wait([task])
+        finally:
+            task.cancel()
+
+    def _stop_warming(self) -> None:
+        for task in self._warming:
+            if not task.cancelling():
+                task.cancel()
+
+    async def _read_prompt(self, running: Running, messages: Sequence[ChatMessage]) -> None:
+        """Have the server read the prompt up to the user's next words, and not a token of filler after it."""
+        connection, url = running.connection, running.connection.address.url
+        unfinished = not messages or messages[-1].role != "user"
+        shaped = alternate([*messages, ChatMessage("user", NEXT_WORDS)] if unfinished else messages)
+        body = {"messages": shaped, **NO_THINKING}
+        match await connection.call(url("", "/apply-template"), body, self._deadlines.stall):
+            case {"prompt": str(prompt)}:
+                body = {"prompt": prompt.partition(NEXT_WORDS)[0], "n_predict": 0, "stream": True, **PROGRESS}
+                async with aclosing(connection.events(url("", "/completion"), body, self._deadlines)) as events:
+                    async for event in events:
+                        running.chat.measured(event.prompt_speed)
+
+    async def _ready(self) -> Running:
+        if self._closed:
+            raise errors.stopped()
+        if self._launching is None or self._launching.done():
+            if self._running and self._running.process.alive:
+                return self._running
+            self._launching = asyncio.create_task(self._launch())
+            self._launching.add_done_callback(lambda task: task.cancelled() or task.exception())
+        launching = self._launching
+        await asyncio.wait([launching])  # unlike `await`, a cancelled turn leaves the launch running
+        if launching.cancelled():
+            raise errors.stopped()
+        return launching.result()
+
+    async def _launch(self) -> Running:
+        assert self._model is not None
+        if self._running:
+            await _stop(self._running)
+        try:
+            process = LlamaProcess(self._model.path)
+        except OSError as error:
+            raise LlmError(f"The embedded language model could not be started ({error.strerror}).") from error
+        connection = None
+        try:
+            address = parse_address(await process.listening())
+            connection = await asyncio.to_thread(Connection, address, process.key)
+            dialect = Dialect(options={**NO_THINKING, **PROGRESS, "temperature": TEMPERATURE})
+            running = Running(
+                process, connection, Chat(connection, ("/v1",), self._model.name, dialect, self._deadlines)
+            )
+            await self._calibrate(running)
+        except BaseException:
+            await process.stop()
+            if connection:
+                await connection.close()
+            raise
+        self._running = running
+        if self._supervising is None or self._supervising.done():
+            self._supervising = asyncio.create_task(self._supervise())
+        return running
+
+    async def _calibrate(self, running: Running) -> None:
+        connection = running.connection
+        try:
+            match await connection.call(connection.address.url("", "/props"), None, self._deadlines.first_token):
+                case {"default_generation_settings": {"n_ctx": int(tokens)}}:
+                    running.chat.context_tokens = tokens
+            await self._read_prompt(running, [CALIBRATION])
+        except Rejected as rejection:
+            raise rejection.complaint.explain(connection.address.label, running.chat.model, connection.key) from None
+
+    async def _supervise(self) -> None:
+        while self._running:
+            since = time.monotonic()
+            await self._running.process.exited.wait()
+            if time.monotonic() - since > STEADY_SECONDS:
+                self._crashes = 0
+            if self._crashes >= len(BACKOFF):
+                return
+            await asyncio.sleep(BACKOFF[self._crashes])
+            self._crashes += 1
+            with suppress(LlmError):  # the next turn tries again, and tells the user
+                await self._ready()
+
+
+async def _stop(running: Running) -> None:
+    await running.process.stop()
+    await running.connection.close()

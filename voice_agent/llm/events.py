@@ -1,0 +1,81 @@
+"""The body of a streamed completion, as events. No I/O."""
+
+import json
+import re
+from dataclasses import dataclass
+from typing import Any
+
+from voice_agent.llm.errors import Complaint
+
+# Fewer new tokens than this measure the overhead of a request, not the speed of reading.
+TIMED_TOKENS = 16
+
+
+@dataclass(frozen=True)
+class Event:
+    text: str = ""
+    reasoning: bool = False
+    reading: bool = False  # llama.cpp has got further through the prompt
+    finish: str | None = None
+    prompt_speed: float | None = None  # tokens a second
+    complaint: Complaint | None = None
+
+
+class EventParser:
+    """Server-sent events. Lines are split as bytes, since text may hold characters that `splitlines` breaks at."""
+
+    def __init__(self) -> None:
+        self._rest = b""
+        self._data = b""
+
+    def feed(self, block: bytes) -> list[Event]:
+        *lines, self._rest = re.split(rb"\r\n|\n|\r(?=[^\n])", self._rest + block)
+        return [event for line in lines if (event := self._line(line))]
+
+    def _line(self, line: bytes) -> Event | None:
+        name, _, value = line.removeprefix(b"\xef\xbb\xbf").partition(b":")
+        if not line:
+            self._data = b""
+        if name not in (b"data", b"error"):  # older llama.cpp builds use a field of their own
+            return None
+        if value.strip() == b"[DONE]":
+            return Event(finish="done")
+        self._data += value
+        try:
+            payload = json.loads(self._data.decode(errors="replace"))
+        except ValueError:
+            return None  # the data may go on in the next line
+        self._data = b""
+        return read_event({"error": payload} if name == b"error" else payload)
+
+
+def read_event(payload: object) -> Event:
+    """A chunk, or the whole answer of a server that does not stream. Any part can be absent or null."""
+    body = _mapping(payload)
+    if body.get("error") or body.get("object") == "error":
+        return Event(complaint=Complaint.parse(None, body))
+    choices = body.get("choices")
+    choice = _mapping(choices[0]) if isinstance(choices, list) and choices else {}
+    delta = _mapping(choice.get("delta") or choice.get("message"))
+    content = delta.get("content") or delta.get("refusal")
+    if isinstance(content, list):
+        content = "".join(text for part in content if isinstance(text := _mapping(part).get("text"), str))
+    finish = choice.get("finish_reason") or (body.get("stop") is True and "stop")  # llama.cpp's own /completion
+    return Event(
+        text=content if isinstance(content, str) else "",
+        reasoning=bool(delta.get("reasoning_content") or delta.get("reasoning")),
+        reading="prompt_progress" in body,
+        finish=str(finish) if finish else None,
+        prompt_speed=_prompt_speed(_mapping(body.get("timings"))),
+    )
+
+
+def _prompt_speed(timings: dict[str, Any]) -> float | None:
+    match timings:
+        case {"prompt_n": int(tokens), "prompt_ms": int(ms) | float(ms)} if tokens >= TIMED_TOKENS and ms > 0:
+            return 1000 * tokens / ms
+    return None
+
+
+def _mapping(value: object) -> dict[str, Any]:
+    return value if isinstance(value, dict) else {}

@@ -1,0 +1,149 @@
+"""The language model as the rest of the program sees it, whichever engine is behind it."""
+
+import asyncio
+import importlib
+import logging
+from collections.abc import AsyncGenerator, Sequence
+from contextlib import aclosing
+from typing import TYPE_CHECKING
+
+from voice_agent.llm import errors
+from voice_agent.llm.config import Deadlines, LlmConfig
+from voice_agent.llm.errors import LlmError
+from voice_agent.llm.messages import ChatMessage
+from voice_agent.model_store import ModelError, ModelStore
+
+if TYPE_CHECKING:
+    from voice_agent.llm.embedded import EmbeddedEngine
+    from voice_agent.llm.remote import RemoteEngine
+
+log = logging.getLogger(__name__)
+
+
+class LanguageModel:
+    def __init__(self, config: LlmConfig, store: ModelStore, *, deadlines: Deadlines | None = None) -> None:
+        self._config = config
+        self._store = store
+        self._deadlines = deadlines
+        self._engine: EmbeddedEngine | RemoteEngine | None = None
+        self._switches: dict[asyncio.Task[None], LlmConfig] = {}  # oldest first
+        self._retiring: set[asyncio.Task[None]] = set()
+        self._closed = False
+
+    @property
+    def description(self) -> str:
+        return self._engine.description if self._engine else "not started"
+
+    @property
+    def notice(self) -> str | None:
+        """Something that the user should know about the model in use."""
+        return self._engine.notice if self._engine else None
+
+    @property
+    def context_tokens(self) -> int | None:
+        return self._engine.chat.context_tokens if self._engine and self._engine.chat else None
+
+    @property
+    def prompt_tokens_per_second(self) -> float | None:
+        return self._engine.chat.prompt_speed if self._engine and self._engine.chat else None
+
+    async def start(self) -> None:
+        """Raises `ModelError` or `LlmError`. A URL is checked for its form only; nothing is sent to it."""
+        if self._engine is None:
+            await self._outcome(self._latest_switch() or self._switch(self._config))
+
+    async def reconfigure(self, config: LlmConfig) -> None:
+        """The old engine answers until the new one has started, and stays if it cannot."""
+        shared = self._latest_switch()
+        switch = self._switch(config)
+        try:
+            await self._outcome(switch)
+        finally:
+            if switch is not shared:
+                switch.cancel()
+
+    async def close(self) -> None:
+        self._closed = True
+        for switch in self._switches:
+            switch.cancel()
+        self._replace(None)
+        await asyncio.gather(*self._switches, *self._retiring, return_exceptions=True)
+
+    async def stream(self, messages: Sequence[ChatMessage], *, max_tokens: int) -> AsyncGenerator[str, None]:
+        """The reply's visible text, in non-empty pieces. Closing the generator closes the connection."""
+        try:
+            await self.start()
+        except ModelError as error:
+            raise LlmError(str(error), "llm_model") from error
+        if self._engine is None:
+            raise errors.stopped()
+        async with aclosing(self._engine.stream(messages, max_tokens)) as texts:
+            async for text in texts:
+                yield text
+
+    async def warm(self, messages: Sequence[ChatMessage]) -> None:
+        """Get ready for a prompt that begins with `messages`. A failure is left for the next turn to report."""
+        try:
+            if self._engine:
+                await self._engine.warm(messages)
+        except LlmError as error:
+            log.debug("Could not warm the language model: %s", error)
+
+    def _latest_switch(self) -> asyncio.Task[None] | None:
+        return next((task for task in reversed(self._switches) if not (task.done() or task.cancelling())), None)
+
+    def _switch(self, config: LlmConfig) -> asyncio.Task[None]:
+        def forget(task: asyncio.Task[None]) -> None:
+            del self._switches[task]
+            if not task.cancelled():
+                task.exception()  # its waiter may have gone
+
+        if self._closed:
+            raise errors.stopped()
+        if (latest := self._latest_switch()) and self._switches[latest] == config:
+            return latest
+        switch = asyncio.create_task(self._bring_up(config))
+        switch.add_done_callback(forget)
+        self._switches[switch] = config
+        return switch
+
+    async def _outcome(self, switch: asyncio.Task[None]) -> None:
+        await asyncio.wait([switch])
+        if not switch.cancelled():
+            switch.result()
+        elif self._engine is None:
+            raise errors.stopped()
+        if self._retiring:
+            await asyncio.wait(self._retiring)
+
+    async def _bring_up(self, config: LlmConfig) -> None:
+        if self._engine is None or config != self._config:
+            engine = await self._create(config)
+            try:
+                await engine.start()
+            except BaseException:
+                await engine.close()
+                raise
+            self._config = config
+            self._replace(engine)
+        # An earlier choice that is still downloading must not undo this one.
+        for switch in self._switches:
+            if switch is asyncio.current_task():
+                break
+            switch.cancel()
+
+    async def _create(self, config: LlmConfig) -> "EmbeddedEngine | RemoteEngine":
+        await asyncio.to_thread(importlib.import_module, "voice_agent.llm.connection")  # httpx is slow to import
+        from voice_agent.llm.embedded import EmbeddedEngine
+        from voice_agent.llm.remote import RemoteEngine
+
+        if (config.url or "").strip():
+            return RemoteEngine(config, self._deadlines)
+        return EmbeddedEngine(config, self._store, self._deadlines)
+
+    def _replace(self, engine: "EmbeddedEngine | RemoteEngine | None") -> None:
+        old, self._engine = self._engine, engine
+        if old:
+            task = asyncio.create_task(old.close())
+            self._retiring.add(task)
+            task.add_done_callback(self._retiring.discard)

@@ -1,0 +1,37 @@
+"""Chat messages, and the one order of them that every chat template accepts."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Literal
+
+# Stands for a user who said nothing. It is in no language, so it does not sway the reply's.
+SILENCE = "..."
+
+
+@dataclass(frozen=True)
+class ChatMessage:
+    role: Literal["system", "user", "assistant"]
+    content: str
+
+
+def alternate(messages: Iterable[ChatMessage]) -> list[dict[str, str]]:
+    """At most one system message, then turns that alternate, beginning and ending with the user.
+
+    A later system message joins the user's turn where it stands: moving it to the top would spoil the prefix cache.
+    """
+    shaped: list[dict[str, str]] = []
+    for message in messages:
+        if not message.content.strip():
+            continue
+        last = shaped[-1]["role"] if shaped else "system"
+        role = "user" if message.role == "system" and last != "system" else message.role
+        content = message.content.encode(errors="replace").decode()  # a lone surrogate cannot be sent
+        if shaped and role == last:
+            shaped[-1]["content"] += f"\n\n{content}"
+            continue
+        if role == "assistant" and last == "system":
+            shaped.append({"role": "user", "content": SILENCE})
+        shaped.append({"role": role, "content": content})
+    if not shaped or shaped[-1]["role"] != "user":
+        shaped.append({"role": "user", "content": SILENCE})
+    return shaped
