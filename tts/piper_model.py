@@ -1,0 +1,95 @@
+"""The only module that imports `piper`, which is GPL. Everything here blocks."""
+
+import json
+import os
+import re
+from pathlib import Path
+
+import numpy as np
+import onnxruntime
+from piper import PiperConfig, PiperVoice
+
+from tts.audio import Audio
+from tts.errors import VoiceError, brief
+from tts.textfile import read_text
+
+_MAX_CONFIG_BYTES = 1_000_000
+# About 15 s of speech. A run's memory grows with its length.
+_MAX_PHONEMES = 250
+# The rest of the cores are for recognition and the language model.
+_MAX_THREADS = 4
+
+
+class Run:
+    """Lets another thread abandon a synthesis."""
+
+    def __init__(self) -> None:
+        self.options = onnxruntime.RunOptions()
+        # Without this the arena stays as large as the longest sentence made it.
+        self.options.add_run_config_entry("memory.enable_memory_arena_shrinkage", "cpu:0")
+        # An abandoned run would be logged as an error.
+        self.options.log_severity_level = 4
+
+    def abandon(self) -> None:
+        self.options.terminate = True
+
+
+class PiperModel:
+    def __init__(self, path: Path) -> None:
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = min(_MAX_THREADS, _cores())
+        options.inter_op_num_threads = 1
+        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+        # No two sentences have the same shape, so a remembered layout is only wasted memory.
+        options.enable_mem_pattern = False
+        options.log_severity_level = 4
+        settings = read_text(path.with_name(path.name + ".json"), _MAX_CONFIG_BYTES)
+        try:
+            config = PiperConfig.from_dict(json.loads(settings))
+            session = onnxruntime.InferenceSession(str(path), options, providers=["CPUExecutionProvider"])
+        except Exception as error:  # ONNX Runtime's errors share no narrower base.
+            raise VoiceError(f"{path} is not a Piper voice that loads: {brief(error)}", "piper_failed") from error
+        self._voice = PiperVoice(session=session, config=config, download_dir=path.parent)
+
+    def sentences(self, text: str) -> list[list[int]]:
+        """Phoneme ids, one list for each run of the model."""
+        try:
+            # Piper reads [[...]] as raw phonemes.
+            found = self._voice.phonemize(re.sub(r"[\[\]]", " ", text))
+            return [self._voice.phonemes_to_ids(piece) for sentence in found for piece in _bounded(sentence)]
+        except Exception as error:  # Each language has its own phonemizer, with its own errors.
+            raise VoiceError(f"Piper could not read the text: {brief(error)}", "piper_failed") from error
+
+    def synthesize(self, ids: list[int], speed: float, speaker: int | None, run: Run) -> Audio:
+        config = self._voice.config
+        inputs = {
+            "input": np.array([ids], np.int64),
+            "input_lengths": np.array([len(ids)], np.int64),
+            "scales": np.array([config.noise_scale, config.length_scale / speed, config.noise_w_scale], np.float32),
+        }
+        if speaker is not None and speaker >= config.num_speakers:
+            message = f"This Piper model has no speaker {speaker}; its last is {config.num_speakers - 1}."
+            raise VoiceError(message, "piper_failed")
+        if config.num_speakers > 1:
+            inputs["sid"] = np.array([config.default_speaker_id if speaker is None else speaker], np.int64)
+        try:
+            samples = self._voice.session.run(None, inputs, run.options)[0]
+        except Exception as error:
+            raise VoiceError(f"Piper failed: {brief(error)}", "piper_failed") from error
+        return Audio(samples.reshape(-1), config.sample_rate)
+
+
+def _bounded(phonemes: list[str]) -> list[list[str]]:
+    pieces = []
+    while len(phonemes) > _MAX_PHONEMES:
+        # Words end in a space, and pinyin syllables in a tone digit.
+        ends = [index + 1 for index, each in enumerate(phonemes[:_MAX_PHONEMES]) if each == " " or each.isdigit()]
+        cut = ends[-1] if ends else _MAX_PHONEMES
+        pieces.append(phonemes[:cut])
+        phonemes = phonemes[cut:]
+    return [*pieces, phonemes] if phonemes else pieces
+
+
+def _cores() -> int:
+    affinity = getattr(os, "sched_getaffinity", None)
+    return len(affinity(0)) if affinity else os.cpu_count() or 1

@@ -1,0 +1,33 @@
+"""The one path from a clause to audio, shared by calls, previews and checks."""
+
+from collections.abc import AsyncGenerator
+from contextlib import aclosing
+from dataclasses import replace
+
+from tts.audio import Samples
+from tts.clause import Clause, pause_after
+from tts.errors import VoiceError
+from tts.shaping import Shaper
+from tts.synthesizer import Synthesizer
+
+_PAUSE_AFTER_FAILURE = 0.2
+
+
+async def render(synthesizer: Synthesizer, clause: Clause, levels: dict[str, float]) -> AsyncGenerator[Samples, None]:
+    """`levels` remembers how loud each voice is."""
+    voice = synthesizer.voice
+    clause = replace(clause, pace=min(2.0, max(0.5, clause.pace)))
+    shaper = Shaper(levels.get(voice.id))
+    try:
+        async with aclosing(synthesizer.stream(clause)) as stream:
+            async for audio in stream:
+                if len(samples := shaper.feed(audio)):
+                    yield samples
+    except VoiceError:
+        # Fades out what was playing, so that the failure makes no click.
+        if shaper.started:
+            yield shaper.finish(_PAUSE_AFTER_FAILURE)
+        raise
+    if shaper.started:
+        levels[voice.id] = shaper.level
+        yield shaper.finish(pause_after(clause.text) / clause.pace)

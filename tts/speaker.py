@@ -1,0 +1,155 @@
+"""Speaks one call's clauses in the best voice that works."""
+
+import asyncio
+from collections.abc import AsyncGenerator, Callable, Iterator, Sequence
+from contextlib import aclosing
+from dataclasses import replace
+
+from tts.audio import RATE, Samples
+from tts.clause import MAX_CLAUSE_CHARACTERS, Clause, language_name, language_of, phrases, speakable, spoken_seconds
+from tts.errors import VoiceError
+from tts.library import VoiceLibrary
+from tts.pacing import Pacing
+from tts.piper_engine import PACING
+from tts.synthesizer import Synthesizer
+
+__all__ = ["Clause", "Pacing", "Speaker"]
+
+# After this many good clauses in a row, a failure is news again.
+_RECOVERED_AFTER = 5
+_NOT_AT_HAND = ("voice_downloading", "voice_download_failed")
+
+
+class Speaker:
+    """`choose` names voices in order of preference, and is asked at every clause.
+
+    `notify` hears once of each cause that makes it fall back. With `strict` it never does: the first voice speaks,
+    after any download, or VoiceError is raised.
+    """
+
+    def __init__(
+        self,
+        library: VoiceLibrary,
+        choose: Callable[[], Sequence[str]],
+        notify: Callable[[VoiceError], None],
+        *,
+        strict: bool = False,
+    ) -> None:
+        self._library = library
+        self._choose = choose
+        self._notify = notify
+        self._strict = strict
+        self._told: dict[str, set[str]] = {}
+        # Good clauses since each voice last failed.
+        self._streaks: dict[str, int] = {}
+
+    @property
+    def pacing(self) -> Pacing:
+        """How to cut clauses for the chosen voice. It is kept while that voice fails, as it may return at any one."""
+        for name in self._names():
+            try:
+                return self._library.open(name).pacing
+            except VoiceError:
+                continue
+        return PACING
+
+    async def warm(self) -> None:
+        """Loads the voices, so that neither the first clause nor a fall back has to wait for that."""
+        voices = list(self._chosen())
+        if not self._strict and not any(each.voice.engine == "piper" for each in voices):
+            voices += self._library.standby(voices[0].voice.language if voices else "en")
+        await asyncio.gather(*map(self._warm, voices))
+
+    async def speak(self, clause: Clause) -> AsyncGenerator[Samples, None]:
+        """Mono float32 at `tts.audio.RATE`, ending in a pause. Raises VoiceError if no voice could say it."""
+        if len(clause.text) > MAX_CLAUSE_CHARACTERS:
+            raise VoiceError(f"A clause is limited to {MAX_CLAUSE_CHARACTERS:,} characters.", "text_too_long")
+        if not speakable(clause.text):
+            return
+        clause = replace(clause, language=language_of(clause))
+        failures: list[tuple[str, VoiceError]] = []
+        for synthesizer in self._candidates(clause):
+            voice = synthesizer.voice.id
+            heard = 0
+            try:
+                await synthesizer.ready(patient=self._strict)
+                async with aclosing(self._library.render(synthesizer, clause)) as stream:
+                    async for samples in stream:
+                        self._report(failures)
+                        heard += len(samples)
+                        yield samples
+            except VoiceError as error:
+                if self._strict:
+                    raise
+                failures.append((voice, error))
+                clause = _unheard(clause, heard / RATE * clause.pace * synthesizer.voice.speed)
+            else:
+                self._report(failures)
+                self._succeeded(voice)
+                return
+        raise self._final_error(clause, failures)
+
+    def _names(self) -> Sequence[str]:
+        names = [name for name in self._choose() if name]
+        return names[:1] if self._strict else names
+
+    def _chosen(self) -> Iterator[Synthesizer]:
+        for name in self._names():
+            try:
+                yield self._library.open(name)
+            except VoiceError as error:
+                if self._strict:
+                    raise
+                self._failed(name, error)
+
+    def _candidates(self, clause: Clause) -> Iterator[Synthesizer]:
+        tried: set[str] = set()
+        for synthesizer in self._chosen():
+            if synthesizer.voice.id not in tried and synthesizer.reads(clause):
+                tried.add(synthesizer.voice.id)
+                yield synthesizer
+        if not self._strict:
+            yield from (each for each in self._library.standby(clause.language) if each.voice.id not in tried)
+
+    async def _warm(self, synthesizer: Synthesizer) -> None:
+        try:
+            await synthesizer.warm()
+        except VoiceError as error:
+            if self._strict:
+                raise
+            self._failed(synthesizer.voice.id, error)
+
+    def _final_error(self, clause: Clause, failures: list[tuple[str, VoiceError]]) -> VoiceError:
+        for voice, error in failures:
+            if error.code not in _NOT_AT_HAND:
+                self._streaks[voice] = 0
+                return error
+        who = f"The voice {self._names()[0]} cannot" if self._strict and self._names() else "No voice at hand can"
+        reason = f" {failures[-1][1]}" if failures else ""
+        return VoiceError(f"{who} speak {language_name(clause.language)}.{reason}", "no_voice")
+
+    def _report(self, failures: list[tuple[str, VoiceError]]) -> None:
+        while failures:
+            self._failed(*failures.pop(0))
+
+    def _failed(self, voice: str, error: VoiceError) -> None:
+        self._streaks[voice] = 0
+        told = self._told.setdefault(voice, set())
+        if error.code not in told:
+            told.add(error.code)
+            self._notify(error)
+
+    def _succeeded(self, voice: str) -> None:
+        self._streaks[voice] = self._streaks.get(voice, 0) + 1
+        if self._streaks[voice] >= _RECOVERED_AFTER:
+            self._told.pop(voice, None)
+
+
+def _unheard(clause: Clause, seconds: float) -> Clause:
+    """The clause from the phrase that was being said. Lengths are estimates, and a repeat is better than a hole."""
+    pieces = phrases(clause.text)
+    while len(pieces) > 1 and seconds > (length := 1.3 * spoken_seconds(pieces[0]) + 0.3):
+        seconds -= length
+        del pieces[0]
+        clause = replace(clause, text=" ".join(pieces))
+    return clause

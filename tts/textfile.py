@@ -1,0 +1,68 @@
+"""Reads a text file however an editor saved it."""
+
+import codecs
+from pathlib import Path
+
+from tts.errors import VoiceError
+
+# UTF-32 first: its little-endian mark begins with that of UTF-16.
+_MARKS = (
+    (codecs.BOM_UTF32_LE, "utf-32"),
+    (codecs.BOM_UTF32_BE, "utf-32"),
+    (codecs.BOM_UTF16_LE, "utf-16"),
+    (codecs.BOM_UTF16_BE, "utf-16"),
+    (codecs.BOM_UTF8, "utf-8-sig"),
+)
+
+
+def read_text(path: Path, limit: int) -> str:
+    """The text of a UTF-8, UTF-16, GBK or Windows-1252 file of at most `limit` bytes, with \\n line ends.
+
+    Raises VoiceError, whose message names the file.
+    """
+    try:
+        # Opening a pipe would wait for ever.
+        if path.exists() and not path.is_file():
+            raise VoiceError(f"{path} is not a file.", "unreadable_file")
+        with path.open("rb") as file:
+            data = file.read(limit + 1)
+    except OSError as error:
+        raise VoiceError(f"Cannot read {path}: {error.strerror or error}.", "unreadable_file") from error
+    if len(data) > limit:
+        raise VoiceError(f"{path} is larger than the limit of {limit:,} bytes.", "too_large")
+    text = _decode(data)
+    if text is None or "\0" in text:
+        raise VoiceError(f"{path} is not text in a known encoding. Save it as UTF-8.", "unreadable_file")
+    # Ctrl+Z is the end-of-file mark that some Windows tools still append.
+    return text.lstrip("\ufeff").rstrip("\x1a").replace("\r\n", "\n").replace("\r", "\n")
+
+
+def _decode(data: bytes) -> str | None:
+    for mark, encoding in _MARKS:
+        if data.startswith(mark):
+            return _attempt(data, encoding)
+    if b"\0" in data:
+        return _attempt(data, "utf-16-le" if data[1::2].count(0) >= data[::2].count(0) else "utf-16-be")
+    if (text := _attempt(data, "utf-8")) is not None:
+        return text
+    chinese = _attempt(data, "gb18030")
+    if chinese is not None and _is_everyday_chinese(chinese):
+        return chinese
+    western = _attempt(data, "cp1252")
+    # Western text has an accent here and there; long runs of them are some other encoding.
+    if western is not None and b"\xff" * 4 not in bytes(255 if byte > 127 else 0 for byte in data):
+        return western
+    return chinese
+
+
+def _is_everyday_chinese(text: str) -> bool:
+    """An accented letter and its neighbour also decode as GBK, but to a rare character outside GB 2312."""
+    wide = [char for char in text if not char.isascii()]
+    return sum(bool(char.encode("gb2312", "ignore")) for char in wide) > len(wide) / 2
+
+
+def _attempt(data: bytes, encoding: str) -> str | None:
+    try:
+        return data.decode(encoding)
+    except UnicodeDecodeError:
+        return None

@@ -1,0 +1,81 @@
+"""What a voice is: plain data, whichever engine speaks it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import ClassVar
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Voice:
+    id: str
+    name: str
+    language: str
+    speed: float = 1.0
+
+
+@dataclass(frozen=True, kw_only=True)
+class PiperVoice(_Voice):
+    """`model` is a catalogue name, or the path of an .onnx file with its .onnx.json beside it."""
+
+    engine: ClassVar[str] = "piper"
+    model: str | Path
+    speaker: int | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Sample:
+    """A reference recording: `clip` on this machine, or `server_path` on the server's."""
+
+    transcript: str
+    language: str
+    clip: Path | None = None
+    server_path: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class GptSovitsVoice(_Voice):
+    """`path_map` takes folders on this machine to the same folders as the servers see them."""
+
+    engine: ClassVar[str] = "gpt-sovits"
+    urls: tuple[str, ...]
+    reference: Sample
+    emotions: Mapping[str, Sample] = field(default_factory=dict)
+    path_map: Mapping[str, str] = field(default_factory=dict)
+    gpt_weights: str | None = None
+    sovits_weights: str | None = None
+    sampling: Mapping[str, float] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, kw_only=True)
+class OpenAiVoice(_Voice):
+    """`languages` are those it speaks besides `language`."""
+
+    engine: ClassVar[str] = "openai"
+    url: str
+    model: str
+    voice: str
+    languages: tuple[str, ...] = ()
+    api_key: str | None = field(default=None, repr=False)
+    api_key_env: str | None = None
+
+
+Voice = PiperVoice | GptSovitsVoice | OpenAiVoice
+
+
+@dataclass(frozen=True)
+class VoiceInfo:
+    """What a picker shows. It holds no key.
+
+    `source` is folder, environment or catalogue. `installed` is false until a catalogue model is downloaded.
+    `problem` says why the voice's file cannot be used.
+    """
+
+    id: str
+    name: str
+    engine: str
+    language: str
+    source: str
+    installed: bool = True
+    emotions: tuple[str, ...] = ()
+    problem: str | None = None
