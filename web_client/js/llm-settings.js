@@ -11,7 +11,7 @@ import { describe } from "./notices.js";
 const PRESETS = [
   { name: "Ollama", url: "http://localhost:11434/v1", model: "" },
   { name: "LM Studio", url: "http://localhost:1234/v1", model: "" },
-  { name: "DeepSeek", url: "https://api.deepseek.com/v1", model: "deepseek-chat" },
+  { name: "DeepSeek", url: "https://api.deepseek.com/v1", model: "deepseek-flash" },
   { name: "OpenAI", url: "https://api.openai.com/v1", model: "gpt-4.1-mini" },
 ];
 const LOOPBACK = /^(localhost|127(\.\d+){3}|\[::1\])$/;
