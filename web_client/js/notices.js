@@ -1,4 +1,4 @@
-// Failures and remarks, shown on the stage: one card a code, however often it is raised.
+// Failures and remarks, shown under the latest message: one card a code, however often it is raised.
 
 import { byId, fromTemplate, make } from "./dom.js";
 import { isKey, translate, word } from "./i18n.js";
