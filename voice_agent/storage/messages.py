@@ -1,0 +1,65 @@
+"""What was said, for each user and persona apart."""
+
+import asyncio
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, fields
+from datetime import datetime
+from typing import Literal
+
+from sqlalchemy import Connection, and_, delete, insert, select, update
+
+from voice_agent.storage.database import Database
+from voice_agent.storage.tables import messages
+
+Role = Literal["user", "assistant"]
+
+
+@dataclass(frozen=True)
+class Message:
+    id: str
+    conversation_id: str
+    role: Role
+    speaker: str
+    time: datetime
+    text: str
+    heard: int
+
+    @property
+    def heard_text(self) -> str:
+        return self.text[: self.heard].strip()
+
+    @property
+    def interrupted(self) -> bool:
+        return bool(self.text[self.heard :].strip())
+
+
+class MessageLog:
+    """The messages between one user and one persona."""
+
+    def __init__(self, database: Database, user: str, persona: str) -> None:
+        self._database = database
+        self._owners = {"user_id": user, "persona_id": persona}
+        self._ours = and_(messages.c.user_id == user, messages.c.persona_id == persona)
+
+    def save(self, message: Message, remove: Sequence[str] = ()) -> asyncio.Future[None]:
+        """Add the message or update it in its place, and delete those that it supersedes, all or nothing."""
+        values = asdict(message) | {"time": message.time.isoformat()}
+
+        def work(connection: Connection) -> None:
+            if remove:
+                connection.execute(delete(messages).where(self._ours, messages.c.id.in_(remove)))
+            same = update(messages).where(self._ours, messages.c.id == message.id)
+            if not connection.execute(same.values(values)).rowcount:
+                connection.execute(insert(messages).values(values | self._owners))
+
+        return self._database.write(work)
+
+    async def latest(self, limit: int, before: str | None = None) -> list[Message]:
+        """The last messages, or the last ones before the message with that id, oldest first."""
+        query = select(*(messages.c[field.name] for field in fields(Message))).where(self._ours)
+        if before is not None:
+            position = select(messages.c.seq).where(self._ours, messages.c.id == before)
+            query = query.where(messages.c.seq < position.scalar_subquery())
+        query = query.order_by(messages.c.seq.desc()).limit(limit)
+        rows = await self._database.read(lambda connection: connection.execute(query).mappings().all())
+        return [Message(**{**row, "time": datetime.fromisoformat(row["time"])}) for row in reversed(rows)]
