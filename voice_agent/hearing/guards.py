@@ -1,0 +1,53 @@
+"""Telling what was said from what Whisper made up."""
+
+import re
+import zlib
+
+# Subtitle credits that Whisper learned with its training videos. Nobody says these to a companion, so they go
+# wherever they stand. Chinese is matched after its conversion to simplified script.
+_CREDITS = re.compile(
+    r"(?:sub)?titles? (?:by|provided by) the amara\.org community\W*"
+    r"|请不吝点赞.*?栏目\W*|(?:小编)?字幕由.{0,20}?提供\W*|中文字幕志愿者\W*\w{0,3}\W*|明镜需要您的支持\W*(?:欢迎订阅明镜\W*)?"
+    r"|优优独播剧场\W*(?:yoyo television series exclusive\W*)?|ご[視视][聴聽听]ありがとうございました\W*",
+    re.IGNORECASE,
+)
+# These go only as a whole sentence: "thanks for watching my cat" is speech.
+_SIGN_OFF = re.compile(
+    r"(?:thanks|thankyou)(?:all|guys|somuch|verymuch)?forwatching(?:thisvideo|and(?:please|dont|see|ill).*)?"
+    r"|(?:please|dontforgetto)(?:likeand)?subscribe(?:to(?:my|our|the)channel)?|likeandsubscribe"
+    r"|(?:ill)?seeyouinthenextvideo|(?:subtitles|captions|captioning|transcription)by.*"
+    r"|(?:谢谢|感谢)(?:大家|您|你)?的?(?:观看|收看)|(?:我们)?下期再见|(?:中文)?字幕(?:制作|组|by|提供|志愿者).{0,12}"
+)
+# Also what people really say, so these need better evidence than other text.
+_SUSPECT = {"you", "thankyou", "thanks", "bye", "byebye", "so", "the", "谢谢", "谢谢大家"}
+_SOUND_LABEL = re.compile(r"\[[^\]]*\]|\([^)]*\)|（[^）]*）|\*[^*]*\*|[♪♫\ufffd]")
+_SENTENCE = re.compile(r".+?(?:[.!?]+(?=\s|$)|[。！？]+|$)", re.DOTALL)
+_REPEAT = re.compile(r"(\D{1,40}?)\1{5,}")
+
+
+def bare(text: str) -> str:
+    return re.sub(r"[\W_]+", "", text.lower())
+
+
+def loops(text: str) -> bool:
+    """Whether the decoder got stuck. The compression limit is the one in OpenAI's own decoder."""
+    data = text.encode()
+    return len(data) > 2.4 * len(zlib.compress(data)) or bool(_REPEAT.search(bare(text)))
+
+
+def without_inventions(text: str) -> str:
+    text = _CREDITS.sub("", _SOUND_LABEL.sub("", text))
+    kept = "".join(sentence for sentence in _SENTENCE.findall(text) if not _SIGN_OFF.fullmatch(bare(sentence)))
+    return " ".join(kept.split()) if bare(kept) else ""
+
+
+def credible(text: str, log_probability: float, no_speech: float) -> bool:
+    """`log_probability` is the mean for a token; `no_speech` is Whisper's own belief that nobody spoke."""
+    if bare(text) in _SUSPECT:
+        return no_speech < 0.3
+    return no_speech < 0.6 or log_probability > -0.8
+
+
+def unlooped(text: str) -> str:
+    """Keep one round of a repetition that even the full window gave: someone may really say "no" seven times."""
+    return re.sub(r"(\D{1,80}?)\1{2,}.*", r"\1", text, count=1, flags=re.DOTALL).strip()

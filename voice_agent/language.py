@@ -1,0 +1,26 @@
+"""Handling English and Chinese text alike."""
+
+import re
+from collections.abc import Iterable
+
+HAN = "\u3007\u3400-\u4dbf\u4e00-\u9fff\U00020000-\U0002ebef"
+_HAN = re.compile(f"[{HAN}]")
+_UNSPACED = re.compile(f"[{HAN}\u3000-\u30ff\uff00-\uffef]")
+
+
+def has_han(text: str) -> bool:
+    return bool(_HAN.search(text))
+
+
+def join_text(parts: Iterable[str]) -> str:
+    """Join with spaces, except beside Chinese, which has none."""
+    text = ""
+    for part in filter(None, map(str.strip, parts)):
+        text += part if not text or _UNSPACED.search(text[-1] + part[0]) else " " + part
+    return text
+
+
+def estimate_tokens(text: str) -> int:
+    """An estimate that errs high for the tokenizers of current chat models."""
+    wide = sum(ord(character) > 0x2E7F for character in text)
+    return round(1.5 * wide + (len(text) - wide) / 3.5) + 1
