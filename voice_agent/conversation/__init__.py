@@ -1,0 +1,1 @@
+"""Taking turns, making replies, and keeping what was heard."""

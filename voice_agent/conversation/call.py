@@ -1,0 +1,255 @@
+"""A live call: it feeds the turn machine, and carries out what that decides. It knows nothing of WebRTC."""
+
+import asyncio
+import logging
+import time
+from collections.abc import Callable, Coroutine, Sequence
+from typing import Any
+
+import numpy as np
+
+from tts import audio
+from tts.errors import VoiceError
+from tts.library import VoiceLibrary
+from tts.speaker import Speaker
+from voice_agent import hearing
+from voice_agent.conversation import timing
+from voice_agent.conversation.events import Latency, Listener, Notice, State, StateChanged, UserWords
+from voice_agent.conversation.pipeline import Conversation, Exchange
+from voice_agent.conversation.reply import Reply
+from voice_agent.conversation.turns import Abandon, Action, Draft, Order, Show, Span, Transcribe, TurnMachine
+from voice_agent.errors import VoiceAgentError
+from voice_agent.hearing.recognizer import Recognizer
+from voice_agent.hearing.tape import Tape
+from voice_agent.language import join_text
+
+log = logging.getLogger(__name__)
+
+
+class Call:
+    def __init__(
+        self, conversation: Conversation, recognizer: Recognizer, voices: VoiceLibrary, emit: Listener
+    ) -> None:
+        self.conversation = conversation
+        self.emit = emit
+        self._recognizer = recognizer
+        self._detector = recognizer.detector()
+        self._speaker = Speaker(voices, lambda: conversation.profile().voices, self._report)
+        self._machine = TurnMachine()
+        self._tape = Tape()
+        self._state: State = "idle"
+        self._muted = False
+        self._closed = False
+        self._reply: Reply | None = None
+        self._spoken: str | None = None  # the words that `_reply` answers, if they were said aloud
+        self._cut_in: Exchange | None = None  # one whose user had not finished, and whose message the next words join
+        self._marks: dict[str, float] = {}  # when the user's last sound was, and when transcription began
+        self._transcriptions: dict[Span, asyncio.Task[None]] = {}
+        self._tasks: set[asyncio.Task[None]] = set()
+        conversation.listeners.append(emit)
+
+    def start(self, greet: bool) -> None:
+        """The other end is ready to be told things."""
+        self._spawn(self._speaker.warm())
+        self._spawn(self.conversation.warm())
+        if greet and self._machine.idle and (greeting := self.conversation.greeting()):
+            self._spawn(self._drop_if_late(self._begin(greeting)))
+
+    def hear(self, samples: hearing.Samples) -> None:
+        """Sound from the microphone, at 16 kHz. It is also the clock, so it must go on in silence."""
+        if self._muted:
+            samples = np.zeros_like(samples)
+        self._tape.append(samples)
+        for probability in self._detector.feed(samples):
+            self._do(self._machine.frame(probability))
+
+    def speak(self, count: int) -> audio.Samples:
+        """The next samples for the loudspeaker, at 48 kHz. Whatever is read here counts as heard."""
+        out = np.zeros(count, np.float32)
+        if (reply := self._reply) and reply.committed:
+            first = not reply.playout.played
+            samples = reply.playout.read(count)
+            out[: len(samples)] = samples
+            if first and reply.playout.played:
+                self._report_latency(reply)
+                self._show_state()
+        return out
+
+    def write(self, text: str, aloud: bool = True) -> None:
+        """A typed message."""
+        self.interrupt()
+        self._begin(self.conversation.exchange(text), aloud)
+
+    async def note(self, text: str) -> None:
+        """A typed message that is kept for the next turn, and not answered."""
+        exchange = self.conversation.exchange(text)
+        exchange.commit()
+        await exchange.stored()
+
+    async def redo(self, text: str | None = None) -> None:
+        """Answer the user's last message again, or a correction of it."""
+        self.interrupt()
+        exchange = await self.conversation.redo(text)
+        if not self._closed:
+            self.interrupt()
+            self._begin(exchange)
+
+    def interrupt(self) -> None:
+        self._do(self._machine.interrupt())
+        self._cut_in = None
+
+    def mute(self, muted: bool) -> None:
+        self._muted = muted
+        if muted:
+            self._do(self._machine.end_turn())
+
+    def set_push_to_talk(self, enabled: bool) -> None:
+        self._do(self._machine.set_push_to_talk(enabled))
+
+    def hold_button(self, down: bool) -> None:
+        self._do(self._machine.press() if down else self._machine.end_turn())
+
+    async def close(self) -> None:
+        """Words that were already spoken are still transcribed and kept."""
+        if self._closed:
+            return
+        self.mute(True)
+        self.interrupt()
+        await asyncio.gather(*self._transcriptions.values(), return_exceptions=True)
+        self.interrupt()
+        self._closed = True
+        self.conversation.listeners.remove(self.emit)
+        while self._tasks:
+            for task in self._tasks:
+                task.cancel()
+            await asyncio.wait(self._tasks)
+
+    def _do(self, actions: Sequence[Action]) -> None:
+        if self._closed:
+            return
+        for action in actions:
+            match action:
+                case Transcribe(span, silence):
+                    now = time.monotonic()
+                    self._marks = {"last_sound": now - silence / hearing.RATE, "transcribing": now}
+                    samples = self._tape.between(span.start, span.end)
+                    self._transcriptions[span] = self._spawn(self._transcribe(span, samples))
+                case Abandon(span):
+                    self._transcriptions.pop(span).cancel()
+                case Show(text):
+                    self.emit(UserWords(text, final=False))
+                case Draft(text):
+                    self._open(self._exchange_for(text), aloud=True)
+                    self._spoken = text
+                case Order():
+                    self._order(action)
+        self._show_state()
+
+    def _order(self, order: Order) -> None:
+        reply = self._reply
+        assert reply
+        match order:
+            case Order.COMMIT:
+                self._cut_in = None
+                if self._spoken:
+                    self.emit(UserWords(self._spoken, final=True))
+                reply.commit()
+            case Order.HOLD:
+                reply.playout.hold()
+            case Order.RESUME:
+                reply.playout.resume()
+            case Order.STOP | Order.DISCARD:
+                self._reply = None
+                reply.cancel()
+                too_soon = reply.playout.played < timing.FALSE_START_S * audio.RATE
+                if order is Order.STOP and self._spoken and reply.playout.held and too_soon:
+                    self._cut_in = reply.exchange
+
+    def _exchange_for(self, text: str) -> Exchange:
+        if (earlier := self._cut_in) and earlier.question:
+            answers = [earlier.answer] if earlier.answer else []
+            return self.conversation.revise(earlier.question, join_text([earlier.question.text, text]), answers)
+        return self.conversation.exchange(text)
+
+    def _begin(self, exchange: Exchange, aloud: bool = True) -> Reply:
+        reply = self._open(exchange, aloud)
+        self._spoken = None
+        self._do([Order.COMMIT, *self._machine.reply_begun()])
+        return reply
+
+    def _open(self, exchange: Exchange, aloud: bool) -> Reply:
+        reply = self._reply = Reply(exchange, self._speaker if aloud else None, self.emit, self._reply_ready)
+        self._track(reply.task)
+        reply.task.add_done_callback(lambda _: self._reply_over(reply))
+        return reply
+
+    def _reply_ready(self, reply: Reply) -> None:
+        if reply is self._reply:
+            self._do(self._machine.reply_ready())
+
+    def _reply_over(self, reply: Reply) -> None:
+        if self._closed:
+            return
+        self._spawn(reply.exchange.stored())
+        if reply is self._reply:
+            self._reply = None
+            self._do(self._machine.reply_over())
+            self._spawn(self.conversation.warm())
+
+    async def _transcribe(self, span: Span, samples: hearing.Samples) -> None:
+        text = ""
+        try:
+            profile = self.conversation.profile()
+            text = (await self._recognizer.transcribe(samples, profile.language, profile.expected_names)).text
+        except VoiceAgentError as error:
+            self._report(error)
+        finally:
+            # Whatever went wrong, the machine must hear back, unless it has abandoned the span.
+            if self._transcriptions.pop(span, None):
+                self._do(self._machine.transcribed(span, text))
+
+    async def _drop_if_late(self, greeting: Reply) -> None:
+        await asyncio.sleep(timing.GREETING_DEADLINE_S)
+        if greeting is self._reply and not greeting.playout.played:
+            self.interrupt()
+
+    def _show_state(self) -> None:
+        state: State = "idle"
+        if self._machine.listening:
+            state = "listening"
+        elif self._reply:
+            state = "speaking" if self._reply.playout.played else "thinking"
+        if state != self._state:
+            before, self._state = self._state, state
+            self.emit(StateChanged(before, state))
+
+    def _report_latency(self, reply: Reply) -> None:
+        if reply.exchange.question is None:
+            return
+        begun, marks = reply.marks["begun"], reply.marks
+        heard = [self._marks["last_sound"], self._marks["transcribing"]] if self._spoken else [begun, begun]
+        moments = np.maximum.accumulate([*heard, begun, marks["first_clause"], marks["first_sound"], time.monotonic()])
+        stages = ("silence", "recognition", "llm", "speech", "wait")
+        self.emit(Latency(dict(zip(stages, map(float, np.diff(moments)), strict=True))))
+
+    def _report(self, error: VoiceAgentError | VoiceError) -> None:
+        self.emit(Notice(error.code, str(error)))
+
+    def _spawn(self, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
+        return self._track(asyncio.create_task(work))
+
+    def _track(self, task: asyncio.Task[None]) -> asyncio.Task[None]:
+        self._tasks.add(task)
+        task.add_done_callback(self._finished)
+        return task
+
+    def _finished(self, task: asyncio.Task[None]) -> None:
+        self._tasks.discard(task)
+        error = None if task.cancelled() else task.exception()
+        if isinstance(error, VoiceAgentError):
+            self._report(error)
+        elif error:
+            log.error("A call's task failed", exc_info=error)
+
+
+CallFactory = Callable[[Listener], Call]

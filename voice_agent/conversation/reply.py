@@ -1,0 +1,139 @@
+"""One spoken reply's life: one task and one audio queue, so that cancelling it leaves nothing that could play."""
+
+import asyncio
+import logging
+import time
+from collections.abc import Callable
+from contextlib import aclosing
+
+from tts.errors import VoiceError
+from tts.pacing import Pacing
+from tts.speaker import Clause, Speaker
+from voice_agent.conversation.clauses import ClauseCutter, WrittenClause
+from voice_agent.conversation.events import ClauseHeard, ClauseStarted, Listener, Notice
+from voice_agent.conversation.pipeline import Exchange
+from voice_agent.conversation.playout import Playout, Segment
+from voice_agent.conversation.speech_text import SpeechText
+from voice_agent.errors import VoiceAgentError
+
+log = logging.getLogger(__name__)
+
+# Synthesis stays at most this far ahead of the listener, who may interrupt.
+LOOK_AHEAD_S = 8.0
+_WHOLE_SENTENCES = Pacing(first_seconds=60, min_seconds=0, max_seconds=60, speculate=True)
+
+
+class Reply:
+    """It starts at once, in private. With no `speaker` it is only shown.
+
+    `on_ready` is called when it has sound to play, or has got as far as it can without being committed.
+    """
+
+    def __init__(
+        self, exchange: Exchange, speaker: Speaker | None, emit: Listener, on_ready: Callable[["Reply"], None]
+    ) -> None:
+        self.exchange = exchange
+        self.playout = Playout(self._clause_started, self._clause_heard)
+        self.committed = False
+        self.marks = {"begun": time.monotonic()}  # then "first_clause" and "first_sound"
+        self._speaker = speaker
+        self._emit = emit
+        self._on_ready = on_ready
+        self._text = SpeechText()
+        self._changed = asyncio.Event()
+        self._notices: dict[str, Notice] = {}
+        self.task = asyncio.create_task(self._run())
+
+    def commit(self) -> None:
+        self.committed = True
+        self.exchange.commit()
+        for notice in self._notices.values():
+            self._emit(notice)
+        self._changed.set()
+
+    def cancel(self) -> None:
+        """Stop, and keep what was heard up to now."""
+        if not self.task.done() and not self.task.cancelling():
+            self.exchange.record(self._text.written, self.playout.heard)
+            self.task.cancel()
+
+    async def _run(self) -> None:
+        try:
+            async with asyncio.TaskGroup() as tasks:
+                tasks.create_task(self._write())
+                await self._speak()
+        except Exception:
+            log.exception("A reply failed")
+            self._tell(Notice("error", "Something went wrong with that reply. The server's log has the details."))
+            for segment in self.playout.segments:
+                segment.complete = True
+        self._on_ready(self)
+        await self._until(lambda: self.committed and not self.playout.segments)
+        self.exchange.record(self._text.written, len(self._text.written))
+
+    async def _write(self) -> None:
+        try:
+            async with aclosing(self.exchange.words()) as words:
+                async for chunk in words:
+                    self._text.feed(chunk)
+                    self._changed.set()
+        except VoiceAgentError as error:
+            self._tell(Notice(error.code, str(error)))
+        self._text.finish()
+        self._changed.set()
+
+    async def _speak(self) -> None:
+        cutter = ClauseCutter(self._text, self.exchange.conversation.profile().usual_language)
+        while True:
+            await self._until(lambda: self.playout.buffered_seconds < LOOK_AHEAD_S)
+            pacing = self._speaker.pacing if self._speaker else _WHOLE_SENTENCES
+            if clause := cutter.next(pacing):
+                first = "first_clause" not in self.marks
+                self.marks.setdefault("first_clause", time.monotonic())
+                if not pacing.speculate:
+                    self._on_ready(self)
+                    await self._until(lambda: self.committed)
+                await self._synthesize(clause, first)
+            elif self._text.finished:
+                return
+            else:
+                self._changed.clear()
+                await self._changed.wait()
+
+    async def _synthesize(self, clause: WrittenClause, first: bool) -> None:
+        segment = Segment(clause)
+        self.playout.segments.append(segment)
+        try:
+            if self._speaker:
+                async with aclosing(self._speaker.speak(Clause(clause.text, clause.language, first))) as sound:
+                    async for samples in sound:
+                        segment.extend(samples)
+                        self.marks.setdefault("first_sound", time.monotonic())
+                        self._on_ready(self)
+        except VoiceError as error:
+            self._tell(Notice(error.code, str(error)))
+        segment.complete = True
+        self._on_ready(self)
+
+    async def _until(self, holds: Callable[[], bool]) -> None:
+        while not holds():
+            self._changed.clear()
+            await self._changed.wait()
+
+    def _tell(self, notice: Notice) -> None:
+        """Once for each cause, and not while this is a draft, which may yet be thrown away."""
+        if notice.code not in self._notices:
+            self._notices[notice.code] = notice
+            if self.committed:
+                self._emit(notice)
+
+    def _clause_started(self, segment: Segment) -> None:
+        spoken = len(segment.samples) > 0
+        self._emit(ClauseStarted(self.exchange.answer_id, segment.clause.text, segment.seconds, spoken))
+
+    def _clause_heard(self, segment: Segment) -> None:
+        self._emit(ClauseHeard(segment.clause.text))
+        heard = self.playout.heard
+        # While it is still playing, the stored text ends where the listener is, so it does not read as cut off.
+        self.exchange.record(self._text.written[:heard], heard)
+        self._changed.set()
