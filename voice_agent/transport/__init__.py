@@ -1,0 +1,1 @@
+"""WebRTC: signalling, audio in both directions, and RTVI on the data channel."""
