@@ -8,7 +8,9 @@ import pytest
 from platformdirs import user_cache_path
 
 # The program's own cache, so that tests and real use download each model once.
-MODELS_DIR = Path(os.environ.get("VOICE_AGENT_MODELS_DIR") or user_cache_path("voice-agent", appauthor=False) / "models")
+MODELS_DIR = Path(
+    os.environ.get("VOICE_AGENT_MODELS_DIR") or user_cache_path("voice-agent", appauthor=False) / "models"
+)
 
 
 def unavailable(reason):

@@ -1,0 +1,86 @@
+"""The real server, as a process of its own."""
+
+import os
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+
+import httpx
+
+from tests.support import MODELS_DIR, unavailable
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
+
+
+def environment(**extra):
+    """The developer's own settings stay out, and calls stay on loopback."""
+    inherited = {
+        name: value for name, value in os.environ.items() if not name.startswith(("VOICE_AGENT_", "GPTSOVITS_"))
+    }
+    return inherited | {"VOICE_AGENT_ICE_HOSTS": "127.0.0.1", "VOICE_AGENT_MODELS_DIR": str(MODELS_DIR)} | extra
+
+
+def command(data_dir, *arguments, env=None):
+    """Run `voice-agent` to its end."""
+    return subprocess.run(
+        [sys.executable, "-m", "voice_agent", *map(str, arguments)],
+        env=environment(VOICE_AGENT_DATA_DIR=str(data_dir), **(env or {})),
+        cwd=data_dir,
+        capture_output=True,
+        encoding="utf-8",
+    )
+
+
+class ServerProcess:
+    """It keeps its port and its data across `stop` and `start`."""
+
+    def __init__(self, data_dir, *flags, env=None):
+        self.port = free_port()
+        self.url = f"http://127.0.0.1:{self.port}"
+        self.data_dir = data_dir
+        self.process = None
+        self._flags = ["--no-browser", "--port", self.port, "--data-dir", data_dir, *flags]
+        self._env = environment(**(env or {}))
+        self._log = None
+
+    @property
+    def output(self):
+        self._log.seek(0)
+        return self._log.read().decode()
+
+    def start(self):
+        self.data_dir.mkdir(parents=True, exist_ok=True)
+        self._log = tempfile.TemporaryFile("a+b")  # noqa: SIM115
+        arguments = [sys.executable, "-m", "voice_agent", *map(str, self._flags)]
+        self.process = subprocess.Popen(arguments, env=self._env, cwd=self.data_dir, stdout=self._log, stderr=self._log)
+        with httpx.Client(trust_env=False, timeout=None) as http:
+            while self.process.poll() is None:
+                try:
+                    if http.get(f"{self.url}/healthz").status_code == 200:
+                        return self
+                except httpx.TransportError:
+                    pass
+                time.sleep(0.05)
+        if "model hub" in self.output and "Traceback" not in self.output:
+            unavailable(self.output)
+        raise AssertionError(f"The server did not start:\n{self.output}")
+
+    def stop(self):
+        if self.process and self.process.poll() is None:
+            self.process.terminate()
+            self.process.wait()
+
+    def __enter__(self):
+        try:
+            return self.start()
+        except BaseException:
+            self.stop()
+            raise
+
+    def __exit__(self, *_):
+        self.stop()

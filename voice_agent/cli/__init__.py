@@ -1,0 +1,35 @@
+"""The `voice-agent` command. Modules here import the engines only when they run, so that `--help` is quick."""
+
+import io
+import logging
+import os
+import sys
+
+import typer
+
+from tts.errors import VoiceError
+from voice_agent.cli import doctor, engines, models, serve
+from voice_agent.cli.common import tell
+from voice_agent.errors import VoiceAgentError
+
+cli = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+cli.callback(invoke_without_command=True)(serve.root)
+cli.command()(serve.serve)
+cli.command()(doctor.doctor)
+cli.command()(engines.transcribe)
+cli.command()(engines.say)
+cli.add_typer(models.cli, name="models")
+
+
+def main() -> None:
+    # NumPy's BLAS threads spin after each small product, on the cores that Whisper is about to need.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper) and not stream.isatty():
+            stream.reconfigure(encoding="utf-8")  # a pipe on Windows defaults to a code page with no Chinese
+    logging.basicConfig(level=logging.WARNING, format="%(message)s")
+    try:
+        cli(prog_name="voice-agent")
+    except (VoiceAgentError, VoiceError) as error:
+        tell(str(error))
+        sys.exit(1)

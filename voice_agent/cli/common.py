@@ -1,0 +1,99 @@
+"""What the commands share: flags, progress bars, and an app that is closed whatever happens."""
+
+import asyncio
+import functools
+import inspect
+import json
+import os
+from collections.abc import Awaitable, Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, TypeVar
+
+import typer
+from rich.console import Console
+
+if TYPE_CHECKING:
+    from voice_agent.app import App
+
+T = TypeVar("T")
+Command = Callable[..., None]
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+
+stderr = Console(stderr=True, highlight=False, markup=False, emoji=False, soft_wrap=True)
+
+FLAGS: dict[str, tuple[type, str]] = {
+    "host": (str, "Address to listen on; 127.0.0.1 by default."),
+    "port": (int, "Port to listen on; 8000 by default."),
+    "data_dir": (Path, "Folder of the settings, history and voices."),
+    "models_dir": (Path, "Folder of the downloaded models."),
+    "persona": (str, "Who to talk to."),
+    "voice": (str, "A voice to use in place of the persona's."),
+    "language": (str, "en, zh or auto; the persona's by default."),
+    "timezone": (str, "An IANA name; this machine's by default."),
+    "user_name": (str, "What to call you."),
+    "asr_model": (str, "A Whisper size, hub name or folder; whisper-base by default."),
+    "asr_names": (str, "Names that Whisper should expect, with commas between."),
+    "llm_url": (str, "An OpenAI-compatible URL; the embedded model by default."),
+    "llm_model": (str, "The model at that URL, or a .gguf file for the embedded server."),
+    "llm_api_key": (str, "Its key. Other users can see flags, so prefer VOICE_AGENT_LLM_API_KEY."),
+    "token": (str, "Require this token of every client."),
+    "ice_servers": (str, "STUN and TURN URLs, with commas between."),
+    "ice_hosts": (str, "Local addresses that calls may use, with commas between."),
+}
+
+
+def tell(text: str) -> None:
+    stderr.print(text)
+
+
+def print_json(value: Any) -> None:
+    print(json.dumps(value, ensure_ascii=False, indent=2))
+
+
+def with_flags(*names: str) -> Callable[[Command], Command]:
+    """Give a command these settings as flags, and the two folders. They gather in `context.obj` for `run`."""
+    names = tuple(dict.fromkeys([*names, "data_dir", "models_dir"]))
+
+    def decorate(command: Command) -> Command:
+        @functools.wraps(command)
+        def wrapper(context: typer.Context, **arguments: Any) -> None:
+            flags = {name: arguments.pop(name) for name in names}
+            context.ensure_object(dict).update({name: value for name, value in flags.items() if value is not None})
+            command(context, **arguments)
+
+        signature = inspect.signature(command)
+        options = [
+            inspect.Parameter(
+                name,
+                inspect.Parameter.KEYWORD_ONLY,
+                default=typer.Option(None, "--" + name.replace("_", "-"), help=FLAGS[name][1], show_default=False),
+                annotation=FLAGS[name][0] | None,
+            )
+            for name in names
+        ]
+        wrapper.__signature__ = signature.replace(  # type: ignore[attr-defined]
+            parameters=[*signature.parameters.values(), *options]
+        )
+        wrapper.__annotations__ = command.__annotations__ | {option.name: option.annotation for option in options}
+        return wrapper
+
+    return decorate
+
+
+def run(context: typer.Context, work: Callable[["App"], Awaitable[T]]) -> T:
+    from voice_agent.app import App
+    from voice_agent.cli.progress import ProgressBars
+    from voice_agent.configuration import Configuration
+
+    configuration = Configuration(context.obj, os.environ)
+
+    async def main() -> T:
+        bars = ProgressBars(stderr)
+        app = App(configuration, bars.update)
+        try:
+            return await work(app)
+        finally:
+            await app.close()
+            bars.stop()
+
+    return asyncio.run(main())

@@ -1,0 +1,102 @@
+"""Where settings come from: flags, then variables, then .env, then config.toml, which the page saves to."""
+
+import io
+import os
+import tempfile
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import tomlkit
+from dotenv import dotenv_values
+from pydantic import ValidationError
+
+from voice_agent.errors import VoiceAgentError
+from voice_agent.settings import Settings, origin_of
+from voice_agent.tomlfile import first_problem, read_toml, read_user_text
+
+FORMAT_VERSION = 1
+_PREFIX = "VOICE_AGENT_"
+
+
+class Configuration:
+    def __init__(self, flags: Mapping[str, Any], environ: Mapping[str, str], dotenv: Path = Path(".env")) -> None:
+        from_file = dotenv_values(stream=io.StringIO(read_user_text(dotenv))) if dotenv.is_file() else {}
+        self.environ = {name.upper(): value for name, value in (*from_file.items(), *environ.items()) if value}
+        self._fixed: dict[str, Any] = {}
+        self._sources: dict[str, str] = {}
+        for name in Settings.model_fields:
+            variable = _PREFIX + name.upper()
+            if flags.get(name) is not None:
+                self._fixed[name], self._sources[name] = flags[name], "--" + name.replace("_", "-")
+            elif variable in self.environ:
+                self._fixed[name], self._sources[name] = self.environ[variable], variable
+        self.path = Path(self._fixed.get("data_dir") or Settings().data_dir).expanduser() / "config.toml"
+        self.settings = self._combine(self._saved())
+
+    @property
+    def locked(self) -> list[str]:
+        """The settings that config.toml cannot change."""
+        return list(self._fixed)
+
+    def propose(self, changes: Mapping[str, Any]) -> tuple[Settings, dict[str, Any]]:
+        """The settings as they would be, and the changes to `save` for that. None restores a default."""
+        for name in changes.keys() & self._fixed.keys():
+            if changes[name] != self.settings.model_dump(mode="json")[name] or name == "llm_api_key":
+                raise VoiceAgentError(f"{name} is fixed by {self._sources[name]}. Start without that.", "conflict")
+        changes = {name: value for name, value in changes.items() if name not in self._fixed}
+        if changes.get("llm_api_key") and "llm_url" in self._fixed:
+            changes["llm_url"] = self.settings.llm_url  # a key is saved only beside the URL that it is for
+        proposed = self._combine(self._saved() | changes, changes)
+        if origin_of(proposed.llm_url) != origin_of(self.settings.llm_url) and "llm_api_key" not in changes:
+            changes["llm_api_key"] = None
+            proposed = self._combine(self._saved() | changes, changes)
+        return proposed, changes
+
+    def save(self, changes: Mapping[str, Any]) -> None:
+        """Write these keys, and leave the file's other keys and comments as they are."""
+        self.settings = self._combine(self._saved() | dict(changes), changes)
+        clean = self.settings.model_dump(mode="json")
+        document = tomlkit.parse(read_user_text(self.path)) if self.path.exists() else tomlkit.document()
+        for key in list(document):
+            if key.lower() in {*changes, "version"} and (key != key.lower() or _unset(changes.get(key, 1))):
+                del document[key]
+        document.update({"version": FORMAT_VERSION} | {k: clean[k] for k, v in changes.items() if not _unset(v)})
+        try:
+            self.path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
+            # A temporary file is private to its owner, as this one must be: it may hold a key.
+            with tempfile.NamedTemporaryFile("w", encoding="utf-8", dir=self.path.parent, delete=False) as file:
+                file.write(document.as_string())
+                file.flush()
+                os.fsync(file.fileno())
+            Path(file.name).replace(self.path)
+        except OSError as error:
+            raise VoiceAgentError(f"Cannot write {self.path}: {error.strerror}.", "storage") from error
+
+    def _saved(self) -> dict[str, Any]:
+        values = read_toml(self.path, FORMAT_VERSION) if self.path.exists() else {}
+        if "data_dir" in values:
+            raise VoiceAgentError(f"{self.path}: data_dir can only be a flag or a variable.", "bad_file")
+        return values
+
+    def _combine(self, saved: Mapping[str, Any], changes: Mapping[str, Any] = {}) -> Settings:
+        settings = self._validate({**saved, **self._fixed}, changes)
+        if "llm_url" in self._fixed and saved.get("llm_url") and "llm_api_key" not in self._fixed:
+            # A key that was saved beside one URL must not go to another that a flag names.
+            beside = self._validate({"llm_url": saved["llm_url"]}, {"llm_url": None}).llm_url
+            if origin_of(beside) != origin_of(settings.llm_url) and "llm_api_key" not in changes:
+                return settings.model_copy(update={"llm_api_key": None})
+        return settings
+
+    def _validate(self, values: Mapping[str, Any], changes: Mapping[str, Any]) -> Settings:
+        try:
+            return Settings(**{name: value for name, value in values.items() if not _unset(value)})
+        except ValidationError as error:
+            field, reason = first_problem(error)
+            name = field.partition(".")[0]
+            source = name if name in changes else self._sources.get(name, f"{self.path}: {name}")
+            raise VoiceAgentError(f"{source}: {reason}.", "invalid") from error
+
+
+def _unset(value: Any) -> bool:
+    return value is None or (isinstance(value, str) and not value.strip())

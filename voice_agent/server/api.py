@@ -1,0 +1,72 @@
+"""The web application: the page, the routes, and the shape of errors."""
+
+import mimetypes
+from dataclasses import asdict
+
+from fastapi import FastAPI, Request
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import FileResponse, JSONResponse
+from fastapi.staticfiles import StaticFiles
+
+from tts.errors import VoiceError
+from voice_agent import __version__
+from voice_agent.app import App
+from voice_agent.bundled import bundled
+from voice_agent.errors import VoiceAgentError
+from voice_agent.server import calls, chat, personas, settings
+from voice_agent.server.access import Access
+from voice_agent.transport.switchboard import Switchboard
+
+# Any other code is an engine's failure, which is a 502.
+_STATUS = {
+    "bad_request": 400,
+    "not_found": 404,
+    "unknown_voice": 404,
+    "conflict": 409,
+    "invalid": 422,
+    "bad_file": 422,
+    "model_unknown": 422,
+    "model_unsupported": 422,
+    "not_ready": 503,
+    "storage": 507,
+}
+
+
+def create_api(app: App, switchboard: Switchboard, token: str | None = None) -> FastAPI:
+    api = FastAPI(title="voice-agent", version=__version__, docs_url=None, redoc_url=None)
+    api.state.app, api.state.switchboard = app, switchboard
+    api.add_middleware(Access, token=token)
+    for routes in (calls, chat, personas, settings):
+        api.include_router(routes.router, prefix="/api")
+
+    # The Windows registry can map these to text/plain, which browsers refuse to run or show.
+    for kind, suffix in (("text/javascript", ".js"), ("text/css", ".css"), ("image/svg+xml", ".svg")):
+        mimetypes.add_type(kind, suffix)
+    api.mount("/static", StaticFiles(directory=bundled("web_client")))
+
+    @api.get("/", include_in_schema=False)
+    async def page() -> FileResponse:
+        return FileResponse(bundled("web_client") / "index.html")
+
+    @api.get("/healthz")
+    async def health() -> JSONResponse:
+        progress = [asdict(each) for each in app.progress.values()]
+        if app.ready:
+            return JSONResponse({"status": "ready", "progress": progress})
+        detail = "Fetching the models." if progress else "Loading the models."
+        return JSONResponse({"status": "starting", "detail": detail, "progress": progress}, 503)
+
+    @api.exception_handler(VoiceAgentError)
+    @api.exception_handler(VoiceError)
+    async def explain(_: Request, error: VoiceAgentError | VoiceError) -> JSONResponse:
+        return JSONResponse({"detail": str(error), "code": error.code}, _STATUS.get(error.code, 502))
+
+    @api.exception_handler(RequestValidationError)
+    async def explain_invalid(_: Request, error: RequestValidationError) -> JSONResponse:
+        """One sentence, without the input, which FastAPI would echo and which may be a key."""
+        problem = error.errors()[0]
+        field = ".".join(part for part in problem["loc"][1:] if isinstance(part, str))
+        detail = f"{field}: {problem['msg']}." if field else "The body should be a JSON object."
+        return JSONResponse({"detail": detail, "code": "invalid"}, 422)
+
+    return api

@@ -1,0 +1,101 @@
+"""The conversation in writing."""
+
+import json
+from collections.abc import AsyncGenerator
+from contextlib import aclosing
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Header, Query
+from fastapi.responses import JSONResponse, Response, StreamingResponse
+from pydantic import BaseModel
+from starlette.background import BackgroundTask
+
+from voice_agent.conversation.chat import write_reply
+from voice_agent.conversation.events import MessageRemoved, MessageSaved
+from voice_agent.conversation.pipeline import Exchange
+from voice_agent.conversation.wire import MessageText, event_json, message_json
+from voice_agent.errors import VoiceAgentError
+from voice_agent.server.context import ReadyApp, TheApp
+from voice_agent.settings import Name
+
+router = APIRouter()
+Accept = Annotated[str, Header()]
+
+
+class Parties(BaseModel):
+    user: Name | None = None
+    persona: Name | None = None
+
+
+class Chat(Parties):
+    message: MessageText
+
+
+class HistoryQuery(Parties):
+    limit: Annotated[int, Query(ge=1, le=1000)] = 50
+    before: Name | None = None
+
+
+@router.post("/chat")
+async def chat(body: Chat, app: ReadyApp, accept: Accept = "") -> Response:
+    conversation = await app.conversation(body.user, body.persona)
+    return await _respond(conversation.exchange(body.message), accept)
+
+
+@router.post("/chat/correct")
+async def correct(body: Chat, app: ReadyApp, accept: Accept = "") -> Response:
+    conversation = await app.conversation(body.user, body.persona)
+    return await _respond(await conversation.redo(body.message), accept)
+
+
+@router.post("/chat/regenerate")
+async def regenerate(body: Parties, app: ReadyApp, accept: Accept = "") -> Response:
+    conversation = await app.conversation(body.user, body.persona)
+    return await _respond(await conversation.redo(), accept)
+
+
+@router.get("/history")
+async def history(query: Annotated[HistoryQuery, Query()], app: TheApp) -> dict[str, Any]:
+    conversation = await app.conversation(query.user, query.persona)
+    messages = await conversation.log.latest(query.limit + 1, query.before)
+    return {"messages": list(map(message_json, messages[-query.limit :])), "more": len(messages) > query.limit}
+
+
+async def _respond(exchange: Exchange, accept: str) -> Response:
+    exchange.commit()
+    await exchange.stored()
+    if "text/event-stream" in accept.lower():
+        stream = _server_sent(exchange)
+
+        async def close() -> None:
+            await stream.aclose()  # Starlette leaves the generator open when the reader hangs up
+
+        return StreamingResponse(stream, media_type="text/event-stream", background=BackgroundTask(close))
+    reply = "".join([chunk async for chunk in write_reply(exchange)]).strip()
+    messages = [message_json(message) for message in (exchange.question, exchange.answer) if message]
+    return JSONResponse({"reply": reply, "messages": messages})
+
+
+async def _server_sent(exchange: Exchange) -> AsyncGenerator[str, None]:
+    def frame(data: dict[str, Any] | None) -> str:
+        return f"data: {json.dumps(data)}\n\n"
+
+    assert exchange.question
+    yield frame(event_json(MessageSaved(exchange.question)))
+    removed_at_once = exchange.removed
+    for id in removed_at_once:
+        yield frame(event_json(MessageRemoved(id)))
+    ending: dict[str, Any] = {"type": "done", "reply": ""}
+    try:
+        async with aclosing(write_reply(exchange)) as reply:
+            async for chunk in reply:
+                ending["reply"] += chunk
+                yield frame({"type": "delta", "text": chunk})
+        ending["reply"] = ending["reply"].strip()
+    except VoiceAgentError as error:
+        ending = {"type": "error", "code": error.code, "detail": str(error)}
+    for id in () if removed_at_once else exchange.removed:
+        yield frame(event_json(MessageRemoved(id)))
+    if exchange.answer:
+        yield frame(event_json(MessageSaved(exchange.answer)))
+    yield frame(ending)

@@ -1,0 +1,33 @@
+"""Who can be talked to."""
+
+from typing import Any
+from urllib.parse import quote
+
+from fastapi import APIRouter
+from fastapi.responses import FileResponse
+
+from voice_agent.errors import VoiceAgentError
+from voice_agent.server.context import TheApp
+
+router = APIRouter()
+
+
+@router.get("/personas")
+async def list_personas(app: TheApp) -> list[dict[str, Any]]:
+    active = app.profile().persona
+    return [
+        persona.model_dump(include={"id", "name", "language", "description"})
+        | {
+            "avatar": f"/api/personas/{quote(persona.id, safe='')}/avatar" if persona.avatar else None,
+            "active": persona.id == active.id,
+        }
+        for persona in app.personas.list()
+    ]
+
+
+@router.get("/personas/{id}/avatar")
+async def avatar(id: str, app: TheApp) -> FileResponse:
+    path = app.personas.get(id).avatar
+    if path is None or not path.is_file():
+        raise VoiceAgentError("That persona has no avatar.", "not_found")
+    return FileResponse(path)

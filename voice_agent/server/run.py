@@ -1,0 +1,72 @@
+"""The server's life: take the port, serve the page while the models load, and stop everything at the end."""
+
+import asyncio
+import errno
+import signal
+import socket
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+import uvicorn
+
+from voice_agent.app import App
+from voice_agent.errors import VoiceAgentError
+from voice_agent.server.api import create_api
+from voice_agent.transport.ice import IceConfig
+from voice_agent.transport.switchboard import Switchboard
+
+# How long a request under way, such as a streamed reply, may hold up the exit.
+_GRACE_S = 2
+
+
+def bind(host: str, port: int) -> socket.socket:
+    try:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        return socket.create_server((host, port), family=family)
+    except OSError as error:
+        if error.errno == errno.EADDRINUSE:
+            message = f"Port {port} is in use. Stop the program that has it, or choose another with --port."
+        else:
+            message = f"Cannot listen on {host}:{port}: {error.strerror}."
+        raise VoiceAgentError(message, "port") from error
+
+
+class _Server(uvicorn.Server):
+    @contextmanager
+    def capture_signals(self) -> Iterator[None]:
+        """Uvicorn would raise the signal again as it stops, and so cut our own clean-up short."""
+        for number in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(number, self.handle_exit)
+        yield
+
+
+async def serve(app: App, listener: socket.socket, token: str | None, on_ready: Callable[[], None]) -> None:
+    """Until Ctrl+C, or until an engine fails to start."""
+    switchboard = Switchboard(IceConfig(app.settings.ice_hosts, app.settings.ice_servers))
+    config = uvicorn.Config(
+        create_api(app, switchboard, token),
+        log_config=None,
+        access_log=False,
+        lifespan="off",
+        ws="none",
+        timeout_graceful_shutdown=_GRACE_S,
+    )
+    server = _Server(config)
+
+    async def start() -> None:
+        try:
+            await app.start()
+            on_ready()
+        except Exception:
+            server.should_exit = True
+            raise
+
+    starting = asyncio.create_task(start())
+    try:
+        await server.serve([listener])
+    finally:
+        starting.cancel()
+        await asyncio.wait([starting])
+        await switchboard.close()
+    if not starting.cancelled():
+        starting.result()

@@ -1,0 +1,59 @@
+"""The settings that the page may change."""
+
+from dataclasses import asdict
+from typing import Any
+
+from fastapi import APIRouter
+from pydantic import BaseModel
+
+from voice_agent.app import App
+from voice_agent.errors import VoiceAgentError
+from voice_agent.llm import LlmConfig, check_llm
+from voice_agent.server.context import ReadyApp, TheApp
+from voice_agent.settings import Secret, Text, Url, origin_of
+
+router = APIRouter()
+
+_SHOWN = {"llm_url", "llm_model", "asr_model", "asr_names", "user_name", "language", "timezone", "voice", "persona"}
+_CHANGEABLE = _SHOWN | {"llm_api_key"}
+
+
+class LlmTrial(BaseModel):
+    llm_url: Url
+    llm_model: Text | None = None
+    llm_api_key: Secret | None = None
+
+
+@router.get("/settings")
+async def get_settings(app: TheApp) -> dict[str, Any]:
+    return _describe(app)
+
+
+@router.patch("/settings")
+async def change_settings(changes: dict[str, Any], app: ReadyApp) -> dict[str, Any]:
+    if others := sorted(changes.keys() - _CHANGEABLE):
+        raise VoiceAgentError(f"{others[0][:80]!r} is not a setting that can be changed here.", "invalid")
+    await app.change_settings(changes)
+    return _describe(app)
+
+
+@router.post("/settings/test-llm")
+async def test_llm(trial: LlmTrial, app: TheApp) -> dict[str, Any]:
+    key = trial.llm_api_key
+    if "llm_api_key" not in trial.model_fields_set and origin_of(trial.llm_url) == origin_of(app.settings.llm_url):
+        key = app.settings.llm_api_key
+    return asdict(await check_llm(LlmConfig(trial.llm_url, trial.llm_model or None, key)))
+
+
+def _describe(app: App) -> dict[str, Any]:
+    return {
+        "values": app.settings.model_dump(mode="json", include=_SHOWN),
+        "llm_api_key_set": app.settings.llm_api_key is not None,
+        "locked": [name for name in app.configuration.locked if name in _CHANGEABLE],
+        "asr_models": [
+            {"name": model.name, "size": model.size, "installed": app.store.installed(model.name)}
+            for model in app.store.catalog()
+            if model.kind == "asr"
+        ],
+        "notices": [asdict(notice) for notice in app.notices],
+    }

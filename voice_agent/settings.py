@@ -1,0 +1,94 @@
+"""The one settings model. Each setting has the same name as a flag, a variable, a key in config.toml and in the API."""
+
+import ipaddress
+import json
+import re
+from pathlib import Path
+from typing import Annotated, Any, Literal
+from urllib.parse import urlsplit
+from zoneinfo import available_timezones
+
+from platformdirs import user_cache_path, user_data_path
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, StringConstraints, field_validator
+
+
+def _as_list(value: Any) -> Any:
+    """A variable holds a list as JSON, or with commas."""
+    if not isinstance(value, str):
+        return value
+    if value.lstrip().startswith('["'):
+        return json.loads(value)
+    return [item.strip() for item in re.split("[,，、\n]", value) if item.strip()]
+
+
+def _http_url(url: str) -> str:
+    url = url if "://" in url else f"http://{url}"
+    parts = urlsplit(url)
+    if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0 or " " in url:
+        raise ValueError("it should be a URL such as http://127.0.0.1:11434/v1")
+    if "@" in parts.netloc:
+        raise ValueError("it should not hold a user name or password; put the key in llm_api_key")
+    return url
+
+
+def _secret(text: str) -> str:
+    if not re.fullmatch("[!-~]+", text):
+        raise ValueError("it should be ASCII letters, digits and punctuation, with no spaces")
+    return text
+
+
+def _ice_server(url: str) -> str:
+    if not re.fullmatch(r"(stun|turns?):(\S+@)?[\w.-]+(:\d+)?(\?transport=(udp|tcp))?", url):
+        raise ValueError("it should be stun:HOST:PORT or turn:USER:PASSWORD@HOST:PORT")
+    return url
+
+
+def _timezone(name: str) -> str:
+    for known in available_timezones():
+        if known.casefold() == name.casefold():
+            return known
+    raise ValueError("it should be an IANA name such as Europe/London or Asia/Shanghai")
+
+
+Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=80, pattern=r"^\P{Cc}*$")]
+Text = Annotated[str, StringConstraints(strip_whitespace=True, max_length=2000, pattern=r"^\P{Cc}*$")]
+Url = Annotated[Text, AfterValidator(_http_url)]
+Secret = Annotated[Text, AfterValidator(_secret)]
+Folder = Annotated[Path, AfterValidator(lambda path: path.expanduser().absolute())]
+Address = Annotated[str, AfterValidator(lambda text: str(ipaddress.ip_address(text)))]
+Listed = BeforeValidator(_as_list)
+
+
+class Settings(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    host: Text = "127.0.0.1"
+    port: int = Field(default=8000, ge=1, le=65535)
+    data_dir: Folder = Field(default_factory=lambda: user_data_path("voice-agent", appauthor=False))
+    models_dir: Folder = Field(default_factory=lambda: user_cache_path("voice-agent", appauthor=False) / "models")
+    persona: Name | None = None
+    voice: Name | None = None
+    language: Literal["en", "zh", "auto"] | None = None
+    timezone: Annotated[Name, AfterValidator(_timezone)] | None = None
+    user_name: Name | None = None
+    asr_model: Text = "whisper-base"
+    asr_names: Annotated[tuple[Name, ...], Field(max_length=50), Listed] = ()
+    llm_url: Url | None = None
+    llm_model: Text | None = None
+    llm_api_key: Secret | None = Field(default=None, repr=False)
+    token: Secret | None = Field(default=None, repr=False)
+    ice_servers: Annotated[tuple[Annotated[str, AfterValidator(_ice_server)], ...], Listed] = Field(
+        default=(), repr=False
+    )
+    ice_hosts: Annotated[tuple[Address, ...], Listed] = ()
+
+    @field_validator("language", mode="before")
+    @classmethod
+    def _without_region(cls, value: Any) -> Any:
+        """People write "EN" and "zh-CN"."""
+        return re.split("[-_]", value.strip().lower())[0] if isinstance(value, str) else value
+
+
+def origin_of(url: str | None) -> tuple[str, str] | None:
+    """A key is for one server, which is this much of a URL."""
+    return (urlsplit(url).scheme, urlsplit(url).netloc.lower()) if url else None
