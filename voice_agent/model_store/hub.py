@@ -18,7 +18,7 @@ from urllib.parse import urlsplit
 import httpx2
 from huggingface_hub import get_hf_file_metadata, get_session, hf_hub_url
 from huggingface_hub.errors import HfHubHTTPError, HFValidationError, OfflineModeIsEnabled
-from huggingface_hub.utils._headers import build_hf_headers
+from huggingface_hub.utils import build_hf_headers  # type: ignore[attr-defined]
 
 from voice_agent.model_store.errors import ModelError
 from voice_agent.model_store.job import Stage

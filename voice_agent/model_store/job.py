@@ -39,12 +39,12 @@ class Job:
     def __init__(self, source: Source, scratch: Path, built: Path) -> None:
         self._name = source.name
         orders = {"source": asdict(source), "scratch": str(scratch), "built": str(built)}
-        self._child = tether.spawn(
-            "voice_agent.model_store.worker", orders, stderr=subprocess.DEVNULL, env=dict(os.environ)
-        )
+        # Telemetry costs a request before the first file. Files come over plain HTTP, so Xet's metadata is of no use.
+        env = {"HF_HUB_DISABLE_TELEMETRY": "1", **os.environ, "HF_HUB_DISABLE_XET": "1"}
+        self._child = tether.spawn("voice_agent.model_store.worker", orders, stderr=subprocess.DEVNULL, env=env)
 
     def kill(self) -> None:
-        self._child.kill()
+        tether.kill(self._child)
 
     def wait(self, report: Callable[[Progress], None]) -> None:
         assert self._child.stdout is not None
@@ -76,6 +76,7 @@ class Job:
                 "model_broken",
             )
         finally:
-            tether.stop(self._child)
+            self.kill()
+            self._child.wait()
             self._child.stdout.close()
             finish_stage()

@@ -34,13 +34,12 @@ def spawn(module: str, orders: dict[str, Any], *, stderr: int, env: dict[str, st
     return child
 
 
-def stop(child: "subprocess.Popen[bytes]") -> None:
-    """Kill the child and wait for it. Its output stays open for the reader to drain and close."""
+def kill(child: "subprocess.Popen[bytes]") -> None:
+    """Closing the pipe as well reaches a child that runs behind a launcher, as in a Windows virtual environment."""
     assert child.stdin is not None
     with suppress(OSError):
         child.stdin.close()
     child.kill()
-    child.wait()
 
 
 def attach() -> Any:
