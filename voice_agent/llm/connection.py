@@ -5,6 +5,7 @@ variables would all have to be switched off.
 """
 
 import asyncio
+import importlib
 import json
 import ssl
 from collections.abc import AsyncGenerator, Iterator
@@ -57,7 +58,8 @@ class Connection:
                 "SSL_CERT_FILE.",
                 "llm_unreachable",
             ) from error
-        import anyio._backends._asyncio  # noqa: F401  (else the first request imports it on the event loop)
+        with suppress(ImportError):  # else the first request imports it on the event loop
+            importlib.import_module("anyio._backends._asyncio")
 
     async def close(self) -> None:
         await self._http.aclose()

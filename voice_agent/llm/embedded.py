@@ -126,8 +126,8 @@ class EmbeddedEngine:
         body = {"messages": shaped, **NO_THINKING}
         match await connection.call(url("", "/apply-template"), body, self._deadlines.stall):
             case {"prompt": str(prompt)}:
-                body = {"prompt": prompt.partition(NEXT_WORDS)[0], "n_predict": 0, "stream": True, **PROGRESS}
-                async with aclosing(connection.events(url("", "/completion"), body, self._deadlines)) as events:
+                request = {"prompt": prompt.partition(NEXT_WORDS)[0], "n_predict": 0, "stream": True, **PROGRESS}
+                async with aclosing(connection.events(url("", "/completion"), request, self._deadlines)) as events:
                     async for event in events:
                         running.chat.measured(event.prompt_speed)
 

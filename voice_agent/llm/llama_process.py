@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import re
 import secrets
 import subprocess
 import threading
@@ -46,6 +47,10 @@ class LlamaProcess:
             await asyncio.wait_for(self._settled.wait(), LOAD_SECONDS)
         if self._url:
             return self._url
+        if any("libgomp" in line for line in self._log):  # the wheel takes it from the system
+            raise LlmError(
+                "The embedded language model needs OpenMP; install the libgomp1 package (libgomp on Fedora)."
+            )
         raise LlmError(
             f"The embedded language model could not load {self._model.name} ({self._last_words()}); "
             "choose another model (llm_model) or a server (llm_url).",
@@ -59,12 +64,13 @@ class LlamaProcess:
         return self.exited.is_set()
 
     async def stop(self) -> None:
-        self._child.kill()
+        tether.kill(self._child)
         await self.exited.wait()
 
     def _last_words(self) -> str:
         causes = [line for line in self._log if "error" in line.lower()]
         line = causes[0] if causes else self._log[-1] if self._log else "it gave no reason; memory may be short"
+        line = re.sub(r"^[\d.]+ [A-Z] (\w+: )?", "", line)  # the time, level and function
         return line.replace(self.key, "[key]")[-200:]
 
     def _read(self, loop: asyncio.AbstractEventLoop) -> None:
@@ -81,6 +87,7 @@ class LlamaProcess:
                     signal(self._settled)
                 elif line:
                     self._log.append(line)
-        tether.stop(self._child)
+        tether.kill(self._child)
+        self._child.wait()
         signal(self._settled)
         signal(self.exited)
