@@ -33,6 +33,13 @@ _SCRIPTS = {
 }
 _GUESSES = {"LATIN": "en", "CJK": "zh", "KANA": "ja", "HANGUL": "ko"}
 _NAMES = {"en": "English", "zh": "Chinese", "ja": "Japanese", "ko": "Korean", "yue": "Cantonese"}
+_SENTENCES = {
+    "en": "Hello, this is how I sound.",
+    "zh": "你好，这是我的声音。",
+    "yue": "你好，呢個係我把聲。",
+    "ja": "こんにちは、私の声です。",
+    "ko": "안녕하세요, 제 목소리예요.",
+}
 
 
 @dataclass(frozen=True)
@@ -141,3 +148,8 @@ def only_scripts(text: str, scripts: set[str]) -> str:
 
 def language_name(language: str) -> str:
     return _NAMES.get(language, "this language")
+
+
+def sample_sentence(language: str) -> str:
+    """A short sentence for warming up, previewing or checking a voice. A digit is a word in every language."""
+    return _SENTENCES.get(language, "1, 2, 3, 4.")

@@ -56,7 +56,7 @@ class PiperEngine:
         # Touched only by the worker. The most recently used comes last.
         self._loaded: dict[Path, tuple[int, PiperModel]] = {}
 
-    async def locate(self, model: str | Path, *, patient: bool) -> Path:
+    async def _locate(self, model: str | Path, *, patient: bool) -> Path:
         if isinstance(model, Path):
             return model
         fetch = self._fetches.get(model)
@@ -76,8 +76,8 @@ class PiperEngine:
             raise VoiceError(str(error), "voice_download_failed") from error
         return fetch.path.result()
 
-    async def stream(self, voice: PiperVoice, text: str, speed: float) -> AsyncGenerator[Audio, None]:
-        path = await self.locate(voice.model, patient=True)
+    async def stream(self, voice: PiperVoice, text: str, speed: float, *, patient: bool) -> AsyncGenerator[Audio, None]:
+        path = await self._locate(voice.model, patient=patient)
         model = await self._work(lambda: self._load(path))
         # Imported by now, on the worker: it takes a moment that the event loop cannot spare.
         from tts.piper_model import Run
@@ -151,18 +151,16 @@ class PiperSynthesizer:
     def reads(self, clause: Clause) -> bool:
         return reads(self.voice.language, clause)
 
-    async def ready(self, *, patient: bool) -> None:
-        await self.engine.locate(self.voice.model, patient=patient)
-
     async def warm(self) -> None:
         # A digit is a word in every language.
-        async for _ in self.engine.stream(self.voice, "1.", 1.0):
+        async for _ in self.engine.stream(self.voice, "1.", 1.0, patient=True):
             pass
 
-    async def stream(self, clause: Clause) -> AsyncGenerator[Audio, None]:
+    async def stream(self, clause: Clause, *, patient: bool) -> AsyncGenerator[Audio, None]:
         language = self.voice.language
         text = only_scripts(spell_money(clause.text, language), scripts_of(language))
         if speakable(text):
-            async with aclosing(self.engine.stream(self.voice, text, self.voice.speed * clause.pace)) as stream:
+            speed = self.voice.speed * clause.pace
+            async with aclosing(self.engine.stream(self.voice, text, speed, patient=patient)) as stream:
                 async for audio in stream:
                     yield audio

@@ -49,6 +49,9 @@ class PiperModel:
             session = onnxruntime.InferenceSession(str(path), options, providers=["CPUExecutionProvider"])
         except Exception as error:  # ONNX Runtime's errors share no narrower base.
             raise VoiceError(f"{path} is not a Piper voice that loads: {brief(error)}", "piper_failed") from error
+        # Piper would fetch it unasked, on the thread that every Piper voice speaks on.
+        if config.phoneme_type == "pinyin" and not (path.parent / "g2pW" / "g2pw.onnx").exists():
+            raise VoiceError(f"{path} needs the g2pW folder of pronunciation data beside it.", "piper_failed")
         self._voice = PiperVoice(session=session, config=config, download_dir=path.parent)
 
     def sentences(self, text: str) -> list[list[int]]:

@@ -13,13 +13,15 @@ from tts.synthesizer import Synthesizer
 _PAUSE_AFTER_FAILURE = 0.2
 
 
-async def render(synthesizer: Synthesizer, clause: Clause, levels: dict[str, float]) -> AsyncGenerator[Samples, None]:
+async def render(
+    synthesizer: Synthesizer, clause: Clause, levels: dict[str, float], *, patient: bool
+) -> AsyncGenerator[Samples, None]:
     """`levels` remembers how loud each voice is."""
     voice = synthesizer.voice
     clause = replace(clause, pace=min(2.0, max(0.5, clause.pace)))
     shaper = Shaper(levels.get(voice.id))
     try:
-        async with aclosing(synthesizer.stream(clause)) as stream:
+        async with aclosing(synthesizer.stream(clause, patient=patient)) as stream:
             async for audio in stream:
                 if len(samples := shaper.feed(audio)):
                     yield samples

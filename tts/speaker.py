@@ -72,8 +72,7 @@ class Speaker:
             voice = synthesizer.voice.id
             heard = 0
             try:
-                await synthesizer.ready(patient=self._strict)
-                async with aclosing(self._library.render(synthesizer, clause)) as stream:
+                async with aclosing(self._library.render(synthesizer, clause, patient=self._strict)) as stream:
                     async for samples in stream:
                         self._report(failures)
                         heard += len(samples)

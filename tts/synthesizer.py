@@ -20,10 +20,10 @@ class Synthesizer(Protocol):
 
     def reads(self, clause: Clause) -> bool: ...
 
-    async def ready(self, *, patient: bool) -> None:
-        """Raises VoiceError if the voice is known to be unusable just now. With `patient`, waits and tries anyway."""
-
     async def warm(self) -> None: ...
 
-    def stream(self, clause: Clause) -> AsyncGenerator[Audio, None]:
-        """Raw audio at one rate; none if nothing in the text is for this voice."""
+    def stream(self, clause: Clause, *, patient: bool) -> AsyncGenerator[Audio, None]:
+        """Raw audio at one rate; none if nothing in the text is for this voice.
+
+        Unless `patient`, a voice that is downloading or known to be down raises VoiceError at once.
+        """

@@ -35,13 +35,17 @@ class Sample:
 
 @dataclass(frozen=True, kw_only=True)
 class GptSovitsVoice(_Voice):
-    """`path_map` takes folders on this machine to the same folders as the servers see them."""
+    """`path_map` takes folders on this machine to the same folders as the servers see them.
+
+    `text_language` settles text whose script does not: digits, and Chinese characters alone.
+    """
 
     engine: ClassVar[str] = "gpt-sovits"
     urls: tuple[str, ...]
     reference: Sample
     emotions: Mapping[str, Sample] = field(default_factory=dict)
     path_map: Mapping[str, str] = field(default_factory=dict)
+    text_language: str | None = None
     gpt_weights: str | None = None
     sovits_weights: str | None = None
     sampling: Mapping[str, float] = field(default_factory=dict)

@@ -1,0 +1,206 @@
+"""The voices directory: one folder a voice, read afresh whenever its file changes."""
+
+import re
+import shutil
+import time
+import unicodedata
+import uuid
+from collections.abc import Iterator, Mapping, MutableMapping
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import tomlkit
+from filelock import FileLock
+
+from tts.drafts import Draft
+from tts.errors import VoiceError
+from tts.fields import Fields
+from tts.files import write_atomically
+from tts.textfile import read_text
+from tts.voice import Voice
+from tts.voicefile import FILE_NAME, MAX_FILE_BYTES, VERSION, find_any_case, parse_toml, parse_voice
+
+# Some file systems keep times to 2 s, so a file this young may change again without seeming to.
+_SETTLED_SECONDS = 2.0
+_LOCK_SECONDS = 30.0
+_STALE_DRAFT_SECONDS = 3600.0
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A voice, or the problem with its file."""
+
+    id: str
+    name: str
+    source: str
+    voice: Voice | None = None
+    problem: str | None = None
+    file: Path | None = None
+
+
+def folded(name: str) -> str:
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
+
+
+class Folders:
+    def __init__(self, directory: Path, catalog: Mapping[str, str]) -> None:
+        self._directory = directory
+        self._catalog = catalog
+        self._seen: dict[Path, tuple[object, Entry]] = {}
+
+    def scan(self) -> list[Entry]:
+        try:
+            folders = sorted(each for each in self._directory.iterdir() if not each.name.startswith("."))
+        except OSError:
+            return []
+        files = [file for folder in folders if (file := find_any_case(folder / FILE_NAME))]
+        self._seen = seen = {file: self._read(file) for file in files}
+        owners: dict[str, Entry] = {}
+        entries = []
+        # Of a folder and its copy, the one that is named after the id keeps it.
+        for entry in sorted((entry for _, entry in seen.values()), key=lambda each: each.id != _folder(each).name):
+            owner = owners.setdefault(folded(entry.id), entry)
+            if owner is not entry:
+                problem = f"{entry.file}: id is also that of the voice in {_folder(owner)}. Give it one of its own."
+                name = _folder(entry).name
+                entry = replace(entry, id=name, name=name, voice=None, problem=problem)
+            entries.append(entry)
+        return sorted(entries, key=lambda entry: folded(entry.name))
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """Held while changing the directory, against other threads and processes."""
+        try:
+            self._directory.mkdir(parents=True, exist_ok=True)
+            with FileLock(self._directory / ".lock", timeout=_LOCK_SECONDS):
+                yield
+        except OSError as error:
+            raise self._unwritable(error) from error
+
+    def check(self, draft: Draft) -> Voice:
+        """The draft as a voice, with the id and folder that it would be saved under."""
+        name = Fields(draft.settings).required("name", 10_000)
+        # The name stays in the file; a path takes only letters and digits from it.
+        slug = "-".join(re.findall("[a-z0-9]+", unicodedata.normalize("NFKD", name).lower()))[:24].strip("-")
+        voice_id = f"{slug or 'voice'}-{uuid.uuid4().hex[:6]}"
+        return parse_voice(Fields({**draft.settings, "id": voice_id}), self._directory / voice_id, self._catalog)
+
+    def stage(self, draft: Draft, voice: Voice) -> Entry:
+        """Writes the draft where `scan` does not look, but where a server that is given the directory can."""
+        folder = self._directory / f".draft-{uuid.uuid4().hex[:12]}"
+        settings = {"version": VERSION, "id": voice.id, "name": voice.name, "language": voice.language}
+        settings |= {key: value for key, value in draft.settings.items() if key not in settings}
+        try:
+            self._sweep()
+            folder.mkdir(parents=True)
+            _write_files(folder, draft.files)
+            self._write(folder / FILE_NAME, tomlkit.dumps(settings))
+        except BaseException as error:
+            shutil.rmtree(folder, ignore_errors=True)
+            if isinstance(error, OSError):
+                raise self._unwritable(error) from error
+            raise
+        return self._read(folder / FILE_NAME)[1]
+
+    def publish(self, staged: Entry) -> None:
+        _folder(staged).rename(self._directory / staged.id)
+
+    def discard(self, entry: Entry) -> None:
+        """Renames it first, so that no reader sees half a voice."""
+        folder = _folder(entry)
+        if folder.is_symlink():
+            folder.unlink()
+        elif folder.exists():
+            shutil.rmtree(folder.rename(self._directory / f".draft-{uuid.uuid4().hex[:12]}"), ignore_errors=True)
+
+    def edited(self, entry: Entry, changes: Mapping[str, Any]) -> tuple[Voice, str]:
+        """The voice and its file's text after the changes, comments kept. Nothing is written."""
+        text = read_text(_file(entry), MAX_FILE_BYTES)
+        # For its message, if the file is not TOML.
+        parse_toml(text, str(entry.file))
+        document = tomlkit.parse(text)
+        _merge(document, {**changes, "id": entry.id})
+        voice = parse_voice(Fields(document.unwrap()), _folder(entry), self._catalog)
+        return voice, tomlkit.dumps(document)
+
+    def save(self, entry: Entry, text: str, files: Mapping[str, bytes | Path]) -> None:
+        _write_files(_folder(entry), files)
+        self._write(_file(entry), text)
+
+    def _write(self, file: Path, text: str) -> None:
+        data = text.encode()
+        if len(data) > MAX_FILE_BYTES:
+            raise VoiceError(f"A voice's settings are limited to {MAX_FILE_BYTES:,} bytes.", "too_large")
+        write_atomically(file, data, private="api_key" in text.casefold())
+
+    def _read(self, file: Path) -> tuple[object, Entry]:
+        stamp: object = None
+        with suppress(OSError):
+            status = file.stat()
+            if time.time() - status.st_mtime > _SETTLED_SECONDS:
+                stamp = (status.st_mtime_ns, status.st_size, status.st_ino)
+        seen = self._seen.get(file)
+        # A problem may lie in another file, so it is looked at again.
+        if seen and stamp and seen[0] == stamp and seen[1].voice:
+            return seen
+        text = ""
+        try:
+            text = read_text(file, MAX_FILE_BYTES)
+            voice = parse_voice(Fields(parse_toml(text, str(file)), str(file), text), file.parent, self._catalog)
+        except VoiceError as error:
+            # It must still answer to its id and name, or its user would be told only that it does not exist.
+            known = (seen[1].id, seen[1].name) if seen else (file.parent.name, file.parent.name)
+            voice_id, name = _salvage(text, "id") or known[0], _salvage(text, "name") or known[1]
+            return stamp, Entry(voice_id, name, "folder", problem=str(error), file=file)
+        return stamp, Entry(voice.id, voice.name, "folder", voice, file=file)
+
+    def _sweep(self) -> None:
+        """Clears away what a crash left."""
+        for folder in self._directory.glob(".draft-*"):
+            with suppress(OSError):
+                if time.time() - folder.stat().st_mtime > _STALE_DRAFT_SECONDS:
+                    shutil.rmtree(folder)
+
+    def _unwritable(self, error: OSError) -> VoiceError:
+        return VoiceError(f"Cannot write in {self._directory}: {error.strerror or error}.", "unwritable")
+
+
+def _file(entry: Entry) -> Path:
+    if entry.file is None:
+        origin = "the GPTSOVITS_* variables" if entry.source == "environment" else "the built-in catalogue"
+        raise VoiceError(f"The voice {entry.name} comes from {origin}, and cannot be changed here.", "read_only")
+    return entry.file
+
+
+def _folder(entry: Entry) -> Path:
+    return _file(entry).parent
+
+
+def _salvage(text: str, key: str) -> str | None:
+    match = re.search(rf"""(?im)^[ \t]*{key}[ \t]*=[ \t]*(["'])(.{{1,80}}?)\1""", text)
+    return match[2] if match and match[2].isprintable() else None
+
+
+def _write_files(folder: Path, files: Mapping[str, bytes | Path]) -> None:
+    for name, content in files.items():
+        if isinstance(content, bytes):
+            write_atomically(folder / name, content)
+        elif content.is_dir():
+            shutil.copytree(content, folder / name)
+        else:
+            shutil.copyfile(content, folder / name)
+
+
+def _merge(table: MutableMapping[str, Any], changes: Mapping[str, Any]) -> None:
+    for key, value in changes.items():
+        key = next((each for each in table if each.casefold() == key.casefold()), key)
+        if value is None:
+            table.pop(key, None)
+        elif isinstance(value, Mapping):
+            if not isinstance(table.get(key), MutableMapping):
+                table[key] = {}
+            _merge(table[key], value)
+        else:
+            table[key] = value

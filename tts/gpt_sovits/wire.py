@@ -1,0 +1,86 @@
+"""The HTTP requests that a GPT-SoVITS server understands. Nothing here queues, retries or keeps time."""
+
+import re
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from typing import Any
+
+import httpx
+
+from tts.errors import VoiceError, brief
+from tts.gpt_sovits.causes import not_gpt_sovits, reason, refusal
+from tts.gpt_sovits.request import Api, Request, Weights
+from tts.network import Connection, base_url, read_json
+
+DEFAULT_URL = "http://127.0.0.1:9880"
+
+
+def server_url(text: str) -> str:
+    url = base_url(text, "/tts")
+    if "control" in httpx.URL(url).path.lower().split("/"):
+        raise VoiceError("The server's address must not include /control, which shuts it down.", "bad_url")
+    return url
+
+
+class Wire(Connection):
+    """Its methods raise VoiceError for a refusal, and leave httpx's errors to the caller."""
+
+    async def detect(self) -> Api:
+        status, spec = await self._ask("GET", "/openapi.json")
+        if status == 200 and isinstance(paths := spec.get("paths"), dict):
+            if "/tts" in paths:
+                return "current" if "min_chunk_length" in str(spec.get("components")) else "tagged"
+            if "/change_refer" in paths:
+                return "legacy"
+            raise not_gpt_sovits(self.url)
+        # A proxy in front may hide the schema.
+        status, body = await self._ask("POST", "/tts", json={})
+        if status == 400 and "ref_audio_path" in reason(body):
+            return "tagged"
+        if status == 404:
+            return "legacy"
+        if status < 400 or status in (405, 422, 501):
+            raise not_gpt_sovits(self.url)
+        raise VoiceError(f"The server at {self.url} answered {status}: {brief(reason(body))}", "server_refused")
+
+    async def model_version(self) -> str | None:
+        """An unknown language is refused, before any work, by a message that names the model."""
+        probe = {"text": "x", "text_lang": "xx", "ref_audio_path": "x", "prompt_lang": "xx"}
+        _, body = await self._ask("POST", "/tts", json=probe)
+        match = re.search(r"in version (\w+)", reason(body))
+        return match[1] if match else None
+
+    async def set_weights(self, api: Api, weights: Weights, loaded: Weights | None) -> None:
+        """Loads those of `weights` that differ from `loaded`."""
+        if api == "legacy":
+            paths = {"gpt_model_path": weights.gpt, "sovits_model_path": weights.sovits}
+            self._check(f"{weights.gpt} and {weights.sovits}", *await self._ask("POST", "/set_model", json=paths))
+            return
+        if loaded is None or loaded.sovits != weights.sovits:
+            query = {"weights_path": weights.sovits}
+            self._check(weights.sovits, *await self._ask("GET", "/set_sovits_weights", params=query))
+        # Last, and always on a tagged server: there only this switch saves the pair for the server's next start.
+        if loaded is None or loaded.gpt != weights.gpt or api == "tagged":
+            query = {"weights_path": weights.gpt}
+            self._check(weights.gpt, *await self._ask("GET", "/set_gpt_weights", params=query))
+
+    @asynccontextmanager
+    async def synthesis(
+        self, api: Api, request: Request, *, split: bool, streamed: bool
+    ) -> AsyncIterator[httpx.Response]:
+        body = request.body(api, split=split, streamed=streamed)
+        client = await self.client()
+        async with client.stream("POST", self.url + ("/" if api == "legacy" else "/tts"), json=body) as response:
+            if response.status_code != 200:
+                raise refusal(self.url, response.status_code, await read_json(response), request)
+            yield response
+
+    async def _ask(self, method: str, route: str, **options: Any) -> tuple[int, dict[str, Any]]:
+        client = await self.client()
+        async with client.stream(method, self.url + route, **options) as response:
+            return response.status_code, await read_json(response)
+
+    def _check(self, what: str, status: int, body: dict[str, Any]) -> None:
+        if status != 200:
+            message = f"The GPT-SoVITS server at {self.url} could not load the weights {what}: {brief(reason(body))}"
+            raise VoiceError(message, "weights_failed")
