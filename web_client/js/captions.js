@@ -7,6 +7,7 @@ import { byId } from "./dom.js";
 const STEP_MS = 50;
 const LINGER_MS = 6000;
 const SENTENCE_END = /[.!?…。！？]["'”’)）]?\s*$/;
+const NEEDS_NO_SPACE = /[\p{Script=Han}，、；：\s]$/u;
 // One Chinese character, or a run of anything else, with the space after it.
 const WORD = /\p{Script=Han}[\p{P}\s]*|[^\p{Script=Han}\s]+\s*|\s+/gu;
 
@@ -31,14 +32,10 @@ export class Captions {
   /** @param {Caption} clause */
   play(clause) {
     const last = this.#clause;
-    const sameReply = last?.message_id === clause.message_id;
-    const resumes = sameReply && last.text === clause.text && this.#playedMs < last.duration_ms;
-    if (!resumes) {
-      const gap = /[\p{Script=Han}，、；：\s]$/u.test(last?.text ?? "") ? "" : " ";
-      this.#lead = sameReply && !SENTENCE_END.test(last.text) ? this.#lead + last.text + gap : "";
-      this.#clause = clause;
-      this.#playedMs = 0;
-    }
+    const goesOn = last?.message_id === clause.message_id && !SENTENCE_END.test(last.text);
+    this.#lead = goesOn ? this.#lead + last.text + (NEEDS_NO_SPACE.test(last.text) ? "" : " ") : "";
+    this.#clause = clause;
+    this.#playedMs = 0;
     this.#clock = performance.now();
     this.hear("");
   }
@@ -106,7 +103,7 @@ export class Captions {
     if (this.#state === "idle" && this.#reply?.id === message_id) {
       if (!this.#reply.interrupted && this.#reply.text.includes(text.trim())) return text.length;
     }
-    const position = (text.length * this.#playedMs) / Math.max(duration_ms, 1);
+    const position = duration_ms ? (text.length * this.#playedMs) / duration_ms : text.length;
     return [...text.matchAll(WORD)].find(({ index }) => index > position)?.index ?? text.length;
   }
 

@@ -12,6 +12,7 @@ import { announce, dismiss } from "./notices.js";
 
 // Failures of a single turn, which the next turn makes old news.
 const TURN_FAILURES = /^(llm_(?!fallback)|asr_failed|offline)/;
+const CATCH_UP_MS = [0, 300, 2000];
 
 /** Fires `change` when `waiting` does. */
 export class Chat extends EventTarget {
@@ -49,13 +50,13 @@ export class Chat extends EventTarget {
   /** @param {ServerEvent} event */
   apply(event) {
     if (event.type === "message-removed") this.history.remove(event.id);
-    if (event.type !== "message") return;
-    const asked = this.history.lastFromUser?.id;
-    this.history.put(event.message);
-    if (this.history.lastFromUser?.id !== asked) {
-      this.composer.cancelCorrection();
-      dismiss(TURN_FAILURES);
-    }
+    if (event.type === "message") this.history.put(event.message);
+  }
+
+  /** A spoken turn is over. The server says so before any failure of its reply, and stores the message after. */
+  endSpokenTurn() {
+    this.composer.cancelCorrection();
+    dismiss(TURN_FAILURES);
   }
 
   /** Catch up with the server. A failure is not shown, as the call or the next message reports the same cause. */
@@ -135,8 +136,8 @@ export class Chat extends EventTarget {
         this.#view.setDraft(null);
         this.dispatchEvent(new Event("change"));
       }
-      // The server may have kept part of a reply that was cut short.
-      if (draft !== null) this.refresh();
+      // The server keeps the part of a reply that was shown, once it has noticed that we hung up.
+      if (draft !== null) for (const delay of CATCH_UP_MS) setTimeout(() => this.refresh(), delay);
     }
   }
 }

@@ -97,7 +97,8 @@ export class LlmSettings {
     showResult(this.#result, "");
     const embedded = this.#preset.value === "embedded";
     byId("llm-url-field").hidden = embedded && !this.#preset.disabled;
-    byId("llm-key-field").hidden = embedded;
+    // The embedded model has no key, and only applying can start it.
+    byId("llm-key-field").hidden = byId("llm-trial").hidden = embedded;
     this.#url.required = !embedded;
 
     const url = parseUrl(this.#url.value);

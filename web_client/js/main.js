@@ -113,8 +113,9 @@ function refresh() {
 call.onFailure = report;
 call.onMessage = (/** @type {RtviMessage} */ { type, data }) => {
   if (type === "server-message") onEvent(data);
-  else if (type === "user-transcription") stage.captions.hear(data.text);
-  else if (type === "error-response" || type === "error") notify("general", data.error);
+  if (type === "user-transcription") stage.captions.hear(data.text);
+  if (type === "user-transcription" && data.final) chat.endSpokenTurn();
+  if (type === "error-response" || type === "error") notify("general", data.error);
 };
 call.addEventListener("change", () => {
   if (call.phase !== phase) onPhase();

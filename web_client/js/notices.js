@@ -9,6 +9,15 @@ const REMARKS = ["llm_fallback", "no_voice", "replaced", "sound_blocked"];
 const shelf = byId("notices");
 
 /**
+ * One of the server's sentences, which are English and put commands in backticks.
+ * @param {string} text
+ */
+export function serverText(text) {
+  const parts = text.split(/`([^`]+)`/).map((part, index) => (index % 2 ? make("code", "", part) : part));
+  return Object.assign(make("span", "", ...parts), { lang: "en" });
+}
+
+/**
  * A heading in the page's language, then the server's English sentence or the page's own advice.
  * @param {string} code
  * @param {string} [detail]
@@ -17,7 +26,7 @@ export function describe(code, detail) {
   const heading = code.startsWith("voice_") ? "notice.voice" : `notice.${code}`;
   const advice = `advice.${code}`;
   const body = make("div", "", word(make("strong"), isKey(heading) ? heading : "notice.general"));
-  if (detail) body.append(Object.assign(make("p", "hint", detail), { lang: "en" }));
+  if (detail) body.append(make("p", "hint", serverText(detail)));
   else if (isKey(advice)) body.append(word(make("p", "hint"), advice));
   return body;
 }

@@ -4,7 +4,7 @@ import { Failure, health, request } from "./api.js";
 import { byId, make, pause } from "./dom.js";
 import { word } from "./i18n.js";
 import { LlmSettings, showResult } from "./llm-settings.js";
-import { describe, noticeCard } from "./notices.js";
+import { describe, noticeCard, serverText } from "./notices.js";
 import { formatSize, showProgress } from "./progress.js";
 
 /** @import { Settings, SettingValues } from "./types.js" */
@@ -53,7 +53,10 @@ export class SettingsSheet {
     this.#onApplied = onApplied;
     byId("open-settings").onclick = () => void this.open();
     byId("close-settings").onclick = () => this.#dialog.close();
-    this.#dialog.onpointerdown = ({ target }) => target === this.#dialog ? this.#dialog.close() : undefined;
+    this.#dialog.onpointerdown = ({ target }) => {
+      // The form fills the sheet, so only the backdrop gives the dialog itself as the target.
+      if (target === this.#dialog) this.#dialog.close();
+    };
     byId("settings-form").onsubmit = (event) => {
       event.preventDefault();
       void this.#apply();
@@ -124,7 +127,7 @@ export class SettingsSheet {
       this.#onApplied(settings);
     } catch (error) {
       const { code, message } = Failure.from(error);
-      const reason = message ? Object.assign(make("span", "", message), { lang: "en" }) : describe(code);
+      const reason = message ? serverText(message) : describe(code);
       showResult(this.#result, "bad", word(make("strong"), "settings.failed"), " ", reason);
       // The sheet may have been closed during a long download.
       if (!this.#dialog.open) this.#dialog.showModal();
