@@ -1,0 +1,108 @@
+"""One browser and one server serve most tests. They live on one event loop, so each module sets
+`pytestmark = pytest.mark.asyncio(loop_scope="session")`. History is shared too: a test looks only at its own end of it.
+"""
+
+import asyncio
+from contextlib import AsyncExitStack, asynccontextmanager
+
+import numpy as np
+import pytest
+import pytest_asyncio
+from playwright.async_api import async_playwright, expect
+
+from tests.browser import chromium
+from tests.browser.tab import RATE, Tab
+from tests.fakes.llm_server import FakeLlm
+from tests.process import ServerProcess
+from tests.speech import write_wav
+
+# Only turns a hang into a failure.
+PATIENCE_MS = 60_000
+expect.set_options(timeout=PATIENCE_MS)
+
+shared = pytest_asyncio.fixture(scope="package", loop_scope="session")
+per_test = pytest_asyncio.fixture(loop_scope="session")
+
+
+@asynccontextmanager
+async def running(server):
+    """Starts and stops in a thread, because the fake LLM that the server calls lives on this loop."""
+    try:
+        await asyncio.to_thread(server.start)
+        yield server
+    finally:
+        await asyncio.to_thread(server.stop)
+
+
+@pytest.fixture(scope="package")
+def microphone_file(tmp_path_factory):
+    path = tmp_path_factory.mktemp("microphone") / "sound.wav"
+    write_wav(path, np.zeros(RATE, np.float32), RATE)
+    return path
+
+
+@shared
+async def browser(microphone_file):
+    async with async_playwright() as playwright, await chromium.launch(playwright, microphone_file) as launched:
+        yield launched
+
+
+@shared
+async def shared_llm():
+    async with FakeLlm() as fake:
+        yield fake
+
+
+@pytest.fixture
+def llm(shared_llm):
+    shared_llm.replies = ["Hello there."]
+    shared_llm.requests.clear()
+    return shared_llm
+
+
+@shared
+async def shared_server(browser, shared_llm, tmp_path_factory):
+    """Its LLM is named in config.toml, not by a flag, so that the page may change it."""
+    data_dir = tmp_path_factory.mktemp("data")
+    (data_dir / "config.toml").write_text(f'llm_url = "{shared_llm.url}"\nllm_model = "fake"\n')
+    async with running(ServerProcess(data_dir, "--asr-model", "whisper-base")) as process:
+        yield process
+
+
+@pytest.fixture
+def server(shared_server, llm):
+    return shared_server
+
+
+@per_test
+async def embedded_server(browser, tmp_path):
+    """Every engine real, as on a first run."""
+    async with running(ServerProcess(tmp_path)) as process:
+        yield process
+
+
+@per_test
+async def new_tab(browser):
+    """Opens blank tabs, each with storage of its own. Options are those of Playwright's `new_context`."""
+    tabs = []
+    async with AsyncExitStack() as stack:
+
+        async def open_tab(*, real_microphone=False, permissions=("microphone",), **options):
+            # Animation is off unless asked for, since drawing it in software takes a core from the server.
+            context = await browser.new_context(**{"locale": "en-GB", "reduced_motion": "reduce", **options})
+            await stack.enter_async_context(context)
+            context.set_default_timeout(PATIENCE_MS)
+            await context.grant_permissions(list(permissions))
+            tabs.append(Tab(await context.new_page()))
+            await tabs[-1].attach(real_microphone=real_microphone)
+            return tabs[-1]
+
+        yield open_tab
+    assert [error for tab in tabs for error in tab.errors] == []
+
+
+@per_test
+async def tab(server, new_tab):
+    opened = await new_tab()
+    await opened.visit(server.url)
+    return opened
