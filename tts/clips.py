@@ -123,8 +123,8 @@ def _assemble(samples: Samples, frame: int, chosen: list[Span], runs: list[Span]
 
 def _check_clipping(speech: Samples) -> list[str]:
     size = np.abs(speech)
-    # Flat tops at a lower level mean that it was clipped and then turned down.
-    flat = (size[1:-1] >= 0.98 * size.max()) & (size[1:-1] == size[:-2]) & (size[1:-1] == size[2:])
+    # Flat tops at a lower level mean that it was clipped and then turned down. Quiet ones are only rounding.
+    flat = (size[1:-1] >= max(0.25, 0.98 * size.max())) & (size[1:-1] == size[:-2]) & (size[1:-1] == size[2:])
     share = max(float(np.mean(size >= 0.99)), float(np.mean(flat)))
     if share > _CLIPPED:
         message = "The recording is clipped: it was too loud and is distorted. Lower the input level or move back."

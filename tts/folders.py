@@ -13,6 +13,7 @@ from typing import Any
 
 import tomlkit
 from filelock import FileLock
+from tomlkit.exceptions import TOMLKitError
 
 from tts.drafts import Draft
 from tts.errors import VoiceError
@@ -120,8 +121,11 @@ class Folders:
         text = read_text(_file(entry), MAX_FILE_BYTES)
         # For its message, if the file is not TOML.
         parse_toml(text, str(entry.file))
-        document = tomlkit.parse(text)
-        _merge(document, {**changes, "id": entry.id})
+        try:
+            document = tomlkit.parse(text)
+            _merge(document, {**changes, "id": entry.id})
+        except TOMLKitError as error:
+            raise VoiceError("A setting must be text, a number, a list or a table.", "bad_voice") from error
         voice = parse_voice(Fields(document.unwrap()), _folder(entry), self._catalog)
         return voice, tomlkit.dumps(document)
 

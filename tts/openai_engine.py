@@ -113,7 +113,7 @@ class OpenAiSynthesizer:
 
     async def warm(self) -> None:
         if self.voice.url not in self.engine.speeds:
-            await self._rehearse()
+            await self._rehearse(patient=True)
 
     async def stream(self, clause: Clause, *, patient: bool) -> AsyncGenerator[Audio, None]:
         voice, loop = self.voice, asyncio.get_running_loop()
@@ -130,10 +130,10 @@ class OpenAiSynthesizer:
                     yield audio
         except VoiceError as error:
             if not patient and loop.time() - began > QUICK_SECONDS:
-                self.outages.begin(voice, error, self._rehearse)
+                self.outages.begin(voice, error, lambda: self._rehearse(patient=False))
             raise
         self.outages.end(voice)
 
-    async def _rehearse(self) -> None:
-        async for _ in self.engine.stream(self.voice, sample_sentence(self.voice.language), 1.0, patient=True):
+    async def _rehearse(self, *, patient: bool) -> None:
+        async for _ in self.engine.stream(self.voice, sample_sentence(self.voice.language), 1.0, patient=patient):
             pass

@@ -145,9 +145,9 @@ class Speaker:
 
 
 def _unheard(clause: Clause, seconds: float) -> Clause:
-    """The clause from the phrase that was being said. Lengths are estimates, and a repeat is better than a hole."""
+    """The clause from the phrase that was being said. A repeated word is better than a missing one."""
     pieces = phrases(clause.text)
-    while len(pieces) > 1 and seconds > (length := 1.3 * spoken_seconds(pieces[0]) + 0.3):
+    while len(pieces) > 1 and seconds > (length := 1.05 * spoken_seconds(pieces[0])):
         seconds -= length
         del pieces[0]
         clause = replace(clause, text=" ".join(pieces))

@@ -1,6 +1,7 @@
 """Reads a text file however an editor saved it."""
 
 import codecs
+import re
 from pathlib import Path
 
 from tts.errors import VoiceError
@@ -46,19 +47,21 @@ def _decode(data: bytes) -> str | None:
     if (text := _attempt(data, "utf-8")) is not None:
         return text
     chinese = _attempt(data, "gb18030")
-    if chinese is not None and _is_everyday_chinese(chinese):
+    if chinese is not None and _looks_chinese(chinese):
         return chinese
     western = _attempt(data, "cp1252")
     # Western text has an accent here and there; long runs of them are some other encoding.
-    if western is not None and b"\xff" * 4 not in bytes(255 if byte > 127 else 0 for byte in data):
+    if western is not None and not re.search(rb"[\x80-\xff]{4}", data):
         return western
     return chinese
 
 
-def _is_everyday_chinese(text: str) -> bool:
-    """An accented letter and its neighbour also decode as GBK, but to a rare character outside GB 2312."""
+def _looks_chinese(text: str) -> bool:
+    """An accented letter and its neighbour also decode as GBK, but to a rare character inside a Latin word."""
     wide = [char for char in text if not char.isascii()]
-    return sum(bool(char.encode("gb2312", "ignore")) for char in wide) > len(wide) / 2
+    # GB 2312 puts its punctuation and everyday characters before 0xD8.
+    everyday = sum(b"" < char.encode("gb2312", "ignore") < b"\xd8" for char in wide)
+    return everyday > len(wide) / 2 or not re.search(r"[A-Za-z][^\x00-\x7f]|[^\x00-\x7f][A-Za-z]", text)
 
 
 def _attempt(data: bytes, encoding: str) -> str | None:

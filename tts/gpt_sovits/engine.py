@@ -171,11 +171,11 @@ class GptSovitsSynthesizer:
         # The server is still occupied if it is reloading its models.
         if _now() - began > QUICK_SECONDS or server.turns.load:
             probe = replace(request, text=sample_sentence(request.language))
-            self.outages.begin(self._key(server), error, lambda: _rehearse(server, probe))
+            self.outages.begin(self._key(server), error, lambda: _rehearse(server, probe, patient=False))
 
 
-async def _rehearse(server: Server, request: Request) -> None:
-    async for _ in server.stream(request, Priority.WARM_UP, patient=True):
+async def _rehearse(server: Server, request: Request, *, patient: bool = True) -> None:
+    async for _ in server.stream(request, Priority.WARM_UP, patient=patient):
         pass
 
 

@@ -33,6 +33,8 @@ _V2_RATE, _V3_RATE = 32_000, 24_000
 _WEIGHTS_ALLOWANCE = 12.0
 _REFERENCE_ALLOWANCE = 4.0
 _LEFTOVER_LIMIT = 45.0
+# A server that seems stuck may only be slow, and its next chunk would tell.
+_STALL_GRACE = 6.0
 _UNMEASURED = Speed(factor=0.5, stretch=1.0, first=0.5, gap=0.5)
 
 
@@ -51,10 +53,10 @@ class _Job:
     seconds: float = 0.0
     trailing_zeros: int = 0
 
-    def abandon(self) -> None:
+    def abandon(self, grace: float = 0.0) -> None:
         self.abandoned = True
         if self.deadline and not self.deadline.expired():
-            self.deadline.reschedule(_now() + (0 if self.interruptible else _LEFTOVER_LIMIT))
+            self.deadline.reschedule(_now() + (grace if self.interruptible else _LEFTOVER_LIMIT))
 
 
 class Server:
@@ -97,6 +99,7 @@ class Server:
         extra = _REFERENCE_ALLOWANCE * (self.speed is not None and request.reference != self.cached)
         extra += _WEIGHTS_ALLOWANCE * (not self.weights.suit(request.weights))
         self._owed = patience(self.speed, request.seconds) + extra
+        grace = 0.0
         try:
             while True:
                 try:
@@ -105,6 +108,7 @@ class Server:
                 except TimeoutError:
                     # The machine may just have become slower, so its speed is measured afresh.
                     self.speed = self.cached = None
+                    grace = _STALL_GRACE
                     raise stalled(self.url) from None
                 if result is None:
                     return
@@ -113,7 +117,7 @@ class Server:
                 extra = 0
                 yield result
         finally:
-            job.abandon()
+            job.abandon(grace)
 
     async def close(self) -> None:
         while tasks := list(self._tasks):
@@ -229,6 +233,8 @@ class Server:
         else:
             longest = max(map(spoken_seconds, job.request.lines(split=True))) / job.request.speed
             chunk = speed.factor * speed.stretch * longest
+        if self.speed is None and job.arrivals:
+            chunk = max(chunk, job.arrivals[0])
         began = job.sent + (job.arrivals[-1] if job.arrivals else 0)
         return min(_LEFTOVER_LIMIT, max(0.0, began + 1.2 * chunk - _now()))
 

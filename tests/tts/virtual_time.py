@@ -1,0 +1,58 @@
+"""Real sockets on a clock that jumps ahead whenever nothing is left to do but wait."""
+
+import asyncio
+import functools
+import selectors
+
+# Real seconds for loopback traffic to show up before the clock moves.
+_SETTLE = 0.002
+
+
+class _Selector(selectors.DefaultSelector):
+    now = 0.0
+    threads = 0
+
+    def select(self, timeout=None):
+        if timeout == 0:
+            return super().select(0)
+        if timeout is None or self.threads:
+            return super().select(None)
+        events = super().select(_SETTLE)
+        if not events:
+            self.now += timeout
+        return events
+
+
+class _Loop(asyncio.SelectorEventLoop):
+    def __init__(self):
+        self._clock = _Selector()
+        super().__init__(self._clock)
+
+    def time(self):
+        return self._clock.now
+
+    def run_in_executor(self, executor, func, *args):
+        """Work on a thread takes no virtual time."""
+        future = super().run_in_executor(executor, func, *args)
+        self._clock.threads += 1
+        future.add_done_callback(self._thread_done)
+        return future
+
+    def _thread_done(self, _):
+        self._clock.threads -= 1
+
+
+def on_virtual_time(test):
+    """Runs an async test on that clock, and fails it if it leaves a task behind."""
+
+    async def checked(*args, **kwargs):
+        await test(*args, **kwargs)
+        await asyncio.sleep(0.01)
+        assert asyncio.all_tasks() == {asyncio.current_task()}
+
+    @functools.wraps(test)
+    def run(*args, **kwargs):
+        with asyncio.Runner(loop_factory=_Loop) as runner:
+            runner.run(checked(*args, **kwargs))
+
+    return run
