@@ -130,10 +130,6 @@ class Scenes(_Table):
         permits = self.states[state].permits
         return tuple(name for name in self.action_names if permits is None or name in permits)
 
-    def refusals(self, state: str, action: str) -> tuple[str, ...]:
-        """The lines that could refuse the action in that state, the state's own first."""
-        return self.states[state].refusals.get(action) or self.actions.get(action, Action()).refusals
-
     def route(self, start: str, goal: str) -> tuple[str, ...] | None:
         """The fewest allowed moves that lead to `goal`, as the states entered. None if there is no way."""
         routes: dict[str, tuple[str, ...]] = {start: ()}
