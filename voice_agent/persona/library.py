@@ -1,51 +1,114 @@
-"""Personas, each a folder with a persona.toml."""
+"""The personas there are: the bundled ones, and the user's own, which hide a bundled one with the same id."""
 
+import contextlib
+import os
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
-
-from pydantic import BaseModel, ConfigDict, ValidationError
 
 from voice_agent.errors import VoiceAgentError
-from voice_agent.tomlfile import first_problem, read_toml
+from voice_agent.persona.ids import fold
+from voice_agent.persona.index import Summary
+from voice_agent.persona.locales import DEFAULT_PERSONA, default_persona, system_locale
+from voice_agent.persona.model import Persona
+from voice_agent.persona.shelf import Loaded, Shelf
 
-FORMAT_VERSION = 1
-DEFAULT_PERSONA = "wren"
+__all__ = ["DEFAULT_PERSONA", "Listing", "Persona", "PersonaLibrary", "default_persona", "system_locale"]
+
+TRASH_FOLDER = ".trash"
+_MOST_NAMED = 12
 
 
-class Persona(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid")
-
-    id: str
-    name: str
-    description: str
-    language: Literal["en", "zh"] = "en"
-    voice: str | None = None
-    avatar: Path | None = None
-    backstory: str = ""
-    speaking_style: str = ""
-    greetings: tuple[str, ...] = ()
+@dataclass(frozen=True)
+class Listing:
+    summary: Summary
+    folder: Path
+    bundled: bool  # one with this id ships with the program
+    own: bool  # the folder is the user's
 
 
 class PersonaLibrary:
-    def __init__(self, directory: Path) -> None:
-        self._personas = [_load(path) for path in sorted(directory.glob("*/persona.toml"))]
+    """Safe to use from several threads, and beside other processes that use the same directory."""
 
-    def list(self) -> list[Persona]:
-        return self._personas
+    def __init__(self, bundled: Path, directory: Path | None = None) -> None:
+        self.directory = directory
+        self._bundled = Shelf(bundled)
+        self._own = Shelf(directory, self.reserved_ids) if directory else None
+        self._shelves = [shelf for shelf in (self._own, self._bundled) if shelf]
 
     def get(self, name: str | None) -> Persona:
-        """By id or name, in any letter case; None is the default persona."""
-        wanted = (name or DEFAULT_PERSONA).casefold()
-        for persona in self._personas:
-            if wanted in (persona.id.casefold(), persona.name.casefold()):
-                return persona
-        known = ", ".join(persona.id for persona in self._personas)
-        raise VoiceAgentError(f"There is no persona named {name!r}. There are: {known}.", "not_found")
+        """By id, name or alias, in any letter case; None is the default persona. Quick enough for the event loop."""
+        persona = self.usable(name).persona
+        assert persona
+        return persona
 
+    def problem(self, name: str) -> str | None:
+        """What is wrong with the persona's file, while an earlier version stands in for it."""
+        return self.find(name).summary.problem
 
-def _load(path: Path) -> Persona:
-    try:
-        persona = Persona(**read_toml(path, FORMAT_VERSION))
-    except ValidationError as error:
-        raise VoiceAgentError("{}: {}: {}.".format(path, *first_problem(error)), "bad_file") from error
-    return persona.model_copy(update={"avatar": path.parent / persona.avatar}) if persona.avatar else persona
+    def find(self, name: str | None) -> Loaded:
+        """Also finds a persona whose file has never been good."""
+        wanted = fold(name or DEFAULT_PERSONA)
+        if found := self._look_up(wanted):
+            return found
+        ids = [listing.summary.id for listing in self.listings()]
+        if found := self._look_up(wanted):
+            return found
+        known = ", ".join(ids[:_MOST_NAMED]) + (f" and {len(ids) - _MOST_NAMED} more" if ids[_MOST_NAMED:] else "")
+        raise VoiceAgentError(f"There is no persona named {(name or wanted)[:100]!r}. There are: {known}.", "not_found")
+
+    def usable(self, name: str | None) -> Loaded:
+        """The version in force. Behind a copy that has never been good, that is the bundled one."""
+        found = self.find(name)
+        usable = found if found.persona else self.original(found.summary.id)
+        if usable is None or usable.persona is None:
+            raise VoiceAgentError(found.summary.problem or "", "bad_file")
+        return usable
+
+    def original(self, id: str) -> Loaded | None:
+        folder = self._bundled.view().ids.get(id)
+        return self._bundled.load(folder) if folder else None
+
+    def listing(self, name: str | None) -> Listing:
+        found = self.find(name)
+        return self._listing(found.summary, found.folder)
+
+    def listings(self) -> list[Listing]:
+        """The bundled ones first, each group by name. It stats every file, and parses only those that changed."""
+        by_id = {
+            summary.id: self._listing(summary, shelf.directory / folder)
+            for shelf in reversed(self._shelves)
+            for folder, summary in shelf.refresh().summaries.items()
+        }
+        return sorted(by_id.values(), key=lambda each: (not each.bundled, fold(each.summary.name), each.summary.id))
+
+    def reserved_ids(self) -> set[str]:
+        """History is stored by id, so a newcomer gets neither a bundled persona's nor a deleted one's."""
+        ids = set(self._bundled.view().ids)
+        if self.directory:
+            with contextlib.suppress(OSError), os.scandir(self.directory / TRASH_FOLDER) as entries:
+                ids.update(entry.name.partition(".")[0] for entry in entries)
+        return ids
+
+    def _listing(self, summary: Summary, folder: Path) -> Listing:
+        return Listing(summary, folder, summary.id in self._bundled.view().ids, folder.parent == self.directory)
+
+    def _look_up(self, wanted: str) -> Loaded | None:
+        views = [(shelf, shelf.view()) for shelf in self._shelves]
+        for key in ("ids", "names", "aliases"):
+            for shelf, view in views:
+                folder = getattr(view, key).get(wanted)
+                if not folder or not (loaded := shelf.load(folder)):
+                    continue
+                summary = loaded.summary
+                hidden = shelf is not views[0][0] and summary.id in views[0][1].ids
+                if not hidden and wanted in map(fold, (summary.id, summary.name, *summary.aliases)):
+                    return loaded
+        return None
+
+    def list(self) -> list[Persona]:
+        """Every persona that can be used. Unlike `listings`, this parses them all."""
+        personas = []
+        for listing in self.listings():
+            with contextlib.suppress(VoiceAgentError):
+                personas.append(self.get(listing.summary.id))
+        return personas

@@ -1,12 +1,12 @@
 """Who can be talked to."""
 
 from typing import Any
-from urllib.parse import quote
 
 from fastapi import APIRouter
 from fastapi.responses import FileResponse
 
 from voice_agent.errors import VoiceAgentError
+from voice_agent.persona.listing import describe_all
 from voice_agent.server.context import TheApp
 
 router = APIRouter()
@@ -14,15 +14,7 @@ router = APIRouter()
 
 @router.get("/personas")
 async def list_personas(app: TheApp) -> list[dict[str, Any]]:
-    active = app.profile().persona
-    return [
-        persona.model_dump(include={"id", "name", "language", "description"})
-        | {
-            "avatar": f"/api/personas/{quote(persona.id, safe='')}/avatar" if persona.avatar else None,
-            "active": persona.id == active.id,
-        }
-        for persona in app.personas.list()
-    ]
+    return describe_all(app.personas, app.profile().persona.id)
 
 
 @router.get("/personas/{id}/avatar")

@@ -1,0 +1,114 @@
+"""`voice-agent personas`."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from voice_agent.cli.common import AsJson, print_json, run, tell, with_flags
+from voice_agent.errors import VoiceAgentError
+
+if TYPE_CHECKING:
+    from voice_agent.app import App
+
+cli = typer.Typer(help="List, import and export characters.", no_args_is_help=True, rich_markup_mode=None)
+
+
+class Spec(StrEnum):
+    v2 = "v2"
+    v3 = "v3"
+
+
+@cli.command("list")
+@with_flags()
+def list_personas(context: typer.Context, as_json: AsJson = False) -> None:
+    """List the personas. A star marks the one in use."""
+    from voice_agent.persona.listing import describe_all
+
+    async def work(app: "App") -> None:
+        personas = describe_all(app.personas, _active_id(app))
+        if as_json:
+            print_json(personas)
+            return
+        for each in personas:
+            print(f"{'*' if each['active'] else ' '} {each['id']:24} {each['language']}  {each['name']}")
+            if each["problem"]:
+                tell(each["problem"])
+
+    run(context, work)
+
+
+@cli.command()
+@with_flags()
+def show(context: typer.Context, name: str, as_json: AsJson = False) -> None:
+    """Print a persona's file, and where it is."""
+    from voice_agent.persona.listing import describe_fully
+
+    async def work(app: "App") -> None:
+        described = describe_fully(app.personas, name, _active_id(app))
+        if as_json:
+            print_json(described)
+            return
+        print(f"# {described['file']}\n{app.personas.usable(name).reading.text.rstrip()}")
+        if described["problem"]:
+            tell(f"This is the last good version. {described['problem']}")
+
+    run(context, work)
+
+
+@cli.command("import")
+@with_flags()
+def import_persona(
+    context: typer.Context,
+    file: Path,
+    name: Annotated[str | None, typer.Option(help="A name to use in place of the card's.")] = None,
+) -> None:
+    """Add a character card (PNG, JSON or CHARX), and print its id."""
+    from voice_agent.persona.cards import import_card, read_card_file
+
+    async def work(app: "App") -> None:
+        imported = import_card(app.personas, read_card_file(file), name)
+        for warning in imported.warnings:
+            tell(warning)
+        tell(f"Imported {imported.name}. To talk: voice-agent --persona {imported.id}")
+        print(imported.id)
+
+    run(context, work)
+
+
+@cli.command()
+@with_flags()
+def export(
+    context: typer.Context,
+    name: str,
+    output: Annotated[Path, typer.Option("--output", "-o", help="A new .png or .json file.")],
+    spec: Annotated[Spec, typer.Option(case_sensitive=False, help="The card format.")] = Spec.v3,
+    force: Annotated[bool, typer.Option("--force", help="Replace the file if it exists.")] = False,
+) -> None:
+    """Write a persona as a character card."""
+    from voice_agent.persona.cards import export_card
+    from voice_agent.persona.disk import write_whole
+
+    if output.suffix.lower() not in (".png", ".json"):
+        raise VoiceAgentError(f"{output} should end in .png or .json.", "invalid")
+
+    async def work(app: "App") -> bytes:
+        container = "png" if output.suffix.lower() == ".png" else "json"
+        return export_card(app.personas, name, "v2" if spec is Spec.v2 else "v3", container)
+
+    card = run(context, work)
+    try:
+        if output.exists() and not force:
+            raise VoiceAgentError(f"{output} already exists. Name another file, or add --force.", "conflict")
+        write_whole(output, card)
+    except OSError as error:
+        raise VoiceAgentError(f"Cannot write {output}: {error.strerror}.", "storage") from error
+
+
+def _active_id(app: "App") -> str | None:
+    """A setting that names no persona must not stop the user from looking for one."""
+    try:
+        return app.profile().persona.id
+    except VoiceAgentError:
+        return None

@@ -1,0 +1,86 @@
+"""The text of a persona.toml."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import tomlkit
+from pydantic import ValidationError
+
+from voice_agent.errors import VoiceAgentError
+from voice_agent.persona.model import Persona, nearest_field
+from voice_agent.tomlfile import first_problem, line_of, parse_toml, update_table
+
+FILE_NAME = "persona.toml"
+FORMAT_VERSION = 1
+MAX_FILE_BYTES = 4_000_000
+
+
+def parse(text: str, path: Path, fallback_id: str) -> tuple[Persona, str | None]:
+    """The persona, and the id that the file gives itself, if it does."""
+    values = parse_toml(text, path, FORMAT_VERSION)
+    try:
+        persona = Persona.model_validate({"id": fallback_id} | values)
+    except ValidationError as error:
+        line = line_of(text, error.errors()[0]["loc"])
+        raise VoiceAgentError(f"{path}, line {line}: {_explain(error)}", "bad_file") from error
+    return persona, persona.id if "id" in values else None
+
+
+def validate(values: Mapping[str, Any]) -> Persona:
+    try:
+        return Persona.model_validate(dict(values))
+    except ValidationError as error:
+        raise VoiceAgentError(_explain(error), "invalid") from error
+
+
+def fields_of(persona: Persona, defaults: bool = True) -> dict[str, Any]:
+    """The fields as JSON holds them, which `validate` takes back. The pictures must be relative."""
+    values = persona.model_dump(mode="json", exclude_defaults=not defaults)
+    if persona.avatar:
+        values["avatar"] = persona.avatar.as_posix()
+    if persona.sprites:
+        values["sprites"] = {emotion: path.as_posix() for emotion, path in persona.sprites.items()}
+    # The default language is not left out, as it would then be guessed.
+    return {name: values.get(name, persona.language) for name in Persona.model_fields if name in {*values, "language"}}
+
+
+def render(persona: Persona) -> str:
+    values = {"version": FORMAT_VERSION} | fields_of(persona, defaults=False)
+    # tomlkit takes quadratic time over one long array of tables.
+    pages = [values, *({"lore": [entry]} for entry in values.pop("lore", ()))]
+    return _within_limit("\n".join(update_table(tomlkit.document(), page).as_string() for page in pages))
+
+
+def revise(text: str, old: Persona, new: Persona) -> str:
+    """Write the fields that differ into the text, and leave its comments and its other fields as they are."""
+    before, after, brief = fields_of(old), fields_of(new), fields_of(new, defaults=False)
+    document = tomlkit.parse(text)
+    spelled = {key.lower(): key for key in document}
+    changes = {"version": FORMAT_VERSION} if "version" not in spelled else {}
+    for name in after:
+        if after[name] != before[name] or (name in ("id", "language") and name not in spelled):
+            changes[spelled.get(name, name)] = brief.get(name, after[name] if isinstance(after[name], int) else None)
+    revised = update_table(document, changes).as_string()
+    try:
+        intact = parse(revised, Path(FILE_NAME), new.id)[0] == new
+    except VoiceAgentError:
+        intact = False
+    if not intact:
+        raise VoiceAgentError(f"This change does not fit the layout of {FILE_NAME}. Make it in the file.", "conflict")
+    return _within_limit(revised)
+
+
+def _within_limit(text: str) -> str:
+    if len(text.encode()) > MAX_FILE_BYTES:
+        raise VoiceAgentError(f"A persona's text is limited to {MAX_FILE_BYTES:,} bytes.", "invalid")
+    return text
+
+
+def _explain(error: ValidationError) -> str:
+    field, reason = first_problem(error)
+    kind = error.errors()[0]["type"]
+    if kind == "extra_forbidden" and "." not in field and (nearest := nearest_field(field)):
+        reason += f"; did you mean {nearest}?"
+    reason = {"missing": "it is required", "tuple_type": "it should be a list"}.get(kind, reason)
+    return f"{field.removesuffix('.[key]')[:120]}: {reason}{'' if reason.endswith('?') else '.'}"

@@ -1,0 +1,90 @@
+"""One persona's folder. Beside persona.toml it keeps the persona's id and the last version that was good."""
+
+import contextlib
+import hashlib
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from pydantic import BaseModel, ValidationError
+
+from voice_agent.errors import VoiceAgentError
+from voice_agent.persona.disk import write_whole
+from voice_agent.persona.file import FILE_NAME, MAX_FILE_BYTES, parse
+from voice_agent.persona.ids import slug
+from voice_agent.persona.model import Persona
+from voice_agent.tomlfile import read_user_text
+
+LAST_GOOD = ".last-good.json"
+
+
+class LastGood(BaseModel):
+    version: Literal[1] = 1
+    id: str
+    # The file's own id at the time. It differs from `id` in a copied folder, whose original kept that id.
+    declared_id: str | None
+    text: str
+
+
+@dataclass(frozen=True)
+class Reading:
+    id: str
+    persona: Persona | None  # None if no version was ever good
+    text: str  # of the version in force
+    problem: str | None
+
+
+def digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:32]
+
+
+def current_text(folder: Path) -> str:
+    return read_user_text(folder / FILE_NAME, MAX_FILE_BYTES)
+
+
+def holds_persona(folder: Path) -> bool:
+    """Some editors remove a file before they write it anew, so the last good version alone counts too."""
+    try:
+        return (folder / FILE_NAME).exists() or (folder / LAST_GOOD).exists()
+    except OSError:
+        return False
+
+
+def read_bundled(folder: Path) -> Reading:
+    try:
+        text = current_text(folder)
+        persona, _ = parse(text, folder / FILE_NAME, slug(folder.name))
+    except VoiceAgentError as error:
+        return Reading(slug(folder.name), None, "", str(error))
+    return Reading(persona.id, persona, text, None)
+
+
+def read_own(folder: Path, claim: Callable[[str | None, str], str]) -> Reading:
+    """`claim(id, name)` returns that id if this folder may have it, and otherwise a free one made from the name."""
+    path, last, problem = folder / FILE_NAME, _last_good(folder), None
+    try:
+        text = current_text(folder)
+        persona, declared = parse(text, path, "unsettled")
+    except VoiceAgentError as error:
+        problem, text = str(error), last.text if last else ""
+        try:
+            persona, declared = parse(text, path, "unsettled")
+        except VoiceAgentError:
+            return Reading(claim(last.id if last else slug(folder.name), folder.name), None, "", problem)
+    id = claim(last.id if last and declared in (None, last.declared_id) else declared, persona.name)
+    if (good := LastGood(id=id, declared_id=declared, text=text)) != last:
+        with contextlib.suppress(OSError):  # a read-only folder still works
+            remember(folder, good)
+    return Reading(id, persona.model_copy(update={"id": id}), text, problem)
+
+
+def remember(folder: Path, good: LastGood) -> None:
+    write_whole(folder / LAST_GOOD, good.model_dump_json().encode(), durable=False)
+
+
+def _last_good(folder: Path) -> LastGood | None:
+    try:
+        return LastGood.model_validate_json((folder / LAST_GOOD).read_bytes())
+    except (OSError, ValidationError):
+        return None

@@ -1,0 +1,63 @@
+"""Greetings that are short enough to say. A card's is often a page of narration."""
+
+import re
+from functools import lru_cache
+
+from tts.clause import guess_language, speakable
+from voice_agent.language import estimate_tokens, join_text
+from voice_agent.persona.macros import Names, expand
+from voice_agent.persona.model import Persona
+from voice_agent.persona.text import cut, language_of, sentence_ends, without_actions
+
+# About 140 English characters or 26 Chinese ones, which is some eight seconds of speech.
+GREETING_TOKENS = 40
+_MAX_GREETINGS = 50
+_MAX_CHARACTERS = 8000
+_FRIEND = {"en": "friend", "zh": "朋友"}
+_UNSPOKEN = re.compile(
+    r"```.*?(?:```|\Z)|<(style|script|details)\b.*?(?:</\1>|\Z)|<!--.*?(?:-->|\Z)|</?[^\W\d][^<>]*>"
+    r"|\[[^\[\]]*\](?:\([^()]*\))?|!(?=\[)|【[^【】]*】|\([^()]*\)|https?://\S+|^#+ [^\n]*|^[-=_*]{3,}$",
+    re.DOTALL | re.MULTILINE | re.IGNORECASE,
+)
+_QUOTED = re.compile('"([^"\n]+)"|“([^“”]+)”|「([^「」]+)」')
+_SPEECH_ENDS = tuple(".,!?…~—-。，！？～")
+
+
+def greetings(persona: Persona, language: str, user_name: str | None) -> list[str]:
+    """The lines in that language, with the introduction first. For "auto" it is the persona's own language."""
+    return list(_greetings(persona, persona.language if language == "auto" else language, user_name))
+
+
+@lru_cache(maxsize=16)
+def _greetings(persona: Persona, language: str, user_name: str | None) -> tuple[str, ...]:
+    character = persona.nickname or persona.name
+    names = Names(character, user_name or _FRIEND.get(language, ""))
+    lines = []
+    for written in persona.greetings[:_MAX_GREETINGS]:
+        written = written[:_MAX_CHARACTERS]
+        # The names are left out of the guess, as either may be in another script.
+        words = _speech(expand(written, Names("", "")), character)
+        if language_of(words) == language and guess_language(words) not in ("ja", "ko", "other"):
+            lines.append(_shorten(_speech(expand(written, names), character)))
+    return tuple(dict.fromkeys(filter(speakable, lines)))
+
+
+def _speech(written: str, character: str) -> str:
+    text = without_actions(_UNSPOKEN.sub(" ", written))
+    text = re.sub(rf"^(?:{re.escape(character)})? ?[:：]", "", text)
+    quoted = ["".join(groups).strip() for groups in _QUOTED.findall(text)]
+    # In prose, speech carries its own closing mark. A quoted title or word does not.
+    if any(speech.endswith(_SPEECH_ENDS) for speech in quoted) or _QUOTED.fullmatch(text):
+        text = "\n".join(quoted)
+    elif estimate_tokens(text) > GREETING_TOKENS and re.match(rf"(?:{re.escape(character)}|She|He) [a-z]+s ", text):
+        return ""  # narration with no speech in it
+    line = join_text(re.sub(r"[*`]|^> ", "", text, flags=re.MULTILINE).splitlines())
+    line = re.sub(r" (?=[,.!?](?: |$))", "", re.sub(r"\.{4,}", "...", line))
+    return re.sub("，$", "。", re.sub(",$", ".", line)).lstrip(".… ")
+
+
+def _shorten(line: str) -> str:
+    if estimate_tokens(line) <= GREETING_TOKENS:
+        return line
+    ends = [*sentence_ends(line), len(line)]
+    return cut(line[: ends[min(1, len(ends) - 1)]], GREETING_TOKENS, mid_sentence=True)

@@ -1,0 +1,108 @@
+"""Which lore the last messages call for."""
+
+import zlib
+from collections.abc import Sequence
+
+from voice_agent.language import estimate_tokens
+from voice_agent.persona.lore_keys import PatternSearch, holds_word, is_pattern
+from voice_agent.persona.macros import Names, expand, expand_for_speech, names_for
+from voice_agent.persona.model import LoreEntry, Persona
+from voice_agent.persona.text import cut
+
+MAX_RECURSIONS = 3
+# Each key is looked for in this much text at most, of the messages and again of the entries that they activate.
+MAX_SCANNED_CHARACTERS = 4000
+
+
+def lore(persona: Persona, recent: Sequence[str], user_name: str | None, budget: int) -> list[str]:
+    """The activated entries, lowest order first. `recent` ends with the new message; `budget` is in tokens."""
+    if not persona.lore:
+        return []
+    names = names_for(persona, user_name)
+    budget = min(budget, persona.lore_budget or budget)
+    # The sort is stable, so among equals the direct matches stay ahead of those found by recursion.
+    ranked = sorted(_activated(persona, recent, names), key=_rank, reverse=True)
+    kept: dict[str, LoreEntry] = {}
+    groups: set[str] = set()
+    for entry in ranked:
+        if entry.group in groups:
+            continue
+        text = expand_for_speech(entry.content, names)
+        if not kept:
+            text = cut(text, budget, mid_sentence=True)
+        if not text or text in kept:
+            continue
+        budget -= estimate_tokens(text)
+        if budget < 0:
+            break
+        kept[text] = entry
+        groups.update(filter(None, [entry.group]))
+    return sorted(kept, key=lambda text: kept[text].order)
+
+
+def _rank(entry: LoreEntry) -> tuple[int, int]:
+    return entry.order if entry.priority is None else entry.priority, entry.order
+
+
+def _activated(persona: Persona, recent: Sequence[str], names: Names) -> list[LoreEntry]:
+    waiting = [entry for index, entry in enumerate(persona.lore) if entry.enabled and _lucky(entry, index, recent)]
+    active: list[LoreEntry] = []
+    patterns, recursed = PatternSearch(), ""
+    for _ in range(1 + MAX_RECURSIONS * persona.lore_recursive):
+        scan = _Scan(recent, persona.lore_scan_depth, recursed, names, patterns)
+        found: list[LoreEntry] = []
+        missed: list[LoreEntry] = []
+        for entry in waiting:
+            (found if scan.activates(entry) else missed).append(entry)
+        active += found
+        waiting = [entry for entry in missed if not entry.exclude_recursion]
+        more = [expand(entry.content, names, hidden_keys=True) for entry in found if not entry.prevent_recursion]
+        if not more or len(recursed) >= MAX_SCANNED_CHARACTERS:
+            break
+        recursed = "\n".join([recursed, *more])[:MAX_SCANNED_CHARACTERS]
+    return active
+
+
+def _lucky(entry: LoreEntry, index: int, recent: Sequence[str]) -> bool:
+    """The dice follow from the messages, so that a turn which is started twice gets the same prompt."""
+    if entry.probability == 100:
+        return True
+    return zlib.crc32(f"{index}{list(recent[-2:])!a}".encode()) % 100 < entry.probability
+
+
+class _Scan:
+    def __init__(self, recent: Sequence[str], depth: int, recursed: str, names: Names, patterns: PatternSearch) -> None:
+        self._recent = recent
+        self._depth = depth
+        self._recursed = recursed
+        self._names = names
+        self._patterns = patterns
+        self._texts: dict[int, tuple[str, str]] = {}
+
+    def activates(self, entry: LoreEntry) -> bool:
+        if entry.constant:
+            return True
+        if not any(self._finds(key, entry) for key in entry.keys):
+            return False
+        if any(self._finds(key, entry) for key in entry.exclude_keys):
+            return False
+        found = [self._finds(key, entry) for key in entry.secondary_keys]
+        outcomes = {"any": any(found), "all": all(found), "not_any": not any(found), "not_all": not all(found)}
+        return not found or outcomes[entry.secondary_logic]
+
+    def _finds(self, key: str, entry: LoreEntry) -> bool:
+        depth = (self._depth if entry.scan_depth is None else entry.scan_depth) + entry.sticky
+        text, folded = self._text(min(depth, len(self._recent)))
+        if is_pattern(key):
+            return self._patterns.finds(key, text)
+        if "{{" in key:
+            key = expand(key, self._names)
+        if entry.case_sensitive:
+            return holds_word(text, key, entry.whole_words)
+        return holds_word(folded, key.casefold(), entry.whole_words)
+
+    def _text(self, depth: int) -> tuple[str, str]:
+        if depth not in self._texts:
+            text = "\n".join(self._recent[len(self._recent) - depth :])[-MAX_SCANNED_CHARACTERS:] + self._recursed
+            self._texts[depth] = text, text.casefold()
+        return self._texts[depth]
