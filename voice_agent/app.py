@@ -125,7 +125,7 @@ class App:
         return self._conversations[user, chosen.id]
 
     async def call_factory(self, user: str | None = None, persona: str | None = None) -> CallFactory:
-        return partial(Call, await self.conversation(user, persona), self.recognizer, self.voices)
+        return partial(Call, await self.conversation(user, persona), self.recognizer, partial(Speaker, self.voices))
 
     def _profile_for(self, user: str, persona: Persona) -> Profile:
         profile = self.profile(persona)

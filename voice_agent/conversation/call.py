@@ -10,7 +10,6 @@ import numpy as np
 
 from tts import audio
 from tts.errors import VoiceError
-from tts.library import VoiceLibrary
 from tts.speaker import Speaker
 from voice_agent import hearing
 from voice_agent.conversation import timing
@@ -25,16 +24,18 @@ from voice_agent.language import join_text
 
 log = logging.getLogger(__name__)
 
+SpeakerFactory = Callable[[Callable[[], Sequence[str]], Callable[[VoiceError], None]], Speaker]
+
 
 class Call:
     def __init__(
-        self, conversation: Conversation, recognizer: Recognizer, voices: VoiceLibrary, emit: Listener
+        self, conversation: Conversation, recognizer: Recognizer, make_speaker: SpeakerFactory, emit: Listener
     ) -> None:
         self.conversation = conversation
         self.emit = emit
         self._recognizer = recognizer
         self._detector = recognizer.detector()
-        self._speaker = Speaker(voices, lambda: conversation.profile().voices, self._report)
+        self._speaker = make_speaker(lambda: conversation.profile().voices, self._report)
         self._machine = TurnMachine()
         self._tape = Tape()
         self._state: State = "idle"
@@ -129,11 +130,11 @@ class Call:
             return
         for action in actions:
             match action:
-                case Transcribe(span, silence):
+                case Transcribe(span, silence, voice):
                     now = time.monotonic()
                     self._marks = {"last_sound": now - silence / hearing.RATE, "transcribing": now}
                     samples = self._tape.between(span.start, span.end)
-                    self._transcriptions[span] = self._spawn(self._transcribe(span, samples))
+                    self._transcriptions[span] = self._spawn(self._transcribe(span, samples, voice))
                 case Abandon(span):
                     self._transcriptions.pop(span).cancel()
                 case Show(text):
@@ -196,11 +197,11 @@ class Call:
             self._do(self._machine.reply_over())
             self._spawn(self.conversation.warm())
 
-    async def _transcribe(self, span: Span, samples: hearing.Samples) -> None:
+    async def _transcribe(self, span: Span, samples: hearing.Samples, voice: float) -> None:
         text = ""
         try:
             profile = self.conversation.profile()
-            text = (await self._recognizer.transcribe(samples, profile.language, profile.expected_names)).text
+            text = (await self._recognizer.transcribe(samples, profile.language, profile.expected_names, voice)).text
         except VoiceAgentError as error:
             self._report(error)
         finally:

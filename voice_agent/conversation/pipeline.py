@@ -103,7 +103,7 @@ class Conversation:
                 return
             except ContextOverflow:
                 if answering or not history_tokens:
-                    self._overflowed = None  # the history was not to blame
+                    self._overflowed, self._window = None, Window()  # the history was not to blame
                     raise
                 self._overflowed = (self._llm.description, history_tokens * 3 // 4)
 

@@ -24,6 +24,7 @@ class Span:
 class Transcribe:
     span: Span
     silence: int  # how much of the span's end came after the last speech
+    voice: float  # the detector's highest probability in the turn
 
 
 @dataclass(frozen=True)
@@ -88,6 +89,7 @@ class TurnMachine:
         self.phase = Phase.NONE
         self._turn: _Turn | None = None
         self._voiced = 0  # length of the speech that has not yet reached the onset
+        self._peak = 0.0
         self._push_to_talk = False
         self._floor = 0  # sound before this belongs to an earlier turn
 
@@ -108,6 +110,7 @@ class TurnMachine:
         """One more frame from the microphone, with the detector's belief that it is speech."""
         self.now += FRAME
         turn = self._turn
+        self._peak = max(self._peak, probability) if turn or self._voiced else probability
         if turn and turn.speaking:
             if self._push_to_talk or probability >= timing.SPEECH_OFF:
                 turn.last_voice = self.now
@@ -209,12 +212,12 @@ class TurnMachine:
     def _pause(self, turn: _Turn) -> list[Action]:
         turn.speaking, turn.asked = False, Span(turn.start, self.now)
         turn.texts[turn.asked] = None
-        return [Transcribe(turn.asked, self.now - turn.last_voice)]
+        return [Transcribe(turn.asked, self.now - turn.last_voice, self._peak)]
 
     def _cut(self, turn: _Turn) -> list[Action]:
         span = Span(turn.start, self.now)
         turn.texts[span], turn.start, turn.earlier = None, self.now, ""
-        return [Transcribe(span, 0)]
+        return [Transcribe(span, 0, self._peak)]
 
     def _commit_if_due(self) -> list[Action]:
         turn = self._turn

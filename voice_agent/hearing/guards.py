@@ -20,6 +20,7 @@ _SIGN_OFF = re.compile(
 )
 # Also what people really say, so these need better evidence than other text.
 _SUSPECT = {"you", "thankyou", "thanks", "bye", "byebye", "so", "the", "谢谢", "谢谢大家"}
+_CLEARLY_A_VOICE = 0.93
 _SOUND_LABEL = re.compile(r"\[[^\]]*\]|\([^)]*\)|（[^）]*）|\*[^*]*\*|[♪♫\ufffd]")
 _SENTENCE = re.compile(r".+?(?:[.!?]+(?=\s|$)|[。！？]+|$)", re.DOTALL)
 _REPEAT = re.compile(r"(\D{1,40}?)\1{5,}")
@@ -41,11 +42,17 @@ def without_inventions(text: str) -> str:
     return " ".join(kept.split()) if bare(kept) else ""
 
 
-def credible(text: str, log_probability: float, no_speech: float) -> bool:
-    """`log_probability` is the mean for a token; `no_speech` is Whisper's own belief that nobody spoke."""
-    if bare(text) in _SUSPECT:
-        return no_speech < 0.3
-    return no_speech < 0.6 or log_probability > -0.8
+def credible(text: str, log_probability: float, no_speech: float, looping: bool, voice: float) -> bool:
+    """Whether anybody spoke. Whisper gives words for a sneeze too, but it and the detector are seldom both sure.
+
+    `log_probability` is the mean for a token, `no_speech` is Whisper's own belief that nobody spoke, and `voice` is
+    the detector's highest probability in the sound.
+    """
+    if voice < _CLEARLY_A_VOICE or bare(text) in _SUSPECT:
+        return no_speech < 0.3 and log_probability > -0.8 and not looping
+    if no_speech > 0.6:
+        return log_probability > -0.8 and not looping
+    return no_speech < 0.15 or log_probability > -1.5
 
 
 def unlooped(text: str) -> str:

@@ -30,10 +30,10 @@ class Recognizer:
     def detector(self) -> VoiceDetector:
         return VoiceDetector(self._loaded()[0])
 
-    async def transcribe(self, samples: Samples, language: str, names: Sequence[str] = ()) -> Transcript:
+    async def transcribe(self, samples: Samples, language: str, names: Sequence[str], voice: float) -> Transcript:
         """One utterance of up to 30 s. Cancelling frees the worker as soon as the model allows."""
         abandoned = threading.Event()
-        work = self._thread.submit(self._loaded()[1].transcribe, samples, language, names, abandoned)
+        work = self._thread.submit(self._loaded()[1].transcribe, samples, language, names, voice, abandoned)
         try:
             return await asyncio.wrap_future(work)
         except RuntimeError as error:
@@ -44,7 +44,7 @@ class Recognizer:
     async def transcribe_recording(self, samples: Samples, language: str, names: Sequence[str] = ()) -> Transcript:
         """A recording of any length. Under "auto", its language is the one with the most text."""
         pieces = await asyncio.to_thread(speech_pieces, samples, self.detector())
-        parts = [await self.transcribe(piece, language, names) for piece in pieces]
+        parts = [await self.transcribe(piece, language, names, voice) for piece, voice in pieces]
         longest = max(parts, key=lambda part: len(part.text.encode()), default=Transcript("", language))
         return Transcript(join_text(part.text for part in parts), longest.language)
 

@@ -11,11 +11,11 @@ _MARGIN = 10
 _LONG_SILENCE = 2 * RATE // FRAME
 
 
-def speech_pieces(samples: Samples, detector: VoiceDetector) -> list[Samples]:
-    """The stretches that hold speech, each cut where speech is least likely."""
+def speech_pieces(samples: Samples, detector: VoiceDetector) -> list[tuple[Samples, float]]:
+    """The stretches that hold speech, each cut where speech is least likely, with its highest probability."""
     probabilities = np.array(detector.feed(np.pad(samples, (0, FRAME))))
     voiced = np.flatnonzero(probabilities >= 0.5)
-    pieces = []
+    spans = []
     for run in np.split(voiced, np.flatnonzero(np.diff(voiced) > _LONG_SILENCE) + 1):
         if len(run) < 2:
             continue
@@ -23,7 +23,7 @@ def speech_pieces(samples: Samples, detector: VoiceDetector) -> list[Samples]:
         while end - start > _LONGEST + _MARGIN:
             choices = probabilities[start + _LONGEST // 2 : start + _LONGEST]
             cut = start + _LONGEST // 2 + int(np.convolve(choices, np.ones(5), "valid").argmin()) + 2
-            pieces.append(samples[start * FRAME : cut * FRAME])
+            spans.append((start, cut))
             start = cut
-        pieces.append(samples[start * FRAME : end * FRAME])
-    return pieces
+        spans.append((start, end))
+    return [(samples[start * FRAME : end * FRAME], float(probabilities[start:end].max())) for start, end in spans]

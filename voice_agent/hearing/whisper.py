@@ -5,7 +5,7 @@ makes a short utterance three times quicker, but skips faster-whisper's guards, 
 """
 
 import logging
-import os
+import re
 import threading
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -16,6 +16,8 @@ import numpy as np
 
 from voice_agent.errors import VoiceAgentError
 from voice_agent.hearing import RATE, Samples, guards
+from voice_agent.language import HAN
+from voice_agent.model_store.cores import usable_cores
 
 log = logging.getLogger(__name__)
 
@@ -29,6 +31,8 @@ MAX_TOKENS = 220
 MAX_HINT_TOKENS = 150
 # Biases Whisper toward simplified script and punctuation.
 MANDARIN_HINT = "以下是普通话的句子。"
+# Whisper mixes these with their full-width forms.
+_AFTER_HAN = re.compile(f"(?<=[{HAN}])([,?!;:]) ?")
 
 
 @dataclass(frozen=True)
@@ -69,7 +73,7 @@ class Whisper:
         from faster_whisper import WhisperModel
         from faster_whisper.tokenizer import Tokenizer
 
-        threads = min(4, os.cpu_count() or 1)
+        threads = min(4, usable_cores())
         self.device = device
         self._model = WhisperModel(str(folder), device=device, compute_type=compute_type, cpu_threads=threads)
         multilingual = self._model.model.is_multilingual
@@ -80,9 +84,17 @@ class Whisper:
         self._decode(self._encode(np.zeros(RATE // 2, np.float32), 200), "en", "", max_tokens=2)
 
     def transcribe(
-        self, samples: Samples, language: str, names: Sequence[str] = (), abandoned: threading.Event | None = None
+        self,
+        samples: Samples,
+        language: str,
+        names: Sequence[str] = (),
+        voice: float = 1.0,
+        abandoned: threading.Event | None = None,
     ) -> Transcript:
-        """Up to 30 s of speech. `language` may be "auto". The text is empty if nobody spoke."""
+        """Up to 30 s of speech. `language` may be "auto". The text is empty if nobody spoke.
+
+        `voice` is the detector's highest probability of speech in these samples.
+        """
         if language != "auto" and language not in self._tokenizers:
             raise VoiceAgentError("This Whisper model knows only English. Choose another asr_model.", "asr_failed")
         encoded = self._encode(samples, PADDING_FRAMES)
@@ -93,14 +105,14 @@ class Whisper:
         hint = _hint(language, names)
         max_tokens = min(MAX_TOKENS, 12 + round(TOKENS_PER_SECOND * len(samples) / RATE))
         result = self._decode(encoded, language, hint, max_tokens)
-        if result.looping and not (abandoned and abandoned.is_set()):
+        if result.looping and result.no_speech < 0.6 and not (abandoned and abandoned.is_set()):
             result = self._decode(self._encode(samples, WINDOW_FRAMES), language, hint, max_tokens)
         text = guards.without_inventions(self._simplify(result.text))
         text = guards.unlooped(text) if result.looping else text
         parroted = language == "zh" and guards.bare(text) == guards.bare(MANDARIN_HINT)
-        if parroted or not guards.credible(text, result.log_probability, result.no_speech):
+        if parroted or not guards.credible(text, result.log_probability, result.no_speech, result.looping, voice):
             text = ""
-        return Transcript(text, language)
+        return Transcript(_AFTER_HAN.sub(lambda mark: chr(ord(mark[1]) + 0xFEE0), text), language)
 
     def _encode(self, samples: Samples, padding: int) -> Any:
         mel = self._model.feature_extractor(samples, padding=400)[:, :WINDOW_FRAMES]
