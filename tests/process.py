@@ -66,7 +66,7 @@ class ServerProcess:
                 except httpx.TransportError:
                     pass
                 time.sleep(0.05)
-        if "model hub" in self.output and "Traceback" not in self.output:
+        if "HF_ENDPOINT" in self.output.strip().rpartition("\n")[2] and "Traceback" not in self.output:
             unavailable(self.output)
         raise AssertionError(f"The server did not start:\n{self.output}")
 

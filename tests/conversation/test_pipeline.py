@@ -1,0 +1,70 @@
+from datetime import timedelta
+from itertools import pairwise
+
+import pytest
+
+from tests.wiring import open_app
+from voice_agent.conversation import pipeline
+from voice_agent.conversation.chat import write_reply
+from voice_agent.conversation.window import KEPT_MESSAGES
+from voice_agent.llm import ContextOverflow
+
+
+async def chat(conversation, text):
+    exchange = conversation.exchange(text)
+    exchange.commit()
+    return "".join([chunk async for chunk in write_reply(exchange)])
+
+
+async def test_the_conversation_goes_on_after_a_restart(tmp_path, llm):
+    for text in ("My name is Ada.", "What is my name?"):
+        async with open_app(tmp_path, llm_url=llm.url) as app:
+            conversation = await app.conversation()
+            await chat(conversation, text)
+            stored = await conversation.log.latest(10)
+    assert [message["content"] for message in llm.requests[-1]["messages"][1:3]] == ["My name is Ada.", "Hello there."]
+    assert len({message.conversation_id for message in stored}) == 1
+
+
+async def test_a_long_silence_starts_a_new_conversation(app, monkeypatch):
+    conversation = await app.conversation()
+    await chat(conversation, "Good night.")
+    monkeypatch.setattr(pipeline, "CONVERSATION_GAP", timedelta(0))
+    await chat(conversation, "Good morning.")
+    night, _, morning, _ = await conversation.log.latest(4)
+    assert night.conversation_id != morning.conversation_id
+
+
+async def test_users_do_not_see_each_others_words(app, llm):
+    await chat(await app.conversation("ada"), "My secret is quince.")
+    await chat(await app.conversation("bob"), "Hello.")
+    assert "quince" not in str(llm.requests[-1])
+
+
+async def test_history_is_trimmed_in_blocks_so_that_the_prefix_holds(app, llm):
+    conversation = await app.conversation()
+    for number in range(45):
+        await chat(conversation, f"Message {number}.")
+    prompts = [request["messages"][:-1] for request in llm.requests]
+    moves = sum(later[: len(earlier)] != earlier for earlier, later in pairwise(prompts))
+    assert 1 <= moves <= 4
+    assert all(len(prompt) > KEPT_MESSAGES for prompt in prompts[15:])
+
+
+async def test_an_overflow_trims_the_history_and_is_remembered(app, llm):
+    conversation = await app.conversation()
+    for _ in range(8):
+        await chat(conversation, "word " * 60)
+    llm.context = sum(len(message["content"].split()) for message in llm.requests[-1]["messages"]) - 200
+    assert await chat(conversation, "Still there?") == "Hello there."
+    asked = len(llm.requests)
+    await chat(conversation, "And now?")
+    assert len(llm.requests) == asked + 1
+
+
+async def test_a_message_that_cannot_fit_is_an_error_and_the_next_turn_works(app, llm):
+    conversation = await app.conversation()
+    llm.context = 1000
+    with pytest.raises(ContextOverflow):
+        await chat(conversation, "a " * 1500)
+    assert await chat(conversation, "Hello.") == "Hello there."

@@ -1,0 +1,63 @@
+"""Stand-ins for the recognizer and the speaker, for tests that run a call on its sample clock."""
+
+import asyncio
+import math
+from collections import deque
+
+import numpy as np
+
+from tts import audio
+from tts.errors import VoiceError
+from tts.pacing import Pacing
+from voice_agent.hearing.vad import FRAME
+from voice_agent.hearing.whisper import Transcript
+
+WORD_SECONDS = 0.3
+
+
+class LoudnessDetector:
+    def __init__(self):
+        self._pending = np.zeros(0, np.float32)
+
+    def feed(self, samples):
+        self._pending = np.concatenate([self._pending, samples])
+        whole = len(self._pending) // FRAME * FRAME
+        frames, self._pending = self._pending[:whole].reshape(-1, FRAME), self._pending[whole:]
+        return [float(frame.mean() > 0.05) for frame in frames]
+
+
+class FakeRecognizer:
+    """Gives the queued transcripts in turn, and raises one that is an exception."""
+
+    def __init__(self):
+        self.transcripts = deque()
+
+    def detector(self):
+        return LoudnessDetector()
+
+    async def transcribe(self, samples, language, names, voice):
+        await asyncio.sleep(0)
+        if isinstance(text := self.transcripts.popleft(), Exception):
+            raise text
+        return Transcript(text, language)
+
+
+class FakeSpeaker:
+    """Speaks English only. Every sample of the nth clause has the value n / 100."""
+
+    def __init__(self):
+        self.pacing = Pacing(first_seconds=math.inf, min_seconds=0, max_seconds=30, speculate=True)
+        self.clauses = []
+        self.working = asyncio.Event()
+        self.working.set()
+
+    async def warm(self):
+        await self.working.wait()
+
+    async def speak(self, clause):
+        if clause.language != "en":
+            raise VoiceError("No voice at hand can speak this language.", "no_voice")
+        self.clauses.append(clause)
+        level = len(self.clauses) / 100
+        await self.working.wait()
+        yield np.full(round(len(clause.text.split()) * WORD_SECONDS * audio.RATE), level, np.float32)

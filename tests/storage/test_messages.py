@@ -1,0 +1,76 @@
+import asyncio
+import sqlite3
+from contextlib import closing
+from dataclasses import replace
+from datetime import datetime
+
+import pytest
+from alembic.autogenerate import compare_metadata
+from alembic.runtime.migration import MigrationContext
+
+from voice_agent.errors import VoiceAgentError
+from voice_agent.storage.database import Database
+from voice_agent.storage.messages import Message, MessageLog
+from voice_agent.storage.tables import metadata
+
+
+def message(id, text="你好'); DROP TABLE messages; --"):
+    return Message(id, "talk", "user", "Ada", datetime.fromisoformat("2026-12-25T09:00:00+08:00"), text, len(text))
+
+
+@pytest.fixture
+async def database(tmp_path):
+    database = Database(tmp_path / "100% 数据" / "voice-agent.db")
+    yield database
+    await database.close()
+
+
+async def test_the_migrations_make_the_declared_schema(database):
+    assert (
+        await database.read(lambda connection: compare_metadata(MigrationContext.configure(connection), metadata)) == []
+    )
+
+
+async def test_messages_keep_their_text_offset_and_order(database):
+    log = MessageLog(database, "ada", "wren")
+    for id in "cab":
+        await log.save(message(id))
+    await log.save(replace(message("c"), heard=1), remove=["a"])
+    assert await log.latest(9) == [replace(message("c"), heard=1), message("b")]
+    assert (await log.latest(9, before="b"))[0].time.isoformat().endswith("+08:00")
+    assert await MessageLog(database, "ada", "other").latest(9) == []
+
+
+async def test_a_write_outlives_its_cancelled_caller(database):
+    log = MessageLog(database, "ada", "wren")
+    log.save(message("a")).cancel()
+    assert await log.latest(1) == [message("a")]
+
+
+async def test_two_openers_share_one_file(database):
+    other = Database(database.path)
+    logs = [MessageLog(each, "ada", "wren") for each in (database, other)]
+    await database.open()
+    await asyncio.gather(*(logs[number % 2].save(message(str(number))) for number in range(20)))
+    await other.close()
+    assert len(await logs[0].latest(99)) == 20
+
+
+async def test_a_newer_database_is_refused_untouched(database):
+    await MessageLog(database, "ada", "wren").save(message("a"))
+    with closing(sqlite3.connect(database.path)) as connection:
+        connection.execute("UPDATE alembic_version SET version_num = '9999'")
+        connection.commit()
+        older = Database(database.path)
+        with pytest.raises(VoiceAgentError, match="newer voice-agent"):
+            await older.open()
+        await older.close()
+        assert connection.execute("SELECT version_num, id FROM alembic_version, messages").fetchall() == [("9999", "a")]
+
+
+async def test_a_file_that_is_no_database_is_refused_untouched(database):
+    database.path.parent.mkdir()
+    database.path.write_text("my diary " * 100)
+    with pytest.raises(VoiceAgentError, match="not a database"):
+        await database.open()
+    assert database.path.read_text() == "my diary " * 100
