@@ -16,7 +16,7 @@ from voice_agent.life.mood import CARE, TAG_INTENSITY, feel, mood_at
 from voice_agent.life.stage import Stage, look, settle
 from voice_agent.life.status import Status, scene_status, status_of
 from voice_agent.persona.emotions import EMOTIONS
-from voice_agent.persona.library import Persona
+from voice_agent.persona.model import Persona
 from voice_agent.storage.database import Database
 from voice_agent.storage.life import Mood, Scene, load_mood, save_mood
 

@@ -9,7 +9,7 @@ from voice_agent.life import lines
 from voice_agent.life.mood import CARE, Effect, after_care, after_talk, feel, pace_of, shown_emotion
 from voice_agent.life.sentiment import effect_of
 from voice_agent.life.spoken import Heard, find_actions
-from voice_agent.persona.library import Persona
+from voice_agent.persona.model import Persona
 from voice_agent.persona.scenes import CARE_ACTIONS
 from voice_agent.storage.life import Mood, Scene
 

@@ -37,7 +37,7 @@ def pace_of(emotion: str) -> float:
 
 
 def mood_at(stored: Mood | None, now: datetime) -> Mood:
-    """`now` is in UTC. With nothing stored, it is the mood of a first meeting. A clock that went back changes nothing."""
+    """`now` is in UTC. With nothing stored, it is a first meeting. A clock that went back changes nothing."""
     now = now.replace(microsecond=0)
     if stored is None:
         levels = {"health": 100.0, "energy": 70.0, "hunger": 30.0, "happiness": 60.0}

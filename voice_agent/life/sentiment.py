@@ -51,7 +51,8 @@ _RULES = (
     ),
     _rule(
         rf"i (?:really )?(?:love|like|missed|adore) you|good (?:girl|boy|job)|well done|{_I_AM}(?:happy|proud of you)"
-        rf"|{_YOU_ARE}(?:cute|sweet|lovely|great|amazing|wonderful|awesome|kind(?! of)|funny|clever|smart|adorable|best)",
+        rf"|{_YOU_ARE}(?:cute|sweet|lovely|great|amazing|wonderful|awesome|kind(?! of)"
+        r"|funny|clever|smart|adorable|best)",
         f"(?:喜欢|爱|想)你(?:了|啦|呀|哦)?$|你{_HEN}(?:可爱|棒|聪明|厉害|贴心|乖)|你[真最]好|真乖|我{_HEN}(?:开心|高兴)",
         *("happy", 0.6, 3),
     ),

@@ -59,7 +59,8 @@ _CARE = {
     ),
     "pet": (
         rf"(?:{_I_WILL} )?(?:gently )?(?:pet|pat|stroke|hug|cuddle)(?:s|ting)? (?:{_YOU}(?: on the head)?|your head)",
-        rf"(?:(?:{_I_WILL} )?gives? {_YOU}|have|here's|here is) a (?:(?:big|little) )?(?:hug|cuddle|pat(?: on the head)?)",
+        rf"(?:(?:{_I_WILL} )?gives? {_YOU}|have|here's|here is) a (?:(?:big|little) )?"
+        r"(?:hug|cuddle|pat(?: on the head)?)",
         r"pat pat(?: pat)?|head ?pats?|pats head",
         f"{_WO}(?:(?:摸[一了]?摸|揉揉|拍拍)(?:{_NI}的?)?(?:头|小?脑袋|肚子)?|抱一?抱{_NI}?|[摸抱]{_NI}?一下{_NI}?|摸头)",
         f"给{_NI}一?个(?:抱抱|拥抱)",
@@ -84,7 +85,8 @@ _ONLY_COURTESY = re.compile(f"(?:{_OPENER}){{0,4}}(?:{_CLOSER}){{0,4}}")
 # A clause after one of these is reported speech, a condition, or the user's own plan.
 _FRAMING = re.compile(
     r"\b(?:said|says|say|told|tells?|asked|yelled|was like|(?:don't|never|not)$)\b|^(?:if|when|unless)\b"
-    r"|^i(?:'ll| will| need to| should| have to|'m going to)$|[说问喊]$|^(?:如果|要是|假如)|^(?:别|不要|我要|我想|我先|我去)$"
+    r"|^i(?:'ll| will| need to| should| have to|'m going to)$"
+    r"|[说问喊]$|^(?:如果|要是|假如)|^(?:别|不要|我要|我想|我先|我去)$"
 )
 _LONGEST_CLAUSE = 120
 _SMALL_TALK_WORDS = 4

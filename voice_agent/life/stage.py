@@ -10,7 +10,7 @@ from sqlalchemy import Connection
 from voice_agent.errors import VoiceAgentError
 from voice_agent.life import timeline
 from voice_agent.life.status import SceneStatus, scene_status
-from voice_agent.persona.library import Persona
+from voice_agent.persona.model import Persona
 from voice_agent.persona.scenes import Scenes
 from voice_agent.storage import life as store
 from voice_agent.storage.database import Database
