@@ -19,8 +19,8 @@ _SHORTEST, _LONGEST, _LEAST_SPEECH, _MARGIN = 320, 960, 200, 15
 _PAUSE, _SENTENCE_PAUSE, _LONGEST_PAUSE = 12, 40, 70
 # A click is shorter than this.
 _SYLLABLE = 6
-# RMS, -50 dBFS.
-_QUIETEST = 0.003
+# RMS, -50 and -63 dBFS. Between them, only sound that stands 20 dB above its background is speech.
+_QUIET, _QUIETEST = 0.003, 0.0007
 # Shares of the speech's samples that are flattened.
 _CLIPPED, _SLIGHTLY_CLIPPED = 0.01, 0.001
 
@@ -55,16 +55,19 @@ def prepare_clip(source: Path | bytes) -> Clip:
     levels = frame_levels(centred, frame)
     # The level that a fifth of a second reaches, so that one knock does not pass for speech.
     loud = float(np.sort(levels)[-20:][0]) if len(levels) else 0.0
-    if loud < _QUIETEST and recording.seconds > 1:
+    noise = float(np.percentile(levels, 5)) if len(levels) else 0.0
+    if loud < min(_QUIET, max(_QUIETEST, 10 * noise)) and recording.seconds > 1:
         message = "The recording is silent. Check that the right microphone is chosen and is not muted."
         raise VoiceError(message, "clip_silent")
-    runs = _speech_runs(levels, loud) if len(levels) else []
+    runs = _speech_runs(levels, loud, noise)
     spoken = sum(end - start for start, end in runs)
     if recording.seconds < 3 or spoken < _LEAST_SPEECH:
         message = f"The recording is too short: it has {spoken / 100:.1f} seconds of speech. Speak for 3 to 10 seconds."
         raise VoiceError(message, "clip_too_short")
     chosen = _choose(runs, levels)
     notes = _check_clipping(np.concatenate([recording.samples[a * frame : b * frame] for a, b in chosen]))
+    if loud < _QUIET:
+        notes.append("The recording is very quiet. It was turned up, along with its noise.")
     cut = chosen != runs
     if cut:
         notes.append(f"Only the speech from {chosen[0][0] / 100:.1f} to {chosen[-1][1] / 100:.1f} seconds is used.")
@@ -74,8 +77,7 @@ def prepare_clip(source: Path | bytes) -> Clip:
     return Clip(audio, wav, content_name(wav), cut, tuple(notes))
 
 
-def _speech_runs(levels: Samples, loud: float) -> list[Span]:
-    noise = float(np.percentile(levels, 5))
+def _speech_runs(levels: Samples, loud: float, noise: float) -> list[Span]:
     speech = np.flatnonzero(levels > max(loud * 0.04, min(noise * 2.5, loud * 0.3)))
     groups = np.split(speech, np.flatnonzero(np.diff(speech) > _PAUSE) + 1)
     return [(int(group[0]), int(group[-1]) + 1) for group in groups if len(group) >= _SYLLABLE]

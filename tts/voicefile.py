@@ -55,6 +55,10 @@ def parse_toml(text: str, origin: str) -> dict[str, Any]:
             hint = " Put a Windows path in 'single quotes'."
         elif re.search("[“”‘’]", written):
             hint = " Use straight quotes."
+        elif re.search(r"[^\S \t]", written):
+            hint = " It has a no-break or full-width space; use a plain one."
+        elif written.startswith("```"):
+            hint = " Remove the ``` lines."
         reason = brief(match[1] if match else error, 100)
         raise VoiceError(f"{origin}, line {line}: this is not valid TOML ({reason}).{hint}", "bad_voice") from None
 

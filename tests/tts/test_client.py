@@ -233,6 +233,9 @@ async def test_concurrent_voices_take_turns_and_keep_their_own_weights(api):
 async def test_a_voice_without_weights_is_not_given_another_voices():
     async with FakeGptSovits(files=FILES) as fake, GptSovitsClient(fake.url) as client:
         assert (await failure(client, weights=Weights("a.ckpt", "missing.pth"))).code == "weights_failed"
+        await fake.stop()
+        assert (await failure(client, weights=A)).code == "server_unreachable"
+        await fake.start()
         await client.synthesize(SENTENCE, MIA)
         await client.synthesize(SENTENCE, MIA, weights=A)
         assert (await failure(client)).code == "weights_needed"

@@ -89,6 +89,12 @@ def test_explains_a_bad_recording(tmp_path):
     assert refusal(bytes(50_000_001)) == "too_large"
 
 
+def test_very_quiet_speech_is_turned_up_with_a_note():
+    clip = prepare_clip(recording(1, 4, 1, level=0.002))
+    assert loudness(clip.audio.samples) == pytest.approx(-20, abs=0.5)
+    assert "very quiet" in clip.notes[0]
+
+
 def test_a_recording_that_was_cut_off_is_good_up_to_there():
     flac = encoded(tone(8, 16_000), 16_000, "flac", "flac")
     assert 2 < len(decode_audio(flac[: len(flac) * 3 // 4], 16_000, 10)) / 16_000 < 7

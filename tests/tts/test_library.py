@@ -99,11 +99,13 @@ def test_western_text_and_gbk_are_told_apart(write, text, encoding):
         ("take.wav", "C:\\new\\take.wav", "line 9: reference.clip has a control character. Put a Windows path"),
         ("take.wav", "C:\\Users\\me.wav", "Put a Windows path in 'single quotes'"),
         ('"take.wav"', "“take.wav”", "Use straight quotes"),
+        ("speed = ", "speed =\u00a0", "no-break"),
+        ("# Recorded", "```toml\n#", "Remove the ``` lines"),
         ("今天", "今" * 500, "line 10: reference.transcript is limited to 500 characters"),
         ("Recorded", "x" * 70_000, "larger than the limit"),
         ("1.1", "[" * 5000, "not valid TOML"),
     ],
-    ids=range(18),
+    ids=range(20),
 )
 def test_a_broken_edit_is_located_and_a_mended_one_applies_at_once(library, write, old, new, problem):
     path = write(FILE)

@@ -5,6 +5,8 @@ import uuid
 from contextlib import suppress
 from pathlib import Path
 
+import httpx
+
 from tts.errors import VoiceError
 from tts.gpt_sovits.request import Api, Weights
 from tts.gpt_sovits.wire import Wire
@@ -63,6 +65,9 @@ class LoadedWeights:
         except VoiceError as error:
             # The SoVITS weights go first, so if they were refused nothing has changed.
             self._original = original and weights.sovits in str(error)
+            raise
+        except httpx.ConnectError:
+            self._original = original
             raise
         finally:
             if not self._original:
