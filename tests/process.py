@@ -22,7 +22,11 @@ def environment(**extra):
     inherited = {
         name: value for name, value in os.environ.items() if not name.startswith(("VOICE_AGENT_", "GPTSOVITS_"))
     }
-    return inherited | {"VOICE_AGENT_ICE_HOSTS": "127.0.0.1", "VOICE_AGENT_MODELS_DIR": str(MODELS_DIR)} | extra
+    return (
+        inherited
+        | {"LANGUAGE": "en", "VOICE_AGENT_ICE_HOSTS": "127.0.0.1", "VOICE_AGENT_MODELS_DIR": str(MODELS_DIR)}
+        | extra
+    )
 
 
 def command(data_dir, *arguments, env=None):

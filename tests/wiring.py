@@ -14,8 +14,7 @@ from voice_agent.transport.switchboard import Switchboard
 
 @asynccontextmanager
 async def open_app(data_dir, **flags):
-    """Its persona is Wren, whatever this machine's locale, unless a flag or its config.toml says otherwise."""
-    flags = {"data_dir": data_dir, "models_dir": MODELS_DIR} | flags
+    flags = {"persona": "wren", "data_dir": data_dir, "models_dir": MODELS_DIR} | flags
     app = App(Configuration(flags, {}, dotenv=data_dir / ".env"))
     app.ready = True
     try:

@@ -2,31 +2,40 @@
 
 import asyncio
 from collections.abc import Callable, Mapping
-from contextlib import AsyncExitStack
-from dataclasses import replace
+from contextlib import AsyncExitStack, suppress
+from dataclasses import asdict
+from datetime import datetime
 from functools import partial
 from pathlib import Path
 from typing import Any
 from zoneinfo import ZoneInfo
 
+from tts.clips import Clip
 from tts.errors import VoiceError
-from tts.library import PiperCatalog, VoiceLibrary
+from tts.library import PiperCatalog, VoiceInfo, VoiceLibrary
 from tts.speaker import Speaker
+from voice_agent import hearing
 from voice_agent.bundled import bundled
 from voice_agent.configuration import Configuration
 from voice_agent.conversation.call import Call, CallFactory
+from voice_agent.conversation.conversation import Conversation
 from voice_agent.conversation.events import Notice
-from voice_agent.conversation.pipeline import Conversation, Profile
+from voice_agent.conversation.profile import Profile
 from voice_agent.errors import VoiceAgentError
+from voice_agent.guard import load_guard
 from voice_agent.hearing.recognizer import Recognizer
+from voice_agent.hearing.whisper import LANGUAGES, Transcript
+from voice_agent.life import Life
 from voice_agent.llm import LanguageModel, LlmConfig
 from voice_agent.model_store import ModelError, ModelStore, Progress
-from voice_agent.persona.library import Persona, PersonaLibrary
+from voice_agent.persona.library import PersonaLibrary, default_persona, system_locale
 from voice_agent.settings import Settings
 from voice_agent.storage.database import Database
 from voice_agent.storage.messages import MessageLog
 
 LOCAL_USER = "local"
+# A slow model may need longer to read a long persona. It goes on from there when a call starts.
+_WARM_UP_S = 2
 
 
 def llm_config(settings: Settings) -> LlmConfig:
@@ -40,14 +49,16 @@ class App:
         self.configuration = configuration
         self.ready = False
         self.progress: dict[str, Progress] = {}
-        self.voice_notices: list[Notice] = []
+        self.start_notices: list[Notice] = []
         self._on_progress = on_progress
         self._conversations: dict[tuple[str, str], Conversation] = {}
         self._changing = asyncio.Lock()
         settings = configuration.settings
         self.store = ModelStore(settings.models_dir, self._note_progress)
         self.database = Database(settings.data_dir / "voice-agent.db")
-        self.personas = PersonaLibrary(bundled("personas"))
+        self.personas = PersonaLibrary(bundled("personas"), settings.data_dir / "personas")
+        self.life = Life(self.database, lambda: datetime.now().astimezone(self.timezone))
+        self.guard = load_guard(settings.guard)
         self.recognizer = Recognizer()
         self.llm = LanguageModel(llm_config(settings), self.store)
         languages = {model.name: model.languages[0] for model in self.store.catalog() if model.kind == "voice"}
@@ -59,12 +70,34 @@ class App:
         return self.configuration.settings
 
     @property
+    def timezone(self) -> ZoneInfo | None:
+        return ZoneInfo(self.settings.timezone) if self.settings.timezone else None
+
+    @property
+    def persona_name(self) -> str:
+        language = self.settings.language
+        return self.settings.persona or default_persona(language if language in ("en", "zh") else system_locale())
+
+    @property
     def notices(self) -> list[Notice]:
         """What works less well than it might, for as long as it does."""
         return [Notice("llm_fallback", self.llm.notice)] if self.llm.notice else []
 
+    def settle_persona(self) -> None:
+        """A first run's choice is saved, so that a change of locale does not swap the companion."""
+        if self.configuration.is_given("persona"):
+            self.profile()
+            return
+        try:
+            self.profile()
+        except VoiceAgentError as error:
+            # Failing here would lock the user out of the page, which is where another can be chosen.
+            self.start_notices.append(Notice("persona_file", str(error)))
+            self.configuration.save({"persona": None})
+        if self.settings.persona is None:
+            self.configuration.save({"persona": self.persona_name})
+
     async def start(self) -> None:
-        self.profile()
         await self.database.open()
         try:
             async with asyncio.TaskGroup() as engines:
@@ -73,7 +106,8 @@ class App:
                 engines.create_task(self._warm_voice())
         except* VoiceAgentError as failures:
             raise failures.exceptions[0] from None
-        await (await self.conversation()).warm()
+        with suppress(TimeoutError):
+            await asyncio.wait_for((await self.conversation()).warm(), _WARM_UP_S)
         self.ready = True
 
     async def close(self) -> None:
@@ -89,9 +123,11 @@ class App:
         async with self._changing:
             old = self.settings
             new, changes = self.configuration.propose(changes)
-            self.personas.get(new.persona)
-            if new.voice and new.voice != old.voice:
-                self.voices.info(new.voice)
+            # Ids survive renaming, so they are what is saved.
+            if changes.get("persona"):
+                changes["persona"] = self.personas.get(new.persona).id
+            if new.voice and "voice" in changes:
+                changes["voice"] = self.voices.info(new.voice).id
             async with AsyncExitStack() as undo:
                 if llm_config(new) != llm_config(old):
                     await self.llm.reconfigure(llm_config(new))
@@ -102,40 +138,70 @@ class App:
                 self.configuration.save(changes)
                 undo.pop_all()
 
-    def profile(self, persona: Persona | None = None) -> Profile:
+    def profile(self, user: str = LOCAL_USER, persona_name: str | None = None) -> Profile:
         settings = self.settings
-        persona = persona or self.personas.get(settings.persona)
-        voices = (settings.voice or self.voices.environment_voice, persona.voice)
+        persona = self.personas.get(persona_name or self.persona_name)
+        chosen = settings.voice or self.voices.environment_voice
         return Profile(
             persona=persona,
             language=settings.language or persona.language,
-            user_name=settings.user_name,
-            timezone=ZoneInfo(settings.timezone) if settings.timezone else None,
+            user_name=settings.user_name if user == LOCAL_USER else user,
+            timezone=self.timezone,
             expected_names=settings.asr_names,
-            voices=tuple(filter(None, voices)),
+            voices=tuple(dict.fromkeys(filter(None, (chosen or persona.voice, persona.fallback_voice, persona.voice)))),
+            blocked_terms=settings.blocked_terms,
+            problem=self.personas.problem(persona.id),
         )
 
-    async def conversation(self, user: str | None = None, persona: str | None = None) -> Conversation:
-        user, chosen = user or LOCAL_USER, self.personas.get(persona or self.settings.persona)
-        if (user, chosen.id) not in self._conversations:
-            log = MessageLog(self.database, user, chosen.id)
-            conversation = Conversation(user, log, self.llm, partial(self._profile_for, user, chosen))
+    async def conversation(self, user: str | None = None, persona_name: str | None = None) -> Conversation:
+        key = user or LOCAL_USER, self.personas.get(persona_name or self.persona_name).id
+        if key not in self._conversations:
+            log, profile = MessageLog(self.database, *key), self._profile_reader(*key)
+            conversation = Conversation(key[0], log, profile, self.llm, self.life, self.guard)
             await conversation.resume()
-            self._conversations.setdefault((user, chosen.id), conversation)
-        return self._conversations[user, chosen.id]
+            self._conversations.setdefault(key, conversation)
+        return self._conversations[key]
 
     async def call_factory(self, user: str | None = None, persona: str | None = None) -> CallFactory:
         return partial(Call, await self.conversation(user, persona), self.recognizer, partial(Speaker, self.voices))
 
-    def _profile_for(self, user: str, persona: Persona) -> Profile:
-        profile = self.profile(persona)
-        return profile if user == LOCAL_USER else replace(profile, user_name=user)
+    def voice_listing(self) -> list[dict[str, Any]]:
+        chosen = {name.casefold() for name in self.profile().voices[:1]}
+        return [
+            asdict(voice) | {"active": bool(chosen & {voice.id.casefold(), voice.name.casefold()})}
+            for voice in self.voices.list()
+        ]
+
+    async def remove_voice(self, name: str) -> VoiceInfo:
+        voice = await asyncio.to_thread(self.voices.remove, name)
+        if self.settings.voice in (voice.id, voice.name):
+            self.configuration.save({"voice": None})
+        return voice
+
+    async def transcribe_clip(self, clip: Clip, language: str | None) -> Transcript:
+        """The text is empty for a language that we cannot hear, and is then the user's to write."""
+        language = (language or "auto").lower().partition("-")[0]
+        if language not in (*LANGUAGES, "auto"):
+            return Transcript("", language)
+        return await self.recognizer.transcribe_recording(clip.samples(hearing.RATE), language)
+
+    def _profile_reader(self, user: str, persona_id: str) -> Callable[[], Profile]:
+        """If the persona's folder goes, a call that is under way carries on with what it had."""
+        last = self.profile(user, persona_id)
+
+        def read() -> Profile:
+            nonlocal last
+            with suppress(VoiceAgentError):
+                last = self.profile(user, persona_id)
+            return last
+
+        return read
 
     async def _warm_voice(self) -> None:
         """A voice that fails does not stop the start: replies fall back, or are shown."""
 
         def note(error: VoiceError) -> None:
-            self.voice_notices.append(Notice(error.code, str(error)))
+            self.start_notices.append(Notice(error.code, str(error)))
 
         await Speaker(self.voices, lambda: self.profile().voices, note).warm()
 

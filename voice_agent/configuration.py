@@ -17,6 +17,8 @@ from voice_agent.tomlfile import first_problem, read_toml, read_user_text
 
 FORMAT_VERSION = 1
 _PREFIX = "VOICE_AGENT_"
+# A flag or variable for one of these says only how to start: the page may still choose another.
+_STARTING_CHOICES = {"persona", "voice"}
 
 
 class Configuration:
@@ -36,15 +38,19 @@ class Configuration:
 
     @property
     def locked(self) -> list[str]:
-        """The settings that config.toml cannot change."""
-        return list(self._fixed)
+        """The settings that the page cannot change."""
+        return [name for name in self._fixed if name not in _STARTING_CHOICES]
+
+    def is_given(self, name: str) -> bool:
+        """Whether a flag or a variable sets it."""
+        return name in self._fixed
 
     def propose(self, changes: Mapping[str, Any]) -> tuple[Settings, dict[str, Any]]:
         """The settings as they would be, and the changes to `save` for that. None restores a default."""
-        for name in changes.keys() & self._fixed.keys():
+        for name in changes.keys() & self.locked:
             if changes[name] != self.settings.model_dump(mode="json")[name] or name == "llm_api_key":
                 raise VoiceAgentError(f"{name} is fixed by {self._sources[name]}. Start without that.", "conflict")
-        changes = {name: value for name, value in changes.items() if name not in self._fixed}
+        changes = {name: value for name, value in changes.items() if name not in self.locked}
         if changes.get("llm_api_key") and "llm_url" in self._fixed:
             changes["llm_url"] = self.settings.llm_url  # a key is saved only beside the URL that it is for
         proposed = self._combine(self._saved() | changes, changes)
@@ -55,8 +61,8 @@ class Configuration:
 
     def save(self, changes: Mapping[str, Any]) -> None:
         """Write these keys, and leave the file's other keys and comments as they are."""
-        self.settings = self._combine(self._saved() | dict(changes), changes)
-        clean = self.settings.model_dump(mode="json")
+        settings = self._combine(self._saved() | dict(changes), changes)
+        clean = settings.model_dump(mode="json")
         document = tomlkit.parse(read_user_text(self.path)) if self.path.exists() else tomlkit.document()
         for key in list(document):
             if key.lower() in {*changes, "version"} and (key != key.lower() or _unset(changes.get(key, 1))):
@@ -72,6 +78,7 @@ class Configuration:
             Path(file.name).replace(self.path)
         except OSError as error:
             raise VoiceAgentError(f"Cannot write {self.path}: {error.strerror}.", "storage") from error
+        self.settings, self._fixed = settings, self._still_fixed(changes)
 
     def _saved(self) -> dict[str, Any]:
         values = read_toml(self.path, FORMAT_VERSION) if self.path.exists() else {}
@@ -80,13 +87,16 @@ class Configuration:
         return values
 
     def _combine(self, saved: Mapping[str, Any], changes: Mapping[str, Any] = {}) -> Settings:
-        settings = self._validate({**saved, **self._fixed}, changes)
+        settings = self._validate({**saved, **self._still_fixed(changes)}, changes)
         if "llm_url" in self._fixed and saved.get("llm_url") and "llm_api_key" not in self._fixed:
             # A key that was saved beside one URL must not go to another that a flag names.
             beside = self._validate({"llm_url": saved["llm_url"]}, {"llm_url": None}).llm_url
             if origin_of(beside) != origin_of(settings.llm_url) and "llm_api_key" not in changes:
                 return settings.model_copy(update={"llm_api_key": None})
         return settings
+
+    def _still_fixed(self, changes: Mapping[str, Any]) -> dict[str, Any]:
+        return {name: value for name, value in self._fixed.items() if name not in _STARTING_CHOICES & changes.keys()}
 
     def _validate(self, values: Mapping[str, Any], changes: Mapping[str, Any]) -> Settings:
         try:

@@ -76,6 +76,8 @@ class Settings(BaseModel):
     llm_url: Url | None = None
     llm_model: Text | None = None
     llm_api_key: Secret | None = Field(default=None, repr=False)
+    blocked_terms: Annotated[tuple[Name, ...], Field(max_length=2000), Listed] = ()
+    guard: Text | None = None
     token: Secret | None = Field(default=None, repr=False)
     ice_servers: Annotated[tuple[Annotated[str, AfterValidator(_ice_server)], ...], Listed] = Field(
         default=(), repr=False

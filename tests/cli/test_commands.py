@@ -76,7 +76,7 @@ async def test_doctor_tries_each_part_and_names_the_broken_one(tmp_path):
     findings = {finding["part"]: finding for finding in json.loads(result.stdout)}
     assert [part for part, finding in findings.items() if finding["status"] != "ok"] == ["llm"]
     assert "key" in findings["llm"]["detail"]
-    assert "morning" in findings["recognizer"]["detail"]
+    assert 'heard "' in findings["recognizer"]["detail"]
     assert (result.returncode, result.stderr) == (1, "Not working: llm.\n")
 
 

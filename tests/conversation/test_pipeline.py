@@ -11,7 +11,7 @@ from voice_agent.llm import ContextOverflow
 
 
 async def chat(conversation, text):
-    exchange = conversation.exchange(text)
+    exchange = pipeline.ask(conversation, text)
     exchange.commit()
     return "".join([chunk async for chunk in write_reply(exchange)])
 
@@ -29,7 +29,7 @@ async def test_the_conversation_goes_on_after_a_restart(tmp_path, llm):
 async def test_a_long_silence_starts_a_new_conversation(app, monkeypatch):
     conversation = await app.conversation()
     await chat(conversation, "Good night.")
-    monkeypatch.setattr(pipeline, "CONVERSATION_GAP", timedelta(0))
+    monkeypatch.setattr("voice_agent.conversation.conversation.CONVERSATION_GAP", timedelta(0))
     await chat(conversation, "Good morning.")
     night, _, morning, _ = await conversation.log.latest(4)
     assert night.conversation_id != morning.conversation_id

@@ -8,17 +8,20 @@ import sys
 import typer
 
 from tts.errors import VoiceError
-from voice_agent.cli import doctor, engines, models, serve
+from voice_agent.cli import doctor, engines, models, personas, serve, terminal, voices
 from voice_agent.cli.common import tell
 from voice_agent.errors import VoiceAgentError
 
 cli = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 cli.callback(invoke_without_command=True)(serve.root)
 cli.command()(serve.serve)
+cli.command()(terminal.chat)
 cli.command()(doctor.doctor)
 cli.command()(engines.transcribe)
 cli.command()(engines.say)
 cli.add_typer(models.cli, name="models")
+cli.add_typer(personas.cli, name="personas")
+cli.add_typer(voices.cli, name="voices")
 
 
 def main() -> None:

@@ -9,21 +9,20 @@ from functools import partial
 from typing import Literal
 
 import httpx
+import numpy as np
 from aiortc import RTCConfiguration, RTCPeerConnection
 
-from tts.decode import decode_audio
+from tts.audio import RATE, Audio
+from tts.decode import resample
 from tts.errors import VoiceError
-from tts.speaker import Speaker
 from voice_agent import hearing
 from voice_agent.app import App
-from voice_agent.conversation.recital import recite
 from voice_agent.errors import VoiceAgentError
 from voice_agent.llm import ChatMessage
 from voice_agent.server.run import bind
 from voice_agent.transport.ice import IceConfig
 
 Status = Literal["ok", "warn", "fail"]
-_SENTENCES = {"en": "Good morning, how are you today?", "zh": "早上好，你今天怎么样？"}
 _CONNECT_S = 15
 
 
@@ -35,14 +34,13 @@ class Finding:
 
 
 async def examine(app: App) -> AsyncIterator[Finding]:
-    spoken: list[bytes] = []  # WAV files from the voices, for the recognizer to hear
     checks: dict[str, Callable[[App], Awaitable[tuple[Status, str]]]] = {
         "database": _database,
         "persona": _persona,
         "port": _port,
         "webrtc": _webrtc,
-        **{f"voice {name}": partial(_voice, name=name, spoken=spoken) for name in _voices_to_try(app)},
-        "recognizer": partial(_recognizer, spoken=spoken),
+        **{f"voice {name}": partial(_voice, name=name) for name in _voices_to_try(app)},
+        "recognizer": _recognizer,
         "llm": _llm,
     }
     for part, check in checks.items():
@@ -53,9 +51,11 @@ async def examine(app: App) -> AsyncIterator[Finding]:
 
 
 def _voices_to_try(app: App) -> list[str]:
+    """Those in use first, then every other that needs no download."""
+    names: list[str] = []
     with suppress(VoiceAgentError):  # an unknown persona is the finding of another check
-        return list(app.profile().voices)
-    return []
+        names += app.profile().voices
+    return names + [each.id for each in app.voices.list() if each.installed and not {each.id, each.name} & {*names}]
 
 
 async def _database(app: App) -> tuple[Status, str]:
@@ -65,6 +65,8 @@ async def _database(app: App) -> tuple[Status, str]:
 
 async def _persona(app: App) -> tuple[Status, str]:
     profile = app.profile()
+    if problems := [each.summary.problem for each in app.personas.listings() if each.summary.problem]:
+        return "warn", " ".join(problems)
     return "ok", f"{profile.persona.name}, language {profile.language}"
 
 
@@ -100,23 +102,21 @@ async def _webrtc(app: App) -> tuple[Status, str]:
     return "ok", "a call to this machine connects"
 
 
-async def _voice(app: App, name: str, spoken: list[bytes]) -> tuple[Status, str]:
-    language = app.voices.info(name).language
-    speaker = Speaker(app.voices, lambda: [name], lambda _: None, strict=True)
-    await speaker.warm()
-    began = time.monotonic()
-    audio = await recite(speaker, _SENTENCES.get(language, _SENTENCES["en"]), language)
-    spoken.append(audio.wav())
-    return "ok", f"made {audio.seconds:.1f} s of speech in {time.monotonic() - began:.1f} s"
+async def _voice(app: App, name: str) -> tuple[Status, str]:
+    results = await app.voices.check(name)
+    detail = "; ".join(f"{each.url}: {each.detail}" if each.url and each.ok else each.detail for each in results)
+    return "ok" if all(each.ok for each in results) else "fail", detail
 
 
-async def _recognizer(app: App, spoken: list[bytes]) -> tuple[Status, str]:
+async def _recognizer(app: App) -> tuple[Status, str]:
     await app.load_recognizer(app.settings)
     model = f"{app.settings.asr_model} on {app.recognizer.device}"
-    if not spoken:
-        return "warn", f"{model} loads, but no voice gave it anything to hear"
+    voice = next((each.id for each in app.voices.list() if each.source == "catalogue" and each.installed), None)
+    if voice is None:
+        return "warn", f"{model} loads, but no Piper voice is installed to give it something to hear"
+    sound = Audio(np.concatenate([samples async for samples in app.voices.preview(voice)]), RATE)
     began = time.monotonic()
-    heard = await app.recognizer.transcribe_recording(decode_audio(spoken[0], hearing.RATE, 60), "auto")
+    heard = await app.recognizer.transcribe_recording(resample(sound, hearing.RATE).samples, "auto")
     if not heard.text:
         return "fail", f"{model} heard nothing in a spoken sentence"
     return "ok", f'{model} heard "{heard.text}" in {time.monotonic() - began:.1f} s'

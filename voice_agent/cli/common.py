@@ -36,6 +36,8 @@ FLAGS: dict[str, tuple[type, str]] = {
     "llm_url": (str, "An OpenAI-compatible URL; the embedded model by default."),
     "llm_model": (str, "The model at that URL, or a .gguf file for the embedded server."),
     "llm_api_key": (str, "Its key. Other users can see flags, so prefer VOICE_AGENT_LLM_API_KEY."),
+    "blocked_terms": (str, "Words that are never said, with commas between."),
+    "guard": (str, "Your own guard, as module:name or file.py:name."),
     "token": (str, "Require this token of every client."),
     "ice_servers": (str, "STUN and TURN URLs, with commas between."),
     "ice_hosts": (str, "Local addresses that calls may use, with commas between."),

@@ -40,6 +40,7 @@ def say(
     output: Annotated[Path, typer.Option("--output", "-o", help="The 16-bit WAV file to write.")],
 ) -> None:
     """Speak text into a file, as a call would. A named voice is used or it fails: there is no fallback."""
+    from tts.clause import guess_language
     from tts.speaker import Speaker
     from voice_agent.conversation.recital import recite
 
@@ -48,8 +49,11 @@ def say(
 
     async def work(app: "App") -> bytes:
         profile = app.profile()
-        strict = bool(context.obj.get("voice"))
-        speaker = Speaker(app.voices, lambda: profile.voices, lambda error: tell(str(error)), strict=strict)
+        voices = profile.voices
+        if not context.obj.get("voice") and not app.settings.voice and not app.voices.environment_voice:
+            # The persona's voice knows one language. A call would not wait for the other's download, but this can.
+            voices += tuple(each.voice.id for each in app.voices.standby(guess_language(text)))
+        speaker = Speaker(app.voices, lambda: voices, lambda error: tell(str(error)), strict=voices == profile.voices)
         await speaker.warm()
         return (await recite(speaker, text, profile.usual_language)).wav()
 

@@ -45,7 +45,7 @@ async def _serve(app: "App", no_browser: bool) -> None:
     from voice_agent.server.access import is_loopback
 
     settings = app.settings
-    app.profile()  # an unknown persona is refused before a browser opens
+    app.settle_persona()
     token = settings.token or (None if is_loopback(settings.host) else secrets.token_urlsafe(24))
     host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(settings.host, settings.host)
     address = f"http://{f'[{host}]' if ':' in host else host}:{settings.port}/"
@@ -54,7 +54,7 @@ async def _serve(app: "App", no_browser: bool) -> None:
     shown = f"{address}?token=YOUR_TOKEN" if settings.token else link
 
     def announce() -> None:
-        for notice in (*app.notices, *app.voice_notices):
+        for notice in (*app.notices, *app.start_notices):
             tell(notice.text)
         tell(f"Ready at {shown} (Ctrl+C stops it)")
 

@@ -12,9 +12,10 @@ from tts import audio
 from tts.errors import VoiceError
 from tts.speaker import Speaker
 from voice_agent import hearing
-from voice_agent.conversation import timing
-from voice_agent.conversation.events import Latency, Listener, Notice, State, StateChanged, UserWords
-from voice_agent.conversation.pipeline import Conversation, Exchange
+from voice_agent.conversation import pipeline, timing
+from voice_agent.conversation.conversation import Conversation
+from voice_agent.conversation.events import Latency, Listener, Notice, PersonaChanged, State, StateChanged, UserWords
+from voice_agent.conversation.pipeline import Exchange
 from voice_agent.conversation.reply import Reply
 from voice_agent.conversation.turns import Abandon, Action, Draft, Order, Show, Span, Transcribe, TurnMachine
 from voice_agent.errors import VoiceAgentError
@@ -35,7 +36,7 @@ class Call:
         self.emit = emit
         self._recognizer = recognizer
         self._detector = recognizer.detector()
-        self._speaker = make_speaker(lambda: conversation.profile().voices, self._report)
+        self._speaker = make_speaker(lambda: self.conversation.profile().voices, self._report)
         self._machine = TurnMachine()
         self._tape = Tape()
         self._state: State = "idle"
@@ -51,9 +52,9 @@ class Call:
 
     def start(self, greet: bool) -> None:
         """The other end is ready to be told things."""
-        self._spawn(self._speaker.warm())
+        self.warm_voice()
         self._spawn(self.conversation.warm())
-        if greet and self._machine.idle and (greeting := self.conversation.greeting()):
+        if greet and self._machine.idle and (greeting := pipeline.greet(self.conversation)):
             self._spawn(self._drop_if_late(self._begin(greeting)))
 
     def hear(self, samples: hearing.Samples) -> None:
@@ -76,24 +77,39 @@ class Call:
                 self._show_state()
         return out
 
+    def play(self, exchange: Exchange, aloud: bool = True) -> None:
+        """Answer something that was not spoken, such as a typed message, in place of any reply under way."""
+        if not self._closed:
+            self.interrupt()
+            self._begin(exchange, aloud)
+
     def write(self, text: str, aloud: bool = True) -> None:
-        """A typed message."""
+        self.play(pipeline.ask(self.conversation, text), aloud)
+
+    def switch(self, conversation: Conversation) -> None:
+        """Go on with another persona."""
+        if self._closed or conversation is self.conversation:
+            return
         self.interrupt()
-        self._begin(self.conversation.exchange(text), aloud)
+        self.conversation.listeners.remove(self.emit)
+        self.conversation = conversation
+        conversation.listeners.append(self.emit)
+        self.emit(PersonaChanged(conversation.profile().persona.id))
+        self.start(greet=True)
+
+    def warm_voice(self) -> None:
+        self._spawn(self._speaker.warm())
 
     async def note(self, text: str) -> None:
         """A typed message that is kept for the next turn, and not answered."""
-        exchange = self.conversation.exchange(text)
+        exchange = pipeline.ask(self.conversation, text)
         exchange.commit()
         await exchange.stored()
 
     async def redo(self, text: str | None = None) -> None:
         """Answer the user's last message again, or a correction of it."""
         self.interrupt()
-        exchange = await self.conversation.redo(text)
-        if not self._closed:
-            self.interrupt()
-            self._begin(exchange)
+        self.play(await pipeline.redo(self.conversation, text))
 
     def interrupt(self) -> None:
         self._do(self._machine.interrupt())
@@ -169,8 +185,9 @@ class Call:
     def _exchange_for(self, text: str) -> Exchange:
         if (earlier := self._cut_in) and earlier.question:
             answers = [earlier.answer] if earlier.answer else []
-            return self.conversation.revise(earlier.question, join_text([earlier.question.text, text]), answers)
-        return self.conversation.exchange(text)
+            whole, acted = join_text([earlier.question.text, text]), bool(earlier.moment and earlier.moment.action)
+            return pipeline.revise(self.conversation, earlier.question, whole, answers, repeat=acted)
+        return pipeline.ask(self.conversation, text)
 
     def _begin(self, exchange: Exchange, aloud: bool = True) -> Reply:
         reply = self._open(exchange, aloud)

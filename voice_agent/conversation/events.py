@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
+from voice_agent.life import Status
 from voice_agent.storage.messages import Message
 
 State = Literal["idle", "listening", "thinking", "speaking"]
@@ -56,11 +57,32 @@ class Notice:
 
 
 @dataclass(frozen=True)
+class StatusChanged:
+    persona_id: str
+    status: Status
+
+
+@dataclass(frozen=True)
+class PersonaChanged:
+    persona_id: str
+
+
+@dataclass(frozen=True)
 class Replaced:
     """A newer call of the same user has taken over."""
 
 
 Event = (
-    StateChanged | UserWords | ClauseStarted | ClauseHeard | MessageSaved | MessageRemoved | Latency | Notice | Replaced
+    StateChanged
+    | UserWords
+    | ClauseStarted
+    | ClauseHeard
+    | MessageSaved
+    | MessageRemoved
+    | Latency
+    | Notice
+    | StatusChanged
+    | PersonaChanged
+    | Replaced
 )
 Listener = Callable[[Event], None]

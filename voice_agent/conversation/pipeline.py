@@ -1,148 +1,24 @@
-"""The persona pipeline: every way of talking to a persona goes through an `Exchange`."""
+"""The persona pipeline: guard, scene and mood, prompt, model, guard. Every way of talking goes through it."""
 
 import asyncio
 import random
 import uuid
-from collections.abc import AsyncGenerator, Callable, Sequence
+from collections.abc import AsyncGenerator, Awaitable, Sequence
 from contextlib import aclosing
-from dataclasses import dataclass, replace
-from datetime import datetime, timedelta, tzinfo
+from dataclasses import replace
+from typing import Any
 
-from tts.clause import guess_language
-from voice_agent.conversation.events import Event, Listener, MessageRemoved, MessageSaved
-from voice_agent.conversation.window import MOST_MESSAGES, Window, cost
+from voice_agent.conversation.conversation import Conversation
+from voice_agent.conversation.events import StatusChanged
+from voice_agent.conversation.window import MOST_MESSAGES
 from voice_agent.errors import VoiceAgentError
-from voice_agent.language import estimate_tokens
-from voice_agent.llm import ChatMessage, ContextOverflow, LanguageModel
-from voice_agent.persona.library import Persona
-from voice_agent.persona.prompt import system_prompt, with_context
-from voice_agent.storage.messages import Message, MessageLog, Role
+from voice_agent.guard import GuardContext
+from voice_agent.life import Moment, Status, describe_action, pace_of
+from voice_agent.life.tags import EmotionTags
+from voice_agent.persona.prompt import greetings
+from voice_agent.storage.messages import Message
 
 MAX_MESSAGE_CHARACTERS = 4000
-# Room for 150 words, or as many Chinese characters, twice over. Brevity comes from the prompt.
-REPLY_TOKENS = 500
-# Assumed when the server does not say. It is Ollama's default, and Ollama overflows in silence.
-DEFAULT_CONTEXT_TOKENS = 4096
-# After this long a silence, messages belong to a new conversation. The model still sees the old ones.
-CONVERSATION_GAP = timedelta(hours=2)
-
-
-@dataclass(frozen=True)
-class Profile:
-    """The settings as they bear on one conversation. They are read afresh at each turn."""
-
-    persona: Persona
-    language: str
-    user_name: str | None = None
-    timezone: tzinfo | None = None
-    expected_names: tuple[str, ...] = ()
-    voices: tuple[str, ...] = ()
-
-    @property
-    def usual_language(self) -> str:
-        return self.persona.language if self.language == "auto" else self.language
-
-
-class Conversation:
-    """One user and one persona. It outlives calls, and its state is in the database."""
-
-    def __init__(self, user: str, log: MessageLog, llm: LanguageModel, profile: Callable[[], Profile]) -> None:
-        self.user = user
-        self.log = log
-        self.profile = profile
-        self.listeners: list[Listener] = []
-        self._llm = llm
-        self._window = Window()
-        self._latest: Message | None = None
-        self._overflowed: tuple[str, int] | None = None  # a model, and the history budget that it was found to need
-
-    async def resume(self) -> None:
-        """Pick up where the stored messages end."""
-        self._latest = next(iter(await self.log.latest(1)), None)
-
-    def exchange(self, text: str) -> "Exchange":
-        return Exchange(self, self.new_message("user", text))
-
-    def revise(self, question: Message, text: str, answers: Sequence[Message]) -> "Exchange":
-        """Ask an earlier question again, perhaps in other words, in place of the answers that it had."""
-        revised = replace(question, text=text, heard=len(text))
-        return Exchange(self, revised, [answer.id for answer in answers], reworded=text != question.text)
-
-    async def redo(self, text: str | None = None) -> "Exchange":
-        """Answer the user's last message again, or a correction of it."""
-        history = await self.log.latest(MOST_MESSAGES)
-        for index in reversed(range(len(history))):
-            if history[index].role == "user":
-                return self.revise(history[index], text or history[index].text, history[index + 1 :])
-        raise VoiceAgentError("You have not said anything yet.", "conflict")
-
-    def greeting(self) -> "Exchange | None":
-        profile = self.profile()
-        lines = [line for line in profile.persona.greetings if guess_language(line) == profile.usual_language]
-        if not lines:
-            return None
-        # The first line is the introduction.
-        fresh = [line for line in lines[1:] if self._latest and line != self._latest.text]
-        return Exchange(self, None, script=random.choice(fresh or lines[:1]))
-
-    async def warm(self) -> None:
-        """Have the model read what the next prompt will start with."""
-        prompt, _ = await self._prompt("", ())
-        await self._llm.warm(prompt)
-
-    async def answer(self, question: Message, without: Sequence[str]) -> AsyncGenerator[str, None]:
-        """The model's words, as they come. Nothing is stored."""
-        while True:
-            prompt, history_tokens = await self._prompt(question.text, [question.id, *without])
-            answering = False
-            try:
-                async with aclosing(self._llm.stream(prompt, max_tokens=REPLY_TOKENS)) as stream:
-                    async for text in stream:
-                        answering = True
-                        yield text
-                return
-            except ContextOverflow:
-                if answering or not history_tokens:
-                    self._overflowed, self._window = None, Window()  # the history was not to blame
-                    raise
-                self._overflowed = (self._llm.description, history_tokens * 3 // 4)
-
-    def new_message(self, role: Role, text: str) -> Message:
-        profile, latest = self.profile(), self._latest
-        now = self._now()
-        going_on = latest.conversation_id if latest and now - latest.time < CONVERSATION_GAP else None
-        speaker = profile.persona.name if role == "assistant" else profile.user_name or self.user
-        return Message(uuid.uuid4().hex, going_on or uuid.uuid4().hex, role, speaker, now, text, len(text))
-
-    def save(self, message: Message, remove: Sequence[str]) -> asyncio.Future[None]:
-        self._latest = message
-        saved = self.log.save(message, remove)
-        events: list[Event] = [*map(MessageRemoved, remove), MessageSaved(message)]
-
-        def announce(_: object) -> None:
-            if not saved.cancelled() and not saved.exception():
-                for listener in tuple(self.listeners):
-                    for event in events:
-                        listener(event)
-
-        saved.add_done_callback(announce)
-        return saved
-
-    def _now(self) -> datetime:
-        return datetime.now().astimezone(self.profile().timezone)
-
-    async def _prompt(self, text: str, without: Sequence[str]) -> tuple[list[ChatMessage], int]:
-        """The messages, and how many of their tokens are history."""
-        profile = self.profile()
-        head = system_prompt(profile.persona, profile.language, profile.user_name)
-        tail = with_context(text, self._now())
-        budget = (self._llm.context_tokens or DEFAULT_CONTEXT_TOKENS) - REPLY_TOKENS - estimate_tokens(head + tail)
-        if self._overflowed and self._overflowed[0] == self._llm.description:
-            budget = min(budget, self._overflowed[1])
-        stored = await self.log.latest(MOST_MESSAGES + len(without))
-        history = self._window.select([message for message in stored if message.id not in without], budget)
-        turns = [ChatMessage(message.role, message.heard_text) for message in history]
-        return [ChatMessage("system", head), *turns, ChatMessage("user", tail)], sum(map(cost, history))
 
 
 class Exchange:
@@ -155,32 +31,70 @@ class Exchange:
         self,
         conversation: Conversation,
         question: Message | None,
+        moment: Moment | None = None,
         supersedes: Sequence[str] = (),
         reworded: bool = False,
-        script: str = "",
+        repeat: bool = False,
     ) -> None:
+        """`repeat` says that the words have had their effect on the persona already."""
         self.conversation = conversation
         self.question = question
+        self.moment = moment
         self.answer: Message | None = None
         self.answer_id = uuid.uuid4().hex
         self.removed: Sequence[str] = ()  # the superseded messages, once they are gone
+        self._profile = conversation.profile()
         self._supersedes = supersedes
         self._reworded = reworded
-        self._script = script
-        self._writes: list[asyncio.Future[None]] = []
+        self._committed = False
+        self._felt = repeat or question is None
+        self._tags = EmotionTags()
+        self._expressed: str | None = None
+        self._writes: list[asyncio.Future[Any]] = []
+
+    @property
+    def emotion(self) -> str:
+        """The model's own tag where it has given one, else the persona's state."""
+        return self._tags.emotion or (self.moment.emotion if self.moment else "calm")
+
+    @property
+    def pace(self) -> float:
+        return pace_of(self.emotion)
 
     async def words(self) -> AsyncGenerator[str, None]:
-        if self.question is None:
-            yield self._script
+        conversation, profile = self.conversation, self._profile
+        context = self._guard_context()
+        text = self.question.text if self.question else ""
+        if self.moment is None:
+            if deflection := conversation.guard.before(text, context):
+                yield deflection
+                return
+            self.moment = await conversation.life.consider(conversation.user, profile.persona, text, profile.language)
+            self._take_effect()
+        if self.moment.script:
+            yield self.moment.script
             return
-        async with aclosing(self.conversation.answer(self.question, self._supersedes)) as stream:
-            async for text in stream:
-                yield text
+        assert self.question
+        guard = conversation.guard.after(context)
+        answer = conversation.prompter.answer(profile, text, self.moment.notes, [self.question.id, *self._supersedes])
+        async with aclosing(answer):
+            async for chunk in answer:
+                passed = guard.feed(self._tags.feed(chunk))
+                self._take_effect()
+                if passed:
+                    yield passed
+                if guard.stopped:
+                    return
+        if rest := guard.feed(self._tags.finish()) + guard.finish():
+            yield rest
 
     def commit(self) -> None:
-        """Store the user's message. Old answers to the same words stay until there is a new one."""
+        """Store the user's message and let it have its effects. Old answers to it stay until there is a new one."""
+        self._committed = True
+        self.conversation.report_problem(self._profile.problem)
         if self.question:
             self._save(self.question, supersede=self._reworded)
+        self._take_effect()
 
     def record(self, text: str, heard: int) -> None:
         """Store the answer so far, and how much of it reached the user. One that nobody heard is not kept."""
@@ -194,10 +108,78 @@ class Exchange:
 
     async def stored(self) -> None:
         """Wait until all that was committed or recorded is on disk."""
-        writes, self._writes = self._writes, []
-        await asyncio.shield(asyncio.gather(*writes))
+        await asyncio.shield(asyncio.gather(*self._writes))
 
     def _save(self, message: Message, supersede: bool) -> None:
         remove = self._supersedes if supersede and not self.removed else ()
         self.removed = remove or self.removed
         self._writes.append(self.conversation.save(message, remove))
+
+    def _take_effect(self) -> None:
+        """The commit, the moment and the model's tag come in any order, and each effect waits for the commit."""
+        if not self._committed or self.moment is None:
+            return
+        life, user, persona = self.conversation.life, self.conversation.user, self._profile.persona
+        if not self._felt:
+            self._felt = True
+            self._announce(life.commit(user, persona, self.moment))
+        if (tag := self._tags.emotion) and tag != self._expressed:
+            self._expressed = tag
+            self._announce(life.express(user, persona, tag))
+
+    def _announce(self, change: Awaitable[Status]) -> None:
+        async def announce() -> None:
+            self.conversation.publish(StatusChanged(self._profile.persona.id, await change))
+
+        self._writes.append(asyncio.create_task(announce()))
+
+    def _guard_context(self) -> GuardContext:
+        profile, persona = self._profile, self._profile.persona
+        goods = (f"{good.name} {good.description}" for good in persona.goods)
+        return GuardContext(
+            persona_name=persona.name,
+            language=profile.language,
+            system_prompt=self.conversation.prompter.head(profile),
+            blocked_terms=profile.blocked_terms,
+            quotable=(*persona.catchphrases, *persona.examples, *persona.greetings, *goods),
+        )
+
+
+def ask(conversation: Conversation, text: str) -> Exchange:
+    return Exchange(conversation, conversation.new_message("user", text))
+
+
+def revise(
+    conversation: Conversation, question: Message, text: str, answers: Sequence[Message], repeat: bool
+) -> Exchange:
+    """Ask an earlier question again, perhaps in other words, in place of the answers that it had."""
+    revised = replace(question, text=text, heard=len(text))
+    return Exchange(conversation, revised, None, [answer.id for answer in answers], text != question.text, repeat)
+
+
+async def redo(conversation: Conversation, text: str | None = None) -> Exchange:
+    """Answer the user's last message again, or a correction of it."""
+    history = await conversation.log.latest(MOST_MESSAGES)
+    for index, message in reversed(list(enumerate(history))):
+        if message.role == "user":
+            text = text or message.text
+            return revise(conversation, message, text, history[index + 1 :], repeat=text == message.text)
+    raise VoiceAgentError("You have not said anything yet.", "conflict")
+
+
+async def act(conversation: Conversation, action: str) -> Exchange:
+    """A pressed button, such as feed. One that the scene forbids is a conflict, in the persona's words."""
+    profile = conversation.profile()
+    moment = await conversation.life.consider(conversation.user, profile.persona, "", profile.usual_language, action)
+    if moment.refused:
+        raise VoiceAgentError(moment.script or f"{action} is not possible now.", "conflict")
+    deed = describe_action(action, profile.persona.name, profile.usual_language)
+    return Exchange(conversation, conversation.new_message("user", deed), moment)
+
+
+def greet(conversation: Conversation) -> Exchange | None:
+    profile, latest = conversation.profile(), conversation.latest
+    lines = greetings(profile.persona, profile.language, profile.user_name)
+    # The first line is the introduction.
+    fresh = [line for line in lines[1:] if latest and line != latest.text]
+    return Exchange(conversation, None, Moment(script=random.choice(fresh or lines[:1]))) if lines else None

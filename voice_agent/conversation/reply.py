@@ -105,7 +105,8 @@ class Reply:
         self.playout.segments.append(segment)
         try:
             if self._speaker:
-                async with aclosing(self._speaker.speak(Clause(clause.text, clause.language, first))) as sound:
+                spoken = Clause(clause.text, clause.language, first, self.exchange.emotion, self.exchange.pace)
+                async with aclosing(self._speaker.speak(spoken)) as sound:
                     async for samples in sound:
                         segment.extend(samples)
                         self.marks.setdefault("first_sound", time.monotonic())

@@ -6,6 +6,7 @@ from pydantic import StringConstraints
 
 from voice_agent.conversation import events
 from voice_agent.conversation.pipeline import MAX_MESSAGE_CHARACTERS
+from voice_agent.life import status_json
 from voice_agent.storage.messages import Message
 
 MessageText = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=MAX_MESSAGE_CHARACTERS)]
@@ -37,6 +38,10 @@ def event_json(event: events.Event) -> dict[str, Any] | None:
             return {"type": "latency", "total_ms": sum(rounded.values()), "stages": rounded}
         case events.Notice(code, text):
             return {"type": "notice", "code": code, "text": text}
+        case events.StatusChanged(persona_id, status):
+            return {"type": "status", "persona": persona_id, "status": status_json(status)}
+        case events.PersonaChanged(persona_id):
+            return {"type": "persona", "persona": persona_id}
         case events.Replaced():
             return {"type": "replaced"}
     return None

@@ -13,7 +13,11 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from tts.files import MAX_CLIP_BYTES
+from voice_agent.persona.cards import MAX_CARD_BYTES
+
 MAX_BODY_BYTES = 1_000_000
+_UPLOAD_LIMITS = {"/api/personas/import": MAX_CARD_BYTES, "/api/voices/clips": MAX_CLIP_BYTES}
 COOKIE = "voice_agent_token"
 _YEAR_S = 365 * 24 * 3600
 _HEADERS = [
@@ -45,13 +49,14 @@ class Access:
             await self._app(scope, receive, send)
             return
         request, received = Request(scope), 0
+        limit = _UPLOAD_LIMITS.get(scope["path"], MAX_BODY_BYTES)
 
         async def receive_within_limit() -> Message:
             nonlocal received
             message = await receive()
             received += len(message.get("body", b""))
-            if max(received, int(request.headers.get("content-length", 0))) > MAX_BODY_BYTES:
-                raise HTTPException(413, f"A request's body is limited to {MAX_BODY_BYTES:,} bytes.")
+            if max(received, int(request.headers.get("content-length", 0))) > limit:
+                raise HTTPException(413, f"This request's body is limited to {limit / 1e6:.0f} MB.")
             return message
 
         async def send_with_headers(message: Message) -> None:

@@ -1,7 +1,9 @@
 """The web application: the page, the routes, and the shape of errors."""
 
 import mimetypes
+from collections.abc import Mapping
 from dataclasses import asdict
+from typing import Any
 
 from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
@@ -13,30 +15,33 @@ from voice_agent import __version__
 from voice_agent.app import App
 from voice_agent.bundled import bundled
 from voice_agent.errors import VoiceAgentError
-from voice_agent.server import calls, chat, personas, settings
+from voice_agent.server import calls, chat, life, personas, settings, voices
 from voice_agent.server.access import Access
 from voice_agent.transport.switchboard import Switchboard
 
 # Any other code is an engine's failure, which is a 502.
-_STATUS = {
-    "bad_request": 400,
-    "not_found": 404,
-    "unknown_voice": 404,
-    "conflict": 409,
-    "invalid": 422,
-    "bad_file": 422,
-    "model_unknown": 422,
-    "model_unsupported": 422,
-    "not_ready": 503,
-    "storage": 507,
+_CODES = {
+    400: "bad_request",
+    404: "not_found unknown_voice",
+    409: "conflict name_taken read_only",
+    413: "too_large",
+    422: "invalid bad_file model_unknown model_unsupported bad_voice bad_url no_voice text_too_long transcript_missing "
+    "clip_silent clip_clipped clip_too_short audio_unreadable audio_empty audio_too_long",
+    503: "not_ready",
+    507: "storage unwritable",
 }
+_STATUS = {code: status for status, codes in _CODES.items() for code in codes.split()}
+
+
+def _whole_body(problem: Mapping[str, Any]) -> str:
+    return f"{problem['msg']}." if problem["type"].startswith("union_tag") else "The body should be a JSON object."
 
 
 def create_api(app: App, switchboard: Switchboard, token: str | None = None) -> FastAPI:
     api = FastAPI(title="voice-agent", version=__version__, docs_url=None, redoc_url=None)
     api.state.app, api.state.switchboard = app, switchboard
     api.add_middleware(Access, token=token)
-    for routes in (calls, chat, personas, settings):
+    for routes in (calls, chat, life, personas, settings, voices):
         api.include_router(routes.router, prefix="/api")
 
     # The Windows registry can map these to text/plain, which browsers refuse to run or show.
@@ -66,7 +71,7 @@ def create_api(app: App, switchboard: Switchboard, token: str | None = None) -> 
         """One sentence, without the input, which FastAPI would echo and which may be a key."""
         problem = error.errors()[0]
         field = ".".join(part for part in problem["loc"][1:] if isinstance(part, str))
-        detail = f"{field}: {problem['msg']}." if field else "The body should be a JSON object."
+        detail = f"{field}: {problem['msg']}." if field else _whole_body(problem)
         return JSONResponse({"detail": detail, "code": "invalid"}, 422)
 
     return api

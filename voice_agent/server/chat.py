@@ -10,12 +10,14 @@ from fastapi.responses import JSONResponse, Response, StreamingResponse
 from pydantic import BaseModel
 from starlette.background import BackgroundTask
 
+from voice_agent.conversation import pipeline
 from voice_agent.conversation.chat import write_reply
 from voice_agent.conversation.events import MessageRemoved, MessageSaved
 from voice_agent.conversation.pipeline import Exchange
 from voice_agent.conversation.wire import MessageText, event_json, message_json
 from voice_agent.errors import VoiceAgentError
-from voice_agent.server.context import ReadyApp, TheApp
+from voice_agent.life import status_json
+from voice_agent.server.context import ReadyApp, TheApp, TheSwitchboard
 from voice_agent.settings import Name
 
 router = APIRouter()
@@ -31,6 +33,11 @@ class Chat(Parties):
     message: MessageText
 
 
+class Deed(BaseModel):
+    action: Name
+    user: Name | None = None
+
+
 class HistoryQuery(Parties):
     limit: Annotated[int, Query(ge=1, le=1000)] = 50
     before: Name | None = None
@@ -39,19 +46,35 @@ class HistoryQuery(Parties):
 @router.post("/chat")
 async def chat(body: Chat, app: ReadyApp, accept: Accept = "") -> Response:
     conversation = await app.conversation(body.user, body.persona)
-    return await _respond(conversation.exchange(body.message), accept)
+    return await _respond(pipeline.ask(conversation, body.message), accept)
 
 
 @router.post("/chat/correct")
 async def correct(body: Chat, app: ReadyApp, accept: Accept = "") -> Response:
     conversation = await app.conversation(body.user, body.persona)
-    return await _respond(await conversation.redo(body.message), accept)
+    return await _respond(await pipeline.redo(conversation, body.message), accept)
 
 
 @router.post("/chat/regenerate")
 async def regenerate(body: Parties, app: ReadyApp, accept: Accept = "") -> Response:
     conversation = await app.conversation(body.user, body.persona)
-    return await _respond(await conversation.redo(), accept)
+    return await _respond(await pipeline.redo(conversation), accept)
+
+
+@router.post("/personas/{id}/actions")
+async def act(id: str, body: Deed, app: ReadyApp, switchboard: TheSwitchboard) -> dict[str, Any]:
+    """The reaction is spoken if the user is in a call with this persona."""
+    conversation = await app.conversation(body.user, id)
+    exchange = await pipeline.act(conversation, body.action)
+    call = next((call for call in switchboard.calls() if call.conversation is conversation), None)
+    if call:
+        call.play(exchange)
+        await exchange.stored()
+        answer: dict[str, Any] = {"reply": exchange.moment and exchange.moment.script, "messages": []}
+    else:
+        exchange.commit()
+        answer = await _whole(exchange)
+    return answer | {"status": status_json(await app.life.status(conversation.user, app.personas.get(id)))}
 
 
 @router.get("/history")
@@ -71,9 +94,13 @@ async def _respond(exchange: Exchange, accept: str) -> Response:
             await stream.aclose()  # Starlette leaves the generator open when the reader hangs up
 
         return StreamingResponse(stream, media_type="text/event-stream", background=BackgroundTask(close))
+    return JSONResponse(await _whole(exchange))
+
+
+async def _whole(exchange: Exchange) -> dict[str, Any]:
     reply = "".join([chunk async for chunk in write_reply(exchange)]).strip()
     messages = [message_json(message) for message in (exchange.question, exchange.answer) if message]
-    return JSONResponse({"reply": reply, "messages": messages})
+    return {"reply": reply, "emotion": exchange.emotion, "messages": messages}
 
 
 async def _server_sent(exchange: Exchange) -> AsyncGenerator[str, None]:

@@ -6,15 +6,26 @@ from typing import Any
 from fastapi import APIRouter
 from pydantic import BaseModel
 
-from voice_agent.app import App
+from voice_agent.app import LOCAL_USER, App
 from voice_agent.errors import VoiceAgentError
 from voice_agent.llm import LlmConfig, check_llm
-from voice_agent.server.context import ReadyApp, TheApp
+from voice_agent.server.context import ReadyApp, TheApp, TheSwitchboard
 from voice_agent.settings import Secret, Text, Url, origin_of
 
 router = APIRouter()
 
-_SHOWN = {"llm_url", "llm_model", "asr_model", "asr_names", "user_name", "language", "timezone", "voice", "persona"}
+_SHOWN = {
+    "llm_url",
+    "llm_model",
+    "asr_model",
+    "asr_names",
+    "user_name",
+    "language",
+    "timezone",
+    "voice",
+    "persona",
+    "blocked_terms",
+}
 _CHANGEABLE = _SHOWN | {"llm_api_key"}
 
 
@@ -30,10 +41,15 @@ async def get_settings(app: TheApp) -> dict[str, Any]:
 
 
 @router.patch("/settings")
-async def change_settings(changes: dict[str, Any], app: ReadyApp) -> dict[str, Any]:
+async def change_settings(changes: dict[str, Any], app: ReadyApp, switchboard: TheSwitchboard) -> dict[str, Any]:
     if others := sorted(changes.keys() - _CHANGEABLE):
         raise VoiceAgentError(f"{others[0][:80]!r} is not a setting that can be changed here.", "invalid")
     await app.change_settings(changes)
+    for call in switchboard.calls():
+        if "persona" in changes and call.conversation.user == LOCAL_USER:
+            call.switch(await app.conversation())
+        if "voice" in changes:
+            call.warm_voice()
     return _describe(app)
 
 

@@ -4,7 +4,7 @@ import asyncio
 import uuid
 from dataclasses import replace
 
-from voice_agent.conversation.call import CallFactory
+from voice_agent.conversation.call import Call, CallFactory
 from voice_agent.errors import VoiceAgentError
 from voice_agent.transport.controls import ClientState
 from voice_agent.transport.ice import IceConfig
@@ -50,6 +50,9 @@ class Switchboard:
         if peer is None:
             raise VoiceAgentError("There is no connection with that pc_id.", "not_found")
         return peer
+
+    def calls(self) -> list[Call]:
+        return [peer.call for peer in self._peers if peer.connected and not peer.ended.is_set()]
 
     async def close(self) -> None:
         for peer in self._peers:

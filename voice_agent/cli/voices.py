@@ -1,0 +1,121 @@
+"""`voice-agent voices`."""
+
+import asyncio
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from voice_agent.cli.common import AsJson, print_json, run, tell, with_flags
+from voice_agent.errors import VoiceAgentError
+
+if TYPE_CHECKING:
+    from tts.clips import Clip
+    from voice_agent.app import App
+
+cli = typer.Typer(help="Add, list and remove voices.", no_args_is_help=True, rich_markup_mode=None)
+
+
+@cli.command()
+@with_flags("asr_model")
+def add(
+    context: typer.Context,
+    name: str,
+    url: Annotated[list[str] | None, typer.Option(help="The server. Repeat it for several GPT-SoVITS servers.")] = None,
+    reference: Annotated[Path | None, typer.Option(help="A recording of the voice, for GPT-SoVITS.")] = None,
+    transcript: Annotated[str | None, typer.Option(help="What is said in it; else Whisper listens.")] = None,
+    spoken: Annotated[str | None, typer.Option("--language", help="Its language; else it is detected.")] = None,
+    server_path: Annotated[str | None, typer.Option(help="The recording's path on the server's own disk.")] = None,
+    path_map: Annotated[list[str] | None, typer.Option(help="HERE=THERE: a folder as the server sees it.")] = None,
+    gpt_weights: Annotated[str | None, typer.Option(help="A .ckpt path on the server.")] = None,
+    sovits_weights: Annotated[str | None, typer.Option(help="A .pth path on the server.")] = None,
+    speed: Annotated[float | None, typer.Option(help="1 is the voice's own pace.")] = None,
+    piper: Annotated[str | None, typer.Option(help="Instead, a Piper .onnx file or catalogue name.")] = None,
+    openai_voice: Annotated[str | None, typer.Option(help="Instead, a voice of an OpenAI-compatible --url.")] = None,
+    openai_model: Annotated[str, typer.Option(help="That server's model.")] = "tts-1",
+    api_key_env: Annotated[str | None, typer.Option(help="The variable that holds that server's key.")] = None,
+) -> None:
+    """Save a voice. For GPT-SoVITS it prints the transcript, which should match the recording word for word."""
+    from tts import drafts
+
+    async def work(app: "App") -> None:
+        app.voices.require_free(name)
+        said = None
+        if piper:
+            draft = drafts.piper_draft(name, Path(piper) if piper.lower().endswith(".onnx") else piper, speed=speed)
+        elif url and openai_voice:
+            languages = (spoken or "en").split(",")
+            draft = drafts.openai_draft(
+                name, url[0], openai_model, openai_voice, languages=languages, api_key_env=api_key_env, speed=speed
+            )
+        elif url and (reference or (server_path and transcript)):
+            mapping = _mapping(path_map or [])
+            clip, said = await _listen(app, reference, transcript, spoken) if reference else (None, transcript or "")
+            draft = drafts.gpt_sovits_draft(
+                name,
+                url[0] if len(url) == 1 else url,
+                clip,
+                said,
+                spoken,
+                server_path=server_path,
+                path_map=mapping,
+                gpt_weights=gpt_weights,
+                sovits_weights=sovits_weights,
+                speed=speed,
+            )
+        else:
+            raise VoiceAgentError("Give --url and --reference for GPT-SoVITS, or see --help for the other engines.")
+        voice = await asyncio.to_thread(app.voices.add, draft)
+        if said:
+            print(said)
+        tell(f'Saved {voice.name} ({voice.language}). Hear it: voice-agent say "Hello" --voice {voice.id} -o hello.wav')
+
+    run(context, work)
+
+
+@cli.command("list")
+@with_flags()
+def list_voices(context: typer.Context, as_json: AsJson = False) -> None:
+    """List every voice."""
+
+    async def work(app: "App") -> None:
+        voices = app.voice_listing()
+        if as_json:
+            print_json(voices)
+            return
+        for voice in voices:
+            remark = voice["problem"] or ("" if voice["installed"] else "fetched on first use")
+            name = voice["name"] if voice["name"] != voice["id"] else ""
+            print(f"{voice['id']:24} {voice['engine']:11} {voice['language']:4} {name} {remark}".rstrip())
+
+    run(context, work)
+
+
+@cli.command()
+@with_flags()
+def remove(context: typer.Context, name: str) -> None:
+    """Delete a voice's folder."""
+    tell(f"Removed {run(context, lambda app: app.remove_voice(name)).name}.")
+
+
+def _mapping(pairs: list[str]) -> dict[str, str]:
+    if not all("=" in pair for pair in pairs):
+        raise VoiceAgentError("--path-map takes HERE=THERE, such as /home/me/voices=/workspace/voices.")
+    return {
+        str(Path(here).expanduser().absolute()): there for here, _, there in (each.partition("=") for each in pairs)
+    }
+
+
+async def _listen(app: "App", reference: Path, transcript: str | None, language: str | None) -> tuple["Clip", str]:
+    from tts.clips import prepare_clip
+
+    clip = await asyncio.to_thread(prepare_clip, reference)
+    for note in clip.notes:
+        tell(note)
+    if transcript and not clip.cut:
+        return clip, transcript
+    if transcript:
+        # GPT-SoVITS speaks the words of a transcript that its clip lacks.
+        tell("The recording was cut, so Whisper's transcript of the part that is kept is saved in place of yours.")
+    await app.load_recognizer(app.settings)
+    return clip, (await app.transcribe_clip(clip, language)).text

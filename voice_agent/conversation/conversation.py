@@ -1,0 +1,71 @@
+"""One user and one persona. A conversation outlives calls, and its state is in the database."""
+
+import asyncio
+import uuid
+from collections.abc import Callable, Sequence
+from datetime import timedelta
+
+from voice_agent.conversation.events import Event, Listener, MessageRemoved, MessageSaved, Notice
+from voice_agent.conversation.profile import Profile
+from voice_agent.conversation.prompter import Prompter
+from voice_agent.guard import Guard
+from voice_agent.life import Life
+from voice_agent.llm import LanguageModel
+from voice_agent.storage.messages import Message, MessageLog, Role
+
+# After this long a silence, messages get a new conversation id. The model still sees the old ones.
+CONVERSATION_GAP = timedelta(hours=2)
+
+
+class Conversation:
+    def __init__(
+        self, user: str, log: MessageLog, profile: Callable[[], Profile], llm: LanguageModel, life: Life, guard: Guard
+    ) -> None:
+        self.user = user
+        self.log = log
+        self.profile = profile
+        self.life = life
+        self.guard = guard
+        self.prompter = Prompter(llm, log)
+        self.listeners: list[Listener] = []
+        self.latest: Message | None = None
+        self._reported: str | None = None
+
+    async def resume(self) -> None:
+        """Pick up where the stored messages end."""
+        self.latest = next(iter(await self.log.latest(1)), None)
+
+    async def warm(self) -> None:
+        await self.prompter.warm(self.profile())
+
+    def new_message(self, role: Role, text: str) -> Message:
+        profile, latest = self.profile(), self.latest
+        now = profile.now()
+        going_on = latest.conversation_id if latest and now - latest.time < CONVERSATION_GAP else None
+        speaker = profile.persona.name if role == "assistant" else profile.user_name or self.user
+        return Message(uuid.uuid4().hex, going_on or uuid.uuid4().hex, role, speaker, now, text, len(text))
+
+    def save(self, message: Message, remove: Sequence[str]) -> asyncio.Future[None]:
+        """Listeners hear of it once it is on disk."""
+        self.latest = message
+        saved = self.log.save(message, remove)
+
+        def announce(_: object) -> None:
+            if not saved.cancelled() and not saved.exception():
+                for id in remove:
+                    self.publish(MessageRemoved(id))
+                self.publish(MessageSaved(message))
+
+        saved.add_done_callback(announce)
+        return saved
+
+    def publish(self, event: Event) -> None:
+        for listener in tuple(self.listeners):
+            listener(event)
+
+    def report_problem(self, problem: str | None) -> None:
+        """Tell of a broken persona file once, and not while nobody is there to be told."""
+        if problem != self._reported and (self.listeners or not problem):
+            self._reported = problem
+            if problem:
+                self.publish(Notice("persona_file", f"{problem} The last good version is in use."))
