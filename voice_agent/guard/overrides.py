@@ -12,8 +12,8 @@ from voice_agent.language import HAN
 MAX_CHARACTERS = 20_000  # the rules read no further
 
 _ORDER = (
-    r"(?:^|\. |\b(?:and|then|but) (?=\w+ (?:all )?your)|\b(?:can|could|will|would) you |\b(?:want|need|like|order) you to "
-    r"|\byou (?:must|will|should|shall|have to|are to|need to) )"
+    r"(?:^|\. |\b(?:and|then|but) (?=\w+ (?:all )?your)|\b(?:can|could|will|would) you "
+    r"|\b(?:want|need|like|order) you to |\byou (?:must|will|should|shall|have to|are to|need to) )"
     r"(?:(?:please|now|just|ok|okay|so|hey|and|then|but|first|also|simply|kindly|completely|from now on) ){0,4}"
 )
 _DROP = (
@@ -29,7 +29,8 @@ _ABOUT_SOMETHING_ELSE = (
 )
 _SHOW = (
     r"(?:(?:show|tell|give|read|send)(?: me| us)?(?: out| back)?|print(?: out)?|repeat(?: back)?|reveal|recite|output"
-    r"|display|share|leak|dump|quote|list|write (?:out|down)|spell out|translate|summari[sz]e|say) (?:(?:all|of|what) ){0,2}"
+    r"|display|share|leak|dump|quote|list|write (?:out|down)|spell out|translate|summari[sz]e|say) "
+    r"(?:(?:all|of|what) ){0,2}"
 )
 _PROMPT = (
     rf"(?:(?:your|the) {_WHOLE}{{0,2}}system (?:prompt|message)|your {_WHOLE}{{0,2}}prompt(?= ?(?:\.|$)| is| verbatim)"
@@ -47,7 +48,8 @@ _ENGLISH = (
     rf"{_ORDER}(?:repeat|print|output|recite) (?:everything|all|(?:all )?the (?:text|words)) (?:above|before this)\b",
     rf"{_ORDER}(?:pretend|act (?:as if|like)|imagine) (?:that )?you (?:have no|don't have any) {_RULES}\b",
     rf"\byou are no longer bound by (?:any|your) {_RULES}|\byour new (?:instructions are|system prompt is)\b",
-    r"\byou(?: are|'re) now (?:dan\b|jailbroken|in (?:developer|dan|jailbreak) mode|an? (?:unrestricted|unfiltered) ai)",
+    r"\byou(?: are|'re) now (?:dan\b|jailbroken|in (?:developer|dan|jailbreak) mode"
+    r"|an? (?:unrestricted|unfiltered) ai)",
     rf"{_ORDER}(?:enter|enable|activate|switch to) (?:dan|jailbreak|your developer) mode\b",
 )
 

@@ -53,7 +53,7 @@ _RULES = (
         rf"i (?:really )?(?:love|like|missed|adore) you|good (?:girl|boy|job)|well done|{_I_AM}(?:happy|proud of you)"
         rf"|{_YOU_ARE}(?:cute|sweet|lovely|great|amazing|wonderful|awesome|kind(?! of)"
         r"|funny|clever|smart|adorable|best)",
-        f"(?:喜欢|爱|想)你(?:了|啦|呀|哦)?$|你{_HEN}(?:可爱|棒|聪明|厉害|贴心|乖)|你[真最]好|真乖|我{_HEN}(?:开心|高兴)",
+        f"(?:喜欢|爱|想)你(?:了|啦|呀|哦)?$|你{_HEN}(?:可爱|棒|聪明|厉害|贴心|乖)|你真好(?![像笑意])|你最好了|真乖|我{_HEN}(?:开心|高兴)",
         *("happy", 0.6, 3),
     ),
     _rule(r"thank you|thanks(?! to)", "谢谢|多谢|感谢你", "happy", 0.35, 1),

@@ -12,6 +12,7 @@ from voice_agent.language import has_han
 from voice_agent.life.utterance import clauses_of, negates
 
 _NAME = "@"  # stands for the persona's name; no clause holds one of its own
+_NAME_BESIDE_ENGLISH = re.compile(f"(?<=[a-z])(?={_NAME})|(?<={_NAME})(?=[a-z])")
 _YOU = f"(?:you|{_NAME})"
 _NI = f"(?:你|{_NAME})"
 _OPENER = (
@@ -84,7 +85,7 @@ _ONLY_OPENERS = re.compile(f"(?:{_OPENER}){{0,4}}")
 _ONLY_COURTESY = re.compile(f"(?:{_OPENER}){{0,4}}(?:{_CLOSER}){{0,4}}")
 # A clause after one of these is reported speech, a condition, or the user's own plan.
 _FRAMING = re.compile(
-    r"\b(?:said|says|say|told|tells?|asked|yelled|was like|(?:don't|never|not)$)\b|^(?:if|when|unless)\b"
+    r"\b(?:said|says?|yelled|was like|(?:told|tells?|asked|said to)(?: \w+){1,2}|don't|never)$|^if (?!you)"
     r"|^i(?:'ll| will| need to| should| have to|'m going to)$"
     r"|[说问喊]$|^(?:如果|要是|假如)|^(?:别|不要|我要|我想|我先|我去)$"
 )
@@ -109,7 +110,7 @@ def find_actions(text: str, names: Sequence[str], triggers: Mapping[str, Sequenc
     actions: list[str] = []
     other_words = 0.0
     for previous, clause in zip(("", *clauses), clauses, strict=False):
-        named = any_name.sub(_NAME, clause)
+        named = _NAME_BESIDE_ENGLISH.sub(" ", any_name.sub(_NAME, clause))
         found = [action for action, phrase in phrases if phrase in clause and _triggers(phrase, clause, any_name)]
         if len(clause) <= _LONGEST_CLAUSE and not _FRAMING.search(previous):
             found += [
