@@ -6,7 +6,7 @@ import { Call } from "./call.js";
 import { Chat } from "./chat.js";
 import { setUpDock } from "./dock.js";
 import { byId } from "./dom.js";
-import { t } from "./i18n.js";
+import { isKey, t } from "./i18n.js";
 import { showLatency } from "./latency.js";
 import { Microphone } from "./microphone.js";
 import { announce, dismiss, notify } from "./notices.js";
@@ -52,13 +52,14 @@ function report({ code, message }) {
 }
 
 /**
- * Standing remarks, once dismissed, are shown only in the settings.
+ * Standing remarks, in brief until they are dismissed. The settings always show them in full.
  * @param {Notice[]} notices
  */
 function showRemarks(notices) {
   for (const { code, text } of notices) {
     if (preferences.dismissed.split(" ").includes(code)) continue;
-    notify(code, text, { action: openSettings, onDismiss: () => prefer({ dismissed: `${preferences.dismissed} ${code}` }) });
+    const onDismiss = () => prefer({ dismissed: `${preferences.dismissed} ${code}` });
+    notify(code, isKey(`advice.${code}`) ? "" : text, { action: openSettings, onDismiss });
   }
 }
 

@@ -139,6 +139,7 @@ export default {
   "notice.mic_busy": "The microphone could not be opened",
   "notice.mic_insecure": "The microphone needs a secure address",
 
+  "advice.llm_fallback": "Expect some nonsense until you choose a better one.",
   "advice.offline": "Check that voice-agent is still running.",
   "advice.no_route": "Sound travels over UDP, which a firewall, VPN or SSH tunnel may not carry. You can still type.",
   "advice.no_webrtc": "WebRTC is missing or switched off. You can still type.",

@@ -140,6 +140,7 @@ const zh = {
   "notice.mic_busy": "无法打开麦克风",
   "notice.mic_insecure": "麦克风需要安全的网址",
 
+  "advice.llm_fallback": "它只会英语，而且常常答非所问。建议换一个更好的模型。",
   "advice.offline": "请确认 voice-agent 仍在运行。",
   "advice.no_route": "声音通过 UDP 传输，防火墙、VPN 或 SSH 隧道可能会挡住它。你仍然可以打字。",
   "advice.no_webrtc": "WebRTC 不可用或已被关闭。你仍然可以打字。",
