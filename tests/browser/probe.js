@@ -2,7 +2,8 @@
 
 (() => {
   const RATE = 16000;
-  let context, voice, recorder;
+  const SLICE_MS = 400;
+  let context, voice, recorder, slices;
 
   const createDataChannel = RTCPeerConnection.prototype.createDataChannel;
   RTCPeerConnection.prototype.createDataChannel = function (...options) {
@@ -58,12 +59,14 @@
       const audio = document.querySelector("audio");
       if (audio.paused || audio.muted || !audio.volume) throw new Error("The page is not playing its audio");
       recorder = new MediaRecorder(audio.srcObject);
-      recorder.start();
+      slices = [];
+      recorder.ondataavailable = ({ data }) => slices.push(data);
+      recorder.start(SLICE_MS);
     },
 
     async recording() {
-      recorder.stop();
-      const { data } = await new Promise((resolve) => (recorder.ondataavailable = resolve));
+      await new Promise((resolve) => recorder.addEventListener("dataavailable", resolve, { once: true }));
+      const data = new Blob(slices);
       const sound = await new OfflineAudioContext(1, 1, RATE).decodeAudioData(await data.arrayBuffer());
       const bytes = new Uint8Array(sound.getChannelData(0).buffer);
       return btoa(Array.from(bytes, (byte) => String.fromCharCode(byte)).join(""));

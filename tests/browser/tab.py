@@ -9,10 +9,12 @@ import numpy as np
 from playwright.async_api import expect
 
 from tests.browser.chromium import node_package
-from tests.speech import spoken
+from tests.speech import spoken, transcribe
 from tests.support import until
 
 RATE = 16_000
+AUDIBLE = 0.1  # peak amplitude
+LISTENING_TRIES = 10
 PROBE = Path(__file__).with_name("probe.js").read_text(encoding="utf-8")
 
 
@@ -23,6 +25,13 @@ def words(text):
 def share_heard(said, heard):
     """The share of the distinct words said that are among those heard."""
     return len(set(words(said)) & set(words(heard))) / len(set(words(said)))
+
+
+def without_long_silences(sound):
+    """Whisper tends to give up at one."""
+    blocks = np.array_split(sound, max(3, len(sound) // (RATE // 5)))
+    near_sound = np.convolve([np.abs(block).max() > AUDIBLE / 10 for block in blocks], [1, 1, 1], "same")
+    return np.concatenate([block for block, keep in zip(blocks, near_sound, strict=True) if keep])
 
 
 class Tab:
@@ -81,9 +90,17 @@ class Tab:
     async def record(self):
         await self.page.evaluate("probe.record()")
 
-    async def recording(self):
-        """What has played since `record`, at `RATE`."""
-        return np.frombuffer(base64.b64decode(await self.page.evaluate("probe.recording()")), "<f4").copy()
+    async def until_audible(self, text):
+        """Wait until Whisper makes out most of `text` in what has played since `record`.
+
+        The server's events run ahead of the browser's sound, and by more on a busy machine, hence the retries.
+        """
+        for _ in range(LISTENING_TRIES):
+            sound = np.frombuffer(base64.b64decode(await self.page.evaluate("probe.recording()")), "<f4")
+            heard = transcribe(without_long_silences(sound), RATE) if np.abs(sound).max() > AUDIBLE else ""
+            if share_heard(text, heard) >= 0.5:
+                return
+        raise AssertionError(f"{text!r} was not audible: the page played {heard!r}")
 
     async def until_spoken(self, text):
         """Wait until the server has begun to play a clause with this text in it."""

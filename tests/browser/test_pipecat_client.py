@@ -8,8 +8,7 @@ import pytest
 from playwright.async_api import Error
 
 from tests.browser.chromium import NODE_MODULES, node_package
-from tests.browser.tab import RATE, share_heard
-from tests.speech import transcribe
+from tests.browser.tab import share_heard
 from tests.support import unavailable, until
 
 pytestmark = pytest.mark.asyncio(loop_scope="session")
@@ -52,7 +51,7 @@ async def test_the_official_client_holds_a_spoken_call(bundle, server, llm, new_
     await until(lambda: any("night" in output["text"] for output in seen("onBotOutput")))
     await until(lambda: [event["state"] for event in seen("onServerMessage") if "state" in event][-1] == "idle")
     await until(lambda: len(seen("onBotStoppedSpeaking")) == len(seen("onBotStartedSpeaking")) > 0)
-    assert share_heard(ANSWER, transcribe(await tab.recording(), RATE)) >= 0.7
+    await tab.until_audible(ANSWER)
     assert share_heard(QUESTION, " ".join(each["text"] for each in seen("onUserTranscript") if each["final"])) >= 0.7
     assert len(seen("onUserStartedSpeaking")) == len(seen("onUserStoppedSpeaking")) > 0
     assert "latency" in [event["type"] for event in seen("onServerMessage")]

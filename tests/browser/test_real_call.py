@@ -7,7 +7,7 @@ import pytest
 from playwright.async_api import expect
 
 from tests.browser.tab import RATE, share_heard
-from tests.speech import spoken, transcribe, write_wav
+from tests.speech import spoken, write_wav
 from tests.support import until
 
 pytestmark = pytest.mark.asyncio(loop_scope="session")
@@ -44,11 +44,8 @@ async def test_speech_goes_in_its_words_appear_and_speech_comes_back(embedded_se
             return clauses
         return clauses[:-1] if sum(clause["duration_ms"] for clause in clauses[:-1]) > ENOUGH_SPEECH_MS else None
 
-    said = " ".join(clause["text"] for clause in await until(finished_clauses))
-    sound = await tab.recording()
+    await tab.until_audible(" ".join(clause["text"] for clause in await until(finished_clauses)))
     await tab.page.click("#end")
-    assert np.abs(sound).max() > 0.1
-    assert share_heard(said, transcribe(sound, RATE)) >= 0.5, said
 
     await tab.page.click("#latency summary")
     stages = [int(text.removesuffix(" ms")) for text in await tab.page.locator("#latency dd").all_inner_texts()]
