@@ -6,7 +6,6 @@ from voice_agent.app import App
 from voice_agent.configuration import Configuration
 from voice_agent.life import stage
 from voice_agent.server.api import create_api
-from voice_agent.server.life import router
 
 SCENE = "/keeper/scene"
 
@@ -22,7 +21,6 @@ async def client(tmp_path, life):
     app = App(Configuration({"data_dir": tmp_path, "models_dir": tmp_path / "models"}, {}, tmp_path / ".env"))
     app.life = life
     api = create_api(app, None)
-    api.include_router(router, prefix="/api")
     transport = httpx.ASGITransport(api)
     async with httpx.AsyncClient(transport=transport, base_url="http://127.0.0.1/api/personas") as client:
         yield client
