@@ -57,9 +57,12 @@ def revise(text: str, old: Persona, new: Persona) -> str:
     before, after, brief = fields_of(old), fields_of(new), fields_of(new, defaults=False)
     document = tomlkit.parse(text)
     spelled = {key.lower(): key for key in document}
-    changes = {"version": FORMAT_VERSION} if "version" not in spelled else {}
+    changes: dict[str, Any] = {"version": FORMAT_VERSION} if "version" not in spelled else {}
+    # An id that was given out, or a language that was guessed, must not shift with the new name or words.
+    before["id"] = document.get(spelled.get("id", "id"))
+    before["language"] = before["language"] if document.get(spelled.get("language", "language")) else None
     for name in after:
-        if after[name] != before[name] or (name in ("id", "language") and name not in spelled):
+        if after[name] != before[name]:
             changes[spelled.get(name, name)] = brief.get(name, after[name] if isinstance(after[name], int) else None)
     revised = update_table(document, changes).as_string()
     try:

@@ -9,8 +9,8 @@ from voice_agent.persona.macros import Names, expand
 from voice_agent.persona.model import Persona
 from voice_agent.persona.text import cut, language_of, sentence_ends, without_actions
 
-# About 140 English characters or 26 Chinese ones, which is some eight seconds of speech.
-GREETING_TOKENS = 40
+# About 140 English characters or 40 Chinese ones, which is some nine seconds of speech.
+_MOST_TOKENS = {"en": 40, "zh": 60}
 _MAX_GREETINGS = 50
 _MAX_CHARACTERS = 8000
 _FRIEND = {"en": "friend", "zh": "朋友"}
@@ -20,6 +20,12 @@ _UNSPOKEN = re.compile(
     re.DOTALL | re.MULTILINE | re.IGNORECASE,
 )
 _QUOTED = re.compile('"([^"\n]+)"|“([^“”]+)”|「([^「」]+)」')
+# Cards come with greetings in German, French, Spanish and more, which the script alone does not give away.
+_ENGLISH = re.compile(r"\b(?:the|you|your|i|is|are|and|to|of|what|how|it|my|we|here|there|hello|hi)\b")
+_OTHER_LATIN = re.compile(
+    r"\b(?:ich|und|ist|bin|dich|dir|nicht|wie|je|tu|vous|est|suis|les|et|que|qué|el|la|eres|estás|soy|hola|bonjour"
+    r"|você|não|eu|sono|sei|che|ciao|ik|het|jij)\b"
+)
 _SPEECH_ENDS = tuple(".,!?…~—-。，！？～")
 
 
@@ -37,9 +43,14 @@ def _greetings(persona: Persona, language: str, user_name: str | None) -> tuple[
         written = written[:_MAX_CHARACTERS]
         # The names are left out of the guess, as either may be in another script.
         words = _speech(expand(written, Names("", "")), character)
-        if language_of(words) == language and guess_language(words) not in ("ja", "ko", "other"):
-            lines.append(_shorten(_speech(expand(written, names), character)))
+        if _is_in(words, language):
+            lines.append(_shorten(_speech(expand(written, names), character), _MOST_TOKENS[language]))
     return tuple(dict.fromkeys(filter(speakable, lines)))
+
+
+def _is_in(words: str, language: str) -> bool:
+    foreign = len(_OTHER_LATIN.findall(words.lower())) > len(_ENGLISH.findall(words.lower()))
+    return language_of(words) == language and guess_language(words) in ("en", "zh") and not foreign
 
 
 def _speech(written: str, character: str) -> str:
@@ -49,15 +60,15 @@ def _speech(written: str, character: str) -> str:
     # In prose, speech carries its own closing mark. A quoted title or word does not.
     if any(speech.endswith(_SPEECH_ENDS) for speech in quoted) or _QUOTED.fullmatch(text):
         text = "\n".join(quoted)
-    elif estimate_tokens(text) > GREETING_TOKENS and re.match(rf"(?:{re.escape(character)}|She|He) [a-z]+s ", text):
+    elif estimate_tokens(text) > _MOST_TOKENS["en"] and re.match(rf"(?:{re.escape(character)}|She|He) [a-z]+s ", text):
         return ""  # narration with no speech in it
     line = join_text(re.sub(r"[*`]|^> ", "", text, flags=re.MULTILINE).splitlines())
     line = re.sub(r" (?=[,.!?](?: |$))", "", re.sub(r"\.{4,}", "...", line))
     return re.sub("，$", "。", re.sub(",$", ".", line)).lstrip(".… ")
 
 
-def _shorten(line: str) -> str:
-    if estimate_tokens(line) <= GREETING_TOKENS:
+def _shorten(line: str, tokens: int) -> str:
+    if estimate_tokens(line) <= tokens:
         return line
     ends = [*sentence_ends(line), len(line)]
-    return cut(line[: ends[min(1, len(ends) - 1)]], GREETING_TOKENS, mid_sentence=True)
+    return cut(line[: ends[min(1, len(ends) - 1)]], tokens, mid_sentence=True)

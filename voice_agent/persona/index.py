@@ -75,6 +75,7 @@ def save_index(directory: Path, folders: Mapping[str, Summary]) -> None:
 
 def _blurb(persona: Persona) -> str:
     """A card's description is written for the model. Where it is long, the author's notes say more to a person."""
-    short = persona.description and cut(persona.description, _BLURB_TOKENS) == persona.description
-    text = persona.description if short else persona.notes or persona.description
+    text = persona.description
+    if not text[:1].isalnum() or cut(text, _BLURB_TOKENS) != text:
+        text = persona.notes or text
     return cut(" ".join(expand(text[:2000], names_for(persona, None)).split()), _BLURB_TOKENS, mid_sentence=True)

@@ -1,5 +1,6 @@
 """Which lore the last messages call for."""
 
+import time
 import zlib
 from collections.abc import Sequence
 
@@ -7,11 +8,14 @@ from voice_agent.language import estimate_tokens
 from voice_agent.persona.lore_keys import PatternSearch, holds_word, is_pattern
 from voice_agent.persona.macros import Names, expand, expand_for_speech, names_for
 from voice_agent.persona.model import LoreEntry, Persona
-from voice_agent.persona.text import cut
+from voice_agent.persona.text import CHARACTERS_READ_PER_TOKEN, cut
 
 MAX_RECURSIONS = 3
 # Each key is looked for in this much text at most, of the messages and again of the entries that they activate.
 MAX_SCANNED_CHARACTERS = 4000
+MAX_KEYS = 256
+# Processor seconds. A book of thousands of entries may not be read to its end, rather than hold up the turn.
+SCAN_SECONDS = 0.2
 
 
 def lore(persona: Persona, recent: Sequence[str], user_name: str | None, budget: int) -> list[str]:
@@ -25,9 +29,11 @@ def lore(persona: Persona, recent: Sequence[str], user_name: str | None, budget:
     kept: dict[str, LoreEntry] = {}
     groups: set[str] = set()
     for entry in ranked:
+        if budget <= 0:
+            break
         if entry.group in groups:
             continue
-        text = expand_for_speech(entry.content, names)
+        text = expand_for_speech(entry.content[: max(budget, 0) * CHARACTERS_READ_PER_TOKEN], names)
         if not kept:
             text = cut(text, budget, mid_sentence=True)
         if not text or text in kept:
@@ -48,18 +54,21 @@ def _activated(persona: Persona, recent: Sequence[str], names: Names) -> list[Lo
     waiting = [entry for index, entry in enumerate(persona.lore) if entry.enabled and _lucky(entry, index, recent)]
     active: list[LoreEntry] = []
     patterns, recursed = PatternSearch(), ""
+    deadline = time.thread_time() + SCAN_SECONDS
     for _ in range(1 + MAX_RECURSIONS * persona.lore_recursive):
         scan = _Scan(recent, persona.lore_scan_depth, recursed, names, patterns)
         found: list[LoreEntry] = []
         missed: list[LoreEntry] = []
         for entry in waiting:
-            (found if scan.activates(entry) else missed).append(entry)
+            (found if entry.constant or (time.thread_time() < deadline and scan.activates(entry)) else missed).append(
+                entry
+            )
         active += found
         waiting = [entry for entry in missed if not entry.exclude_recursion]
-        more = [expand(entry.content, names, hidden_keys=True) for entry in found if not entry.prevent_recursion]
+        more = "".join(f"\n{entry.content}" for entry in found if not entry.prevent_recursion)
         if not more or len(recursed) >= MAX_SCANNED_CHARACTERS:
             break
-        recursed = "\n".join([recursed, *more])[:MAX_SCANNED_CHARACTERS]
+        recursed += "\n" + expand(more[: MAX_SCANNED_CHARACTERS - len(recursed)], names, hidden_keys=True)
     return active
 
 
@@ -80,13 +89,11 @@ class _Scan:
         self._texts: dict[int, tuple[str, str]] = {}
 
     def activates(self, entry: LoreEntry) -> bool:
-        if entry.constant:
-            return True
-        if not any(self._finds(key, entry) for key in entry.keys):
+        if not any(self._finds(key, entry) for key in entry.keys[:MAX_KEYS]):
             return False
-        if any(self._finds(key, entry) for key in entry.exclude_keys):
+        if any(self._finds(key, entry) for key in entry.exclude_keys[:MAX_KEYS]):
             return False
-        found = [self._finds(key, entry) for key in entry.secondary_keys]
+        found = [self._finds(key, entry) for key in entry.secondary_keys[:MAX_KEYS]]
         outcomes = {"any": any(found), "all": all(found), "not_any": not any(found), "not_all": not all(found)}
         return not found or outcomes[entry.secondary_logic]
 

@@ -17,7 +17,7 @@ _CHARACTER = ("char", "bot", "chr", "group", "charifnotgroup")
 # The clock reaches the model with each message.
 _FIXED = {"newline": "\n", "time": "now", "date": "today", "weekday": "today", "idle_duration": "a while"}
 _STRANGER = {"en": "the user", "zh": "用户"}
-_OWN_LINE = re.compile(r"^(?:\{\{char\}\}|<bot>|<char>)[:：].*", re.IGNORECASE | re.MULTILINE)
+_OWN_LINE = re.compile(r"^(?:\{\{char\}\}|<bot>|<char>)[:：]", re.IGNORECASE | re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -41,8 +41,10 @@ def expand(text: str, names: Names, hidden_keys: bool = False) -> str:
 
 
 def expand_for_speech(text: str, names: Names) -> str:
-    """The character's lines in a sample dialogue also lose their stage directions, which a model would imitate."""
-    return expand(_OWN_LINE.sub(lambda line: without_actions(line[0]), text), names)
+    """A sample dialogue also loses its stage directions, which a model would imitate."""
+    if dialogue := _OWN_LINE.search(text):
+        text = text[: dialogue.start()] + "\n".join(map(without_actions, text[dialogue.start() :].split("\n")))
+    return expand(text, names)
 
 
 def _value(match: re.Match[str], names: Names, hidden_keys: bool) -> str:

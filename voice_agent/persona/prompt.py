@@ -15,7 +15,7 @@ from voice_agent.persona.lorebook import lore
 from voice_agent.persona.macros import expand_for_speech, names_for
 from voice_agent.persona.model import Good, Persona
 from voice_agent.persona.notes import user_text, with_context, without_template_tokens
-from voice_agent.persona.text import cut, without_actions
+from voice_agent.persona.text import CHARACTERS_READ_PER_TOKEN, cut, without_actions
 
 __all__ = ["greetings", "lore", "system_prompt", "user_text", "with_context"]
 
@@ -30,8 +30,6 @@ _LANGUAGE_RULES = {
     "zh": "请始终用简体中文回答。",
     "auto": "Answer in the language that you are spoken to in.",
 }
-# Text past this many characters for each token of the budget cannot fit, however much of it is stage directions.
-_CHARACTERS_READ_PER_TOKEN = 20
 
 
 @dataclass(frozen=True)
@@ -59,7 +57,7 @@ def _system_prompt(persona: Persona, language: str, user_name: str | None, budge
     names, room = names_for(persona, user_name), budget - estimate_tokens("\n".join([opening, *closing]))
 
     def prepare(text: str) -> str:
-        text = expand_for_speech(text[: max(room, 0) * _CHARACTERS_READ_PER_TOKEN], names)
+        text = expand_for_speech(text[: max(room, 0) * CHARACTERS_READ_PER_TOKEN], names)
         return re.sub(r"\n\s+", "\n", without_template_tokens(text))
 
     sections = [_Section(each.label, prepare(each.text), each.rank, each.share) for each in _sections(persona)]
@@ -70,7 +68,7 @@ def _sections(persona: Persona) -> list[_Section]:
     """In the order in which they are written."""
     attitudes = "\n".join(f"{name}: {attitude}" for name, attitude in persona.attitudes.items())
     return [
-        _Section("", persona.description, 1, 0.35),
+        _Section("", _traits_first(persona.description), 1, 0.35),
         _Section("", persona.instructions, 2, 0.15),
         _Section("", persona.backstory, 9, 0.15),
         _Section("Temperament: ", persona.temperament, 5, 0.2),
@@ -86,6 +84,11 @@ def _sections(persona: Persona) -> list[_Section]:
         _Section("", persona.character_note, 11, 0.1),
         _Section("", persona.final_instructions, 7, 0.1),
     ]
+
+
+def _traits_first(description: str) -> str:
+    """Many cards are a long interview that ends in a bracketed list of traits, which is what a cut should keep."""
+    return "\n".join(sorted(description.split("\n"), key=lambda line: (line[:1], line.rstrip()[-1:]) != ("[", "]")))
 
 
 def _listed(items: tuple[str, ...]) -> str:

@@ -10,7 +10,7 @@ from pathlib import Path
 from voice_agent.errors import VoiceAgentError
 from voice_agent.persona.disk import Stamp, stamp
 from voice_agent.persona.file import FILE_NAME
-from voice_agent.persona.folder import Reading, current_text, digest, holds_persona, read_bundled, read_own
+from voice_agent.persona.folder import LAST_GOOD, Reading, current_text, digest, holds_persona, read_bundled, read_own
 from voice_agent.persona.ids import fold, free_id
 from voice_agent.persona.index import Summary, load_index, save_index, summarize
 from voice_agent.persona.model import Persona
@@ -103,9 +103,9 @@ class Shelf:
         except OSError:
             return set()
 
-    def _seniority(self, name: str) -> tuple[int, str]:
-        """Of two folders that claim one id, the original should keep it. A copy's name is longer: "amy copy"."""
-        return len(name), name
+    def _seniority(self, name: str) -> tuple[bool, int, str]:
+        """Who keeps an id that two folders claim: not a newcomer, and not a copy, whose name is longer."""
+        return not os.path.lexists(self.directory / name / LAST_GOOD), len(name), name
 
     def _if_current(self, name: str, summary: Summary) -> Summary | None:
         """The summary with the file's present stamp, if its text is still the one summarized."""

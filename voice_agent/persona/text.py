@@ -6,6 +6,8 @@ from typing import Literal
 
 from voice_agent.language import HAN, estimate_tokens
 
+# Text past this many characters for each token of a budget will not fit, even without its stage directions.
+CHARACTERS_READ_PER_TOKEN = 20
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ufeff]")
 _SURROGATES = re.compile("[\ud800-\udfff]")
 _HAN = re.compile(f"[{HAN}]")
@@ -15,7 +17,7 @@ _SENTENCE_END = re.compile(
     r"(?<!\bMr)(?<!\bMs)(?<!\bDr)(?<!\bSt)(?<!\bMrs)(?<![.!?…])[.!?…]++[\"'”’)\]*]*+(?=\s|\Z)|[。！？]+[”’」』）]*|\n"
 )
 _PAUSE = re.compile(r"[,;，；、]")
-_STARRED = re.compile(r"(\*{1,3})(?=[^\s*])([^*]{1,2000})(?:\1|\Z)|(?<!\w)(_)(?=\S)([^_\n]{1,2000})_(?!\w)")
+_STARRED = re.compile(r"(?<![0-9])(\*{1,3})(?=[^\s*])([^*]{1,2000})(?:\1|\Z)|(?<!\w)(_)(?=\S)([^_\n]{1,2000})_(?!\w)")
 _FULL_WIDTH_ASIDE = re.compile("（[^（）]*）")
 
 

@@ -1,25 +1,104 @@
-"""Who can be talked to."""
+"""Who can be talked to: listing, editing, importing and exporting personas.
 
+Routes that touch files are plain functions, which FastAPI runs in threads.
+"""
+
+import asyncio
+import re
+from pathlib import Path
 from typing import Any
+from urllib.parse import quote
 
-from fastapi import APIRouter
+from fastapi import APIRouter, Request, Response
 from fastapi.responses import FileResponse
 
+from voice_agent.app import App
 from voice_agent.errors import VoiceAgentError
-from voice_agent.persona.listing import describe_all
+from voice_agent.persona.cards import Container, Spec, export_card, import_card
+from voice_agent.persona.disk import file_inside
+from voice_agent.persona.editing import create_persona, delete_persona, update_persona
+from voice_agent.persona.ids import slug
+from voice_agent.persona.listing import describe_all, describe_fully
+from voice_agent.persona.model import PICTURE_TYPES
 from voice_agent.server.context import TheApp
 
 router = APIRouter()
 
+# An SVG from a card is a stranger's document. Opened by its address, it must not run as our origin.
+_INERT = {"Content-Security-Policy": "sandbox; default-src 'none'; style-src 'unsafe-inline'"}
+
 
 @router.get("/personas")
-async def list_personas(app: TheApp) -> list[dict[str, Any]]:
-    return describe_all(app.personas, app.profile().persona.id)
+def list_personas(app: TheApp) -> list[dict[str, Any]]:
+    return describe_all(app.personas, _active_id(app))
+
+
+@router.post("/personas", status_code=201)
+def create(fields: dict[str, Any], app: TheApp) -> dict[str, Any]:
+    return _describe(app, create_persona(app.personas, fields))
+
+
+@router.post("/personas/import", status_code=201)
+async def import_persona(request: Request, app: TheApp, name: str | None = None) -> dict[str, Any]:
+    if request.headers.get("content-type", "").lower().startswith("multipart/"):
+        raise VoiceAgentError("Send the card's file itself as the body, not as a form.", "bad_request")
+    imported = await asyncio.to_thread(import_card, app.personas, await request.body(), name)
+    return await asyncio.to_thread(_describe, app, imported.id) | {"warnings": imported.warnings}
+
+
+@router.get("/personas/{id}")
+def show(id: str, app: TheApp) -> dict[str, Any]:
+    return _describe(app, id)
+
+
+@router.put("/personas/{id}")
+def update(id: str, changes: dict[str, Any], app: TheApp) -> dict[str, Any]:
+    return _describe(app, update_persona(app.personas, id, changes))
+
+
+@router.delete("/personas/{id}", status_code=204)
+def delete(id: str, app: TheApp) -> None:
+    delete_persona(app.personas, id, _active_id(app))
+
+
+@router.get("/personas/{id}/export")
+def export(id: str, app: TheApp, spec: Spec = "v3", format: Container = "png") -> Response:
+    persona = app.personas.get(id)
+    stem = slug(persona.name)
+    ascii_stem = stem if re.fullmatch("[a-z0-9_-]+", stem) else "persona"
+    disposition = f"attachment; filename=\"{ascii_stem}.{format}\"; filename*=UTF-8''{quote(stem)}.{format}"
+    return Response(
+        export_card(app.personas, persona.id, spec, format),
+        media_type="image/png" if format == "png" else "application/json",
+        headers={"Content-Disposition": disposition},
+    )
 
 
 @router.get("/personas/{id}/avatar")
-async def avatar(id: str, app: TheApp) -> FileResponse:
-    path = app.personas.get(id).avatar
-    if path is None or not path.is_file():
-        raise VoiceAgentError("That persona has no avatar.", "not_found")
-    return FileResponse(path)
+def avatar(id: str, app: TheApp) -> FileResponse:
+    listing = app.personas.listing(id)
+    return _picture(listing.folder, listing.summary.avatar, "That persona has no avatar.")
+
+
+@router.get("/personas/{id}/sprites/{emotion}")
+def sprite(id: str, emotion: str, app: TheApp) -> FileResponse:
+    listing = app.personas.listing(id)
+    return _picture(listing.folder, listing.summary.sprites.get(emotion), "That persona has no such sprite.")
+
+
+def _picture(folder: Path, path: Path | None, absent: str) -> FileResponse:
+    if path is None or not file_inside(folder, folder / path):
+        raise VoiceAgentError(absent, "not_found")
+    return FileResponse(folder / path, media_type=PICTURE_TYPES[path.suffix.lower()], headers=_INERT)
+
+
+def _describe(app: App, id: str) -> dict[str, Any]:
+    return describe_fully(app.personas, id, _active_id(app))
+
+
+def _active_id(app: App) -> str | None:
+    """If the persona in use has gone from the disk, the picker is needed more than ever."""
+    try:
+        return app.profile().persona.id
+    except VoiceAgentError:
+        return None

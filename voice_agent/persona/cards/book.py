@@ -1,0 +1,173 @@
+"""A card's `character_book`, read and written as SillyTavern does, since it made most of them."""
+
+import copy
+import re
+from typing import Any
+
+from voice_agent.persona.cards import loose
+from voice_agent.persona.cards.limits import refusal
+from voice_agent.persona.lore_keys import is_pattern
+from voice_agent.persona.model import MAX_LORE_ENTRIES, LoreEntry, Persona
+
+_LOGIC = ("any", "not_all", "not_any", "all")  # by SillyTavern's selectiveLogic
+_DECORATOR = re.compile(r"^(@@@?)(\w+)[ \t]*(.*)\n?", re.MULTILINE)
+_KNOWN_DECORATORS = ("activate", "dont_activate", "scan_depth", "additional_keys", "exclude_keys")
+
+
+def read_book(value: Any) -> dict[str, Any]:
+    """The persona's lore fields."""
+    book = loose.table(value)
+    if len(_entries(book)) > MAX_LORE_ENTRIES:
+        raise refusal(f"This card's lorebook has more than the limit of {MAX_LORE_ENTRIES:,} entries.")
+    return {
+        "lore": [_read_entry(raw) for raw in _entries(book)],
+        "lore_scan_depth": loose.number(book.get("scan_depth"), None, 0) or 2,
+        "lore_budget": loose.number(book.get("token_budget"), None, 0) or None,
+        "lore_recursive": loose.flag(book.get("recursive_scanning"), True),
+    }
+
+
+def write_book(value: Any, persona: Persona) -> dict[str, Any]:
+    """The book with the persona's lore in it. An entry keeps whatever the persona has no field for."""
+    book = {"extensions": {}} | copy.deepcopy(loose.table(value))
+    before = read_book(book)
+    for key, name in (
+        ("scan_depth", "lore_scan_depth"),
+        ("token_budget", "lore_budget"),
+        ("recursive_scanning", "lore_recursive"),
+    ):
+        if getattr(persona, name) != before[name]:
+            _assign(book, key, getattr(persona, name))
+    originals = _pair(persona.lore, list(zip(before["lore"], _entries(book), strict=True)))
+    book["entries"] = [
+        _revise(*originals[index], entry) if index in originals else _write_entry(entry)
+        for index, entry in enumerate(persona.lore)
+    ]
+    return book
+
+
+def _entries(book: dict[str, Any]) -> list[dict[str, Any]]:
+    entries = book.get("entries")
+    listed = entries if isinstance(entries, list) else loose.table(entries).values()
+    return [entry for entry in listed if isinstance(entry, dict)]
+
+
+def _keys(value: Any) -> list[str]:
+    return loose.texts(value.split(",") if isinstance(value, str) and not is_pattern(value) else value)
+
+
+def _read_entry(raw: dict[str, Any]) -> LoreEntry:
+    """`use_regex` is ignored: SillyTavern sets it on every entry, and marks a real pattern with slashes."""
+    extensions = loose.table(raw.get("extensions"))
+
+    def option(*names: str) -> Any:
+        return loose.first(*map(extensions.get, names), *map(raw.get, names))
+
+    content = loose.text(raw.get("content"))
+    decorators = _decorators(content)
+    enabled = loose.flag(raw.get("enabled"), not loose.flag(raw.get("disable"), False))
+    secondary = _keys(loose.first(raw.get("secondary_keys"), raw.get("keysecondary")))
+    chance = option("probability") if loose.flag(option("useProbability"), True) else None
+    return LoreEntry.model_validate(
+        {
+            "name": loose.text(raw.get("comment")) or loose.text(raw.get("name")),
+            "keys": _keys(loose.first(raw.get("keys"), raw.get("key"))),
+            "content": _DECORATOR.sub("", content),
+            "secondary_keys": (secondary if loose.flag(raw.get("selective"), False) else [])
+            + _keys(decorators.get("additional_keys")),
+            "secondary_logic": _LOGIC[loose.number(option("selectiveLogic"), 0, 0, len(_LOGIC) - 1) or 0],
+            "exclude_keys": _keys(decorators.get("exclude_keys")),
+            "enabled": enabled and ("activate" in decorators or "dont_activate" not in decorators),
+            "constant": loose.flag(raw.get("constant"), False) or "activate" in decorators,
+            "case_sensitive": loose.flag(option("case_sensitive", "caseSensitive"), False),
+            "whole_words": loose.flag(option("match_whole_words", "matchWholeWords"), True),
+            "order": loose.number(loose.first(raw.get("insertion_order"), raw.get("order")), 100),
+            "priority": loose.number(raw.get("priority"), None),
+            "probability": loose.number(chance, 100, 0, 100),
+            "scan_depth": loose.number(decorators.get("scan_depth", option("scan_depth", "scanDepth")), None, 0),
+            "sticky": loose.number(option("sticky"), 0, 0),
+            "group": loose.text(option("group")),
+            "exclude_recursion": loose.flag(option("exclude_recursion", "excludeRecursion"), False),
+            "prevent_recursion": loose.flag(option("prevent_recursion", "preventRecursion"), False),
+        }
+    )
+
+
+def _decorators(content: str) -> dict[str, str]:
+    """One marked @@@ counts only if none of those since the last @@ is known."""
+    found: dict[str, str] = {}
+    settled = False
+    for mark, name, value in _DECORATOR.findall(content):
+        settled = settled and mark == "@@@"
+        if not settled and name in _KNOWN_DECORATORS:
+            found.setdefault(name, value)
+            settled = True
+    return found
+
+
+def _write_entry(entry: LoreEntry) -> dict[str, Any]:
+    exclusion = f"@@exclude_keys {','.join(entry.exclude_keys)}\n" if entry.exclude_keys else ""
+    return {
+        "keys": list(entry.keys),
+        "content": exclusion + entry.content,
+        "comment": entry.name,
+        "enabled": entry.enabled,
+        "constant": entry.constant,
+        "insertion_order": entry.order,
+        "selective": bool(entry.secondary_keys),
+        "secondary_keys": list(entry.secondary_keys),
+        "case_sensitive": entry.case_sensitive,
+        "use_regex": any(map(is_pattern, entry.keys)),
+        "extensions": {
+            "selectiveLogic": _LOGIC.index(entry.secondary_logic),
+            "case_sensitive": entry.case_sensitive,
+            "match_whole_words": entry.whole_words,
+            "probability": entry.probability,
+            "useProbability": entry.probability < 100,
+            "scan_depth": entry.scan_depth,
+            "sticky": entry.sticky,
+            "group": entry.group,
+            "exclude_recursion": entry.exclude_recursion,
+            "prevent_recursion": entry.prevent_recursion,
+        },
+    } | ({} if entry.priority is None else {"priority": entry.priority})
+
+
+_Original = tuple[LoreEntry, dict[str, Any]]
+
+
+def _pair(entries: tuple[LoreEntry, ...], originals: list[_Original]) -> dict[int, _Original]:
+    """Which of the card's entries each one was: an equal one, or else one with the same content, keys or name."""
+    paired: dict[int, _Original] = {}
+    unused = dict(enumerate(originals))
+    for trait in ("", "content", "keys", "name"):
+        waiting: dict[Any, list[int]] = {}
+        for position, (original, _) in unused.items():
+            waiting.setdefault(getattr(original, trait, original), []).append(position)
+        for index, entry in enumerate(entries):
+            mark = getattr(entry, trait, entry)
+            if index not in paired and mark and waiting.get(mark):
+                paired[index] = unused.pop(waiting[mark].pop(0))
+    return paired
+
+
+def _revise(old: LoreEntry, raw: dict[str, Any], new: LoreEntry) -> dict[str, Any]:
+    before, after = _write_entry(old), _write_entry(new)
+    # A known decorator would override the edit, so what it said is written out as plain fields.
+    decorated = old != new and bool(_decorators(loose.text(raw.get("content"))))
+    lines = _DECORATOR.finditer(loose.text(raw.get("content")))
+    unknown = "".join(line[0].rstrip() + "\n" for line in lines if line[2] not in _KNOWN_DECORATORS)
+    for key in before | after:
+        if key == "extensions":
+            changed = {name: value for name, value in after[key].items() if decorated or value != before[key][name]}
+            raw.update({key: loose.table(raw.get(key)) | changed} if changed else {})
+        elif decorated or after.get(key) != before.get(key):
+            _assign(raw, key, unknown + after[key] if key == "content" else after.get(key))
+    return raw
+
+
+def _assign(table: dict[str, Any], key: str, value: Any) -> None:
+    if value is None:
+        table.pop(key, None)
+    else:
+        table[key] = value

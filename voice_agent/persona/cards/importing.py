@@ -1,0 +1,59 @@
+"""Turning a card into a persona's folder. The file itself is kept there, so that an export loses nothing."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from voice_agent.errors import VoiceAgentError
+from voice_agent.persona.cards import images
+from voice_agent.persona.cards.assets import asset_warnings, pictures_of
+from voice_agent.persona.cards.card import read_card
+from voice_agent.persona.cards.extension import NO_ID, NO_NAME, read_persona
+from voice_agent.persona.cards.limits import MAX_CARD_BYTES, refusal
+from voice_agent.persona.editing import add_persona
+from voice_agent.persona.file import fields_of, validate
+from voice_agent.persona.library import PersonaLibrary
+
+ORIGINAL_NAMES = {container: f"original-card.{container}" for container in ("png", "json", "charx")}
+
+
+@dataclass(frozen=True)
+class Imported:
+    id: str
+    name: str
+    warnings: tuple[str, ...]
+
+
+def read_card_file(path: Path) -> bytes:
+    """One byte past the limit at most, which is enough to be refused."""
+    try:
+        if path.exists() and not path.is_file():
+            raise refusal(f"{path} is not a file.")
+        with path.open("rb") as file:
+            return file.read(MAX_CARD_BYTES + 1)
+    except OSError as error:
+        raise refusal(f"Cannot read {path}: {error.strerror}.") from error
+
+
+def import_card(library: PersonaLibrary, content: bytes, name: str | None = None) -> Imported:
+    card = read_card(content)
+    persona, warnings = read_persona(card.data)
+    name = (name or "").strip()
+    if not name and persona.name == NO_NAME:
+        raise VoiceAgentError("This card has no name. Import it again, and give it one.", "invalid")
+    original, pictures = ORIGINAL_NAMES[card.container], pictures_of(card)
+    files = {original: content}
+
+    def keep(stem: str, picture: bytes) -> str:
+        if picture == card.picture:
+            return original
+        files[path := f"{stem}.{images.kind_of(picture)}"] = picture
+        return path
+
+    own = {
+        "name": name or persona.name,
+        "avatar": keep("avatar", pictures.avatar) if pictures.avatar else None,
+        "sprites": {emotion: keep(f"sprites/{emotion}", picture) for emotion, picture in pictures.sprites.items()},
+    }
+    persona = validate(fields_of(persona) | own)
+    id = add_persona(library, persona, files, keep_id=persona.id != NO_ID and not name)
+    return Imported(id, persona.name, (*warnings, *asset_warnings(card)))
