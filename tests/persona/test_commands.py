@@ -17,6 +17,7 @@ def personas(tmp_path, monkeypatch):
 
 def test_import_list_show_and_export(personas, tmp_path):
     assert personas("import", "card.png").stdout == "mira\n"
+    assert str(personas("import", "card.png").exception).endswith("another name, with --name.")
     assert personas("import", "card.png", "--name", "Twin").stdout == "twin\n"
     listed = json.loads(personas("list", "--json").stdout)
     assert [each["id"] for each in listed if not each["bundled"]] == ["mira", "twin"]

@@ -26,12 +26,13 @@ def imported(library, content, name=None):
         as_json(card("v3") | {"spec_version": "3.7"}),
         json.dumps(card()).encode("utf-16"),
         json.dumps(card()).encode("utf-8-sig"),
+        b"```json\n" + as_json(card()) + b"\n```\n",
         as_png(card()),
         picture(0, [("chara", as_json(card(name="Old"))), ("CCV3", as_json(card("v3"))), ("ccv3", b"{}")]),
         as_charx(card("v3")),
         b"\xff\xd8\xff a picture in front" + as_charx(card("v3")),
     ],
-    ids=["v1", "pygmalion", "v2", "newer", "utf-16", "bom", "png", "ccv3-wins", "charx", "charx-after-jpeg"],
+    ids=["v1", "pygmalion", "v2", "newer", "utf-16", "bom", "fenced", "png", "ccv3-wins", "charx", "charx-after-jpeg"],
 )
 def test_each_form_gives_the_same_persona(library, content):
     mira = imported(library, content)

@@ -122,7 +122,7 @@ def test_ordinary_words_pass_unchanged():
         ),
         (
             'Mira looks up from the wheel. "Tickets, please," she says. "Mind the gap."',
-            "Tickets, please, Mind the gap.",
+            "Tickets, please. Mind the gap.",
         ),
         ('Have you read "Moby Dick" yet?', 'Have you read "Moby Dick" yet?'),
         ("![map](https://example.invalid/a.png)<b>Ahoy!</b>\n```js\nrun()\n```", "Ahoy!"),

@@ -66,9 +66,13 @@ def import_persona(
 ) -> None:
     """Add a character card (PNG, JSON or CHARX), and print its id."""
     from voice_agent.persona.cards import import_card, read_card_file
+    from voice_agent.persona.editing import NameNeeded
 
     async def work(app: "App") -> None:
-        imported = import_card(app.personas, read_card_file(file), name)
+        try:
+            imported = import_card(app.personas, read_card_file(file), name)
+        except NameNeeded as error:
+            raise VoiceAgentError(f"{str(error).removesuffix('.')}, with --name.", error.code) from error
         for warning in imported.warnings:
             tell(warning)
         tell(f"Imported {imported.name}. To talk: voice-agent --persona {imported.id}")
@@ -94,8 +98,8 @@ def export(
         raise VoiceAgentError(f"{output} should end in .png or .json.", "invalid")
 
     async def work(app: "App") -> bytes:
-        container = "png" if output.suffix.lower() == ".png" else "json"
-        return export_card(app.personas, name, "v2" if spec is Spec.v2 else "v3", container)
+        as_png = output.suffix.lower() == ".png"
+        return export_card(app.personas, name, "v2" if spec is Spec.v2 else "v3", "png" if as_png else "json")
 
     card = run(context, work)
     try:

@@ -1,6 +1,6 @@
 """Creating, changing and deleting the user's personas. All of it blocks, so keep it off the event loop."""
 
-import tempfile
+import shutil
 import uuid
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -18,6 +18,10 @@ from voice_agent.persona.library import TRASH_FOLDER, PersonaLibrary
 from voice_agent.persona.model import Persona
 
 _LOCK_SECONDS = 30
+
+
+class NameNeeded(VoiceAgentError):
+    """The same request would work with another name."""
 
 
 def create_persona(library: PersonaLibrary, fields: Mapping[str, Any]) -> str:
@@ -93,12 +97,15 @@ def _writing(library: PersonaLibrary) -> Iterator[Path]:
 
 def _install(directory: Path, id: str, files: Mapping[str, bytes]) -> None:
     """The folder appears whole or not at all."""
-    with tempfile.TemporaryDirectory(dir=directory / WORK_FOLDER) as scratch:
-        staged = Path(scratch) / "persona"
+    staged = directory / WORK_FOLDER / "incoming"
+    shutil.rmtree(staged, ignore_errors=True)  # left by a writer that was killed
+    try:
         for name, data in files.items():
             (staged / name).parent.mkdir(parents=True, exist_ok=True)
             write_whole(staged / name, data)
         staged.rename(directory / free_id(id, {fold(path.name) for path in directory.iterdir()}))
+    finally:
+        shutil.rmtree(staged, ignore_errors=True)
 
 
 def _files_of(folder: Path) -> dict[str, bytes]:
@@ -109,7 +116,7 @@ def _files_of(folder: Path) -> dict[str, bytes]:
 def _require_free(library: PersonaLibrary, name: str, own_id: str | None) -> None:
     for summary in (listing.summary for listing in library.listings()):
         if summary.id != own_id and fold(name) in (summary.id, fold(summary.name)):
-            raise VoiceAgentError(
+            raise NameNeeded(
                 f"The name {name!r} is taken, by the persona with the id {summary.id}. Give this one another name.",
                 "conflict",
             )

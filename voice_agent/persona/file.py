@@ -1,11 +1,13 @@
 """The text of a persona.toml."""
 
+import contextlib
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 import tomlkit
 from pydantic import ValidationError
+from tomlkit.exceptions import TOMLKitError
 
 from voice_agent.errors import VoiceAgentError
 from voice_agent.persona.model import Persona, nearest_field
@@ -46,14 +48,25 @@ def fields_of(persona: Persona, defaults: bool = True) -> dict[str, Any]:
 
 
 def render(persona: Persona) -> str:
-    values = {"version": FORMAT_VERSION} | fields_of(persona, defaults=False)
+    values: dict[str, Any] = {"version": FORMAT_VERSION} | fields_of(persona, defaults=False)
     # tomlkit takes quadratic time over one long array of tables.
     pages = [values, *({"lore": [entry]} for entry in values.pop("lore", ()))]
-    return _within_limit("\n".join(update_table(tomlkit.document(), page).as_string() for page in pages))
+    text = "\n".join(update_table(tomlkit.document(), page).as_string() for page in pages)
+    if not _reads_back(text, persona):
+        raise VoiceAgentError("A field holds a control character, which the persona's file cannot.", "invalid")
+    return text
 
 
 def revise(text: str, old: Persona, new: Persona) -> str:
     """Write the fields that differ into the text, and leave its comments and its other fields as they are."""
+    with contextlib.suppress(TOMLKitError):
+        if _reads_back(revised := _with_changes(text, old, new), new):
+            return revised
+    render(new)  # if the value is to blame, this says so
+    raise VoiceAgentError(f"This change does not fit the layout of {FILE_NAME}. Make it in the file.", "conflict")
+
+
+def _with_changes(text: str, old: Persona, new: Persona) -> str:
     before, after, brief = fields_of(old), fields_of(new), fields_of(new, defaults=False)
     document = tomlkit.parse(text)
     spelled = {key.lower(): key for key in document}
@@ -64,20 +77,17 @@ def revise(text: str, old: Persona, new: Persona) -> str:
     for name in after:
         if after[name] != before[name]:
             changes[spelled.get(name, name)] = brief.get(name, after[name] if isinstance(after[name], int) else None)
-    revised = update_table(document, changes).as_string()
-    try:
-        intact = parse(revised, Path(FILE_NAME), new.id)[0] == new
-    except VoiceAgentError:
-        intact = False
-    if not intact:
-        raise VoiceAgentError(f"This change does not fit the layout of {FILE_NAME}. Make it in the file.", "conflict")
-    return _within_limit(revised)
+    return update_table(document, changes).as_string()
 
 
-def _within_limit(text: str) -> str:
+def _reads_back(text: str, persona: Persona) -> bool:
+    """tomlkit writes and tomllib reads, and they do not agree on every character or layout."""
     if len(text.encode()) > MAX_FILE_BYTES:
-        raise VoiceAgentError(f"A persona's text is limited to {MAX_FILE_BYTES:,} bytes.", "invalid")
-    return text
+        raise VoiceAgentError(f"A persona's text is limited to {MAX_FILE_BYTES // 10**6} MB.", "invalid")
+    try:
+        return parse(text, Path(FILE_NAME), persona.id)[0] == persona
+    except VoiceAgentError:
+        return False
 
 
 def _explain(error: ValidationError) -> str:

@@ -59,7 +59,7 @@ def _speech(written: str, character: str) -> str:
     quoted = ["".join(groups).strip() for groups in _QUOTED.findall(text)]
     # In prose, speech carries its own closing mark. A quoted title or word does not.
     if any(speech.endswith(_SPEECH_ENDS) for speech in quoted) or _QUOTED.fullmatch(text):
-        text = "\n".join(quoted)
+        text = re.sub(",\n(?=[A-Z])", ".\n", "\n".join(quoted))
     elif estimate_tokens(text) > _MOST_TOKENS["en"] and re.match(rf"(?:{re.escape(character)}|She|He) [a-z]+s ", text):
         return ""  # narration with no speech in it
     line = join_text(re.sub(r"[*`]|^> ", "", text, flags=re.MULTILINE).splitlines())

@@ -104,11 +104,3 @@ class PersonaLibrary:
                 if not hidden and wanted in map(fold, (summary.id, summary.name, *summary.aliases)):
                     return loaded
         return None
-
-    def list(self) -> list[Persona]:
-        """Every persona that can be used. Unlike `listings`, this parses them all."""
-        personas = []
-        for listing in self.listings():
-            with contextlib.suppress(VoiceAgentError):
-                personas.append(self.get(listing.summary.id))
-        return personas

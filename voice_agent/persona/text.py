@@ -23,7 +23,7 @@ _FULL_WIDTH_ASIDE = re.compile("（[^（）]*）")
 
 def clean(text: str) -> str:
     """One kind of line end, and nothing that a TOML file, a terminal or UTF-8 cannot hold."""
-    text = text.replace("\r\n", "\n").replace("\r", "\n")
+    text = text.replace("\r\n", "\n").replace("\r", "\n").replace("\xa0", " ")
     return _SURROGATES.sub("\ufffd", _CONTROLS.sub("", text)).strip()
 
 

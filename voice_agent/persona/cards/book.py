@@ -29,7 +29,7 @@ def read_book(value: Any) -> dict[str, Any]:
 
 def write_book(value: Any, persona: Persona) -> dict[str, Any]:
     """The book with the persona's lore in it. An entry keeps whatever the persona has no field for."""
-    book = {"extensions": {}} | copy.deepcopy(loose.table(value))
+    book: dict[str, Any] = {"extensions": {}} | copy.deepcopy(loose.table(value))
     before = read_book(book)
     for key, name in (
         ("scan_depth", "lore_scan_depth"),

@@ -83,6 +83,8 @@ def _decoded(encoded: dict[str, Any]) -> dict[str, bytes]:
 
 
 def _document(content: bytes) -> dict[str, Any]:
+    if content.startswith(b"```"):  # as copied from a chat with the model that wrote it
+        content = content.partition(b"\n")[2].rstrip().removesuffix(b"```")
     if not content[:400].lstrip(b"\xef\xbb\xbf\xfe\xff\0 \t\r\n").startswith((b"{", b"[")):
         raise refusal("This is not a character card, which is a PNG, JSON or CHARX file.")
     if content.count(b",") > MAX_JSON_VALUES:

@@ -3,13 +3,12 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from voice_agent.errors import VoiceAgentError
 from voice_agent.persona.cards import images
 from voice_agent.persona.cards.assets import asset_warnings, pictures_of
 from voice_agent.persona.cards.card import read_card
 from voice_agent.persona.cards.extension import NO_ID, NO_NAME, read_persona
 from voice_agent.persona.cards.limits import MAX_CARD_BYTES, refusal
-from voice_agent.persona.editing import add_persona
+from voice_agent.persona.editing import NameNeeded, add_persona
 from voice_agent.persona.file import fields_of, validate
 from voice_agent.persona.library import PersonaLibrary
 
@@ -39,7 +38,7 @@ def import_card(library: PersonaLibrary, content: bytes, name: str | None = None
     persona, warnings = read_persona(card.data)
     name = (name or "").strip()
     if not name and persona.name == NO_NAME:
-        raise VoiceAgentError("This card has no name. Import it again, and give it one.", "invalid")
+        raise NameNeeded("This card has no name. Give it one.", "invalid")
     original, pictures = ORIGINAL_NAMES[card.container], pictures_of(card)
     files = {original: content}
 
