@@ -194,3 +194,13 @@ async def test_a_late_greeting_is_skipped(phone, monkeypatch):
     phone.speaker.working.set()
     await phone.run(1)
     assert (phone.levels, await phone.history()) == (set(), [])
+
+
+async def test_a_new_voice_takes_over_at_the_next_clause_even_if_that_is_made(phone, llm, app):
+    await start_story(phone, llm, 0.5)
+    await app.change_settings({"voice": "en_US-john-medium"})
+    phone.call.voice_changed()
+    await phone.run_until("idle")
+    assert phone.levels == {1, 4, 5}
+    assert phone.speaker.clauses[3:] == phone.speaker.clauses[1:3]
+    assert (await phone.history())[-1] == ("assistant", STORY)

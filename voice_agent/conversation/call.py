@@ -52,7 +52,7 @@ class Call:
 
     def start(self, greet: bool) -> None:
         """The other end is ready to be told things."""
-        self.warm_voice()
+        self._spawn(self._speaker.warm())
         self._spawn(self.conversation.warm())
         if greet and self._machine.idle and (greeting := pipeline.greet(self.conversation)):
             self._spawn(self._drop_if_late(self._begin(greeting)))
@@ -97,8 +97,10 @@ class Call:
         self.emit(PersonaChanged(conversation.profile().persona.id))
         self.start(greet=True)
 
-    def warm_voice(self) -> None:
+    def voice_changed(self) -> None:
         self._spawn(self._speaker.warm())
+        if self._reply:
+            self._reply.follow_voice()
 
     async def note(self, text: str) -> None:
         """A typed message that is kept for the next turn, and not answered."""

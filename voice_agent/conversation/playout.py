@@ -19,6 +19,7 @@ class Segment:
     clause: WrittenClause
     samples: Samples = field(default_factory=lambda: np.zeros(0, np.float32))
     complete: bool = False
+    withdrawn: bool = False
 
     def extend(self, samples: Samples) -> None:
         self.samples = np.concatenate([self.samples, samples])
@@ -56,6 +57,15 @@ class Playout:
             return self._heard
         segment = self.segments[0]
         return max(self._heard, segment.clause.written_end(self._position / RATE / segment.seconds))
+
+    def withdraw(self) -> list[WrittenClause]:
+        """Take back the clauses that have not begun to play."""
+        clauses: list[WrittenClause] = []
+        while len(self.segments) > self._started:
+            segment = self.segments.pop()
+            segment.withdrawn = True
+            clauses.insert(0, segment.clause)
+        return clauses
 
     def hold(self) -> None:
         self._held, self._fading = True, self._position > 0

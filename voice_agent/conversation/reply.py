@@ -40,6 +40,8 @@ class Reply:
         self._emit = emit
         self._on_ready = on_ready
         self._text = SpeechText()
+        self._voices = exchange.conversation.profile().voices
+        self._again: list[WrittenClause] = []  # made ahead in a voice that is no longer the chosen one
         self._changed = asyncio.Event()
         self._notices: dict[str, Notice] = {}
         self.task = asyncio.create_task(self._run())
@@ -57,6 +59,14 @@ class Reply:
             self.exchange.record(self._text.written, self.playout.heard)
             self.task.cancel()
 
+    def follow_voice(self) -> None:
+        """If another voice has been chosen, it takes over at the next clause, even one that is already made."""
+        voices = self.exchange.conversation.profile().voices
+        if voices != self._voices:
+            self._voices = voices
+            self._again[:0] = self.playout.withdraw()
+            self._changed.set()
+
     async def _run(self) -> None:
         try:
             async with asyncio.TaskGroup() as tasks:
@@ -67,9 +77,15 @@ class Reply:
             self._tell(Notice("error", "Something went wrong with that reply. The server's log has the details."))
             for segment in self.playout.segments:
                 segment.complete = True
-        self._on_ready(self)
-        await self._until(lambda: self.committed and not self.playout.segments)
-        self.exchange.record(self._text.written, len(self._text.written))
+            self._on_ready(self)
+            await self._until(lambda: self._played_out)
+            self.exchange.record(self._text.written, self.playout.heard)
+        else:
+            self.exchange.record(self._text.written, len(self._text.written))
+
+    @property
+    def _played_out(self) -> bool:
+        return self.committed and not self.playout.segments
 
     async def _write(self) -> None:
         try:
@@ -87,17 +103,19 @@ class Reply:
         while True:
             await self._until(lambda: self.playout.buffered_seconds < LOOK_AHEAD_S)
             pacing = self._speaker.pacing if self._speaker else _WHOLE_SENTENCES
-            if clause := cutter.next(pacing):
+            if clause := self._again.pop(0) if self._again else cutter.next(pacing):
                 first = "first_clause" not in self.marks
                 self.marks.setdefault("first_clause", time.monotonic())
                 if not pacing.speculate:
                     self._on_ready(self)
                     await self._until(lambda: self.committed)
                 await self._synthesize(clause, first)
-            elif self._text.finished:
+            elif self._text.finished and self._played_out:
                 return
             else:
                 self._changed.clear()
+                if self._text.finished:
+                    self._on_ready(self)
                 await self._changed.wait()
 
     async def _synthesize(self, clause: WrittenClause, first: bool) -> None:
@@ -108,6 +126,8 @@ class Reply:
                 spoken = Clause(clause.text, clause.language, first, self.exchange.emotion, self.exchange.pace)
                 async with aclosing(self._speaker.speak(spoken)) as sound:
                     async for samples in sound:
+                        if segment.withdrawn:
+                            break
                         segment.extend(samples)
                         self.marks.setdefault("first_sound", time.monotonic())
                         self._on_ready(self)
@@ -137,4 +157,5 @@ class Reply:
         heard = self.playout.heard
         # While it is still playing, the stored text ends where the listener is, so it does not read as cut off.
         self.exchange.record(self._text.written[:heard], heard)
+        self.follow_voice()
         self._changed.set()
