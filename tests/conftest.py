@@ -13,5 +13,7 @@ settings.load_profile("seeded")
 async def no_leaked_tasks():
     before = asyncio.all_tasks()
     yield
-    await asyncio.sleep(0)
-    assert not asyncio.all_tasks() - before - {asyncio.current_task()}
+    if left := asyncio.all_tasks() - before - {asyncio.current_task()}:
+        # aiortc's connecting task outlives `close` by one poll.
+        _, leaked = await asyncio.wait(left, timeout=5)
+        assert not leaked
