@@ -4,11 +4,13 @@ import asyncio
 from collections.abc import Callable, Mapping
 from contextlib import AsyncExitStack, suppress
 from dataclasses import asdict
-from datetime import datetime
-from functools import partial
+from datetime import datetime, tzinfo
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 from zoneinfo import ZoneInfo
+
+import tzlocal
 
 from tts.clips import Clip
 from tts.errors import VoiceError
@@ -42,6 +44,15 @@ def llm_config(settings: Settings) -> LlmConfig:
     return LlmConfig(settings.llm_url, settings.llm_model, settings.llm_api_key)
 
 
+@cache
+def _machine_zone() -> tzinfo | None:
+    """With its rules for summer time, if the system names it. None leaves only the present offset."""
+    try:
+        return tzlocal.get_localzone()
+    except (LookupError, ValueError, OSError):
+        return None
+
+
 class App:
     """Making one is cheap. `start` loads every engine; a command that needs only one loads only that."""
 
@@ -70,8 +81,8 @@ class App:
         return self.configuration.settings
 
     @property
-    def timezone(self) -> ZoneInfo | None:
-        return ZoneInfo(self.settings.timezone) if self.settings.timezone else None
+    def timezone(self) -> tzinfo | None:
+        return ZoneInfo(self.settings.timezone) if self.settings.timezone else _machine_zone()
 
     @property
     def persona_name(self) -> str:

@@ -58,7 +58,7 @@ LORE = st.fixed_dictionaries(
 FIELDS = st.fixed_dictionaries(
     {},
     optional=dict.fromkeys(["description", "backstory", "temperament", "character_note", "notes"], TEXT)
-    | dict.fromkeys(["greetings", "examples", "taboos"], TEXTS)
+    | dict.fromkeys(["greetings", "examples", "taboos", "deflections"], TEXTS)
     | {
         "lore": st.lists(LORE, max_size=3),
         "lore_scan_depth": st.integers(0, 3),

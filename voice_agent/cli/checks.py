@@ -3,7 +3,7 @@
 import asyncio
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import aclosing, suppress
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from typing import Literal
@@ -18,7 +18,6 @@ from tts.errors import VoiceError
 from voice_agent import hearing
 from voice_agent.app import App
 from voice_agent.errors import VoiceAgentError
-from voice_agent.llm import ChatMessage
 from voice_agent.server.run import bind
 from voice_agent.transport.ice import IceConfig
 
@@ -123,9 +122,6 @@ async def _recognizer(app: App) -> tuple[Status, str]:
 
 
 async def _llm(app: App) -> tuple[Status, str]:
-    await app.llm.start()
-    began = time.monotonic()
-    async with aclosing(app.llm.stream([ChatMessage("user", "Say hello.")], max_tokens=200)) as words:
-        await anext(words)
-    answered = f"{app.llm.description} began to answer in {time.monotonic() - began:.1f} s"
+    seconds = await app.llm.time_to_first_word()
+    answered = f"{app.llm.description} began to answer in {seconds:.1f} s"
     return ("warn", f"{answered}. {app.llm.notice}") if app.llm.notice else ("ok", answered)

@@ -72,7 +72,9 @@ class Exchange:
             self.moment = await conversation.life.consider(conversation.user, profile.persona, text, profile.language)
             self._take_effect()
         if self.moment.script:
-            yield self.moment.script
+            # The persona's own lines are no recital, but the owner's blocked terms hold for them too.
+            guard = conversation.guard.after(replace(context, system_prompt=""))
+            yield guard.feed(self.moment.script) + guard.finish()
             return
         assert self.question
         guard = conversation.guard.after(context)
@@ -141,6 +143,7 @@ class Exchange:
             language=profile.language,
             system_prompt=self.conversation.prompter.head(profile),
             blocked_terms=profile.blocked_terms,
+            deflections=persona.deflections,
             quotable=(*persona.catchphrases, *persona.examples, *persona.greetings, *goods),
         )
 

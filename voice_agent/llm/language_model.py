@@ -3,6 +3,7 @@
 import asyncio
 import importlib
 import logging
+import time
 from collections.abc import AsyncGenerator, Sequence
 from contextlib import aclosing
 from typing import TYPE_CHECKING
@@ -80,6 +81,14 @@ class LanguageModel:
         async with aclosing(self._engine.stream(messages, max_tokens)) as texts:
             async for text in texts:
                 yield text
+
+    async def time_to_first_word(self) -> float:
+        """Seconds, for a tiny real request once the engine has started."""
+        await self.start()
+        began = time.monotonic()
+        async with aclosing(self.stream([ChatMessage("user", "Say hello.")], max_tokens=200)) as words:
+            await anext(words)
+        return time.monotonic() - began
 
     async def warm(self, messages: Sequence[ChatMessage]) -> None:
         """Get ready for a prompt that begins with `messages`. A failure is left for the next turn to report."""

@@ -137,6 +137,7 @@ class Persona(_Table):
     expertise: Texts = ()
     catchphrases: Texts = ()
     taboos: Texts = ()
+    deflections: Texts = ()
     scenario: Text = ""
     instructions: Text = ""
     character_note: Text = ""

@@ -8,7 +8,7 @@ from pydantic import BaseModel
 
 from voice_agent.app import LOCAL_USER, App
 from voice_agent.errors import VoiceAgentError
-from voice_agent.llm import LlmConfig, check_llm
+from voice_agent.llm import LanguageModel, LlmCheck, LlmConfig, check_llm
 from voice_agent.server.context import ReadyApp, TheApp, TheSwitchboard
 from voice_agent.settings import Secret, Text, Url, origin_of
 
@@ -30,7 +30,7 @@ _CHANGEABLE = _SHOWN | {"llm_api_key"}
 
 
 class LlmTrial(BaseModel):
-    llm_url: Url
+    llm_url: Url | None = None
     llm_model: Text | None = None
     llm_api_key: Secret | None = None
 
@@ -49,16 +49,29 @@ async def change_settings(changes: dict[str, Any], app: ReadyApp, switchboard: T
         if "persona" in changes and call.conversation.user == LOCAL_USER:
             call.switch(await app.conversation())
         if "voice" in changes:
-            call.warm_voice()
+            call.voice_changed()
     return _describe(app)
 
 
 @router.post("/settings/test-llm")
 async def test_llm(trial: LlmTrial, app: TheApp) -> dict[str, Any]:
+    if trial.llm_url is None:
+        return asdict(await _test_embedded(app, LlmConfig(None, trial.llm_model or None)))
     key = trial.llm_api_key
     if "llm_api_key" not in trial.model_fields_set and origin_of(trial.llm_url) == origin_of(app.settings.llm_url):
         key = app.settings.llm_api_key
     return asdict(await check_llm(LlmConfig(trial.llm_url, trial.llm_model or None, key)))
+
+
+async def _test_embedded(app: App, config: LlmConfig) -> LlmCheck:
+    in_use = (config.url, config.model) == (app.settings.llm_url, app.settings.llm_model)
+    llm = app.llm if in_use else LanguageModel(config, app.store)
+    try:
+        milliseconds = round(1000 * await llm.time_to_first_word())
+        return LlmCheck(llm.description, [], milliseconds)
+    finally:
+        if not in_use:
+            await llm.close()
 
 
 def _describe(app: App) -> dict[str, Any]:
