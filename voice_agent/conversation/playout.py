@@ -39,6 +39,7 @@ class Playout:
         self._position = 0  # in the first segment
         self._started = False
         self._heard = 0
+        self._resumed_at = 0
         self._held = False
         self._fading = False  # the next read is the first since `hold` or `resume`
 
@@ -72,7 +73,9 @@ class Playout:
 
     def resume(self) -> None:
         self._heard = self.heard
-        self._position = max(0, self._position - _REWIND)
+        # Less after a short run, so that a sound that keeps holding it cannot keep it in one place.
+        self._position = max(0, self._position - min(_REWIND, (self.played - self._resumed_at) // 2))
+        self._resumed_at = self.played
         self._held, self._fading = False, True
 
     def read(self, count: int) -> Samples:
