@@ -5,6 +5,7 @@
 import asyncio
 from contextlib import AsyncExitStack, asynccontextmanager
 
+import httpx
 import numpy as np
 import pytest
 import pytest_asyncio
@@ -72,6 +73,18 @@ async def shared_server(browser, shared_llm, tmp_path_factory):
 @pytest.fixture
 def server(shared_server, llm):
     return shared_server
+
+
+@per_test
+async def api(server):
+    """The shared server's routes. Afterwards it is back with Wren, and has no persona or voice of the user's own."""
+    async with httpx.AsyncClient(base_url=f"{server.url}/api", trust_env=False, timeout=None) as client:
+        yield client
+        (await client.patch("/settings", json={"persona": "wren", "voice": None})).raise_for_status()
+        for kind in ("personas", "voices"):
+            for each in (await client.get(f"/{kind}")).json():
+                if each.get("own") or each.get("source") == "folder":
+                    (await client.delete(f"/{kind}/{each['id']}")).raise_for_status()
 
 
 @per_test

@@ -4,6 +4,7 @@
   const RATE = 16000;
   const SLICE_MS = 400;
   let context, voice, recorder, slices;
+  const bytesOf = (base64) => Uint8Array.from(atob(base64), (byte) => byte.charCodeAt(0));
 
   const createDataChannel = RTCPeerConnection.prototype.createDataChannel;
   RTCPeerConnection.prototype.createDataChannel = function (...options) {
@@ -30,6 +31,7 @@
       if (!devices) return;
       const getUserMedia = devices.getUserMedia.bind(devices);
       devices.getUserMedia = async (constraints) => {
+        window.probe.constraints = constraints.audio;
         for (const track of (await getUserMedia(constraints)).getTracks()) track.stop();
         context ??= new AudioContext();
         voice = context.createMediaStreamDestination();
@@ -45,8 +47,14 @@
       voice.stream.getTracks()[0].dispatchEvent(new Event("ended"));
     },
 
+    drop(name, base64) {
+      const dataTransfer = new DataTransfer();
+      dataTransfer.items.add(new File([bytesOf(base64)], name));
+      document.activeElement.dispatchEvent(new DragEvent("drop", { dataTransfer, bubbles: true, cancelable: true }));
+    },
+
     speak(base64) {
-      const samples = new Float32Array(Uint8Array.from(atob(base64), (byte) => byte.charCodeAt(0)).buffer);
+      const samples = new Float32Array(bytesOf(base64).buffer);
       const buffer = new AudioBuffer({ length: samples.length, sampleRate: RATE });
       buffer.copyToChannel(samples, 0);
       const source = new AudioBufferSourceNode(context, { buffer });

@@ -16,6 +16,14 @@ RATE = 16_000
 AUDIBLE = 0.1  # peak amplitude
 LISTENING_TRIES = 10
 PROBE = Path(__file__).with_name("probe.js").read_text(encoding="utf-8")
+OUT_OF_VIEW = """[...document.querySelectorAll('button, summary, input, select, textarea, .card, .text')]
+    .filter((each) => each.checkVisibility())
+    .filter((each) => {
+        const {left, right, top, bottom} = each.getBoundingClientRect();
+        const scrolls = each.closest('#history, #notices, .sheet-body');
+        return left < 0 || right > innerWidth || (!scrolls && (top < 0 || bottom > innerHeight));
+    })
+    .map((each) => each.id || each.className)"""
 
 
 def words(text):
@@ -90,13 +98,17 @@ class Tab:
     async def record(self):
         await self.page.evaluate("probe.record()")
 
+    async def recording(self):
+        """What has played since `record`, once a little more has."""
+        return np.frombuffer(base64.b64decode(await self.page.evaluate("probe.recording()")), "<f4")
+
     async def until_audible(self, text):
         """Wait until Whisper makes out most of `text` in what has played since `record`.
 
         The server's events run ahead of the browser's sound, and by more on a busy machine, hence the retries.
         """
         for _ in range(LISTENING_TRIES):
-            sound = np.frombuffer(base64.b64decode(await self.page.evaluate("probe.recording()")), "<f4")
+            sound = await self.recording()
             heard = transcribe(without_long_silences(sound), RATE) if np.abs(sound).max() > AUDIBLE else ""
             if share_heard(text, heard) >= 0.5:
                 return
@@ -109,6 +121,18 @@ class Tab:
     async def open_settings(self):
         await self.page.click("#open-settings")
         await expect(self.page.locator("#user_name")).to_be_enabled()
+
+    def dialog(self, name):
+        return self.page.get_by_role("dialog", name=name, exact=True)
+
+    def field(self, name):
+        return self.page.get_by_label(name, exact=True).locator("visible=true")
+
+    async def drop(self, name, data):
+        await self.page.evaluate("([name, data]) => probe.drop(name, data)", [name, base64.b64encode(data).decode()])
+
+    async def out_of_view(self):
+        return await self.page.evaluate(OUT_OF_VIEW)
 
     async def accessibility_faults(self):
         if not await self.page.evaluate("'axe' in window"):

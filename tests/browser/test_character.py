@@ -23,6 +23,7 @@ async def visit_with_art(new_tab, server, art):
     """The content security policy is off, so that the page's own filter is all that is tried."""
     tab = await new_tab(bypass_csp=True)
     persona = {"id": "x", "name": "Pip", "language": "en", "description": "", "avatar": art and "/art", "active": True}
+    persona["sprites"] = {}
     await tab.page.route("**/api/personas", lambda route: route.fulfill(json=[persona]))
     await tab.page.route("**/art", lambda route: route.fulfill(body=art, content_type="image/svg+xml"))
     await tab.visit(server.url)

@@ -9,15 +9,6 @@ from tests.fakes.llm_server import error
 
 pytestmark = pytest.mark.asyncio(loop_scope="session")
 
-OUT_OF_VIEW = """[...document.querySelectorAll('button, summary, input, select, textarea, .card, .text')]
-    .filter((each) => each.checkVisibility())
-    .filter((each) => {
-        const {left, right, top, bottom} = each.getBoundingClientRect();
-        const scrolls = each.closest('#history, #notices, .sheet-body');
-        return left < 0 || right > innerWidth || (!scrolls && (top < 0 || bottom > innerHeight));
-    })
-    .map((each) => each.id || each.className)"""
-
 
 async def test_progress_and_failure_show_until_the_server_is_ready(server, new_tab):
     job = {"name": "whisper-base", "stage": "download", "done": 29_000_000, "total": 290_000_000}
@@ -71,20 +62,21 @@ async def test_everything_fits_a_small_phone_either_way_up(server, new_tab):
     await page.click("#sound summary")
     for width, height in [(740, 360), (320, 568)]:
         await page.set_viewport_size({"width": width, "height": height})
-        assert await page.evaluate(OUT_OF_VIEW) == []
+        assert await tab.out_of_view() == []
         assert await page.evaluate("document.documentElement.scrollWidth") == width
     await page.keyboard.press("Escape")
     await tab.open_settings()
-    assert await page.evaluate(OUT_OF_VIEW) == []
+    assert await tab.out_of_view() == []
 
 
 async def test_the_keyboard_alone_runs_a_call(tab):
     keyboard = tab.page.keyboard
-    await keyboard.press("Tab")
-    await keyboard.press("Enter")
-    await expect(tab.page.get_by_role("dialog", name="Settings")).to_be_visible()
-    await keyboard.press("Escape")
-    await expect(tab.button("Settings")).to_be_focused()
+    for opener, dialog in [("Wren", "Personas"), ("Voices", "Voices"), ("Settings", "Settings")]:
+        await keyboard.press("Tab")
+        await keyboard.press("Enter")
+        await expect(tab.page.get_by_role("dialog", name=dialog)).to_be_visible()
+        await keyboard.press("Escape")
+        await expect(tab.button(opener)).to_be_focused()
 
     await keyboard.press("Tab")
     await keyboard.press("Enter")

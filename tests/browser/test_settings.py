@@ -64,7 +64,7 @@ async def test_presets_fill_the_form_and_say_where_the_words_go(tab):
     await expect(page.get_by_label("API key")).to_have_value("")
     await provider.select_option("embedded")
     await expect(page.get_by_label("Address")).to_be_hidden()
-    await expect(tab.button("Test")).to_be_hidden()
+    await expect(tab.button("Test")).to_be_visible()
 
 
 async def test_names_are_saved_and_a_setting_fixed_by_a_flag_is_locked(tab, llm):
@@ -74,7 +74,9 @@ async def test_names_are_saved_and_a_setting_fixed_by_a_flag_is_locked(tab, llm)
     await expect(page.locator(".locked")).to_contain_text("VOICE_AGENT_ASR_MODEL")
     await page.get_by_label("Your name").fill("Ottoline")
     await page.get_by_label("Names to expect").fill("Siobhan，Nguyen\n Biscuit, ")
-    assert await apply(tab) == {"user_name": "Ottoline", "asr_names": ["Siobhan", "Nguyen", "Biscuit"]}
+    await page.get_by_label("Blocked terms").fill("Falcon, Inc\n\n 敏感词 ")
+    names, terms = ["Siobhan", "Nguyen", "Biscuit"], ["Falcon, Inc", "敏感词"]
+    assert await apply(tab) == {"user_name": "Ottoline", "asr_names": names, "blocked_terms": terms}
     await expect(page.get_by_label("Names to expect")).to_have_value("Siobhan, Nguyen, Biscuit")
 
     await page.keyboard.press("Escape")
@@ -86,7 +88,8 @@ async def test_names_are_saved_and_a_setting_fixed_by_a_flag_is_locked(tab, llm)
     await tab.open_settings()
     await page.get_by_label("Your name").clear()
     await page.get_by_label("Names to expect").clear()
-    assert await apply(tab) == {"user_name": None, "asr_names": []}
+    await page.get_by_label("Blocked terms").clear()
+    assert await apply(tab) == {"user_name": None, "asr_names": [], "blocked_terms": []}
 
 
 async def test_a_new_recognizer_shows_its_download_and_its_failure(tab, server):

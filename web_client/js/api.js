@@ -35,23 +35,32 @@ function offline() {
  */
 async function send(method, path, body, accept, signal) {
   const headers = new Headers({ Accept: accept });
-  if (body) headers.set("Content-Type", "application/json");
-  const response = await fetch(path, { method, headers, body: JSON.stringify(body), cache: "no-store", signal }).catch(offline);
+  const isFile = body instanceof Blob;
+  if (body) headers.set("Content-Type", isFile ? "application/octet-stream" : "application/json");
+  const response = await fetch(path, { method, headers, body: isFile ? body : JSON.stringify(body), cache: "no-store", signal }).catch(offline);
   if (response.ok) return response;
   const { code, detail } = await response.json().catch(() => ({}));
-  throw new Failure(code ?? "general", typeof detail === "string" ? detail : `HTTP ${response.status}`, response.status);
+  const unnamed = response.status === 413 ? "too_large" : "general";
+  throw new Failure(code ?? unnamed, typeof detail === "string" ? detail : `HTTP ${response.status}`, response.status);
 }
 
 /**
  * @param {string} method
  * @param {string} path
- * @param {unknown} [body]
+ * @param {unknown} [body] sent as JSON, unless it is a file
  * @param {AbortSignal} [signal]
  * @returns {Promise<any>}
  */
 export async function request(method, path, body, signal) {
-  return (await send(method, path, body, "application/json", signal)).json().catch(offline);
+  const response = await send(method, path, body, "application/json", signal);
+  return response.status === 204 ? null : response.json().catch(offline);
 }
+
+/** @type {(...given: Parameters<typeof request>) => Promise<Blob>} */
+export const sound = async (method, path, body, signal) => (await send(method, path, body, "audio/wav", signal)).blob().catch(offline);
+
+/** @param {string} id */
+export const personaPath = (id) => `/api/personas/${encodeURIComponent(id)}`;
 
 /**
  * Post to a chat route, and yield its events as they come.

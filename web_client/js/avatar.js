@@ -12,7 +12,7 @@ async function fetchArt(url) {
   const response = await fetch(url);
   if (!response.ok) throw new Error(`HTTP ${response.status}`);
   if (response.headers.get("Content-Type")?.includes("svg")) return safeSvg(await response.text());
-  const image = Object.assign(make("img"), { src: url, alt: "" });
+  const image = Object.assign(make("img"), { src: url, alt: "", part: "picture" });
   await image.decode();
   return image;
 }
@@ -29,21 +29,22 @@ export class Avatar {
     const sheet = Object.assign(make("link"), { rel: "stylesheet", href: "/static/css/avatar.css" });
     sheet.onload = () => (this.#frame.hidden = false);
     host.attachShadow({ mode: "open" }).append(sheet, this.#frame);
-    void this.#blink();
   }
 
   /**
    * A picture that is absent or unreadable gives the default face.
-   * @param {string | null} url
+   * @param {{url: string | null, sprite: boolean}} picture
    */
-  async load(url) {
+  async load({ url, sprite }) {
     const wanted = url ?? DEFAULT_ART;
     if (wanted === this.#url) return;
     this.#url = wanted;
     const art = await fetchArt(wanted).catch(() => fetchArt(DEFAULT_ART)).catch(() => null);
     if (wanted !== this.#url) return;
-    if (art) this.#frame.replaceChildren(art);
-    else this.#url = "";
+    if (!art) return void (this.#url = "");
+    this.#frame.replaceChildren(art);
+    // A picture with no moving parts is moved as a whole.
+    this.#host.dataset.art = art.querySelector(".head, .mouth, .jaw") ? "rigged" : sprite ? "sprite" : "still";
   }
 
   /** @param {import("./types.js").TurnState | "resting"} state */
@@ -51,12 +52,17 @@ export class Avatar {
     this.#host.dataset.state = state;
   }
 
+  /** @param {string} emotion */
+  setEmotion(emotion) {
+    this.#host.dataset.emotion = emotion;
+  }
+
   /** @param {number} opening from 0 to 1 */
   setMouth(opening) {
     this.#host.style.setProperty("--mouth", opening.toFixed(2));
   }
 
-  async #blink() {
+  async keepBlinking() {
     for (;;) {
       await pause(BETWEEN_BLINKS_MS.least + Math.random() * BETWEEN_BLINKS_MS.spread);
       this.#host.toggleAttribute("data-blink", true);

@@ -27,6 +27,7 @@ export class Call extends EventTarget {
   /** @type {Connection | null} */
   #connection = null;
   #ending = new AbortController();
+  #hushes = 0;
   #microphone;
   #speaker;
 
@@ -51,7 +52,7 @@ export class Call extends EventTarget {
 
   /** Whether the microphone's sound can go out. */
   get audible() {
-    return this.#microphone.track !== null && !this.muted;
+    return this.#microphone.track !== null && !this.muted && !this.#hushes;
   }
 
   async start() {
@@ -85,9 +86,30 @@ export class Call extends EventTarget {
     this.muted = muted;
     if (!this.audible) this.hold(false);
     const { track } = this.#microphone;
-    if (track) track.enabled = !muted;
+    if (track) track.enabled = this.audible;
     this.#connection?.setMicrophone(track, this.audible);
     this.#changed();
+  }
+
+  /** Stop the reply and send no sound, until the function returned is called. The user's own mute is left as it is. */
+  hush() {
+    this.#hushes += 1;
+    this.setMuted(this.muted);
+    if (this.live) this.command("interrupt");
+    return () => {
+      this.#hushes -= 1;
+      this.setMuted(this.muted);
+    };
+  }
+
+  /** As `hush`, and let go of the device too: while the call has it, a browser may process a recording's sound as well. */
+  lendMicrophone() {
+    const release = this.hush();
+    this.#microphone.close();
+    return () => {
+      release();
+      if (this.phase !== "off") void this.#microphone.open();
+    };
   }
 
   /** @param {boolean} enabled */

@@ -11,7 +11,7 @@ import { announce, dismiss } from "./notices.js";
 /** @import { ServerEvent } from "./types.js" */
 
 // Failures of a single turn, which the next turn makes old news.
-const TURN_FAILURES = /^(llm_(?!fallback)|asr_failed|offline)/;
+const TURN_FAILURES = /^(llm_(?!fallback)|asr_failed|offline|declined)/;
 const CATCH_UP_MS = [0, 300, 2000];
 
 /** Fires `change` when `waiting` does. */
@@ -64,6 +64,15 @@ export class Chat extends EventTarget {
     this.history.reload().catch(() => {});
   }
 
+  /** Another persona has taken over. */
+  restart() {
+    this.#request?.abort();
+    this.composer.cancelCorrection();
+    this.history.clear();
+    this.#view.scrollToEnd();
+    this.refresh();
+  }
+
   interrupt() {
     this.#request?.abort();
     if (this.#call.live) this.#call.command("interrupt");
@@ -76,25 +85,25 @@ export class Chat extends EventTarget {
 
   /** @param {string} message */
   async #send(message) {
-    this.#beginTurn();
+    this.beginTurn();
     if (this.#call.live) this.#call.sendText(message);
     else if (!(await this.#post("/api/chat", { message }))) this.composer.restore(message);
   }
 
   /** @param {string} message */
   async #correct(message) {
-    this.#beginTurn();
+    this.beginTurn();
     if (this.#call.live) this.#call.command("correct", { text: message });
     else if (!(await this.#post("/api/chat/correct", { message }))) this.composer.beginCorrection(message);
   }
 
   #regenerate() {
-    this.#beginTurn();
+    this.beginTurn();
     if (this.#call.live) this.#call.command("regenerate");
     else void this.#post("/api/chat/regenerate", {});
   }
 
-  #beginTurn() {
+  beginTurn() {
     this.#request?.abort();
     dismiss(TURN_FAILURES);
     this.#view.scrollToEnd();

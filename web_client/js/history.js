@@ -18,6 +18,14 @@ export class History extends EventTarget {
    */
   #replays = new Set();
 
+  /** Forget everything, along with the answers still on their way, for another persona's conversation. */
+  clear() {
+    this.#replays.clear();
+    this.messages = [];
+    this.more = false;
+    this.dispatchEvent(new Event("change"));
+  }
+
   /** @param {Message} message */
   put(message) {
     this.#edit(() => {
@@ -43,6 +51,7 @@ export class History extends EventTarget {
     try {
       /** @type {HistoryPage} */
       const page = await request("GET", `/api/history?limit=${PAGE}`);
+      if (!this.#replays.has(replay)) return;
       const kept = page.more ? Math.max(0, this.messages.findIndex(({ id }) => id === page.messages[0].id)) : 0;
       this.messages = [...this.messages.slice(0, kept), ...page.messages];
       if (!kept) this.more = page.more;

@@ -51,6 +51,19 @@ export function word(element, key, values = {}) {
 }
 
 /**
+ * Give an element an accessible name that follows the page's language.
+ * @template {HTMLElement} T
+ * @param {T} element
+ * @param {Key} key
+ * @param {Values} [values]
+ */
+export function label(element, key, values = {}) {
+  element.dataset.label = key;
+  valuesOf.set(element, values);
+  return translate(element);
+}
+
+/**
  * Fill in `data-text`, `data-label` and `data-placeholder` on an element and all below it.
  * @template {HTMLElement} T
  * @param {T} root
@@ -61,8 +74,8 @@ export function translate(root) {
     if (isKey(text)) element.textContent = t(text, valuesOf.get(element));
     if (isKey(placeholder)) element.setAttribute("placeholder", t(placeholder));
     if (isKey(label)) {
-      element.setAttribute("aria-label", t(label));
-      if (element.matches("button, summary")) element.setAttribute("title", t(label));
+      element.setAttribute("aria-label", t(label, valuesOf.get(element)));
+      if (element.matches("button, summary, .vital")) element.setAttribute("title", t(label, valuesOf.get(element)));
     }
   }
   return root;

@@ -4,6 +4,8 @@ import { Failure, request } from "./api.js";
 import { byId, make } from "./dom.js";
 import { word } from "./i18n.js";
 import { describe } from "./notices.js";
+import { showResult } from "./outcome.js";
+import { withProgress } from "./progress.js";
 
 /** @import { Settings, SettingValues } from "./types.js" */
 
@@ -23,16 +25,6 @@ const parseUrl = (text) => (URL.canParse(text) ? new URL(text) : null);
 function presetFor(url) {
   if (!url) return "embedded";
   return PRESETS.find((preset) => preset.url === url.replace(/\/$/, ""))?.name ?? "custom";
-}
-
-/**
- * @param {HTMLElement} line
- * @param {"good" | "bad" | ""} tone
- * @param {...(Node | string)} content
- */
-export function showResult(line, tone, ...content) {
-  line.className = `result ${tone}`;
-  line.replaceChildren(...content);
 }
 
 export class LlmSettings {
@@ -97,8 +89,7 @@ export class LlmSettings {
     showResult(this.#result, "");
     const embedded = this.#preset.value === "embedded";
     byId("llm-url-field").hidden = embedded && !this.#preset.disabled;
-    // The embedded model has no key, and only applying can start it.
-    byId("llm-key-field").hidden = byId("llm-trial").hidden = embedded;
+    byId("llm-key-field").hidden = embedded;
     this.#url.required = !embedded;
 
     const url = parseUrl(this.#url.value);
@@ -118,7 +109,7 @@ export class LlmSettings {
     showResult(this.#result, "", word(make("span"), "llm.testing"));
     try {
       /** @type {{model: string, models: string[], first_token_ms: number}} */
-      const { model, models, first_token_ms } = await request("POST", "/api/settings/test-llm", this.read(), signal);
+      const { model, models, first_token_ms } = await withProgress(byId("settings-progress"), request("POST", "/api/settings/test-llm", this.read(), signal));
       byId("llm-models").replaceChildren(...models.map((name) => new Option(name, name)));
       showResult(this.#result, "good", word(make("span"), "llm.works", { model, ms: Math.round(first_token_ms) }));
     } catch (error) {

@@ -6,10 +6,16 @@ import { Call } from "./call.js";
 import { Chat } from "./chat.js";
 import { setUpDock } from "./dock.js";
 import { byId } from "./dom.js";
+import { setUpDrop } from "./drop.js";
 import { isKey, t } from "./i18n.js";
 import { showLatency } from "./latency.js";
+import { setUpCare } from "./life/care.js";
+import { Life } from "./life/life.js";
+import { setUpScene } from "./life/scene.js";
 import { Microphone } from "./microphone.js";
 import { announce, dismiss, notify } from "./notices.js";
+import { Cast } from "./personas/cast.js";
+import { Picker } from "./personas/picker.js";
 import { setUpPopups } from "./popups.js";
 import { prefer, preferences } from "./preferences.js";
 import { SettingsSheet } from "./settings.js";
@@ -17,8 +23,11 @@ import { setUpSoundPanel } from "./sound-panel.js";
 import { Speaker } from "./speaker.js";
 import { Stage } from "./stage.js";
 import { untilReady } from "./startup.js";
+import { Player } from "./voices/player.js";
+import { Recorder } from "./voices/recorder.js";
+import { Studio } from "./voices/studio.js";
 
-/** @import { Health, Notice, Persona, RtviMessage, ServerEvent, Settings, TurnState } from "./types.js" */
+/** @import { Health, Notice, RtviMessage, ServerEvent, Settings, TurnState } from "./types.js" */
 
 setUpAppearance();
 const microphone = new Microphone();
@@ -31,6 +40,14 @@ const sheet = new SettingsSheet((settings) => {
   showRemarks(settings.notices);
 });
 const openSettings = /** @type {const} */ ({ label: "action.settings", run: () => void sheet.open() });
+const cast = new Cast();
+const life = new Life();
+const picker = new Picker(cast);
+const studio = new Studio({ player: new Player(call, speaker), recorder: new Recorder(call) }, cast);
+const openPersonas = /** @type {const} */ ({ label: "action.personas", run: () => picker.open() });
+const openVoices = /** @type {const} */ ({ label: "action.voices", run: () => studio.open() });
+
+const VOICE_FAILURES = /voice|_audio$|^(server|reference|weights|piper)_|^(wrong_server|transcript_missing|language_unsupported|models_lost|key_refused)$/;
 
 /** @type {Health["status"]} */
 let health = "starting";
@@ -45,10 +62,30 @@ function render() {
   byId("interrupt").hidden = state !== "thinking" && state !== "speaking";
 }
 
+function showFace() {
+  const emotion = life.status?.emotion ?? "calm";
+  if (cast.current) stage.setFace(cast.art(cast.current, emotion), emotion);
+}
+
+/** Clear away what belonged to the persona before. */
+function beginAfresh() {
+  chat.restart();
+  stage.captions.clear();
+  dismiss(/^(declined|persona_file)$/);
+  dismiss(VOICE_FAILURES);
+}
+
+/** @param {string} code */
+function placeToFix(code) {
+  if (code.startsWith("llm_")) return openSettings;
+  if (code === "persona_file") return openPersonas;
+  return VOICE_FAILURES.test(code) ? openVoices : undefined;
+}
+
 /** @param {Failure} failure */
 function report({ code, message }) {
   if (code === "llm_fallback") showRemarks([{ code, text: message }]);
-  else notify(code, message, { action: code.startsWith("llm_") ? openSettings : undefined });
+  else notify(code, message, { action: placeToFix(code) });
 }
 
 /**
@@ -78,6 +115,12 @@ function onEvent(event) {
       return showLatency(event);
     case "notice":
       return report(new Failure(event.code, event.text));
+    case "status":
+      return life.take(event.persona, event.status);
+    case "persona":
+      // Even if the page has switched already: the old persona's last messages can come until this does.
+      beginAfresh();
+      return cast.follow(event.persona);
     case "replaced":
       call.end();
       return notify("replaced", "", { action: { label: "action.takeBack", run: () => void call.start() } });
@@ -105,10 +148,7 @@ function onPhase() {
 /** Catch up with the server. What it cannot give yet is asked for again when it is ready and at each connection. */
 function refresh() {
   chat.refresh();
-  request("GET", "/api/personas").then(
-    (/** @type {Persona[]} */ personas) => personas.filter(({ active }) => active).forEach((each) => stage.setPersona(each)),
-    () => {},
-  );
+  cast.refresh().catch(() => {});
 }
 
 call.onFailure = report;
@@ -122,7 +162,17 @@ call.addEventListener("change", () => {
   if (call.phase !== phase) onPhase();
   render();
 });
-chat.addEventListener("change", render);
+chat.addEventListener("change", () => {
+  render();
+  if (!chat.waiting) void life.refresh();
+});
+cast.addEventListener("switch", beginAfresh);
+cast.addEventListener("change", () => {
+  if (cast.current) stage.setPersona(cast.current);
+  life.follow(cast.current?.id ?? "");
+  showFace();
+});
+life.addEventListener("change", showFace);
 microphone.addEventListener("change", () => {
   dismiss(/^mic_/);
   const { problem } = microphone;
@@ -133,6 +183,11 @@ microphone.addEventListener("change", () => {
 setUpDock(call, microphone);
 setUpSoundPanel(call, microphone, speaker);
 setUpPopups();
+setUpScene(life);
+setUpCare(life, chat, report);
+setUpDrop({ sound: (file) => studio.take(file), cards: (files) => picker.take(files) });
+byId("open-personas").onclick = openPersonas.run;
+byId("open-voices").onclick = openVoices.run;
 byId("interrupt").onclick = () => {
   chat.interrupt();
   byId("history").focus({ preventScroll: true });

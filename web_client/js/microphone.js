@@ -21,14 +21,15 @@ function explain(error) {
 /**
  * The chosen device, or the default one if that has gone.
  * @param {string} deviceId
+ * @param {MediaTrackConstraints} processing
  * @returns {Promise<MediaStreamTrack>}
  */
-async function capture(deviceId) {
+async function capture(deviceId, processing) {
   try {
-    const audio = deviceId ? { ...PROCESSING, deviceId: { exact: deviceId } } : PROCESSING;
+    const audio = deviceId ? { ...processing, deviceId: { exact: deviceId } } : processing;
     return (await navigator.mediaDevices.getUserMedia({ audio })).getAudioTracks()[0];
   } catch (error) {
-    if (deviceId && explain(error) === "mic_missing") return capture("");
+    if (deviceId && explain(error) === "mic_missing") return capture("", processing);
     throw error;
   }
 }
@@ -41,9 +42,12 @@ export class Microphone extends EventTarget {
   problem = null;
   level = new Level(-60, -12);
   #attempt = 0;
+  #processing;
 
-  constructor() {
+  /** @param {MediaTrackConstraints} [processing] */
+  constructor(processing = PROCESSING) {
     super();
+    this.#processing = processing;
     navigator.mediaDevices?.addEventListener("devicechange", () => {
       if (this.problem === "mic_missing") void this.open();
     });
@@ -55,7 +59,7 @@ export class Microphone extends EventTarget {
     // Phones refuse a second microphone while the first is open.
     this.track?.stop();
     try {
-      const track = await capture(preferences.microphone);
+      const track = await capture(preferences.microphone, this.#processing);
       if (attempt !== this.#attempt) return track.stop();
       track.onended = () => void this.open();
       this.#use(track, null);

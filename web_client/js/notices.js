@@ -5,16 +5,16 @@ import { isKey, translate, word } from "./i18n.js";
 
 /** @import { Key } from "./i18n.js" */
 
-const REMARKS = ["llm_fallback", "no_voice", "replaced", "sound_blocked"];
+const REMARKS = ["llm_fallback", "no_voice", "replaced", "sound_blocked", "declined", "voice_downloading"];
 const shelf = byId("notices");
 
 /**
- * One of the server's sentences, which are English and put commands in backticks.
+ * One of the server's sentences, which put commands in backticks. They are English, except for a persona's own words.
  * @param {string} text
  */
 export function serverText(text) {
   const parts = text.split(/`([^`]+)`/).map((part, index) => (index % 2 ? make("code", "", part) : part));
-  return Object.assign(make("span", "", ...parts), { lang: "en" });
+  return Object.assign(make("span", "", ...parts), { lang: /^[^a-z]*\p{sc=Han}/iu.test(text) ? "zh-Hans" : "en" });
 }
 
 /**
@@ -23,9 +23,9 @@ export function serverText(text) {
  * @param {string} [detail]
  */
 export function describe(code, detail) {
-  const heading = code.startsWith("voice_") ? "notice.voice" : `notice.${code}`;
+  const heading = [`notice.${code}`, code.startsWith("voice_") ? "notice.voice" : ""].find(isKey) ?? "notice.general";
   const advice = `advice.${code}`;
-  const body = make("div", "", word(make("strong"), isKey(heading) ? heading : "notice.general"));
+  const body = make("div", "", word(make("strong"), heading));
   if (detail) body.append(make("p", "hint", serverText(detail)));
   else if (isKey(advice)) body.append(word(make("p", "hint"), advice));
   return body;

@@ -1,7 +1,16 @@
 // Choices that belong to this browser rather than to the server.
 
 const KEY = "voice-agent";
-const DEFAULTS = { theme: "", locale: "", microphone: "", output: "", volume: 100, pushToTalk: false, dismissed: "" };
+const DEFAULTS = {
+  theme: "",
+  locale: "",
+  microphone: "",
+  output: "",
+  volume: 100,
+  pushToTalk: false,
+  dismissed: "",
+  speechServer: "http://127.0.0.1:9880",
+};
 
 function stored() {
   try {

@@ -1,7 +1,10 @@
 // Progress bars for models that are being downloaded or converted.
 
-import { make } from "./dom.js";
+import { health } from "./api.js";
+import { make, pause } from "./dom.js";
 import { word } from "./i18n.js";
+
+const POLL_MS = 500;
 
 /** @param {number} bytes */
 export function formatSize(bytes) {
@@ -28,5 +31,26 @@ export function showProgress(container, jobs = []) {
     figure.textContent = amount(job);
     if (job.total) bar.setAttribute("value", String(job.done / job.total));
     else bar.removeAttribute("value");
+  });
+}
+
+/**
+ * Show the server's downloads until a request that may cause some has ended.
+ * @template T
+ * @param {HTMLElement} container
+ * @param {Promise<T>} request
+ */
+export function withProgress(container, request) {
+  let waiting = true;
+  void (async () => {
+    while (waiting) {
+      const { progress } = await health();
+      if (waiting) showProgress(container, progress);
+      await pause(POLL_MS);
+    }
+  })();
+  return request.finally(() => {
+    waiting = false;
+    showProgress(container);
   });
 }

@@ -1,16 +1,17 @@
 // The settings sheet. Each control's id is the name of its setting.
 
-import { Failure, health, request } from "./api.js";
-import { byId, make, pause } from "./dom.js";
+import { Failure, request } from "./api.js";
+import { linesOf } from "./controls.js";
+import { byId, make } from "./dom.js";
 import { word } from "./i18n.js";
-import { LlmSettings, showResult } from "./llm-settings.js";
+import { LlmSettings } from "./llm-settings.js";
 import { describe, noticeCard, serverText } from "./notices.js";
-import { formatSize, showProgress } from "./progress.js";
+import { showResult } from "./outcome.js";
+import { formatSize, withProgress } from "./progress.js";
 
 /** @import { Settings, SettingValues } from "./types.js" */
 
-const NAMES = ["llm_url", "llm_model", "llm_api_key", "user_name", "language", "asr_model", "asr_names"];
-const PROGRESS_POLL_MS = 500;
+const NAMES = ["llm_url", "llm_model", "llm_api_key", "user_name", "language", "asr_model", "asr_names", "blocked_terms"];
 
 /** @param {string} name */
 const control = (name) => /** @type {HTMLInputElement | HTMLSelectElement | HTMLTextAreaElement} */ (byId(name));
@@ -93,6 +94,7 @@ export class SettingsSheet {
     for (const name of ["user_name", "language", "asr_model", "asr_names"]) {
       control(name).value = [settings.values[name] ?? ""].flat().join(", ");
     }
+    control("blocked_terms").value = [settings.values.blocked_terms ?? []].flat().join("\n");
     byId("settings-notices").replaceChildren(...settings.notices.map(({ code, text }) => noticeCard(code, describe(code, text))));
   }
 
@@ -105,6 +107,7 @@ export class SettingsSheet {
       language: control("language").value || null,
       asr_model: control("asr_model").value || null,
       asr_names: control("asr_names").value.split(/[,，、\n]/).map((name) => name.trim()).filter(Boolean),
+      blocked_terms: linesOf(control("blocked_terms").value),
     };
     return Object.entries(values).filter(
       ([name, value]) => !saved.locked.includes(name) && JSON.stringify(value) !== JSON.stringify(saved.values[name]),
@@ -119,9 +122,8 @@ export class SettingsSheet {
     byId("apply").focus();
     this.#enable(false);
     showResult(this.#result, "", word(make("span"), "settings.applying"));
-    void this.#followProgress();
     try {
-      const settings = await request("PATCH", "/api/settings", Object.fromEntries(changes));
+      const settings = await withProgress(byId("settings-progress"), request("PATCH", "/api/settings", Object.fromEntries(changes)));
       this.#fill(settings);
       showResult(this.#result, "good", word(make("span"), "settings.applied"));
       this.#onApplied(settings);
@@ -134,15 +136,6 @@ export class SettingsSheet {
     } finally {
       this.#applying = false;
       this.#enable(true);
-      showProgress(byId("settings-progress"));
-    }
-  }
-
-  async #followProgress() {
-    while (this.#applying) {
-      const { progress } = await health();
-      if (this.#applying) showProgress(byId("settings-progress"), progress);
-      await pause(PROGRESS_POLL_MS);
     }
   }
 }

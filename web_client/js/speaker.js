@@ -21,6 +21,15 @@ export class Speaker {
     });
   }
 
+  /**
+   * Give another element this one's volume and device.
+   * @param {HTMLAudioElement} audio
+   */
+  async adopt(audio) {
+    audio.volume = this.#audio.volume;
+    if (this.#audio.sinkId) await audio.setSinkId(this.#audio.sinkId).catch(() => {});
+  }
+
   /** @param {number} percent */
   setVolume(percent) {
     // Squared, so that the slider's travel is closer to even in loudness.

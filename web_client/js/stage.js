@@ -42,15 +42,24 @@ export class Stage {
   /** @param {{user: Level, persona: Level}} levels */
   constructor(levels) {
     this.#levels = levels;
+    void this.#avatar.keepBlinking();
   }
 
   /** @param {Persona} persona */
-  setPersona({ name, description, language, avatar }) {
+  setPersona({ name, description, language }) {
     document.title = `${name} · voice-agent`;
     byId("persona-name").textContent = name;
     Object.assign(byId("persona-description"), { textContent: description, lang: language });
     translatePage(name);
-    void this.#avatar.load(avatar);
+  }
+
+  /**
+   * @param {Parameters<Avatar["load"]>[0]} picture
+   * @param {string} emotion
+   */
+  setFace(picture, emotion) {
+    this.#avatar.setEmotion(emotion);
+    void this.#avatar.load(picture);
   }
 
   /**

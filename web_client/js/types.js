@@ -16,10 +16,39 @@
  * @typedef {object} Persona
  * @property {string} id
  * @property {string} name
+ * @property {string[]} aliases
  * @property {string} language
  * @property {string} description
  * @property {string | null} avatar
+ * @property {Record<string, string>} sprites by emotion
  * @property {boolean} active
+ * @property {boolean} bundled
+ * @property {boolean} own whether the user has a folder for it, which for a bundled one is an edited copy
+ * @property {string | null} problem
+ */
+
+/**
+ * @typedef {object} Voice
+ * @property {string} id
+ * @property {string} name
+ * @property {string} engine
+ * @property {string} language
+ * @property {"folder" | "environment" | "catalogue"} source
+ * @property {boolean} installed
+ * @property {string[]} emotions
+ * @property {string | null} problem
+ * @property {boolean} active
+ */
+
+/**
+ * @typedef {{label: string, next: string[], labels: Record<string, string>, since: string, until: string | null, note: string}} Scene
+ * @typedef {object} Status
+ * @property {Scene | null} scene
+ * @property {Record<string, number> | null} vitals
+ * @property {(typeof import("./life/emotions.js").EMOTIONS)[number]} emotion
+ * @property {string[]} warnings
+ * @property {"awake" | "resting"} activity
+ * @property {string[]} care_actions
  */
 
 /**
@@ -40,6 +69,8 @@
  *   | {type: "caption"} & Caption
  *   | {type: "latency"} & Latency
  *   | {type: "notice"} & Notice
+ *   | {type: "status", persona: string, status: Status}
+ *   | {type: "persona", persona: string}
  *   | {type: "delta", text: string}
  *   | {type: "done", reply: string}
  *   | {type: "error", code: string, detail: string}

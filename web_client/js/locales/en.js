@@ -1,10 +1,27 @@
+import life from "./en/life.js";
+import personas from "./en/personas.js";
+import voices from "./en/voices.js";
+
 export default {
+  ...life,
+  ...personas,
+  ...voices,
+
   automatic: "Automatic",
   avatar: "Picture of {name}",
   cancel: "Cancel",
   close: "Close",
   dismiss: "Dismiss",
   retry: "Try again",
+  save: "Save",
+  saving: "Saving…",
+  loading: "Loading…",
+  drop: "Drop a character card, or a recording of a voice",
+
+  "form.seeField": "See the marked field.",
+  "discard.title": "Discard your changes?",
+  "discard.hint": "They have not been saved.",
+  "discard.yes": "Discard",
 
   "status.starting": "Getting ready…",
   "status.failed": "Could not start",
@@ -105,6 +122,10 @@ export default {
   "hearing.names": "Names to expect",
   "hearing.namesHint": "People, pets and places that get misspelled, separated by commas.",
 
+  "guard.title": "What is never said",
+  "guard.terms": "Blocked terms",
+  "guard.termsHint": "One a line. A reply is stopped before any of them is spoken or shown.",
+
   "look.title": "This page",
   "look.theme": "Theme",
   "look.light": "Light",
@@ -126,7 +147,15 @@ export default {
   "notice.no_voice": "No voice can speak this reply",
   "notice.voice": "The voice has a problem",
   "notice.asr_failed": "Your speech could not be recognized",
-  "notice.storage": "The conversation could not be saved",
+  "notice.storage": "That could not be saved",
+  "notice.unwritable": "The file could not be written",
+  "notice.read_only": "That cannot be changed here",
+  "notice.invalid": "That was not accepted",
+  "notice.conflict": "That cannot be done now",
+  "notice.not_found": "That is no longer there",
+  "notice.not_ready": "The server is still starting",
+  "notice.bad_file": "That file cannot be used",
+  "notice.too_large": "That file is too large",
   "notice.offline": "The server is not answering",
   "notice.refused": "The server refused the call",
   "notice.no_route": "The call could not connect",
@@ -150,6 +179,8 @@ export default {
   "advice.mic_insecure": "Browsers allow it only on localhost or over HTTPS. You can still type.",
 
   "action.settings": "Open settings",
+  "action.personas": "Open personas",
+  "action.voices": "Open voices",
   "action.takeBack": "Continue here",
   "action.play": "Turn the sound on",
 };

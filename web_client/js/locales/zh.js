@@ -1,11 +1,28 @@
+import life from "./zh/life.js";
+import personas from "./zh/personas.js";
+import voices from "./zh/voices.js";
+
 /** @type {Record<keyof typeof import("./en.js").default, string>} */
 const zh = {
+  ...life,
+  ...personas,
+  ...voices,
+
   automatic: "自动",
   avatar: "{name} 的形象",
   cancel: "取消",
   close: "关闭",
   dismiss: "知道了",
   retry: "重试",
+  save: "保存",
+  saving: "正在保存…",
+  loading: "正在加载…",
+  drop: "把角色卡或一段录音拖到这里",
+
+  "form.seeField": "请查看标出的一栏。",
+  "discard.title": "放弃修改？",
+  "discard.hint": "这些修改还没有保存。",
+  "discard.yes": "放弃",
 
   "status.starting": "正在准备…",
   "status.failed": "启动失败",
@@ -106,6 +123,10 @@ const zh = {
   "hearing.names": "常提到的名字",
   "hearing.namesHint": "容易听错的人名、宠物名和地名，用逗号分隔。",
 
+  "guard.title": "不能说的话",
+  "guard.terms": "屏蔽词",
+  "guard.termsHint": "每行一个。回复会在说出或显示这些词之前被拦下。",
+
   "look.title": "本页面",
   "look.theme": "主题",
   "look.light": "浅色",
@@ -127,7 +148,15 @@ const zh = {
   "notice.no_voice": "没有能朗读这条回复的声音",
   "notice.voice": "语音合成出了问题",
   "notice.asr_failed": "没能识别你的语音",
-  "notice.storage": "对话未能保存",
+  "notice.storage": "未能保存",
+  "notice.unwritable": "文件无法写入",
+  "notice.read_only": "无法在这里修改",
+  "notice.invalid": "内容不符合要求",
+  "notice.conflict": "现在无法这样做",
+  "notice.not_found": "要找的内容已不存在",
+  "notice.not_ready": "服务器仍在启动",
+  "notice.bad_file": "该文件无法使用",
+  "notice.too_large": "文件太大",
   "notice.offline": "服务器没有响应",
   "notice.refused": "服务器拒绝了通话",
   "notice.no_route": "通话无法接通",
@@ -151,6 +180,8 @@ const zh = {
   "advice.mic_insecure": "浏览器只允许在 localhost 或 HTTPS 下使用麦克风。你仍然可以打字。",
 
   "action.settings": "打开设置",
+  "action.personas": "打开角色列表",
+  "action.voices": "打开音色列表",
   "action.takeBack": "在这里继续",
   "action.play": "打开声音",
 };

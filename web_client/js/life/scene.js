@@ -1,0 +1,78 @@
+// The scene: its state, the moves out of it, and its latest changes.
+
+import { personaPath, request } from "../api.js";
+import { byId, make } from "../dom.js";
+import { isKey, region, t } from "../i18n.js";
+import { Outcome } from "../outcome.js";
+
+/** @import { Scene } from "../types.js" */
+/** @typedef {{time: string, state: string, cause: string, note: string}} Change */
+
+const RECENT = 5;
+
+/** @param {string} time */
+function when(time) {
+  const date = new Date(time);
+  const day = date.toDateString() === new Date().toDateString() ? {} : /** @type {const} */ ({ month: "short", day: "numeric" });
+  return date.toLocaleString(region(), { ...day, hour: "numeric", minute: "2-digit" });
+}
+
+/**
+ * @param {Change} change
+ * @param {Scene} scene
+ */
+function drawChange({ time, state, cause, note }, { labels }) {
+  const key = `cause.${cause}`;
+  const why = [isKey(key) ? t(key) : cause, note].filter(Boolean).join(" · ");
+  return make("li", "", make("strong", "", labels[state] ?? state), make("time", "hint", when(time)), make("span", "hint", why));
+}
+
+/** @param {import("./life.js").Life} life */
+export function setUpScene(life) {
+  const popup = byId("scene", HTMLDetailsElement);
+  const moves = byId("scene-moves");
+  const outcome = new Outcome();
+  moves.after(outcome.line);
+  let drawn = "";
+
+  /** @param {string} state */
+  async function move(state) {
+    await outcome.run("saving", () => request("PUT", `${personaPath(life.persona)}/scene`, { state, cause: "page" }));
+    await life.refresh();
+  }
+
+  /** @param {Scene} scene */
+  async function listChanges(scene) {
+    const asked = drawn;
+    /** @type {Change[]} */
+    const changes = await request("GET", `${personaPath(life.persona)}/scene/changes?limit=${RECENT}`).catch(() => []);
+    if (asked !== drawn) return;
+    byId("scene-changes").replaceChildren(...changes.reverse().map((change) => drawChange(change, scene)));
+    byId("scene-past").hidden = !changes.length;
+  }
+
+  function render() {
+    const scene = life.status?.scene;
+    popup.hidden = !scene;
+    const wanted = JSON.stringify([life.persona, scene, region(), popup.open]);
+    if (wanted === drawn) return;
+    drawn = wanted;
+    if (!scene) return;
+    byId("scene-label").textContent = scene.label;
+    const span = scene.until ? t("scene.until", { time: when(scene.until) }) : t("scene.since", { time: when(scene.since) });
+    byId("scene-detail").textContent = [span, scene.note].filter(Boolean).join(" · ");
+    const focused = moves.contains(document.activeElement);
+    moves.replaceChildren(...scene.next.map((state) => Object.assign(make("button", "", scene.labels[state]), { onclick: () => move(state) })));
+    // The summary reads out the new state.
+    if (focused) popup.querySelector("summary")?.focus();
+    if (popup.open) void listChanges(scene);
+  }
+
+  popup.ontoggle = () => {
+    outcome.clear();
+    render();
+    if (popup.open) void life.refresh();
+  };
+  life.addEventListener("change", render);
+  document.addEventListener("translated", render);
+}

@@ -1,0 +1,64 @@
+// The personas, and which of them is on the stage.
+
+import { request } from "../api.js";
+
+/** @import { Persona } from "../types.js" */
+
+/** Fires `change` after each listing, and before that `switch` if another persona has taken the stage. */
+export class Cast extends EventTarget {
+  /** @type {Persona[]} */
+  personas = [];
+  #listings = 0;
+  /** @type {Map<string, number>} */
+  #edits = new Map();
+
+  get current() {
+    return this.personas.find(({ active }) => active);
+  }
+
+  async refresh() {
+    const listing = ++this.#listings;
+    const personas = await request("GET", "/api/personas");
+    if (listing === this.#listings) this.#take(personas);
+  }
+
+  /** @param {string} id */
+  async choose(id) {
+    await request("PATCH", "/api/settings", { persona: id });
+    this.follow(id);
+  }
+
+  /**
+   * Take the server's word for who is on, without waiting for a long list.
+   * @param {string} id
+   */
+  follow(id) {
+    if (this.personas.some((each) => each.id === id)) this.#take(this.personas.map((each) => ({ ...each, active: each.id === id })));
+    this.refresh().catch(() => {});
+  }
+
+  /** @param {string} id of a persona that was saved or deleted */
+  edited(id) {
+    this.#edits.set(id, Date.now());
+    return this.refresh();
+  }
+
+  /**
+   * The sprite for an emotion, or else the portrait. An edit changes its address, so that it is fetched again.
+   * @param {Persona} persona
+   * @param {string} [emotion]
+   */
+  art({ id, avatar, sprites }, emotion) {
+    const sprite = emotion || !avatar ? (sprites[emotion ?? "calm"] ?? sprites.calm) : undefined;
+    const url = sprite ?? avatar;
+    return { url: url && this.#edits.has(id) ? `${url}?edited=${this.#edits.get(id)}` : url, sprite: sprite !== undefined };
+  }
+
+  /** @param {Persona[]} personas */
+  #take(personas) {
+    const before = this.current?.id;
+    this.personas = personas;
+    if (before && before !== this.current?.id) this.dispatchEvent(new Event("switch"));
+    this.dispatchEvent(new Event("change"));
+  }
+}

@@ -1,0 +1,84 @@
+// The dialogs that are built in script. They are in the document only while open, and keep their content between times.
+
+import { button, iconButton, newId } from "./controls.js";
+import { make } from "./dom.js";
+import { translate, word } from "./i18n.js";
+import { isFilledIn } from "./outcome.js";
+
+/** @import { Key, Values } from "./i18n.js" */
+
+/** @param {HTMLDialogElement} dialog */
+function present(dialog) {
+  if (dialog.open) return;
+  document.body.append(translate(dialog));
+  dialog.showModal();
+  dialog.addEventListener("close", () => dialog.open || dialog.remove(), { once: true });
+}
+
+/**
+ * Ask before something that cannot be undone. The wording is at `KEY.title`, `KEY.hint` and `KEY.yes`.
+ * @param {"discard" | "voices.remove" | "editor.delete" | "editor.restore"} key
+ * @param {Values} [values]
+ * @returns {Promise<boolean>}
+ */
+export function confirmed(key, values) {
+  const title = Object.assign(word(make("h2"), `${key}.title`, values), { id: newId() });
+  const detail = Object.assign(word(make("p"), `${key}.hint`, values), { id: newId() });
+  const dialog = Object.assign(make("dialog", "card question", title, detail), { role: "alertdialog" });
+  dialog.setAttribute("aria-labelledby", title.id);
+  dialog.setAttribute("aria-describedby", detail.id);
+  const yes = button(`${key}.yes`, () => dialog.close("yes"), { style: "danger" });
+  dialog.append(make("div", "row", button("cancel", () => dialog.close()), yes));
+  present(dialog);
+  return new Promise((resolve) => dialog.addEventListener("close", () => resolve(dialog.returnValue === "yes")));
+}
+
+export class Sheet {
+  title = Object.assign(make("h2"), { id: newId() });
+  body = make("div", "sheet-body");
+  foot = make("div", "sheet-foot");
+  form = make("form", "", make("div", "sheet-head", this.title, iconButton("close", "close", () => this.leave())), this.body, this.foot);
+  dialog = make("dialog", "sheet", this.form);
+  #unsaved;
+
+  /**
+   * @param {Key} key its title
+   * @param {{submit?: () => unknown, unsaved?: () => boolean}} [options] `unsaved` says that closing would lose something
+   */
+  constructor(key, { submit, unsaved = () => false } = {}) {
+    this.#unsaved = unsaved;
+    word(this.title, key);
+    this.dialog.setAttribute("aria-labelledby", this.title.id);
+    this.form.noValidate = true;
+    this.form.onsubmit = (event) => {
+      event.preventDefault();
+      if (isFilledIn(this.form)) submit?.();
+    };
+    // The form fills the sheet, so only the backdrop gives the dialog itself as the target.
+    this.dialog.onpointerdown = ({ target }) => void (target === this.dialog && this.leave());
+    /** @param {Event} event */
+    const ask = (event) => {
+      if (!unsaved()) return;
+      event.preventDefault();
+      void this.leave();
+    };
+    this.dialog.addEventListener("cancel", (event) => event.target === this.dialog && ask(event));
+    // Browsers let `cancel` be refused only once in a row, but the key every time.
+    this.dialog.onkeydown = (event) => void (event.key === "Escape" && !event.isComposing && ask(event));
+    window.addEventListener("beforeunload", (event) => this.dialog.open && unsaved() && event.preventDefault());
+  }
+
+  open() {
+    present(this.dialog);
+  }
+
+  /** @returns {Promise<boolean>} false if the user chose to stay */
+  async leave() {
+    if (this.dialog.open && this.#unsaved() && !(await confirmed("discard"))) return false;
+    this.dialog.close();
+    return true;
+  }
+}
+
+/** @param {Key} key */
+export const submitButton = (key) => word(make("button", "primary"), key);

@@ -1,0 +1,43 @@
+// Which voice speaks. The `voice` setting outranks the GPTSOVITS_* variables, and those a persona's own voice.
+
+import { personaPath, request } from "../api.js";
+
+/** @import { Settings, Voice } from "../types.js" */
+
+/** @returns {Promise<Voice[]>} */
+export const listVoices = () => request("GET", "/api/voices");
+
+/** @param {string} id */
+export const voicePath = (id) => `/api/voices/${encodeURIComponent(id)}`;
+
+/** @param {string | null} voice null follows the persona */
+export const useVoice = (voice) => request("PATCH", "/api/settings", { voice });
+
+/**
+ * Clear whatever outranks the voice that a persona was just given.
+ * @param {string} voice
+ * @param {boolean} active whether that persona is the one in use
+ * @returns {Promise<boolean>} false if a flag or a variable still outranks it
+ */
+export async function makeHeard(voice, active) {
+  const [/** @type {Settings} */ { values, locked }, voices] = await Promise.all([request("GET", "/api/settings"), listVoices()]);
+  if (locked.includes("voice")) return values.voice === voice;
+  const outranked = voices.some(({ id, source }) => source === "environment" && id !== voice);
+  if (outranked && !active) return false;
+  await useVoice(outranked ? voice : null);
+  return true;
+}
+
+/**
+ * @param {Voice} voice
+ * @param {{id: string, name: string}} persona
+ * @param {import("../outcome.js").Outcome} outcome
+ */
+export function assignVoice(voice, persona, outcome) {
+  return outcome.run("saving", async () => {
+    const { active } = await request("PUT", personaPath(persona.id), { voice: voice.id });
+    const values = { voice: voice.name, name: persona.name };
+    if (await makeHeard(voice.id, active)) outcome.say("voices.assigned", values);
+    else outcome.say("voices.outranked", values, "bad");
+  });
+}

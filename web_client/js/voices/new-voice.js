@@ -1,0 +1,180 @@
+// The forms for a new voice. Closing one keeps what is in it, until it is saved.
+
+import { Failure, request, sound } from "../api.js";
+import { button, field, fold, group, hint, input, linesOf, select, textArea } from "../controls.js";
+import { make } from "../dom.js";
+import { isFilledIn, Outcome } from "../outcome.js";
+import { prefer, preferences } from "../preferences.js";
+import { Sheet, submitButton } from "../sheet.js";
+import { ClipMaker } from "./clip-maker.js";
+
+/** @import { Key } from "../i18n.js" */
+/** @import { Voice } from "../types.js" */
+/** @import { Booth } from "./clip-maker.js" */
+
+/**
+ * @typedef {object} Recipe
+ * @property {Key} title
+ * @property {Node[]} content
+ * @property {Record<string, HTMLElement>} controls by the names that the server's failures give them
+ * @property {<T>(send: (draft: object) => Promise<T>) => Promise<T>} withDraft
+ * @property {() => void} saved clears the form for the next voice
+ */
+
+/** @type {Record<string, string>} */
+const FIELD_AT_FAULT = {
+  name_taken: "name",
+  bad_url: "url",
+  server_unreachable: "url",
+  wrong_server: "url",
+  transcript_missing: "transcript",
+  language_unsupported: "language",
+  reference_missing: "path_map",
+  bad_mapping: "path_map",
+  weights_failed: "gpt_weights",
+  weights_needed: "gpt_weights",
+  key_refused: "api_key",
+};
+const LANGUAGES = /** @type {const} */ (["en", "zh", "ja", "ko", "yue"]);
+
+const nameInput = () => input({ required: true, maxLength: 80 });
+const speedInput = () => input({ type: "number", min: "0.5", max: "2", step: "any", placeholder: "1.0" });
+/** @param {Partial<HTMLInputElement>} [properties] */
+const codeInput = (properties) => input({ spellcheck: false, autocapitalize: "off", ...properties });
+/** @param {{value: string}} control */
+const given = ({ value }) => value.trim() || null;
+
+/** @param {string} text lines of `here = there` */
+function pathMap(text) {
+  const pairs = linesOf(text).map((line) => line.split(/\s*=\s*/).map((side) => side.replace(/^(["'])(.*)\1$/, "$2")));
+  if (pairs.some((pair) => pair.length !== 2 || pair.includes(""))) throw new Failure("bad_mapping");
+  return Object.fromEntries(pairs);
+}
+
+/**
+ * @param {ClipMaker} maker
+ * @returns {Recipe}
+ */
+function gptSovits(maker) {
+  const controls = {
+    name: nameInput(),
+    url: codeInput({ required: true, inputMode: "url", value: preferences.speechServer }),
+    transcript: maker.transcript,
+    language: select([["", "automatic"], ...LANGUAGES.map((code) => /** @type {[string, Key]} */ ([code, `language.${code}`]))]),
+    servers: textArea({ spellcheck: false }),
+    server_path: codeInput(),
+    path_map: textArea({ spellcheck: false }),
+    gpt_weights: codeInput(),
+    sovits_weights: codeInput(),
+    speed: speedInput(),
+  };
+  const { name, url, language, servers, server_path, path_map, gpt_weights, sovits_weights, speed } = controls;
+  const more = /** @type {const} */ (["language", "servers", "server_path", "path_map", "gpt_weights", "sovits_weights", "speed"]);
+  server_path.oninput = () => maker.askForTranscript();
+  return {
+    title: "voices.new",
+    controls,
+    content: [
+      group("draft.clip", maker.element),
+      group("draft.details", field("draft.name", name), field("draft.url", url)),
+      fold("draft.more", ...more.map((each) => field(`draft.${each}`, controls[each]))),
+    ],
+    withDraft: (send) =>
+      maker.use((clip) => {
+        if (!clip && !given(server_path)) throw new Failure("no_clip");
+        const urls = [url.value.trim(), ...linesOf(servers.value)];
+        return send({
+          engine: "gpt-sovits",
+          name: name.value.trim(),
+          url: urls.length > 1 ? urls : urls[0],
+          clip: clip?.clip,
+          transcript: maker.transcript.value.trim(),
+          language: given(language),
+          server_path: given(server_path),
+          path_map: pathMap(path_map.value),
+          gpt_weights: given(gpt_weights),
+          sovits_weights: given(sovits_weights),
+          speed: speed.valueAsNumber || null,
+        });
+      }),
+    saved() {
+      prefer({ speechServer: url.value.trim() });
+      for (const control of [name, language, server_path, gpt_weights, sovits_weights, speed]) control.value = "";
+      maker.reset();
+    },
+  };
+}
+
+/** @returns {Recipe} */
+function openAi() {
+  const controls = {
+    name: nameInput(),
+    url: codeInput({ required: true, inputMode: "url", placeholder: "http://127.0.0.1:8880/v1" }),
+    model: codeInput({ required: true, placeholder: "kokoro" }),
+    voice: codeInput({ required: true, placeholder: "af_heart" }),
+    languages: codeInput({ required: true, value: "en" }),
+    api_key: input({ type: "password", autocomplete: "new-password" }),
+    speed: speedInput(),
+  };
+  const { name, url, model, voice, languages, api_key, speed } = controls;
+  return {
+    title: "voices.newOpenAi",
+    controls,
+    content: [
+      make("div", "stack", hint("openai.hint"), field("draft.name", name), field("llm.url", url),
+        make("div", "pair", field("llm.model", model), field("openai.voice", voice)),
+        field("openai.languages", languages), field("openai.key", api_key), field("draft.speed", speed)),
+    ],
+    withDraft: (send) =>
+      send({
+        engine: "openai",
+        name: name.value.trim(),
+        url: url.value.trim(),
+        model: model.value.trim(),
+        voice: voice.value.trim(),
+        languages: languages.value.split(/[\s,，、]+/).filter(Boolean),
+        api_key: given(api_key),
+        speed: speed.valueAsNumber || null,
+      }),
+    saved() {
+      for (const control of [name, voice, api_key, speed]) control.value = "";
+    },
+  };
+}
+
+/**
+ * @param {Recipe} recipe
+ * @param {Booth} booth
+ * @param {(voice: Voice) => void} onSaved
+ */
+function draftSheet({ title, content, controls, withDraft, saved }, { player }, onSaved) {
+  const outcome = new Outcome(({ code, message }) => {
+    const named = ["invalid", "bad_voice"].includes(code) ? message.match(/\w+(?=:)/g) : null;
+    const control = [FIELD_AT_FAULT[code], ...(named ?? [])].map((name) => controls[name]).find((each) => each instanceof Element);
+    return control?.closest("[hidden]") ? null : control;
+  });
+  const save = () =>
+    outcome.run("saving", async () => {
+      const voice = await withDraft((draft) => request("POST", "/api/voices", draft));
+      saved();
+      sheet.dialog.close();
+      onSaved(voice);
+    });
+  const sheet = new Sheet(title, { submit: save });
+  /** @param {AbortSignal} signal */
+  const speak = (signal) => withDraft((draft) => sound("POST", "/api/voices/preview", { draft }, signal));
+  /** @type {HTMLButtonElement} */
+  const preview = button("voices.preview", () => isFilledIn(sheet.form) && player.toggle(preview, outcome, speak), { symbol: "play" });
+  sheet.body.append(...content);
+  sheet.foot.append(outcome.line, make("div", "row end", preview, submitButton("save")));
+  return sheet;
+}
+
+/**
+ * @param {Booth} booth
+ * @param {(voice: Voice) => void} onSaved
+ */
+export function newVoiceSheets(booth, onSaved) {
+  const maker = new ClipMaker(booth);
+  return { maker, cloned: draftSheet(gptSovits(maker), booth, onSaved), served: draftSheet(openAi(), booth, onSaved) };
+}
