@@ -33,6 +33,13 @@ def test_a_reply_that_is_held_again_and_again_still_ends():
     assert ended
 
 
+def test_an_answer_in_the_pause_after_a_clause_cuts_off_no_word():
+    playout, _ = playing(1)
+    playout.segments[0].extend(np.zeros(RATE // 2, np.float32))
+    playout.read(RATE + FRAME)
+    assert playout.heard == len("one two three four")
+
+
 def test_a_clause_that_is_still_being_made_is_not_taken_as_heard():
     playout, ended = playing(0.5, complete=False)
     assert len(playout.read(RATE)) == RATE / 2

@@ -100,6 +100,13 @@ def test_the_first_clause_leaves_before_its_sentence_ends():
     assert said(["Oh dear, what "], QUICK, finish=False) == ["Oh dear,"]
 
 
+def test_text_that_is_all_there_is_not_cut_after_one_word():
+    speech = SpeechText()
+    speech.feed("Oh, hello! Come in.")
+    speech.finish()
+    assert ClauseCutter(speech, "en").next(QUICK).text == "Oh, hello!"
+
+
 def test_a_first_clause_does_not_end_on_a_word_that_leans_on_the_next():
     assert said(["We all went down to the old stone harbour today."], QUICK)[0] == "We all went down to the old"
 

@@ -138,7 +138,7 @@ def test_push_to_talk_hears_only_while_held_and_answers_on_release():
     assert run(machine, 1, 0.99) == []
     assert machine.press() == [Order.STOP]
     assert run(machine, 1, 0.99) + run(machine, 3, 0) == []
-    (asked,) = machine.end_turn()
+    (asked,) = machine.release() + run(machine, 0.2, 0)
     assert machine.transcribed(asked.span, "I was thinking and")[-1] is Order.COMMIT
 
 
@@ -228,7 +228,7 @@ def test_no_ordering_of_events_sticks_or_loses_words(seed):
                 case 10:
                     world.do(machine.press())
                 case 11:
-                    world.do(machine.end_turn())
+                    world.do(rng.choice([machine.end_turn, machine.release])())
         world.do(machine.set_push_to_talk(False))
         sound(0.2, 0)
         while world.pending:

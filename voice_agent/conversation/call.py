@@ -126,7 +126,7 @@ class Call:
         self._do(self._machine.set_push_to_talk(enabled))
 
     def hold_button(self, down: bool) -> None:
-        self._do(self._machine.press() if down else self._machine.end_turn())
+        self._do(self._machine.press() if down else self._machine.release())
 
     async def close(self) -> None:
         """Words that were already spoken are still transcribed and kept."""

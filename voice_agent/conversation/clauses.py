@@ -76,7 +76,9 @@ class ClauseCutter:
             if mark.lastgroup == "stop":
                 verdict = self._ends_sentence(mark)
             elif mark.lastgroup == "comma":
-                verdict = (self._first or seconds >= pacing.max_seconds / 2) and self._is_pause(mark)
+                # "Oh," on its own is worth its flat melody only while the rest is still being written.
+                hurry = self._first and (not finished or seconds >= 0.5)
+                verdict = (hurry or seconds >= pacing.max_seconds / 2) and self._is_pause(mark)
             else:
                 longest = pacing.first_seconds if self._first else pacing.max_seconds
                 verdict = self._is_breath(mark, seconds, min(longest, pacing.max_seconds))

@@ -26,8 +26,10 @@ class Segment:
 
     @property
     def seconds(self) -> float:
-        """An estimate, until it is complete."""
-        return max(len(self.samples) / RATE, 0 if self.complete else spoken_seconds(self.clause.text))
+        """Of speech, without the pause after it. An estimate, until it is complete."""
+        if self.complete:
+            return len(np.trim_zeros(self.samples, "b")) / RATE
+        return max(len(self.samples) / RATE, spoken_seconds(self.clause.text))
 
 
 class Playout:
@@ -57,7 +59,9 @@ class Playout:
         if not self._position:
             return self._heard
         segment = self.segments[0]
-        return max(self._heard, segment.clause.written_end(self._position / RATE / segment.seconds))
+        return max(
+            self._heard, segment.clause.written_end(self._position / max(self._position, segment.seconds * RATE))
+        )
 
     def withdraw(self) -> list[WrittenClause]:
         """Take back the clauses that have not begun to play."""

@@ -19,6 +19,8 @@ PRE_ROLL = _ms(320)
 PAUSE = _ms(96)
 # The silence before a reply may sound, by how the transcript ends.
 PATIENCE = {Ending.FINISHED: _ms(500), Ending.UNCLEAR: _ms(900), Ending.UNFINISHED: _ms(1600)}
+# Sound is still taken for this long after the talk button comes up: people let go on their last syllable.
+RELEASE_TAIL = _ms(160)
 # A turn stays open until its reply is ready to sound, but for no more silence than this.
 LONGEST_WAIT = _ms(2000)
 

@@ -74,9 +74,10 @@ class _Turn:
     last_voice: int
     speaking: bool = True
     deliberate: bool = False  # ended by a button, so there is nothing to wait for
+    ends_at: int | None = None  # once the talk button has come up
     asked: Span | None = None  # the unsettled speech, once it has paused
     texts: dict[Span, str | None] = field(default_factory=dict)  # in order; None until transcribed
-    earlier: str = ""  # what the unsettled speech read as, before it went on
+    earlier: dict[int, str] = field(default_factory=dict)  # by start: what speech read as, before it went on
 
     @property
     def text(self) -> str:
@@ -114,7 +115,7 @@ class TurnMachine:
         if turn and turn.speaking:
             if self._push_to_talk or probability >= timing.SPEECH_OFF:
                 turn.last_voice = self.now
-            if self.now - turn.began >= timing.LONGEST_TURN:
+            if self.now >= (turn.ends_at or turn.began + timing.LONGEST_TURN):
                 return self.end_turn()
             if self.now - turn.last_voice >= timing.PAUSE:
                 return self._pause(turn)
@@ -127,9 +128,8 @@ class TurnMachine:
         turn = self._turn
         if turn is None or turn.texts.get(span, "") is not None:
             return []
-        if span == turn.asked:
-            text = text or turn.earlier  # a cough after the words must not erase them
-        turn.texts[span] = text
+        # A cough after the words must not erase them.
+        text = turn.texts[span] = text or turn.earlier.get(span.start, "")
         if turn.speaking or None in turn.texts.values():
             return [Show(turn.text)] if text else []
         held = self.phase is Phase.HELD
@@ -171,17 +171,24 @@ class TurnMachine:
 
     def press(self) -> list[Action]:
         """The talk button went down."""
+        if self._turn:
+            self._turn.ends_at = None
         if not self._push_to_talk or (self._turn and self._turn.speaking):
             return []
         return [*self._stop(), *self._onset()]
 
+    def release(self) -> list[Action]:
+        if self._push_to_talk and self._turn and self._turn.speaking:
+            self._turn.ends_at = self.now + timing.RELEASE_TAIL
+        return []
+
     def end_turn(self) -> list[Action]:
-        """The talk button came up, or the microphone was muted: no more is coming."""
+        """No more is coming, as when the microphone is muted."""
         turn = self._turn
         self._voiced = 0
         if turn is None:
             return []
-        turn.deliberate = True
+        turn.deliberate, turn.ends_at = True, None
         return self._pause(turn) if turn.speaking else self._commit_if_due()
 
     def _onset(self) -> list[Action]:
@@ -201,11 +208,11 @@ class TurnMachine:
         assert span
         length, pause = span.end - span.start, began - turn.last_voice
         if length >= timing.LONG_SPEECH or (length >= timing.SETTLED_SPEECH and pause >= timing.SETTLED_PAUSE):
-            turn.start, turn.earlier = max(span.end, began - timing.PRE_ROLL), ""
+            turn.start = max(span.end, began - timing.PRE_ROLL)
         elif (text := turn.texts.pop(span)) is None:
             actions.append(Abandon(span))
         else:
-            turn.earlier = text
+            turn.earlier[span.start] = text
         turn.speaking, turn.deliberate, turn.asked, turn.last_voice = True, False, None, self.now
         return actions
 
@@ -216,7 +223,7 @@ class TurnMachine:
 
     def _cut(self, turn: _Turn) -> list[Action]:
         span = Span(turn.start, self.now)
-        turn.texts[span], turn.start, turn.earlier = None, self.now, ""
+        turn.texts[span], turn.start = None, self.now
         return [Transcribe(span, 0, self._peak)]
 
     def _commit_if_due(self) -> list[Action]:
