@@ -83,7 +83,7 @@ async def test_doctor_tries_each_part_and_names_the_broken_one(tmp_path):
 @pytest.mark.skipif(os.name == "nt", reason="Windows cannot send Ctrl+C to one process")
 def test_it_starts_offline_and_ctrl_c_leaves_no_process(tmp_path):
     model("en_US-kristin-medium"), model("whisper-base"), model("smollm2-135m")
-    with ServerProcess(tmp_path, "--persona", "wren", env={"HF_ENDPOINT": f"http://127.0.0.1:{free_port()}"}) as server:
+    with ServerProcess(tmp_path, env={"HF_ENDPOINT": f"http://127.0.0.1:{free_port()}"}) as server:
         children = psutil.Process(server.process.pid).children(recursive=True)
         server.process.send_signal(signal.SIGINT)
         assert server.process.wait() == 0

@@ -49,6 +49,14 @@ def test_a_passing_fault_does_not_settle_for_the_fallback(store, hub):
         store.chat_model(None)
 
 
+def test_having_the_fallback_does_not_keep_the_better_model_away(store, hub):
+    store.fetch("smollm2-135m")
+    hub.files[SMALL] = 503
+    assert "could not be fetched" in store.chat_model(None).notice
+    hub.files[SMALL] = b"GGUF"
+    assert store.chat_model(None).name == "qwen2.5-0.5b"
+
+
 def test_a_local_file(store, tmp_path):
     path = tmp_path / "mine.gguf"
     with pytest.raises(ModelError, match="Cannot read"):

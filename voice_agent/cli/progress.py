@@ -37,15 +37,17 @@ class ProgressBars:
                 if not self._tasks:
                     self.stop()
                 return
+            title = f"{_VERBS[progress.stage]} {progress.name}"
             if task is None:
-                size = f" ({progress.total / 1e6:.0f} MB)" if progress.total and progress.stage == "download" else ""
-                title = f"{_VERBS[progress.stage]} {progress.name}{size}"
                 if self._bars.disable:
                     self._console.print(title)
                 self._bars.start()
-                task = self._bars.add_task(title, total=progress.total)
+                task = self._bars.add_task(title)
                 self._tasks[progress.name] = (progress.stage, task)
-            self._bars.update(task, completed=progress.done, total=progress.total)
+            # The total grows as a download learns of its files.
+            if progress.stage == "download" and (progress.total or 0) > 1e6:
+                title += f" ({(progress.total or 0) / 1e6:.0f} MB)"
+            self._bars.update(task, description=title, completed=progress.done, total=progress.total)
 
     def stop(self) -> None:
         if not self._bars.disable:

@@ -3,6 +3,7 @@
 NAME/            one model; renamed into place whole, with its marker
 .partial/NAME/   an installation under way, or the downloads that a broken one can resume from
 .locks/NAME      held while installing
+.refused/NAME    the hub refused this default chat model, so starts do not ask again
 """
 
 import hashlib
@@ -94,14 +95,20 @@ class ModelStore:
         for name in (best, other):
             if self.installed(name):
                 return self.chat_model(name)
-        cause = f"{best} is not installed"
-        if not self.installed(FALLBACK_CHAT):
+        cause = f"the model hub refused {best}"
+        # The fallback may be here for another reason, such as the tests, so only a refusal settles for it.
+        refused = self.directory / ".refused" / best
+        if not (refused.exists() and self.installed(FALLBACK_CHAT)):
             try:
                 return self.chat_model(best)
             except ModelError as error:
-                if error.code != "model_refused":
+                if error.code == "model_refused":
+                    refused.parent.mkdir(exist_ok=True)
+                    refused.touch()
+                elif error.code == "model_offline" and self.installed(FALLBACK_CHAT):
+                    cause = f"{best} could not be fetched"
+                else:
                     raise
-                cause = f"the model hub refused {best}"
         notice = (
             f"Replies come from {FALLBACK_CHAT}, a tiny English model that often talks nonsense, because {cause}. "
             f"Choose another language model in the settings, or run `voice-agent models pull {best}` "
