@@ -1,6 +1,18 @@
 """A companion you talk to aloud. Use it through its commands and routes; only `__all__` is offered to Python."""
 
+from importlib import import_module
 from importlib.metadata import version
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from voice_agent.guard import Guard, GuardContext, RuleGuard
 
 __version__ = version("voice-agent")
-__all__ = ["__version__"]
+__all__ = ["Guard", "GuardContext", "RuleGuard", "__version__"]
+
+
+def __getattr__(name: str) -> object:
+    """Imported on first use, since every command and child process loads this module."""
+    if name not in __all__:
+        raise AttributeError(f"module 'voice_agent' has no attribute {name!r}")
+    return getattr(import_module("voice_agent.guard"), name)
