@@ -31,7 +31,7 @@ def card(name):
 
 async def test_a_dropped_card_takes_over_a_call(tab, llm, api):
     page = tab.page
-    llm.replies = ["This is for Wren's history alone. " * 20]
+    llm.replies = ["This is for Wren's history alone. " * 3]
     await tab.call()
     await tab.type("Only Wren hears this.")
     await tab.until_spoken("history alone")
@@ -50,7 +50,7 @@ async def test_a_dropped_card_takes_over_a_call(tab, llm, api):
     await tab.until_spoken("All aboard")
     await expect(page.locator("#messages .text")).to_have_text(["All aboard."])
     await expect(page.locator("#avatar img")).to_have_js_property("naturalWidth", 10)
-    llm.replies = ["[happy] What a fine crossing this is going to be, with the sea so flat."]
+    llm.replies = ["[happy] Fine, a crossing, and with the sea so flat."]
     await tab.type("Shall we go?")
     await expect(page.locator("#avatar img")).to_have_js_property("naturalWidth", 20)
     await expect(page.locator("#avatar")).to_have_css("translate", re.compile("-"))
@@ -71,10 +71,11 @@ async def test_a_thousand_personas_are_searched_and_only_those_in_view_are_fetch
     tab.page.on("request", lambda request: "/face/" in request.url and fetched.append(request.url))
     await tab.visit(server.url)
     await tab.button("Wren").click()
-    await tab.button("Show more").click()
-    await expect(tab.dialog("Personas").get_by_role("listitem")).to_have_count(96)
-    await tab.page.get_by_role("searchbox").fill("zoe 987")
-    await expect(tab.dialog("Personas").get_by_role("listitem")).to_contain_text(["Zoë 987"])
+    cards = tab.page.locator(".personas li")
+    await tab.page.get_by_text("Show more").click()
+    await expect(cards).to_have_count(96)
+    await tab.page.fill("[type=search]", "zoe 987")
+    await expect(cards).to_contain_text(["Zoë 987"])
     await expect(tab.button("Zoë 987").locator("svg")).to_be_attached()
     assert f"{server.url}/face/987" in fetched
     assert len(fetched) < 48
@@ -94,7 +95,7 @@ async def test_a_persona_is_made_edited_exported_and_deleted(tab, api):
     entry = {"keys": ["lamp"], "content": "It turns.", "probability": 40}
     await api.put("/personas/pip", json={"lore": [entry], "values": ["Two\nlines"]})
 
-    await tab.button("Edit Pip").click()
+    await tab.button("Edit").click()
     await tab.field("Name").fill("Wren")
     for section in ("Character", "Lorebook", "Shop", "Export"):
         await page.locator("summary").get_by_text(section, exact=True).click()

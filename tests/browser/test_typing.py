@@ -69,7 +69,15 @@ async def test_enter_within_an_input_method_or_with_shift_does_not_send(tab):
 
 async def test_text_stays_text(server, new_tab):
     """Canned answers, since the server strips markup from replies before the page could be tried by it."""
-    persona = {"id": "x", "name": MARKUP, "language": "en", "description": MARKUP, "avatar": None, "active": True}
+    persona = {
+        "id": "x",
+        "name": MARKUP,
+        "language": "en",
+        "description": MARKUP,
+        "avatar": None,
+        "sprites": {},
+        "active": True,
+    }
     messages = [message(1, MARKUP, "user"), message(2, MARKUP, "assistant")]
     tab = await new_tab()
     await tab.page.route("**/api/personas", lambda route: route.fulfill(json=[persona]))

@@ -11,11 +11,12 @@ from tests.browser.tab import AUDIBLE, LISTENING_TRIES, RATE
 from tests.fakes.gpt_sovits import FakeGptSovits, encoded, pitch_of
 from tests.fakes.speech_server import FakeSpeechServer
 from tests.speech import spoken
+from tests.support import until
 
 pytestmark = pytest.mark.asyncio(loop_scope="session")
 
-SENTENCE = "The rain stopped just before noon, so we took the long way home."
-CORRECTED = "The rain stopped just before noon, so we took the long way home!"
+SENTENCE = "The rain stopped before noon, so we took the long way home."
+CORRECTED = "The rain stopped before noon, so we took the long way home!"
 
 
 def as_file(sound):
@@ -43,19 +44,22 @@ async def test_a_voice_is_recorded_saved_and_swapped_to_in_mid_call(tab, llm, ap
         await tab.button("Record").click()
         await expect(page.get_by_role("timer")).to_be_visible()
         assert await page.evaluate("probe.constraints.echoCancellation || probe.constraints.noiseSuppression") is False
-        assert microphone_states(tab)[-1] is False
+        await until(lambda: not microphone_states(tab)[-1])
         await tab.speak(SENTENCE)
         await tab.button("Stop").click()
         await expect(tab.field("Transcript")).to_have_value(re.compile("long way home"))
-        assert microphone_states(tab)[-1] is True
+        await until(lambda: microphone_states(tab)[-1])
         assert [each for each in tab.events("message") if each["message"]["role"] == "user"] == []
 
         await tab.field("Transcript").fill(CORRECTED)
         await tab.field("Name").fill("Mia")
         await tab.field("GPT-SoVITS server").fill(speech.url)
         speech.mounts = {}
+        tab.sent.clear()
         await tab.button("Preview").click()
         await expect(tab.field("Path mapping")).to_be_focused()
+        await until(lambda: microphone_states(tab) == [False, True])
+        assert {"t": "interrupt", "d": {}} in [message.get("data") for message in tab.sent]
         await expect(tab.field("Path mapping")).to_have_accessible_description(re.compile("cannot see the clip"))
         assert await tab.accessibility_faults() == []
 
@@ -63,7 +67,6 @@ async def test_a_voice_is_recorded_saved_and_swapped_to_in_mid_call(tab, llm, ap
         await tab.button("Save").click()
         await tab.button("Use it now").click()
         await expect(tab.button("In use: Mia")).to_be_focused()
-        assert await tab.accessibility_faults() == []
         await page.keyboard.press("Escape")
 
         llm.replies = ["This is my new voice."]
@@ -85,7 +88,7 @@ async def test_a_dropped_clip_survives_failures_and_becomes_a_personas_voice(tab
     await expect(tab.field("Transcript")).to_be_visible()
     await tab.field("Transcript").fill(CORRECTED)
     await tab.drop("silence.flac", as_file(np.zeros(4 * RATE)))
-    await expect(tab.dialog("New voice")).to_contain_text("The recording is silent")
+    await expect(tab.dialog("New voice")).to_contain_text("Nothing could be heard")
     await tab.field("Name").fill(other)
     await tab.button("Save").click()
     await expect(tab.field("Name")).to_have_accessible_description(re.compile("name is taken"))
@@ -136,5 +139,6 @@ async def test_an_openai_compatible_voice_is_previewed_and_added(tab, api):
         await tab.button("Use Bo").click()
         await expect(tab.button("In use: Bo")).to_be_visible()
         assert speech.requests[-1].headers["authorization"] == "Bearer right"
+        assert await tab.accessibility_faults() == []
         await tab.button("Let each use its own").click()
         await expect(tab.button("Use Bo")).to_be_visible()

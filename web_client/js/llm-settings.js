@@ -108,8 +108,9 @@ export class LlmSettings {
     const { signal } = (this.#test = new AbortController());
     showResult(this.#result, "", word(make("span"), "llm.testing"));
     try {
+      const trial = request("POST", "/api/settings/test-llm", this.read(), signal);
       /** @type {{model: string, models: string[], first_token_ms: number}} */
-      const { model, models, first_token_ms } = await withProgress(byId("settings-progress"), request("POST", "/api/settings/test-llm", this.read(), signal));
+      const { model, models, first_token_ms } = await withProgress(byId("settings-progress"), trial);
       byId("llm-models").replaceChildren(...models.map((name) => new Option(name, name)));
       showResult(this.#result, "good", word(make("span"), "llm.works", { model, ms: Math.round(first_token_ms) }));
     } catch (error) {

@@ -23,6 +23,7 @@ import { setUpSoundPanel } from "./sound-panel.js";
 import { Speaker } from "./speaker.js";
 import { Stage } from "./stage.js";
 import { untilReady } from "./startup.js";
+import { VOICE_FAILURES } from "./voices/choice.js";
 import { Player } from "./voices/player.js";
 import { Recorder } from "./voices/recorder.js";
 import { Studio } from "./voices/studio.js";
@@ -46,8 +47,6 @@ const picker = new Picker(cast);
 const studio = new Studio({ player: new Player(call, speaker), recorder: new Recorder(call) }, cast);
 const openPersonas = /** @type {const} */ ({ label: "action.personas", run: () => picker.open() });
 const openVoices = /** @type {const} */ ({ label: "action.voices", run: () => studio.open() });
-
-const VOICE_FAILURES = /voice|_audio$|^(server|reference|weights|piper)_|^(wrong_server|transcript_missing|language_unsupported|models_lost|key_refused)$/;
 
 /** @type {Health["status"]} */
 let health = "starting";

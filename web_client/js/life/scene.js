@@ -60,7 +60,7 @@ export function setUpScene(life) {
     if (!scene) return;
     byId("scene-label").textContent = scene.label;
     const span = scene.until ? t("scene.until", { time: when(scene.until) }) : t("scene.since", { time: when(scene.since) });
-    byId("scene-detail").textContent = [span, scene.note].filter(Boolean).join(" · ");
+    byId("scene-detail").textContent = [scene.label, span, scene.note].filter(Boolean).join(" · ");
     const focused = moves.contains(document.activeElement);
     moves.replaceChildren(...scene.next.map((state) => Object.assign(make("button", "", scene.labels[state]), { onclick: () => move(state) })));
     // The summary reads out the new state.

@@ -56,9 +56,9 @@ export class Cast extends EventTarget {
 
   /** @param {Persona[]} personas */
   #take(personas) {
-    const before = this.current?.id;
+    const before = this.personas.length ? (this.current?.id ?? "") : null;
     this.personas = personas;
-    if (before && before !== this.current?.id) this.dispatchEvent(new Event("switch"));
+    if (before !== null && before !== (this.current?.id ?? "")) this.dispatchEvent(new Event("switch"));
     this.dispatchEvent(new Event("change"));
   }
 }

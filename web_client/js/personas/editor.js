@@ -69,7 +69,8 @@ export class Editor {
   #showHead(persona) {
     word(this.sheet.title, "personas.edit", { name: persona.name });
     const key = persona.bundled ? "editor.restore" : "editor.delete";
-    const remove = button(`${key}.yes`, () => this.#remove(persona, key), { style: "quiet destructive", symbol: persona.bundled ? "again" : "trash" });
+    const symbol = persona.bundled ? "again" : "trash";
+    const remove = button(`${key}.yes`, () => this.#remove(persona, key), { style: "quiet destructive", symbol });
     this.#removal.replaceChildren(...(persona.own ? [remove] : []));
   }
 

@@ -81,7 +81,10 @@ export function record(schema, values) {
   return {
     elements: controls.map(({ control }) => control.element),
     /** Only what was edited, since a control may not give back exactly what it was given. */
-    changes: () => Object.fromEntries(controls.flatMap(({ name, control, first }) => (JSON.stringify(control.read()) === first ? [] : [[name, control.read()]]))),
+    changes() {
+      const edited = controls.filter(({ control, first }) => JSON.stringify(control.read()) !== first);
+      return Object.fromEntries(edited.map(({ name, control }) => [name, control.read()]));
+    },
     /** @param {string[]} path */
     find: ([name, ...rest]) => controls.find((each) => each.name === name)?.control.find(rest),
   };

@@ -20,6 +20,9 @@ const CARD_FILES = ".png,.apng,.json,.charx,.jpg,.jpeg";
 /** @param {string} text */
 const folded = (text) => text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase();
 
+/** @type {(text: string, terms: string[]) => boolean} */
+const includesAll = (text, terms) => terms.every((term) => text.includes(term));
+
 /** @param {(persona: Persona) => void} onMade */
 function creationSheet(onMade) {
   const name = input({ required: true, maxLength: 80, autofocus: true });
@@ -39,7 +42,7 @@ function creationSheet(onMade) {
 }
 
 export class Picker {
-  #sheet = new Sheet("personas.title");
+  #sheet = new Sheet("personas.title", { submit: () => this.#search.value.trim() && this.#list.querySelector("button")?.click() });
   #outcome = new Outcome();
   #search = label(input({ type: "search" }), "personas.search");
   #list = make("ul", "personas");
@@ -76,13 +79,13 @@ export class Picker {
     };
     const tools = make(
       "div",
-      "row wrap",
+      "row wrap persona-tools",
       make("div", "field", this.#search),
       button("personas.new", () => creation.open(), { symbol: "plus" }),
       fileButton("personas.import", CARD_FILES, (files) => this.take(files), true),
     );
     this.#sheet.dialog.classList.add("wide");
-    this.#sheet.body.append(tools, this.#arrivals.element, this.#list, make("div", "row wrap", this.#more, this.#count), hint("personas.dropHint"));
+    this.#sheet.body.append(tools, this.#arrivals.element, this.#list, make("div", "row wrap", this.#more, this.#count, hint("personas.dropHint")));
     this.#sheet.foot.append(this.#outcome.line);
     cast.addEventListener("change", () => this.#sheet.dialog.open && this.#render());
   }
@@ -122,7 +125,7 @@ export class Picker {
   #matches() {
     const terms = folded(this.#search.value).split(/\s+/).filter(Boolean);
     /** @param {string[]} texts */
-    const hasAll = (...texts) => !terms.length || terms.every(String.prototype.includes, folded(texts.join(" ")));
+    const hasAll = (...texts) => !terms.length || includesAll(folded(texts.join(" ")), terms);
     return this.#cast.personas
       .filter(({ name, aliases, description }) => hasAll(name, ...aliases, description))
       .map((persona) => ({ persona, rank: 4 * +hasAll(persona.name, ...persona.aliases) + 2 * +persona.active + +persona.bundled }))

@@ -57,7 +57,9 @@ export function describeScenes(scenes) {
   /** @param {string} state */
   const named = (state) => scenes.states[state]?.label || state;
   const states = Object.entries(scenes.states).map(([state, { note, next }]) => {
-    const hours = scenes.schedule.filter((each) => each.state === state).map(({ days, start, end }) => `${[days].flat().join(", ")} ${start}–${end}`);
+    const hours = scenes.schedule
+      .filter((each) => each.state === state)
+      .map(({ days, start, end }) => `${[days].flat().join(", ")} ${start}–${end}`);
     const facts = [note, ...hours].filter(Boolean).map((fact) => make("p", "hint", fact));
     return make("div", "", make("strong", "", named(state)), next.length ? ` → ${next.map(named).join(", ")}` : "", ...facts);
   });

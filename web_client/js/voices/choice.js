@@ -1,8 +1,12 @@
 // Which voice speaks. The `voice` setting outranks the GPTSOVITS_* variables, and those a persona's own voice.
 
 import { personaPath, request } from "../api.js";
+import { dismiss } from "../notices.js";
 
 /** @import { Settings, Voice } from "../types.js" */
+
+export const VOICE_FAILURES =
+  /voice|_audio$|^(server|reference|weights|piper)_|^(wrong_server|transcript_missing|language_unsupported|models_lost|key_refused)$/;
 
 /** @returns {Promise<Voice[]>} */
 export const listVoices = () => request("GET", "/api/voices");
@@ -11,7 +15,10 @@ export const listVoices = () => request("GET", "/api/voices");
 export const voicePath = (id) => `/api/voices/${encodeURIComponent(id)}`;
 
 /** @param {string | null} voice null follows the persona */
-export const useVoice = (voice) => request("PATCH", "/api/settings", { voice });
+export function useVoice(voice) {
+  dismiss(VOICE_FAILURES);
+  return request("PATCH", "/api/settings", { voice });
+}
 
 /**
  * Clear whatever outranks the voice that a persona was just given.

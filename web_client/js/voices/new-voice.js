@@ -149,7 +149,8 @@ function openAi() {
  */
 function draftSheet({ title, content, controls, withDraft, saved }, { player }, onSaved) {
   const outcome = new Outcome(({ code, message }) => {
-    const named = ["invalid", "bad_voice"].includes(code) ? message.match(/\w+(?=:)/g) : null;
+    // These sentences start with the field's path, whose last part is its name.
+    const named = ["invalid", "bad_voice"].includes(code) ? message.split(" ")[0].match(/\w+/g)?.reverse() : null;
     const control = [FIELD_AT_FAULT[code], ...(named ?? [])].map((name) => controls[name]).find((each) => each instanceof Element);
     return control?.closest("[hidden]") ? null : control;
   });
@@ -176,5 +177,6 @@ function draftSheet({ title, content, controls, withDraft, saved }, { player }, 
  */
 export function newVoiceSheets(booth, onSaved) {
   const maker = new ClipMaker(booth);
+  window.addEventListener("beforeunload", (event) => maker.clip && event.preventDefault());
   return { maker, cloned: draftSheet(gptSovits(maker), booth, onSaved), served: draftSheet(openAi(), booth, onSaved) };
 }
