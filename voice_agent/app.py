@@ -214,7 +214,12 @@ class App:
         def note(error: VoiceError) -> None:
             self.start_notices.append(Notice(error.code, str(error)))
 
-        await Speaker(self.voices, lambda: self.profile().voices, note).warm()
+        # A voice server may be slow or away, so it is warmed when a call starts.
+        remote = {
+            name.casefold() for each in self.voices.list() if each.engine != "piper" for name in (each.id, each.name)
+        }
+        local = [name for name in self.profile().voices if name.casefold() not in remote]
+        await Speaker(self.voices, lambda: local, note).warm()
 
     def _fetch_voice(self, name: str) -> Path:
         try:

@@ -41,6 +41,11 @@ def test_say_does_not_read_chinese_in_an_english_voice(tmp_path):
     assert not (tmp_path / "out.wav").exists()
 
 
+def test_a_mistyped_command(tmp_path):
+    result = command(tmp_path, "transcrib")
+    assert (result.returncode, len(result.stderr.splitlines()), "transcrib" in result.stderr) == (2, 2, True)
+
+
 def test_an_unreadable_audio_file(tmp_path):
     (tmp_path / "notes.wav").write_text("not sound")
     assert_fails_plainly(command(tmp_path, "transcribe", "notes.wav"), "notes.wav")

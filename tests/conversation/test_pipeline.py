@@ -68,3 +68,8 @@ async def test_a_message_that_cannot_fit_is_an_error_and_the_next_turn_works(app
     with pytest.raises(ContextOverflow):
         await chat(conversation, "a " * 1500)
     assert await chat(conversation, "Hello.") == "Hello there."
+
+
+async def test_a_note_that_the_model_copies_is_not_shown(app, llm):
+    llm.replies = [list('[Friday 2026-12-25 09:00]\nHello [you]. [background: "Busy."]\n\nSee items[0')]
+    assert await chat(await app.conversation(), "Hello.") == "Hello [you]. See items[0"

@@ -116,6 +116,12 @@ def test_fragments_too_short_for_the_voice_are_joined():
     assert said(["Oh. Well, that is good news. Yes."], pacing) == ["Oh. Well, that is good news.", "Yes."]
 
 
+def test_a_slow_voice_gets_short_clauses_but_only_at_punctuation():
+    pacing = Pacing(first_seconds=math.inf, min_seconds=1, max_seconds=4, speculate=False)
+    text = "He counted every step as he went, and far below a small boat was turning for home."
+    assert said([text], pacing) == ["He counted every step as he went,", text.partition(", ")[2]]
+
+
 def test_text_with_no_breaks_is_still_cut():
     assert [len(text) for text in said(["好" * 1000])] == [LONGEST_CLAUSE, LONGEST_CLAUSE, 200]
 

@@ -32,7 +32,10 @@ def main() -> None:
             stream.reconfigure(encoding="utf-8")  # a pipe on Windows defaults to a code page with no Chinese
     logging.basicConfig(level=logging.WARNING, format="%(message)s")
     try:
-        cli(prog_name="voice-agent")
+        sys.exit(cli(prog_name="voice-agent", standalone_mode=False))
     except (VoiceAgentError, VoiceError) as error:
         tell(str(error))
         sys.exit(1)
+    except typer.TyperException as error:
+        tell(f"{error.format_message()}\nSee --help.")
+        sys.exit(2)

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from tts.errors import VoiceError
 from voice_agent.cli.common import run, tell, with_flags
 from voice_agent.errors import VoiceAgentError
 
@@ -53,9 +54,13 @@ def say(
         if not context.obj.get("voice") and not app.settings.voice and not app.voices.environment_voice:
             # The persona's voice knows one language. A call would not wait for the other's download, but this can.
             voices += tuple(each.voice.id for each in app.voices.standby(guess_language(text)))
-        speaker = Speaker(app.voices, lambda: voices, lambda error: tell(str(error)), strict=voices == profile.voices)
+        setbacks: list[VoiceError] = []
+        speaker = Speaker(app.voices, lambda: voices, setbacks.append, strict=voices == profile.voices)
         await speaker.warm()
-        return (await recite(speaker, text, profile.usual_language)).wav()
+        sound = await recite(speaker, text, profile.usual_language)
+        for setback in setbacks:
+            tell(str(setback))
+        return sound.wav()
 
     wav = run(context, work)
     try:

@@ -1,5 +1,6 @@
 """Cutting speech text into clauses: the first as early as it can sound well, the rest whole sentences."""
 
+import math
 import re
 from dataclasses import dataclass
 
@@ -80,8 +81,9 @@ class ClauseCutter:
                 hurry = self._first and (not finished or seconds >= 0.5)
                 verdict = (hurry or seconds >= pacing.max_seconds / 2) and self._is_pause(mark)
             else:
-                longest = pacing.first_seconds if self._first else pacing.max_seconds
-                verdict = self._is_breath(mark, seconds, min(longest, pacing.max_seconds))
+                # A cut with no punctuation is heard as a fault, so after the first clause it is a last resort.
+                longest = min(pacing.first_seconds if self._first else math.inf, 2.5 * pacing.max_seconds)
+                verdict = self._is_breath(mark, seconds, longest)
             if verdict is None and not finished:
                 return None
             if verdict:

@@ -9,6 +9,7 @@ from dataclasses import replace
 from typing import Any
 
 from voice_agent.conversation.conversation import Conversation
+from voice_agent.conversation.echoed_notes import EchoedNotes
 from voice_agent.conversation.events import StatusChanged
 from voice_agent.conversation.window import MOST_MESSAGES
 from voice_agent.errors import VoiceAgentError
@@ -77,17 +78,17 @@ class Exchange:
             yield guard.feed(self.moment.script) + guard.finish()
             return
         assert self.question
-        guard = conversation.guard.after(context)
+        guard, notes = conversation.guard.after(context), EchoedNotes()
         answer = conversation.prompter.answer(profile, text, self.moment.notes, [self.question.id, *self._supersedes])
         async with aclosing(answer):
             async for chunk in answer:
-                passed = guard.feed(self._tags.feed(chunk))
+                passed = guard.feed(notes.feed(self._tags.feed(chunk)))
                 self._take_effect()
                 if passed:
                     yield passed
                 if guard.stopped:
                     return
-        if rest := guard.feed(self._tags.finish()) + guard.finish():
+        if rest := guard.feed(notes.feed(self._tags.finish()) + notes.finish()) + guard.finish():
             yield rest
 
     def commit(self) -> None:
