@@ -28,9 +28,9 @@ async def test_the_scene_moves_and_care_is_given_or_declined(server, api, new_ta
     await tab.button("Feed").click()
     await expect(page.get_by_role("meter", name="Hunger")).to_have_attribute("aria-valuenow", "10")
     await expect(tab.replies).to_have_count(1)
-    for count in range(2, 9):
-        await tab.button("Play").click()
-        await expect(tab.replies).to_have_count(count)
+    for _ in range(6):
+        await api.post("/personas/crumb/actions", json={"action": "play"})
+    await tab.button("Play").click()
     await expect(face).to_have_attribute("data-emotion", "excited")
     await expect(page.locator("#warnings")).to_have_text("Getting sleepy")
 

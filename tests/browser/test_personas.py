@@ -62,14 +62,13 @@ async def test_a_dropped_card_takes_over_a_call(tab, llm, api):
     await expect(page.locator("#avatar")).to_have_attribute("data-art", "rigged")
 
 
-async def test_a_thousand_personas_are_searched_and_only_those_in_view_are_fetched(server, api, new_tab):
-    tab, fetched = await new_tab(), []
+async def test_a_thousand_personas_are_searched_and_only_those_in_view_are_fetched(tab, server, api):
+    fetched = []
     personas = (await api.get("/personas")).json()
     extra = personas[0] | {"active": False, "bundled": False, "aliases": []}
     personas += [extra | {"id": f"p{n}", "name": f"Zoë {n}", "avatar": f"/face/{n}"} for n in range(1000)]
     await tab.page.route("**/api/personas", lambda route: route.fulfill(json=personas))
     tab.page.on("request", lambda request: "/face/" in request.url and fetched.append(request.url))
-    await tab.visit(server.url)
     await tab.button("Wren").click()
     cards = tab.page.locator(".personas li")
     await tab.page.get_by_text("Show more").click()

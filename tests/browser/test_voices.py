@@ -78,7 +78,7 @@ async def test_a_voice_is_recorded_saved_and_swapped_to_in_mid_call(tab, llm, ap
         assert await pitch_played(tab) == pytest.approx(pitch_of(asked["ref_audio_path"]), abs=4)
 
 
-async def test_a_dropped_clip_survives_failures_and_becomes_a_personas_voice(tab, api):
+async def test_voices_are_added_through_failures_assigned_and_removed(tab, api):
     page = tab.page
     clip = as_file(spoken(SENTENCE, RATE))
     [other, *_] = [voice["id"] for voice in (await api.get("/voices")).json() if voice["installed"]]
@@ -115,10 +115,7 @@ async def test_a_dropped_clip_survives_failures_and_becomes_a_personas_voice(tab
     await expect(tab.button("In use: <b>Mia</b>")).to_be_hidden()
     assert "Mia" not in json.dumps((await api.get("/voices")).json())
 
-
-async def test_an_openai_compatible_voice_is_previewed_and_added(tab, api):
     async with FakeSpeechServer(key="right") as speech:
-        await tab.button("Voices").click()
         await tab.button("Add an OpenAI-compatible voice").click()
         form = {
             "Name": "Bo",
