@@ -26,6 +26,11 @@ async def test_the_page_can_choose_another_persona_than_the_flags(http):
     assert [each["id"] for each in (await http.get("/api/personas")).json() if each["active"]] == ["tuanzi"]
 
 
+async def test_a_large_lorebook_can_be_saved(http):
+    lore = [{"keys": [f"key{number}"], "content": "word " * 2000} for number in range(120)]
+    assert (await http.post("/api/personas", json={"name": "Sage", "lore": lore})).status_code == 201
+
+
 async def test_a_care_action_has_its_effect_and_a_reaction(http, llm):
     before = (await http.get("/api/personas/tuanzi/status")).json()["vitals"]
     answer = (await http.post("/api/personas/tuanzi/actions", json={"action": "play"})).json()

@@ -118,7 +118,7 @@ def _require_free(library: PersonaLibrary, name: str, own_id: str | None) -> Non
         if summary.id != own_id and fold(name) in (summary.id, fold(summary.name)):
             raise NameNeeded(
                 f"The name {name!r} is taken, by the persona with the id {summary.id}. Give this one another name.",
-                "conflict",
+                "name_taken",
             )
 
 

@@ -15,9 +15,15 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from tts.files import MAX_CLIP_BYTES
 from voice_agent.persona.cards import MAX_CARD_BYTES
+from voice_agent.persona.file import MAX_FILE_BYTES
 
 MAX_BODY_BYTES = 1_000_000
-_UPLOAD_LIMITS = {"/api/personas/import": MAX_CARD_BYTES, "/api/voices/clips": MAX_CLIP_BYTES}
+# By the start of the path; the first that fits. JSON spells out the defaults that a persona's file leaves out.
+_UPLOAD_LIMITS = {
+    "/api/personas/import": MAX_CARD_BYTES,
+    "/api/personas": 2 * MAX_FILE_BYTES,
+    "/api/voices/clips": MAX_CLIP_BYTES,
+}
 COOKIE = "voice_agent_token"
 _YEAR_S = 365 * 24 * 3600
 _HEADERS = [
@@ -49,7 +55,7 @@ class Access:
             await self._app(scope, receive, send)
             return
         request, received = Request(scope), 0
-        limit = _UPLOAD_LIMITS.get(scope["path"], MAX_BODY_BYTES)
+        limit = next((size for path, size in _UPLOAD_LIMITS.items() if scope["path"].startswith(path)), MAX_BODY_BYTES)
 
         async def receive_within_limit() -> Message:
             nonlocal received

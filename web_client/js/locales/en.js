@@ -170,7 +170,7 @@ export default {
 
   "advice.llm_fallback": "Expect some nonsense until you choose a better one.",
   "advice.offline": "Check that voice-agent is still running.",
-  "advice.no_route": "Sound travels over UDP, which a firewall, VPN or SSH tunnel may not carry. You can still type.",
+  "advice.no_route": "A call needs UDP, which a firewall, VPN or SSH tunnel may not carry, and some network, even one with no internet. You can still type.",
   "advice.no_webrtc": "WebRTC is missing or switched off. You can still type.",
   "advice.output_failed": "The system’s default is playing instead.",
   "advice.mic_denied": "Allow it from the icon beside the address bar, and in your system’s privacy settings. You can still type.",

@@ -171,7 +171,7 @@ const zh = {
 
   "advice.llm_fallback": "它只会英语，而且常常答非所问。建议换一个更好的模型。",
   "advice.offline": "请确认 voice-agent 仍在运行。",
-  "advice.no_route": "声音通过 UDP 传输，防火墙、VPN 或 SSH 隧道可能会挡住它。你仍然可以打字。",
+  "advice.no_route": "声音通过 UDP 传输，防火墙、VPN 或 SSH 隧道可能会挡住它；电脑还需要连着某个网络（不必能上网）。你仍然可以打字。",
   "advice.no_webrtc": "WebRTC 不可用或已被关闭。你仍然可以打字。",
   "advice.output_failed": "已改用系统默认的扬声器。",
   "advice.mic_denied": "请在地址栏旁的图标和系统的隐私设置中允许使用麦克风。你仍然可以打字。",

@@ -103,7 +103,7 @@ export class Editor {
 
   /** @param {Failure} failure whose sentence starts with a path, such as `lore.2.content:` */
   #fieldAtFault({ code, message }) {
-    const named = code === "invalid" ? message.split(":")[0] : message.includes(" is taken") ? "name" : "";
+    const named = code === "invalid" ? message.split(":")[0] : code === "name_taken" ? "name" : "";
     const path = named.split(/[.[\]]+/).filter(Boolean);
     for (const form of this.#forms) {
       const control = form.find(path);
