@@ -11,6 +11,7 @@ from alembic.runtime.migration import MigrationContext
 from voice_agent.errors import VoiceAgentError
 from voice_agent.storage.database import Database
 from voice_agent.storage.messages import Message, MessageLog
+from voice_agent.storage.sqlite import WORD_TABLES
 from voice_agent.storage.tables import metadata
 
 
@@ -26,8 +27,9 @@ async def database(tmp_path):
 
 
 async def test_the_migrations_make_the_declared_schema(database):
+    options = {"include_name": lambda name, *_: not (name or "").startswith(WORD_TABLES)}
     assert (
-        await database.read(lambda connection: compare_metadata(MigrationContext.configure(connection), metadata)) == []
+        await database.read(lambda db: compare_metadata(MigrationContext.configure(db, opts=options), metadata)) == []
     )
 
 

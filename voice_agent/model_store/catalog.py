@@ -9,7 +9,7 @@ from typing import Literal
 from voice_agent.bundled import bundled
 from voice_agent.model_store.errors import ModelError
 
-Kind = Literal["asr", "llm", "voice"]
+Kind = Literal["asr", "llm", "voice", "embedder"]
 
 
 @dataclass(frozen=True)
@@ -59,7 +59,7 @@ def unknown(name: str, kind: Kind | None = None) -> ModelError:
     names = {entry.info.name.casefold(): entry.info.name for entry in _of(kind)}
     wanted = name.strip().casefold()
     near = [known for known in names if wanted and wanted in known] or difflib.get_close_matches(wanted, names)
-    what = {None: "model", "asr": "recognizer", "llm": "chat model", "voice": "voice"}[kind]
+    what = {None: "model", "asr": "recognizer", "llm": "chat model", "voice": "voice", "embedder": "embedder"}[kind]
     if near:
         hint = f"Did you mean {' or '.join(names[known] for known in near)}?"
     elif kind:

@@ -50,7 +50,7 @@ class ModelStore:
         return manifest.locate(self.directory / _folder_name(entry.info.name if entry else name)) is not None
 
     def fetch(self, name: str) -> Path:
-        """A Whisper folder, a .gguf file, or a voice's .onnx file with all that it needs beside it."""
+        """A Whisper folder, a .gguf file, or a voice's or embedder's .onnx file with all that it needs beside it."""
         if entry := catalog.find(name):
             return self._ensure(entry.source)
         raise catalog.unknown(name)
@@ -82,6 +82,12 @@ class ModelStore:
         if magic != b"GGUF":
             raise ModelError(f"{path} is not a GGUF model.", "model_unsupported")
         return ChatModel(path, path.stem)
+
+    def embedder(self, name: str) -> ModelInfo:
+        """The catalogue's entry for an embedder, without fetching it."""
+        if entry := catalog.find(name, "embedder"):
+            return entry.info
+        raise catalog.unknown(name, "embedder")
 
     def cancel(self) -> None:
         """Make running and later downloads raise at once. Installed models are still found."""

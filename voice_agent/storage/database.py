@@ -2,8 +2,10 @@
 
 import asyncio
 import sqlite3
-from collections.abc import Callable
+import threading
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TypeVar
 
@@ -11,7 +13,8 @@ from sqlalchemy import Connection, Engine
 from sqlalchemy.exc import DBAPIError
 
 from voice_agent.errors import VoiceAgentError
-from voice_agent.storage.sqlite import open_engine
+from voice_agent.storage import word_index
+from voice_agent.storage.sqlite import open_engine, rewrite_files
 
 T = TypeVar("T")
 
@@ -25,6 +28,7 @@ class Database:
     def __init__(self, path: Path) -> None:
         self.path = path
         self._engine: Engine | None = None
+        self._opening = threading.Lock()
         self._thread = ThreadPoolExecutor(1, thread_name_prefix="database")
 
     async def open(self) -> None:
@@ -37,6 +41,15 @@ class Database:
     def write(self, work: Callable[[Connection], T]) -> asyncio.Future[T]:
         return self._submit(work, writes=True)
 
+    def snapshot(self, work: Callable[[Connection], T]) -> T:
+        """Read what is committed, on the caller's own thread and connection. It waits for no writer."""
+        return self._run(work, writes=False)
+
+    def rewrite(self) -> None:
+        """Leave no deleted byte in the file or its log. It blocks, and writers wait for it."""
+        with self._explained():
+            rewrite_files(self._opened())
+
     async def close(self) -> None:
         await asyncio.to_thread(self._thread.shutdown)
         if self._engine:
@@ -46,10 +59,18 @@ class Database:
         return asyncio.shield(asyncio.wrap_future(self._thread.submit(self._run, work, writes)))
 
     def _run(self, work: Callable[[Connection], T], writes: bool) -> T:
-        try:
+        with self._explained(), self._opened().execution_options(writes=writes).begin() as connection:
+            return work(connection)
+
+    def _opened(self) -> Engine:
+        with self._opening:
             self._engine = self._engine or self._upgraded_engine()
-            with self._engine.execution_options(writes=writes).begin() as connection:
-                return work(connection)
+            return self._engine
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
         except (DBAPIError, sqlite3.Error, OSError) as error:
             cause = error.orig if isinstance(error, DBAPIError) else error
             raise VoiceAgentError(f"The database {self.path} cannot be used: {cause}.", "storage") from error
@@ -72,6 +93,7 @@ class Database:
                     )
                 config.attributes["connection"] = connection
                 command.upgrade(config, "head")
+                word_index.rebuild_if_stale(connection)
         except BaseException:
             engine.dispose()
             raise

@@ -6,8 +6,9 @@ from dataclasses import asdict, dataclass, fields
 from datetime import datetime
 from typing import Literal
 
-from sqlalchemy import Connection, and_, delete, insert, select, update
+from sqlalchemy import Connection, and_, insert, select, update
 
+from voice_agent.storage import shelving
 from voice_agent.storage.database import Database
 from voice_agent.storage.tables import messages
 
@@ -42,15 +43,24 @@ class MessageLog:
         self._ours = and_(messages.c.user_id == user, messages.c.persona_id == persona)
 
     def save(self, message: Message, remove: Sequence[str] = ()) -> asyncio.Future[None]:
-        """Add the message or update it in its place, and delete those that it supersedes, all or nothing."""
+        """Add the message or update it in its place, and delete those that it supersedes, all or nothing.
+
+        Notes that were derived from words that are no longer there go too.
+        """
         values = asdict(message) | {"time": message.time.isoformat()}
 
         def work(connection: Connection) -> None:
-            if remove:
-                connection.execute(delete(messages).where(self._ours, messages.c.id.in_(remove)))
-            same = update(messages).where(self._ours, messages.c.id == message.id)
-            if not connection.execute(same.values(values)).rowcount:
-                connection.execute(insert(messages).values(values | self._owners))
+            shelf = shelving.claim(connection, *self._owners.values())
+            shelving.remove(connection, shelf, remove)
+            old = connection.execute(select(messages).where(self._ours, messages.c.id == message.id)).first()
+            if old is None:
+                seq = connection.scalars(insert(messages).returning(messages.c.seq), values | self._owners).one()
+                row = shelving.row(message.id, "message", message.time, message_seq=seq, digest="pending")
+                shelving.add(connection, shelf, [(row, message.heard_text)])
+                return
+            connection.execute(update(messages).where(messages.c.seq == old.seq).values(values))
+            if old.text[: old.heard].strip() != message.heard_text:
+                shelving.reword(connection, shelf, message.id, message.heard_text)
 
         return self._database.write(work)
 

@@ -1,18 +1,24 @@
 """All that is particular to SQLite."""
 
 import sqlite3
+from collections.abc import Sequence
+from contextlib import closing
 from pathlib import Path
 
 from sqlalchemy import URL, Connection, Engine, create_engine, event
 
 BUSY_TIMEOUT_S = 10
+# The tables of the word index begin with this. `tables.py` cannot describe them.
+WORD_TABLES = "memory_words"
 
 
 def open_engine(path: Path) -> Engine:
     path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
     if not path.exists():
         path.touch(mode=0o600)
-    engine = create_engine(URL.create("sqlite", database=str(path)), connect_args={"timeout": BUSY_TIMEOUT_S})
+    engine = create_engine(
+        URL.create("sqlite", database=str(path)), connect_args={"timeout": BUSY_TIMEOUT_S}, hide_parameters=True
+    )
 
     @event.listens_for(engine, "connect")
     def configure(connection: sqlite3.Connection, _: object) -> None:
@@ -27,3 +33,40 @@ def open_engine(path: Path) -> Engine:
         connection.exec_driver_sql("BEGIN IMMEDIATE" if writes else "BEGIN")
 
     return engine
+
+
+def rewrite_files(engine: Engine) -> None:
+    """`secure_delete` is not enough: FTS5 keeps deleted words until it merges, and a split page keeps stale cells."""
+    with closing(engine.raw_connection()) as connection, closing(connection.cursor()) as cursor:
+        cursor.execute("INSERT INTO memory_words(memory_words) VALUES ('optimize')")
+        cursor.execute("VACUUM")
+        cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+        if cursor.fetchall()[0][0]:
+            raise sqlite3.OperationalError("another program is still reading it")
+
+
+def create_word_tables(connection: Connection) -> None:
+    """Terms arrive ready made, so FTS5 only splits them at spaces."""
+    connection.exec_driver_sql("CREATE VIRTUAL TABLE memory_words USING fts5(terms, tokenize='ascii', columnsize=0)")
+    connection.exec_driver_sql("CREATE VIRTUAL TABLE memory_words_places USING fts5vocab(memory_words, instance)")
+
+
+def put_words(connection: Connection, rows: Sequence[tuple[int, str]]) -> None:
+    if rows:
+        connection.exec_driver_sql("INSERT OR REPLACE INTO memory_words(rowid, terms) VALUES (?, ?)", list(rows))
+
+
+def drop_words(connection: Connection, seqs: Sequence[int]) -> None:
+    if seqs:
+        connection.exec_driver_sql("DELETE FROM memory_words WHERE rowid = ?", [(seq,) for seq in seqs])
+
+
+def occurrences(connection: Connection, term: str) -> str:
+    """The memory of each occurrence, with commas between. One string is ten times quicker to fetch than rows."""
+    query = "SELECT group_concat(doc) FROM memory_words_places WHERE term = ?"
+    return connection.exec_driver_sql(query, (term,)).scalar() or ""
+
+
+def shelved(connection: Connection, shelf: int) -> str:
+    """The memories on a shelf, with commas between."""
+    return connection.exec_driver_sql("SELECT group_concat(seq) FROM memories WHERE shelf = ?", (shelf,)).scalar() or ""

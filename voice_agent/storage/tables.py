@@ -1,6 +1,18 @@
 """The current schema. Every change to it needs a migration in `migrations/versions`."""
 
-from sqlalchemy import Boolean, Column, Float, Index, Integer, MetaData, Table, Text, UniqueConstraint
+from sqlalchemy import (
+    Boolean,
+    Column,
+    Float,
+    ForeignKey,
+    Index,
+    Integer,
+    LargeBinary,
+    MetaData,
+    Table,
+    Text,
+    UniqueConstraint,
+)
 
 metadata = MetaData()
 
@@ -79,4 +91,91 @@ moods = Table(
     Column("emotion", Text, nullable=False),
     Column("intensity", Float, nullable=False),
     Column("last_care", Text),
+)
+
+# All that one user and one persona remember is on one shelf. A reader's copy is current if these counts match.
+shelves = Table(
+    "shelves",
+    metadata,
+    Column("seq", Integer, primary_key=True),
+    Column("user_id", Text, nullable=False),
+    Column("persona_id", Text, nullable=False),
+    Column("revision", Integer, nullable=False),  # rises with every change
+    Column("removals", Integer, nullable=False),  # rises with every deletion
+    UniqueConstraint("user_id", "persona_id", name="uq_shelves_owners"),
+    sqlite_autoincrement=True,
+)
+
+# A row for each message and each note. `Item` in `items.py` says what most columns mean.
+memories = Table(
+    "memories",
+    metadata,
+    Column("seq", Integer, primary_key=True),  # also its row in the word index, which `sqlite.py` keeps
+    Column("shelf", Integer, ForeignKey("shelves.seq"), nullable=False),
+    Column("id", Text, nullable=False),
+    Column("kind", Text, nullable=False),
+    Column("message_seq", Integer, ForeignKey("messages.seq")),
+    Column("text", Text),  # a note's; a message's is in `messages`
+    Column("time", Text, nullable=False),  # ISO 8601 with the user's offset
+    Column("epoch", Float, nullable=False),  # the same in seconds, for comparing
+    Column("scope", Text),
+    Column("key", Text),
+    Column("situation", Text),  # a JSON list
+    Column("superseded", Boolean, nullable=False),
+    Column("importance", Float, nullable=False),
+    Column("pinned", Boolean, nullable=False),
+    Column("uses", Integer, nullable=False),
+    Column("last_used", Float),  # in seconds, like `epoch`
+    Column("digest", Text),  # a message's: pending, done or imported
+    Column("length", Integer, nullable=False),  # in terms
+    Column("traits", Integer, nullable=False),  # see `terms.Trait`
+    Column("embedder", Text, nullable=False),  # the last one to read it, or empty
+    Column("revision", Integer, nullable=False),  # the shelf's, when this last changed
+    UniqueConstraint("shelf", "id", name="uq_memories_id"),
+    Index("ix_memories_message", "message_seq"),
+    Index("ix_memories_revision", "shelf", "revision"),
+    Index("ix_memories_kind", "shelf", "kind", "epoch"),
+    Index("ix_memories_digest", "digest", "shelf", "message_seq"),
+    Index("ix_memories_embedder", "embedder"),
+    sqlite_autoincrement=True,
+)
+
+memory_sources = Table(
+    "memory_sources",
+    metadata,
+    Column("note", Integer, ForeignKey("memories.seq", ondelete="CASCADE"), primary_key=True),
+    Column("source", Integer, ForeignKey("memories.seq", ondelete="CASCADE"), primary_key=True),
+    Index("ix_memory_sources_source", "source"),
+)
+
+memory_vectors = Table(
+    "memory_vectors",
+    metadata,
+    Column("memory", Integer, ForeignKey("memories.seq", ondelete="CASCADE"), primary_key=True),
+    Column("vector", LargeBinary, nullable=False),  # signed bytes; only the direction counts
+)
+
+memory_recalls = Table(
+    "memory_recalls",
+    metadata,
+    Column("shelf", Integer, ForeignKey("shelves.seq"), primary_key=True),
+    Column("reply_id", Text, primary_key=True),
+    Column("memory", Integer, ForeignKey("memories.seq", ondelete="CASCADE"), primary_key=True),
+    Index("ix_memory_recalls_memory", "memory"),
+)
+
+# Seeds and world knowledge that the user deleted, so that loading them again does not bring them back.
+dismissed_notes = Table(
+    "dismissed_notes",
+    metadata,
+    Column("shelf", Integer, ForeignKey("shelves.seq"), primary_key=True),
+    Column("id", Text, primary_key=True),
+)
+
+# One row.
+memory_state = Table(
+    "memory_state",
+    metadata,
+    Column("terms_version", Integer, nullable=False),  # the `terms.VERSION` that the word index was made with
+    Column("unscrubbed", Integer, nullable=False),  # acts of forgetting whose bytes may still be in the files
 )

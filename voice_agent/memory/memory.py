@@ -1,0 +1,191 @@
+"""The one object that the rest of the program remembers through."""
+
+import asyncio
+from collections.abc import Callable, Collection, Sequence
+from contextlib import AbstractContextManager
+from datetime import datetime
+from functools import partial
+from typing import TypeVar
+
+from sqlalchemy import Connection
+
+from voice_agent.errors import VoiceAgentError
+from voice_agent.memory.config import MemoryConfig
+from voice_agent.memory.finder import Finder
+from voice_agent.memory.indexer import Indexer
+from voice_agent.memory.results import Hit, Names, Recollection
+from voice_agent.model_store import ModelStore
+from voice_agent.storage import edits, items, notes
+from voice_agent.storage.database import Database
+from voice_agent.storage.items import Item, Kind, Selection
+from voice_agent.storage.messages import Message
+from voice_agent.storage.notes import GivenKind, Note
+
+T = TypeVar("T")
+_FORGET_BATCH = 900
+
+
+class Memory:
+    """`user` and `persona` are ids. Messages enter through `MessageLog.save`, and can be found once it is done.
+
+    All but embeddings works without `start`. Close this before the database.
+    """
+
+    def __init__(
+        self, database: Database, store: ModelStore, config: MemoryConfig, now: Callable[[], datetime]
+    ) -> None:
+        """`now` gives the time in the user's zone."""
+        self._database = database
+        self._now = now
+        self._indexer = Indexer(database, store, config)
+        self._finder = Finder(database, lambda: self._indexer.embedder, now)
+
+    @property
+    def notice(self) -> str | None:
+        """Why search is by keywords alone although embeddings are on, for as long as it is."""
+        return self._indexer.notice
+
+    async def start(self) -> None:
+        """Returns at once. The embedder is fetched and loaded, and memories are embedded, in the background."""
+        self._indexer.start(self._prepare)
+
+    async def reconfigure(self, config: MemoryConfig) -> None:
+        """Change the embedder and reindex in the background. If the new one does not work, raise and change nothing."""
+        await self._indexer.reconfigure(config)
+
+    async def close(self) -> None:
+        await self._indexer.close()
+        await self._finder.close()
+
+    def live_turn(self) -> AbstractContextManager[None]:
+        """Indexing waits while any of these is open."""
+        return self._indexer.live_turn()
+
+    async def idle(self) -> None:
+        """Wait until no live turn is under way."""
+        await self._indexer.idle()
+
+    async def recall(
+        self,
+        user: str,
+        persona: str,
+        text: str,
+        *,
+        exclude: Collection[str] = (),
+        budget: int,
+        names: Names | None = None,
+    ) -> Recollection:
+        """General and pinned facts, and whatever is relevant to `text`, within `budget` tokens. It changes nothing.
+
+        `exclude` names the messages that the model sees anyway, the one being answered among them.
+        """
+        return await self._finder.recall(user, persona, text, exclude, budget, names or Names())
+
+    async def search(self, user: str, persona: str, text: str, k: int = 10, kinds: Sequence[Kind] = ()) -> list[Hit]:
+        """The best `k`, relevant or not."""
+        return await self._finder.search(user, persona, text, k, kinds)
+
+    def note_recalled(self, user: str, persona: str, reply_id: str, ids: Sequence[str]) -> asyncio.Future[None]:
+        """Record what a reply recalled, and count a use of each. Saying it twice counts once."""
+        now = self._now()
+        return self._database.write(lambda db: edits.note_recalled(db, user, persona, reply_id, ids, now))
+
+    async def recalled_by(self, user: str, persona: str, reply_id: str) -> list[Item]:
+        return await self._read(lambda db: items.recalled_by(db, user, persona, reply_id))
+
+    def add_notes(
+        self,
+        user: str,
+        persona: str,
+        new: Sequence[Note],
+        *,
+        digested: Sequence[Message] = (),
+        replace: Sequence[str] = (),
+    ) -> asyncio.Future[bool]:
+        """Store notes, delete the notes in `replace`, and mark `digested` as no longer pending, all or nothing.
+
+        Nothing happens, and the result is False, if any source or digested message has since changed or gone.
+        A note that is there already is skipped.
+        """
+        return self._database.write(lambda db: notes.add(db, user, persona, new, digested, replace))
+
+    def load_given(self, user: str, persona: str, kind: GivenKind, texts: Sequence[str]) -> asyncio.Future[int]:
+        """Make the seeds, or the world knowledge, equal to `texts` by difference. Returns how many were added.
+
+        What the user has corrected or deleted stays so. World knowledge is shared by loading it for each persona.
+        """
+        now = self._now()
+        return self._database.write(lambda db: notes.load_given(db, user, persona, kind, texts, now))
+
+    async def pending(self, user: str, persona: str, limit: int = 100) -> list[Message]:
+        """The oldest messages that are still to be digested. Imported ones are not.
+
+        A message is pending again once it is corrected, or once its summary has gone with another of its sources.
+        """
+        return await self._database.read(lambda db: notes.pending(db, user, persona, limit))
+
+    async def owners(self, *, pending: bool = False) -> list[tuple[str, str]]:
+        """Each user and persona with memories, or only those with messages to digest."""
+        return await self._database.read(lambda db: notes.owners(db, pending))
+
+    async def messages(self, user: str, persona: str, ids: Sequence[str]) -> list[Message]:
+        """Those that exist, as they were said. With these a diary entry can have its summaries' sources."""
+        return await self._read(lambda db: notes.said(db, user, persona, ids))
+
+    async def get(self, user: str, persona: str, ids: Sequence[str]) -> list[Item]:
+        """Those that exist, in the order asked for."""
+        return await self._read(lambda db: items.by_id(db, user, persona, ids))
+
+    async def browse(self, user: str, persona: str, which: Selection, limit: int = 50, offset: int = 0) -> list[Item]:
+        """Newest first."""
+        return await self._read(lambda db: items.page(db, user, persona, which, limit, offset))
+
+    async def count(self, user: str, persona: str, which: Selection) -> dict[str, int]:
+        """By kind."""
+        return await self._read(lambda db: items.counts(db, user, persona, which))
+
+    async def edit(
+        self, user: str, persona: str, id: str, *, text: str | None = None, pinned: bool | None = None
+    ) -> Item:
+        """Correct or pin. What was derived from a corrected message goes, and the old words leave the disk."""
+        item = await self._database.write(lambda db: edits.edit(db, user, persona, id, text, pinned))
+        await self._scrub()
+        return item
+
+    async def forget(self, user: str, persona: str, ids: Sequence[str], *, sources: bool = False) -> int:
+        """Remove memories, and what was derived from them, from the disk. Returns how many went in all.
+
+        A current fact takes its history along. With `sources`, a note takes the messages that it came from.
+        """
+        count = await self._database.write(lambda db: edits.forget(db, user, persona, ids, sources))
+        await self._scrub()
+        return count
+
+    async def forget_all(self, user: str, persona: str) -> int:
+        """Every message and note, seeds included."""
+        total = 0
+        while count := await self._database.write(
+            partial(edits.forget_some, user=user, persona=persona, limit=_FORGET_BATCH)
+        ):
+            total += count
+        await self._scrub()
+        return total
+
+    async def _read(self, work: Callable[[Connection], T]) -> T:
+        return await asyncio.to_thread(self._database.snapshot, work)
+
+    async def _prepare(self) -> None:
+        await self._finder.warm()
+        await self._scrub()  # one that a crash or a full disk cut short
+
+    async def _scrub(self) -> None:
+        if not (owed := await self._database.read(edits.scrubs_owed)):
+            return
+        await self._finder.drop_caches()
+        try:
+            await asyncio.to_thread(self._database.rewrite)
+        except VoiceAgentError as error:
+            raise VoiceAgentError(
+                f"{error} The change is made, but the old words may stay in the file until the next start.", error.code
+            ) from error
+        await self._database.write(lambda db: edits.owe_scrub(db, -min(owed, edits.scrubs_owed(db))))

@@ -1,0 +1,26 @@
+"""What searching and recalling take and give."""
+
+from dataclasses import dataclass
+
+from voice_agent.storage.items import Item
+
+
+@dataclass(frozen=True)
+class Names:
+    """What the two parties are called in the prompt. A message's own speaker stands in for a missing name."""
+
+    user: str | None = None
+    persona: str | None = None
+
+
+@dataclass(frozen=True)
+class Hit:
+    item: Item
+    score: float  # comparable only within one search
+
+
+@dataclass(frozen=True)
+class Recollection:
+    lines: tuple[str, ...] = ()  # for the prompt, each dated: facts, then other notes, then messages as they were said
+    ids: tuple[str, ...] = ()  # of the memory behind each line
+    matched: tuple[str, ...] = ()  # those that the words brought up, best first: no standing facts or surroundings
