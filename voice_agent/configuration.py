@@ -12,7 +12,7 @@ from dotenv import dotenv_values
 from pydantic import ValidationError
 
 from voice_agent.errors import VoiceAgentError
-from voice_agent.settings import Settings, origin_of
+from voice_agent.settings import URL_OF_KEY, Settings, origin_of
 from voice_agent.tomlfile import first_problem, read_toml, read_user_text
 
 FORMAT_VERSION = 1
@@ -48,16 +48,17 @@ class Configuration:
     def propose(self, changes: Mapping[str, Any]) -> tuple[Settings, dict[str, Any]]:
         """The settings as they would be, and the changes to `save` for that. None restores a default."""
         for name in changes.keys() & self.locked:
-            if changes[name] != self.settings.model_dump(mode="json")[name] or name == "llm_api_key":
+            if changes[name] != self.settings.model_dump(mode="json")[name] or name in URL_OF_KEY:
                 raise VoiceAgentError(f"{name} is fixed by {self._sources[name]}. Start without that.", "conflict")
         changes = {name: value for name, value in changes.items() if name not in self.locked}
-        if changes.get("llm_api_key") and "llm_url" in self._fixed:
-            changes["llm_url"] = self.settings.llm_url  # a key is saved only beside the URL that it is for
+        for key, url in URL_OF_KEY.items():
+            if changes.get(key) and url in self._fixed:
+                changes[url] = getattr(self.settings, url)  # a key is saved only beside the URL that it is for
         proposed = self._combine(self._saved() | changes, changes)
-        if origin_of(proposed.llm_url) != origin_of(self.settings.llm_url) and "llm_api_key" not in changes:
-            changes["llm_api_key"] = None
-            proposed = self._combine(self._saved() | changes, changes)
-        return proposed, changes
+        for key, url in URL_OF_KEY.items():
+            if origin_of(getattr(proposed, url)) != origin_of(getattr(self.settings, url)):
+                changes.setdefault(key, None)
+        return self._combine(self._saved() | changes, changes), changes
 
     def save(self, changes: Mapping[str, Any]) -> None:
         """Write these keys, and leave the file's other keys and comments as they are."""
@@ -88,11 +89,12 @@ class Configuration:
 
     def _combine(self, saved: Mapping[str, Any], changes: Mapping[str, Any] = {}) -> Settings:
         settings = self._validate({**saved, **self._still_fixed(changes)}, changes)
-        if "llm_url" in self._fixed and saved.get("llm_url") and "llm_api_key" not in self._fixed:
-            # A key that was saved beside one URL must not go to another that a flag names.
-            beside = self._validate({"llm_url": saved["llm_url"]}, {"llm_url": None}).llm_url
-            if origin_of(beside) != origin_of(settings.llm_url) and "llm_api_key" not in changes:
-                return settings.model_copy(update={"llm_api_key": None})
+        for key, url in URL_OF_KEY.items():
+            if url in self._fixed and saved.get(url) and key not in self._fixed and key not in changes:
+                # A key that was saved beside one URL must not go to another that a flag names.
+                beside = getattr(self._validate({url: saved[url]}, {url: None}), url)
+                if origin_of(beside) != origin_of(getattr(settings, url)):
+                    settings = settings.model_copy(update={key: None})
         return settings
 
     def _still_fixed(self, changes: Mapping[str, Any]) -> dict[str, Any]:

@@ -27,7 +27,9 @@ def _http_url(url: str) -> str:
     if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0 or " " in url:
         raise ValueError("it should be a URL such as http://127.0.0.1:11434/v1")
     if "@" in parts.netloc:
-        raise ValueError("it should not hold a user name or password; put the key in llm_api_key")
+        raise ValueError(
+            "it should not hold a user name or password; a key has a setting of its own, such as llm_api_key"
+        )
     return url
 
 
@@ -58,6 +60,9 @@ Folder = Annotated[Path, AfterValidator(lambda path: path.expanduser().absolute(
 Address = Annotated[str, AfterValidator(lambda text: str(ipaddress.ip_address(text)))]
 Listed = BeforeValidator(_as_list)
 
+# Each key, and the setting that names the one server it may be sent to.
+URL_OF_KEY = {f"{server}_api_key": f"{server}_url" for server in ("llm", "embeddings", "summary", "backup")}
+
 
 class Settings(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
@@ -76,6 +81,15 @@ class Settings(BaseModel):
     llm_url: Url | None = None
     llm_model: Text | None = None
     llm_api_key: Secret | None = Field(default=None, repr=False)
+    embeddings: Text | None = None
+    embeddings_url: Url | None = None
+    embeddings_api_key: Secret | None = Field(default=None, repr=False)
+    summary_model: Text | None = None
+    summary_url: Url | None = None
+    summary_api_key: Secret | None = Field(default=None, repr=False)
+    backup_model: Text | None = None
+    backup_url: Url | None = None
+    backup_api_key: Secret | None = Field(default=None, repr=False)
     blocked_terms: Annotated[tuple[Name, ...], Field(max_length=2000), Listed] = ()
     guard: Text | None = None
     token: Secret | None = Field(default=None, repr=False)

@@ -10,13 +10,19 @@ from voice_agent.app import LOCAL_USER, App
 from voice_agent.errors import VoiceAgentError
 from voice_agent.llm import LanguageModel, LlmCheck, LlmConfig, check_llm
 from voice_agent.server.context import ReadyApp, TheApp, TheSwitchboard
-from voice_agent.settings import Secret, Text, Url, origin_of
+from voice_agent.settings import URL_OF_KEY, Secret, Text, Url, origin_of
 
 router = APIRouter()
 
 _SHOWN = {
     "llm_url",
     "llm_model",
+    "embeddings",
+    "embeddings_url",
+    "summary_model",
+    "summary_url",
+    "backup_model",
+    "backup_url",
     "asr_model",
     "asr_names",
     "user_name",
@@ -26,7 +32,7 @@ _SHOWN = {
     "persona",
     "blocked_terms",
 }
-_CHANGEABLE = _SHOWN | {"llm_api_key"}
+_CHANGEABLE = _SHOWN | URL_OF_KEY.keys()
 
 
 class LlmTrial(BaseModel):
@@ -77,7 +83,7 @@ async def _test_embedded(app: App, config: LlmConfig) -> LlmCheck:
 def _describe(app: App) -> dict[str, Any]:
     return {
         "values": app.settings.model_dump(mode="json", include=_SHOWN),
-        "llm_api_key_set": app.settings.llm_api_key is not None,
+        **{f"{key}_set": getattr(app.settings, key) is not None for key in URL_OF_KEY},
         "locked": [name for name in app.configuration.locked if name in _CHANGEABLE],
         "asr_models": [
             {"name": model.name, "size": model.size, "installed": app.store.installed(model.name)}
