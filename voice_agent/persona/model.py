@@ -13,6 +13,7 @@ from voice_agent.persona.text import clean, language_of
 
 MAX_NAME_CHARACTERS = 80
 MAX_LORE_ENTRIES = 5000
+MAX_MEMORIES, MAX_MEMORY_CHARACTERS = 1000, 500
 PICTURE_TYPES = {
     ".svg": "image/svg+xml",
     ".png": "image/png",
@@ -78,6 +79,11 @@ Text = Annotated[str, BeforeValidator(_text)]
 Name = Annotated[str, StringConstraints(min_length=1, max_length=MAX_NAME_CHARACTERS), BeforeValidator(_line)]
 OptionalName = Annotated[Name | None, BeforeValidator(_optional)]
 Texts = Annotated[tuple[Text, ...], BeforeValidator(_several)]
+Memories = Annotated[
+    tuple[Annotated[str, StringConstraints(max_length=MAX_MEMORY_CHARACTERS), BeforeValidator(_line)], ...],
+    Field(max_length=MAX_MEMORIES),
+    BeforeValidator(_several),
+]
 Count = Annotated[int, Field(ge=0, le=1_000_000_000)]
 Rank = Annotated[int, Field(ge=-1_000_000_000, le=1_000_000_000)]
 Picture = Annotated[Path, BeforeValidator(_picture)]
@@ -144,6 +150,7 @@ class Persona(_Table):
     final_instructions: Text = ""
     greetings: Texts = ()
     examples: Texts = ()
+    memories: Memories = ()
     lore_scan_depth: Count = 2
     lore_budget: Count | None = None
     lore_recursive: bool = True
