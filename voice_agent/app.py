@@ -29,6 +29,8 @@ from voice_agent.hearing.recognizer import Recognizer
 from voice_agent.hearing.whisper import LANGUAGES, Transcript
 from voice_agent.life import Life
 from voice_agent.llm import LanguageModel, LlmConfig
+from voice_agent.memory import MemoryConfig
+from voice_agent.memory.learning import ChainConfig, Learner, LearningMemory, ModelChain
 from voice_agent.model_store import ModelError, ModelStore, Progress
 from voice_agent.persona.library import PersonaLibrary, default_persona, system_locale
 from voice_agent.settings import Settings
@@ -42,6 +44,11 @@ _WARM_UP_S = 2
 
 def llm_config(settings: Settings) -> LlmConfig:
     return LlmConfig(settings.llm_url, settings.llm_model, settings.llm_api_key)
+
+
+def memory_config(settings: Settings) -> MemoryConfig:
+    key = settings.embeddings_api_key if settings.embeddings_url else None
+    return MemoryConfig(settings.embeddings or "default", settings.embeddings_url, key)
 
 
 @cache
@@ -68,10 +75,13 @@ class App:
         self.store = ModelStore(settings.models_dir, self._note_progress)
         self.database = Database(settings.data_dir / "voice-agent.db")
         self.personas = PersonaLibrary(bundled("personas"), settings.data_dir / "personas")
-        self.life = Life(self.database, lambda: datetime.now().astimezone(self.timezone))
+        self.life = Life(self.database, self.now)
         self.guard = load_guard(settings.guard)
         self.recognizer = Recognizer()
         self.llm = LanguageModel(llm_config(settings), self.store)
+        self.memory = LearningMemory(self.database, self.store, memory_config(settings), self.now)
+        chain = ModelChain(self.llm, self.store, lambda: ChainConfig.of(self.settings))
+        self.learner = Learner(self.memory, chain, settings.data_dir / "learning.lock", self.now, self._restore_cache)
         languages = {model.name: model.languages[0] for model in self.store.catalog() if model.kind == "voice"}
         piper = PiperCatalog(languages, self.store.installed, self._fetch_voice)
         self.voices = VoiceLibrary(settings.data_dir / "voices", piper, configuration.environ)
@@ -92,7 +102,11 @@ class App:
     @property
     def notices(self) -> list[Notice]:
         """What works less well than it might, for as long as it does."""
-        return [Notice("llm_fallback", self.llm.notice)] if self.llm.notice else []
+        causes = {"llm_fallback": self.llm.notice, "embeddings": self.memory.notice, "learning": self.learner.notice}
+        return [Notice(code, text) for code, text in causes.items() if text]
+
+    def now(self) -> datetime:
+        return datetime.now().astimezone(self.timezone)
 
     def settle_persona(self) -> None:
         """A first run's choice is saved, so that a change of locale does not swap the companion."""
@@ -120,10 +134,17 @@ class App:
         with suppress(TimeoutError):
             await asyncio.wait_for((await self.conversation()).warm(), _WARM_UP_S)
         self.ready = True
+        await self.start_learning()
+
+    async def start_learning(self) -> None:
+        """Embed and summarise in the background from now on. It returns at once."""
+        await self.memory.start()
+        self.learner.start()
 
     async def close(self) -> None:
         self.store.cancel()
-        await asyncio.gather(self.llm.close(), self.voices.close(), self.recognizer.close())
+        await self.learner.close()
+        await asyncio.gather(self.llm.close(), self.voices.close(), self.recognizer.close(), self.memory.close())
         await self.database.close()
 
     async def load_recognizer(self, settings: Settings) -> None:
@@ -132,6 +153,7 @@ class App:
     async def change_settings(self, changes: Mapping[str, Any]) -> None:
         """Apply and save them. If an engine will not start with them, nothing changes."""
         async with self._changing:
+            self.memory.lull.stir()  # a summary under way may be using the model that is about to go
             old = self.settings
             new, changes = self.configuration.propose(changes)
             # Ids survive renaming, so they are what is saved.
@@ -146,6 +168,9 @@ class App:
                 if new.asr_model != old.asr_model:
                     await self.load_recognizer(new)
                     undo.push_async_callback(self.load_recognizer, old)
+                if memory_config(new) != memory_config(old):
+                    await self.memory.reconfigure(memory_config(new))
+                    undo.push_async_callback(self.memory.reconfigure, memory_config(old))
                 self.configuration.save(changes)
                 undo.pop_all()
 
@@ -168,7 +193,7 @@ class App:
         key = user or LOCAL_USER, self.personas.get(persona_name or self.persona_name).id
         if key not in self._conversations:
             log, profile = MessageLog(self.database, *key), self._profile_reader(*key)
-            conversation = Conversation(key[0], log, profile, self.llm, self.life, self.guard)
+            conversation = Conversation(key[0], log, profile, self.llm, self.life, self.guard, self.memory)
             await conversation.resume()
             self._conversations.setdefault(key, conversation)
         return self._conversations[key]
@@ -207,6 +232,16 @@ class App:
             return last
 
         return read
+
+    async def _restore_cache(self, afresh: bool) -> None:
+        """For the conversation likeliest to go on: one in a call, else the one that spoke last."""
+
+        def liveliness(each: Conversation) -> tuple[bool, float]:
+            return bool(each.listeners), each.latest.time.timestamp() if each.latest else 0
+
+        live = max(self._conversations.values(), key=liveliness, default=None)
+        prefix = await live.prompter.prefix(live.profile()) if live else []
+        await (self.llm.renew if afresh else self.llm.rewarm)(prefix)
 
     async def _warm_voice(self) -> None:
         """A voice that fails does not stop the start: replies fall back, or are shown."""

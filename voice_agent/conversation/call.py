@@ -137,6 +137,7 @@ class Call:
         await asyncio.gather(*self._transcriptions.values(), return_exceptions=True)
         self.interrupt()
         self._closed = True
+        self.conversation.memory.lull.mark(self, False)
         self.conversation.listeners.remove(self.emit)
         while self._tasks:
             for task in self._tasks:
@@ -241,6 +242,7 @@ class Call:
             state = "speaking" if self._reply.playout.played else "thinking"
         if state != self._state:
             before, self._state = self._state, state
+            self.conversation.memory.lull.mark(self, state != "idle")
             self.emit(StateChanged(before, state))
 
     def _report_latency(self, reply: Reply) -> None:

@@ -6,11 +6,14 @@ from collections.abc import Callable, Sequence
 from datetime import timedelta
 
 from voice_agent.conversation.events import Event, Listener, MessageRemoved, MessageSaved, Notice
+from voice_agent.conversation.forgetting import Forgetting
 from voice_agent.conversation.profile import Profile
 from voice_agent.conversation.prompter import Prompter
+from voice_agent.conversation.remembering import Remembering
 from voice_agent.guard import Guard
 from voice_agent.life import Life
 from voice_agent.llm import LanguageModel
+from voice_agent.memory.learning import LearningMemory
 from voice_agent.storage.messages import Message, MessageLog, Role
 
 # After this long a silence, messages get a new conversation id. The model still sees the old ones.
@@ -19,14 +22,24 @@ CONVERSATION_GAP = timedelta(hours=2)
 
 class Conversation:
     def __init__(
-        self, user: str, log: MessageLog, profile: Callable[[], Profile], llm: LanguageModel, life: Life, guard: Guard
+        self,
+        user: str,
+        log: MessageLog,
+        profile: Callable[[], Profile],
+        llm: LanguageModel,
+        life: Life,
+        guard: Guard,
+        memory: LearningMemory,
     ) -> None:
         self.user = user
         self.log = log
         self.profile = profile
         self.life = life
         self.guard = guard
-        self.prompter = Prompter(llm, log)
+        self.memory = memory
+        self.remembering = Remembering(memory, user, self._tell_of_memory)
+        self.forgetting = Forgetting(memory, log, user)
+        self.prompter = Prompter(llm, log, self.remembering)
         self.listeners: list[Listener] = []
         self.latest: Message | None = None
         self._reported: str | None = None
@@ -36,7 +49,8 @@ class Conversation:
         self.latest = next(iter(await self.log.latest(1)), None)
 
     async def warm(self) -> None:
-        await self.prompter.warm(self.profile())
+        self.memory.lull.stir()
+        await asyncio.gather(self.prompter.warm(self.profile()), self.remembering.prepare(self.profile()))
 
     def new_message(self, role: Role, text: str) -> Message:
         profile, latest = self.profile(), self.latest
@@ -59,6 +73,20 @@ class Conversation:
         saved.add_done_callback(announce)
         return saved
 
+    async def forget(self, ids: Sequence[str]) -> list[str]:
+        """Remove these memories, and tell the listeners of the messages among them. Returns those messages' ids."""
+        persona = self.profile().persona.id
+        gone = [item.id for item in await self.memory.get(self.user, persona, ids) if item.kind == "message"]
+        try:
+            await self.memory.forget(self.user, persona, ids)
+        finally:
+            # A full disk can fail the scrubbing of the file after the messages have gone.
+            left = {item.id for item in await self.memory.get(self.user, persona, gone)}
+            for id in gone:
+                if id not in left:
+                    self.publish(MessageRemoved(id))
+        return gone
+
     def publish(self, event: Event) -> None:
         for listener in tuple(self.listeners):
             listener(event)
@@ -69,3 +97,7 @@ class Conversation:
             self._reported = problem
             if problem:
                 self.publish(Notice("persona_file", f"{problem} The last good version is in use."))
+
+    def _tell_of_memory(self, problem: str) -> bool:
+        self.publish(Notice("memory", problem))
+        return bool(self.listeners)

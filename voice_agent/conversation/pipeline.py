@@ -1,4 +1,4 @@
-"""The persona pipeline: guard, scene and mood, prompt, model, guard. Every way of talking goes through it."""
+"""The persona pipeline: guard, scene and mood, recall, prompt, model, guard. Every way of talking uses it."""
 
 import asyncio
 import random
@@ -10,6 +10,7 @@ from typing import Any
 
 from voice_agent.conversation.conversation import Conversation
 from voice_agent.conversation.events import StatusChanged
+from voice_agent.conversation.forgetting import Step
 from voice_agent.conversation.window import MOST_MESSAGES
 from voice_agent.errors import VoiceAgentError
 from voice_agent.guard import GuardContext
@@ -42,12 +43,16 @@ class Exchange:
         self.moment = moment
         self.answer: Message | None = None
         self.answer_id = uuid.uuid4().hex
-        self.removed: Sequence[str] = ()  # the superseded messages, once they are gone
+        self.removed: Sequence[str] = ()  # the superseded and the forgotten messages, once they are gone
         self._profile = conversation.profile()
         self._supersedes = supersedes
         self._reworded = reworded
         self._committed = False
         self._felt = repeat or question is None
+        self._superseded = False
+        self._new_words = reworded or not repeat
+        self._forgetting: Step | None = None
+        self._recalled: Sequence[str] = ()
         self._tags = EmotionTags()
         self._expressed: str | None = None
         self._writes: list[asyncio.Future[Any]] = []
@@ -62,23 +67,38 @@ class Exchange:
         return pace_of(self.emotion)
 
     async def words(self) -> AsyncGenerator[str, None]:
-        conversation, profile = self.conversation, self._profile
+        with self.conversation.memory.lull.held():
+            async with aclosing(self._words()) as words:
+                async for chunk in words:
+                    yield chunk
+
+    async def _words(self) -> AsyncGenerator[str, None]:
+        conversation, profile, question = self.conversation, self._profile, self.question
         context = self._guard_context()
-        text = self.question.text if self.question else ""
+        text, without = (question.text, [question.id, *self._supersedes]) if question else ("", [])
+        material = None
         if self.moment is None:
+            assert question
             if deflection := conversation.guard.before(text, context):
                 yield deflection
                 return
-            self.moment = await conversation.life.consider(conversation.user, profile.persona, text, profile.language)
+            if step := await conversation.forgetting.consider(profile.persona, question, self.answer_id, without):
+                self._forgetting, self._felt, self.moment = step, True, Moment(script=step.script)
+            else:
+                self.moment, material = await asyncio.gather(
+                    conversation.life.consider(conversation.user, profile.persona, text, profile.language),
+                    conversation.prompter.look_up(profile, text, without),
+                )
             self._take_effect()
         if self.moment.script:
             # The persona's own lines are no recital, but the owner's blocked terms hold for them too.
             guard = conversation.guard.after(replace(context, system_prompt=""))
             yield guard.feed(self.moment.script) + guard.finish()
             return
-        assert self.question
+        material = material or await conversation.prompter.look_up(profile, text, without)
+        self._recalled = material.recalled.matched
         guard = conversation.guard.after(context)
-        answer = conversation.prompter.answer(profile, text, self.moment.notes, [self.question.id, *self._supersedes])
+        answer = conversation.prompter.answer(profile, text, self.moment.notes, material)
         async with aclosing(answer):
             async for chunk in answer:
                 passed = guard.feed(self._tags.feed(chunk))
@@ -96,6 +116,10 @@ class Exchange:
         self.conversation.report_problem(self._profile.problem)
         if self.question:
             self._save(self.question, supersede=self._reworded)
+            memory, owner = self.conversation.memory, (self.conversation.user, self._profile.persona.id)
+            memory.lull.stir()
+            if self._new_words and (learning := memory.learn_from(*owner, self.question)):
+                self._remember("facts", learning)
         self._take_effect()
 
     def record(self, text: str, heard: int) -> None:
@@ -107,14 +131,18 @@ class Exchange:
         if answer != self.answer:
             self.answer = answer
             self._save(answer, supersede=True)
+        if self._committed and self._recalled:
+            owner, ids, self._recalled = (self.conversation.user, self._profile.persona.id), self._recalled, ()
+            self._remember("uses", self.conversation.memory.note_recalled(*owner, answer.id, ids))
 
     async def stored(self) -> None:
         """Wait until all that was committed or recorded is on disk."""
         await asyncio.shield(asyncio.gather(*self._writes))
 
     def _save(self, message: Message, supersede: bool) -> None:
-        remove = self._supersedes if supersede and not self.removed else ()
-        self.removed = remove or self.removed
+        remove = self._supersedes if supersede and not self._superseded else ()
+        self._superseded |= supersede
+        self.removed = (*self.removed, *remove)
         self._writes.append(self.conversation.save(message, remove))
 
     def _take_effect(self) -> None:
@@ -122,12 +150,28 @@ class Exchange:
         if not self._committed or self.moment is None:
             return
         life, user, persona = self.conversation.life, self.conversation.user, self._profile.persona
+        self.conversation.remembering.report()
+        if step := self._forgetting:
+            self._forgetting, self.conversation.forgetting.offer = None, step.offer
+            if step.erase:
+                self._writes.append(asyncio.create_task(self._erase(step.erase)))
         if not self._felt:
             self._felt = True
             self._announce(life.commit(user, persona, self.moment))
         if (tag := self._tags.emotion) and tag != self._expressed:
             self._expressed = tag
             self._announce(life.express(user, persona, tag))
+
+    async def _erase(self, ids: Sequence[str]) -> None:
+        gone = await self.conversation.forget(ids)
+        self.removed = (*self.removed, *gone)
+
+    def _remember(self, job: str, write: Awaitable[object]) -> None:
+        async def finish() -> None:
+            await self.conversation.remembering.attempt(job, write)
+            self.conversation.remembering.report()
+
+        self._writes.append(asyncio.create_task(finish()))
 
     def _announce(self, change: Awaitable[Status]) -> None:
         async def announce() -> None:

@@ -2,13 +2,16 @@
 
 from collections.abc import AsyncGenerator, Sequence
 from contextlib import aclosing
+from dataclasses import dataclass, field
 
 from voice_agent.conversation.profile import Profile
+from voice_agent.conversation.remembering import Remembering
 from voice_agent.conversation.window import MOST_MESSAGES, Window
 from voice_agent.language import estimate_tokens
 from voice_agent.llm import ChatMessage, ContextOverflow, LanguageModel
+from voice_agent.memory import Recollection
 from voice_agent.persona.prompt import lore, system_prompt, user_text, with_context
-from voice_agent.storage.messages import MessageLog
+from voice_agent.storage.messages import Message, MessageLog
 
 # Room for 150 words, or as many Chinese characters, twice over. Brevity comes from the prompt.
 REPLY_TOKENS = 500
@@ -18,12 +21,26 @@ DEFAULT_CONTEXT_TOKENS = 4096
 HEAD_SHARE, HEAD_TOKENS = 0.4, 3000
 # Notes are read anew at every turn, so they get what the model reads in this time, within these bounds.
 NOTES_SECONDS, NOTES_TOKENS = 0.3, (150, 600)
+# Memory has this much whatever else there is to say: the user's name and one dated memory.
+MEMORY_TOKENS = 100
+# For the scene and mood, which are looked up at the same time as the rest.
+_MOMENT_TOKENS = 40
 # Kept free for the last message, so that the history's share does not move with its length.
 _TAIL_SHARE = 0.15
 
 
+@dataclass(frozen=True)
+class Material:
+    """What was looked up for one prompt."""
+
+    history: Sequence[Message]
+    lore: Sequence[str] = ()
+    recalled: Recollection = field(default_factory=Recollection)
+
+
 class Prompter:
-    def __init__(self, llm: LanguageModel, log: MessageLog) -> None:
+    def __init__(self, llm: LanguageModel, log: MessageLog, remembering: Remembering) -> None:
+        self._remembering = remembering
         self._llm = llm
         self._log = log
         self._window = Window()
@@ -35,15 +52,29 @@ class Prompter:
 
     async def warm(self, profile: Profile) -> None:
         """Have the model read what the next prompt will start with."""
-        await self._llm.warm((await self._prompt(profile, "", (), ()))[:-1])
+        await self._llm.warm(await self.prefix(profile))
+
+    async def prefix(self, profile: Profile) -> list[ChatMessage]:
+        return self._prompt(profile, "", (), Material(await self._log.latest(MOST_MESSAGES)))[:-1]
+
+    async def look_up(self, profile: Profile, text: str, without: Sequence[str]) -> Material:
+        """`without` names stored messages that the model should not see."""
+        stored = [each for each in await self._log.latest(MOST_MESSAGES + len(without)) if each.id not in without]
+        persona, recent = profile.persona, [*(message.heard_text for message in stored), text]
+        budget, moment = self._notes_budget(), _MOMENT_TOKENS * bool(persona.scenes or persona.vitals)
+        # Lore leaves memory half, but not out of the smallest budget, where half would hold no entry.
+        entries = lore(persona, recent, profile.user_name, max(budget // 2, min(budget, NOTES_TOKENS[0])) - moment)
+        left = max(MEMORY_TOKENS, budget - moment - sum(map(estimate_tokens, entries)))
+        seen = [message.id for message in self._working_context(profile, stored, text)]
+        return Material(stored, entries, await self._remembering.recall(profile, text, {*seen, *without}, left))
 
     async def answer(
-        self, profile: Profile, text: str, notes: Sequence[str], without: Sequence[str]
+        self, profile: Profile, text: str, notes: Sequence[str], material: Material
     ) -> AsyncGenerator[str, None]:
-        """The model's words, as they come. `without` names stored messages that it should not see."""
+        """The model's words, as they come."""
         overflowed_before, refusal, refused = self._overflowed, None, 0
         while True:
-            prompt = await self._prompt(profile, text, notes, without)
+            prompt = self._prompt(profile, text, notes, material)
             size = sum(estimate_tokens(message.content) for message in prompt)
             if refusal and size >= refused:
                 # Nothing is left to trim, so this one message is to blame, and later turns get their history back.
@@ -69,20 +100,17 @@ class Prompter:
             return min(room, self._overflowed[1])
         return room
 
-    async def _prompt(
-        self, profile: Profile, text: str, notes: Sequence[str], without: Sequence[str]
-    ) -> list[ChatMessage]:
-        stored = [each for each in await self._log.latest(MOST_MESSAGES + len(without)) if each.id not in without]
-        head = self.head(profile)
-        recent = [*(message.heard_text for message in stored), text]
-        left = self._notes_budget() - sum(map(estimate_tokens, notes))
-        tail = with_context(text, profile.now(), [*lore(profile.persona, recent, profile.user_name, left), *notes])
-        budget = self._room - estimate_tokens(head) - max(estimate_tokens(tail), round(self._room * _TAIL_SHARE))
+    def _prompt(self, profile: Profile, text: str, notes: Sequence[str], material: Material) -> list[ChatMessage]:
+        tail = with_context(text, profile.now(), [*material.lore, *material.recalled.lines, *notes])
         history = [
             ChatMessage(each.role, user_text(each.heard_text) if each.role == "user" else each.heard_text)
-            for each in self._window.select(stored, budget)
+            for each in self._working_context(profile, material.history, tail)
         ]
-        return [ChatMessage("system", head), *history, ChatMessage("user", tail)]
+        return [ChatMessage("system", self.head(profile)), *history, ChatMessage("user", tail)]
+
+    def _working_context(self, profile: Profile, stored: Sequence[Message], tail: str) -> Sequence[Message]:
+        kept_free = max(estimate_tokens(tail), round(self._room * _TAIL_SHARE))
+        return self._window.select(stored, self._room - estimate_tokens(self.head(profile)) - kept_free)
 
     def _notes_budget(self) -> int:
         least, most = NOTES_TOKENS

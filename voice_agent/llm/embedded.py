@@ -113,6 +113,9 @@ class EmbeddedEngine:
         finally:
             task.cancel()
 
+    async def rewarm(self, messages: Sequence[ChatMessage]) -> None:
+        await self.warm(messages)
+
     def _stop_warming(self) -> None:
         for task in self._warming:
             if not task.cancelling():

@@ -98,6 +98,39 @@ class LanguageModel:
         except LlmError as error:
             log.debug("Could not warm the language model: %s", error)
 
+    async def rewarm(self, messages: Sequence[ChatMessage]) -> None:
+        """Like `warm`, after another prompt has taken the place of `messages` in the server's cache."""
+        try:
+            if self._engine:
+                await self._engine.rewarm(messages)
+        except LlmError as error:
+            log.debug("Could not warm the language model: %s", error)
+
+    async def renew(self, messages: Sequence[ChatMessage]) -> None:
+        """Leave nothing but `messages` in the embedded server's cache. One behind a URL can only be rewarmed.
+
+        llama.cpp cannot empty its cache, so a second server takes over once it is warm. Cancelling leaves the first.
+        """
+        old = self._engine
+        if old is None or (self._config.url or "").strip():
+            await self.rewarm(messages)
+            return
+        fresh = await self._create(self._config)
+        try:
+            await fresh.start()
+            await fresh.warm(messages)
+            if self._engine is old:
+                self._replace(fresh)
+        except LlmError:  # there may be no room for two
+            if self._engine is old:
+                self._replace(None)
+                await asyncio.wait(self._retiring)
+                await self.start()
+                await self.warm(messages)
+        finally:
+            if self._engine is not fresh:
+                await fresh.close()
+
     def _latest_switch(self) -> asyncio.Task[None] | None:
         return next((task for task in reversed(self._switches) if not (task.done() or task.cancelling())), None)
 

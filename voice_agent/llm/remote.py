@@ -23,6 +23,8 @@ NOT_FOR_CHAT = re.compile(
 )
 # Ollama's smallest default. It drops old messages in silence, and its /v1 neither tells nor sets the size.
 OLLAMA_CONTEXT = 4096
+# These keep only the last prompt that they read, and charge nothing for another.
+ONE_PROMPT_SERVERS = ("ollama", "lmstudio")
 
 
 class RemoteEngine:
@@ -37,6 +39,7 @@ class RemoteEngine:
         self._deadlines = deadlines or (LOCAL if self._address.local else HOSTED)
         self._root = self._address.roots[0]
         self._connection: Connection | None = None
+        self._keeps_one_prompt = False
 
     @property
     def description(self) -> str:
@@ -67,6 +70,11 @@ class RemoteEngine:
             return
         with suppress(Rejected):
             await self._list(self._root)
+
+    async def rewarm(self, messages: Sequence[ChatMessage]) -> None:
+        if self._keeps_one_prompt:
+            async with aclosing(self.stream(messages, 1)) as texts:
+                await anext(texts, None)
 
     async def discover(self) -> Chat:
         """Ask for the list of models, which also tells where the API is and who serves it."""
@@ -100,6 +108,7 @@ class RemoteEngine:
             )
         entry = (listed or {}).get(model) or next(iter((listed or {}).values()), {})
         dialect = Dialect.guess(self._address.host, str(entry.get("owned_by")), model)
+        self._keeps_one_prompt = self._address.local and dialect.vendor in ONE_PROMPT_SERVERS
         if self.chat is None:  # a warm-up and a turn may both have got here
             self.chat = Chat(self._connection, roots, model, dialect, self._deadlines)
             self.chat.context_tokens = _context_tokens((listed or {}).get(model, {}), dialect)

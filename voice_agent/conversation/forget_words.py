@@ -1,0 +1,94 @@
+"""Hearing a request to forget, and the answer to "shall I?". No I/O."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+_MOST_CHARACTERS = 200  # a longer message is about something else
+_POLITE = (
+    r"(?:(?:hey|oh|ok|okay|um+|uh+|well|wait|no|sorry|actually|and|now|please|just|can you|could you|would you|will you"
+    r"|i want you to|i need you to|i'd like you to) )*"
+)
+_THANKS = r"(?: (?:please|now|for me|ok|okay|thanks|thank you|will you))*"
+_VERB = r"(?:forget|erase|delete)"
+_SAID = r"(?:i|i've|we) (?:have )?(?:just )?(?:ever )?(?:said|told you|mentioned|talked)"
+_FROM_MEMORY = r"(?: from your memory)?"
+_LAST = re.compile(
+    rf"{_POLITE}(?:forget (?:about )?that|forget {_SAID} (?:that|it)|{_VERB} (?:what|everything) {_SAID}(?: just now)?"
+    rf"|{_VERB} (?:my|the|that) last (?:message|thing(?: i said)?)|{_VERB} (?:that|this|it) from your memory)"
+    rf"{_FROM_MEMORY}{_THANKS}"
+)
+_ABOUT = re.compile(
+    rf"{_POLITE}(?:{_VERB} (?:what|everything|all|anything)(?: that)?(?: {_SAID}| you (?:know|remember))? about"
+    rf"|forget (?:that )?{_SAID}(?: about| that)?|forget that(?= (?:i|i'm|my|we|our) )"
+    rf"|forget (?:about )?(?=my |where i )) ?(.+?){_FROM_MEMORY}{_THANKS}"
+)
+_QING = "(?:嗯|哦|对了|等等|请|麻烦|你|能不能|能|可以|帮我|还是|快)*"
+_WANG = "(?:忘掉|忘记|忘了|删掉|删除)"
+_BA = "(?:吧|好吗|好不好|可以吗|吗|谢谢)*"
+_GANGCAI = "(?:我?(?:刚才|刚刚|刚)我?(?:[说讲]过?的?|的)?(?:那些?|这些?)?(?:句话?|话|事情?|内容|个)?|[这那](?:句话|件事)|上一句话?)"
+_LAST_ZH = re.compile(
+    f"{_QING}(?:(?:忘掉|忘记|删掉|删除){_GANGCAI}|忘了{_GANGCAI}(?=吧)"
+    f"|把?{_GANGCAI}你?[都给就]*(?:忘掉|删掉|忘了(?=吧))){_BA}"
+)
+_TOPIC = (
+    "(?:我?(?:之前|以前|刚才)?(?:跟你|和你)?(?:说|讲|提|告诉你)过?的?)?"
+    "(?:所有)?(?:关于|有关)?(.+?)(?:的(?:事情?|话|内容|一切|记忆))?"
+)
+_ABOUT_ZH = re.compile(
+    f"{_QING}(?:忘掉{_TOPIC}|{_WANG}(?=我.{{0,4}}(?:说|告诉)|关于|有关){_TOPIC}|把{_TOPIC}[都给]*(?:忘掉|忘了(?=吧))){_BA}"
+)
+_NO_TOPIC = re.compile("it|that|this|them|[它他她这那]|一切|所有|烦恼|过去|.*[了没]")
+# "I forgot what I said about it" drops its subject in Chinese. A request shows itself by 忘掉, 请 or 吧.
+_REQUEST_ZH = re.compile("忘掉|删|请|麻烦|帮我|吧$|^忘记(?!了)(?!.*(?:什么|啥|哪))")
+
+_YES = re.compile(
+    r"(?:(?:oh|um+|uh+|well) )*(?:(?:yes|yeah|yep|yup|sure|ok|okay|correct|confirm(?:ed)?|absolutely|definitely|please"
+    r"|go ahead|do it|please do|i'm sure|that's right|(?:forget|delete|erase) (?:it|that|them)|thanks|thank you) ?)+"
+    r"|(?:是的?|对的?|好的?|嗯|行|可以|确定|确认|没错|忘掉|忘了|删掉|删除|删|请|谢谢|[吧啊呀了它])+"
+)
+# Without one of these, the words are only polite, or are the idiom "forget it".
+_ASSENT = re.compile(
+    r"\b(?:yes|yeah|yep|yup|sure|ok|okay|correct|confirm|absolutely|definitely|ahead|do|right|delete|erase)|[是对好行删]|可以|确|没错|忘掉"
+)
+_NO = re.compile(
+    r"(?:(?:oh|um+|uh+|well|actually|wait) )*(?:(?:no|nope|nah|don't|do not|cancel|never mind"
+    r"|(?:keep|leave|forget) (?:it|that)|thanks|thank you|please) ?)+"
+    r"|(?:不要|不用|不是|不|别忘|别删|别|算了|取消|留着|还是|谢谢|[吧了啦])+"
+)
+
+
+@dataclass(frozen=True)
+class Request:
+    topic: str | None = None  # None is the last thing said
+
+
+def request_in(text: str, names: Sequence[str] = ()) -> Request | None:
+    """The whole message must be the request. `names` are what the persona may be called by."""
+    if len(text) > _MOST_CHARACTERS:
+        return None
+    plain = _plain(text, names)
+    unspaced = plain.replace(" ", "")
+    if _LAST.fullmatch(plain) or _LAST_ZH.fullmatch(unspaced):
+        return Request()
+    about = _ABOUT.fullmatch(plain) or (_REQUEST_ZH.search(unspaced) and _ABOUT_ZH.fullmatch(unspaced))
+    topic = next(filter(None, about.groups())) if about else None
+    return Request(topic) if topic and not _NO_TOPIC.fullmatch(topic) else None
+
+
+def answer_in(text: str, names: Sequence[str] = ()) -> bool | None:
+    """True for a plain yes and False for a plain no. None is anything else, "yes, but" and "yes?" among it."""
+    if len(text) > _MOST_CHARACTERS or re.search("[?？]", text):
+        return None
+    plain = _plain(text, names)
+    forms = (plain, plain.replace(" ", ""))
+    if _ASSENT.search(plain) and any(map(_YES.fullmatch, forms)):
+        return True
+    return False if any(map(_NO.fullmatch, forms)) else None
+
+
+def _plain(text: str, names: Sequence[str]) -> str:
+    plain = " ".join(re.sub(r"[^\w']+", " ", text.replace("’", "'").casefold()).split())
+    for name in map(re.escape, map(str.casefold, names)):
+        plain = re.sub(rf"^(?:hey )?{name}(?![a-z]) ?|(?<!about) {name}$", "", plain)
+    return plain

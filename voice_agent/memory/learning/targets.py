@@ -1,0 +1,74 @@
+"""What a request to forget covers: the user's words, and the replies that repeat them. No I/O."""
+
+import re
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass
+
+from voice_agent.language import HAN
+from voice_agent.memory.learning.terms import particulars, terms
+from voice_agent.storage.items import Item
+from voice_agent.storage.learning import Line
+
+_CHINESE_GLUE = re.compile("我们?|自己|的|在哪里?儿?|什么|[那这][个件些]|[是了]")
+_COMMON = terms(
+    "monday tuesday wednesday thursday friday saturday sunday january february march april may june july august "
+    "september october november december"
+)
+
+
+@dataclass(frozen=True)
+class Targets:
+    said: tuple[Line, ...] = ()  # by the user
+    replies: tuple[Line, ...] = ()
+    notes: tuple[Item, ...] = ()
+
+    @property
+    def ids(self) -> list[str]:
+        return [*(line.id for line in (*self.said, *self.replies)), *(note.id for note in self.notes)]
+
+
+def about(topic: str, lines: Sequence[Line], notes: Sequence[Item], names: Sequence[str] = ()) -> Targets:
+    """All that holds every word of the topic, and the messages behind such a fact. `names` are the persona's."""
+    mentions = _matcher(topic)
+    found = tuple(note for note in notes if mentions(note.text))
+    sources = {id for note in found if note.kind == "fact" for id in note.sources}
+    said = {line.id for line in lines if line.role == "user" and (line.id in sources or mentions(line.text))}
+    if not said and not found:
+        return Targets()
+    replies = tuple(_replies(lines, said, mentions, terms(" ".join(names)) | _COMMON))
+    return Targets(tuple(line for line in lines if line.id in said), replies, found)
+
+
+def _matcher(topic: str) -> Callable[[str], bool]:
+    chinese = re.findall(f"[{HAN}]+", _CHINESE_GLUE.sub(" ", topic))
+    words = terms(re.sub(f"[{HAN}]", " ", topic))
+    # Looking for the letters first spares splitting years of messages into terms. A number may be spelt out.
+    letters = [*chinese, *(word for word in words if not word.isdigit())]
+
+    def mentions(text: str) -> bool:
+        folded = text.casefold()
+        return bool(chinese or words) and all(each in folded for each in letters) and words <= terms(text)
+
+    return mentions
+
+
+def _replies(
+    lines: Sequence[Line], said: Collection[str], mentions: Callable[[str], bool], common: set[str]
+) -> list[Line]:
+    """The answers to those messages, and later replies with the topic, one of their names or most of their words."""
+    found: list[Line] = []
+    marks: set[str] = set()
+    wordings: list[set[str]] = []
+    answering = False
+    for line in lines:
+        if line.role == "user":
+            if answering := line.id in said:
+                marks |= {term for term in particulars(line.text) - common if len(term) > 2}
+                wordings.append(terms(line.text))
+        elif answering or (wordings and (mentions(line.text) or _echoes(terms(line.text), marks, wordings))):
+            found.append(line)
+    return found
+
+
+def _echoes(reply: set[str], marks: set[str], wordings: Sequence[set[str]]) -> bool:
+    return bool(reply & marks) or any(len(each) > 1 and 3 * len(reply & each) >= 2 * len(each) for each in wordings)
