@@ -10,19 +10,21 @@ from typing import TypeVar
 from sqlalchemy import Connection
 
 from voice_agent.errors import VoiceAgentError
+from voice_agent.memory import importing, records
 from voice_agent.memory.config import MemoryConfig
 from voice_agent.memory.finder import Finder
 from voice_agent.memory.indexer import Indexer
-from voice_agent.memory.results import Hit, Names, Recollection
+from voice_agent.memory.results import Hit, Imported, Names, Recollection, State, Status
 from voice_agent.model_store import ModelStore
-from voice_agent.storage import edits, items, notes
+from voice_agent.storage import edits, items, notes, terms, transfer, vectors
 from voice_agent.storage.database import Database
 from voice_agent.storage.items import Item, Kind, Selection
 from voice_agent.storage.messages import Message
 from voice_agent.storage.notes import GivenKind, Note
 
 T = TypeVar("T")
-_FORGET_BATCH = 900
+EMBEDDED_AT_IMPORT = 2000  # at most, which takes about as many hundredths of a second
+_FORGET_BATCH = 300
 
 
 class Memory:
@@ -37,8 +39,8 @@ class Memory:
         """`now` gives the time in the user's zone."""
         self._database = database
         self._now = now
-        self._indexer = Indexer(database, store, config)
         self._finder = Finder(database, lambda: self._indexer.embedder, now)
+        self._indexer: Indexer = Indexer(database, store, config, self._finder.catch_up)
 
     @property
     def notice(self) -> str | None:
@@ -48,6 +50,10 @@ class Memory:
     async def start(self) -> None:
         """Returns at once. The embedder is fetched and loaded, and memories are embedded, in the background."""
         self._indexer.start(self._prepare)
+
+    async def load_embedder(self) -> None:
+        """For a command, which needs the embedder at once and no background work. A failure becomes `notice`."""
+        await self._indexer.load()
 
     async def reconfigure(self, config: MemoryConfig) -> None:
         """Change the embedder and reindex in the background. If the new one does not work, raise and change nothing."""
@@ -171,6 +177,41 @@ class Memory:
         await self._scrub()
         return total
 
+    async def import_lines(self, user: str, persona: str, data: bytes, names: Names | None = None) -> Imported:
+        """Add JSON Lines. It returns once they can be found; a large import's embeddings follow in the background."""
+        names = names or Names()
+        speakers = {"user": names.user or user, "assistant": names.persona or persona}
+        found, dismissed = await asyncio.to_thread(records.read_lines, data, self._now().tzinfo, speakers)
+
+        async def pause() -> None:
+            await self.idle()
+            await self._finder.catch_up(user, persona)
+
+        added = await importing.store(self._database, user, persona, found, dismissed, pause)
+        if len(added) <= EMBEDDED_AT_IMPORT:
+            await self._indexer.embed_now(added)
+        await pause()
+        return Imported(len(added), len(found) - len(added))
+
+    async def export_lines(self, user: str, persona: str) -> bytes:
+        """JSON Lines of one moment, which `import_lines` takes back without loss."""
+
+        def work(db: Connection) -> bytes:
+            lines = (records.write_line(record).encode() for record in transfer.dump(db, user, persona))
+            return b"".join([records.header(transfer.dismissed(db, user, persona)).encode(), *lines])
+
+        return await self._read(work)
+
+    async def status(self, user: str, persona: str) -> Status:
+        counts = await self.count(user, persona, Selection(superseded=None))
+        embedder, waiting = self._indexer.embedder, 0
+        if embedder:
+            read = await self._read(lambda db: vectors.count_read(db, user, persona, embedder.name))
+            waiting = max(sum(counts.values()) - read, 0)
+        state: State = "indexing" if waiting else "ready" if embedder else "off"
+        state = "loading" if self._indexer.loading else "failed" if self.notice else state
+        return Status(state, embedder.name.partition(":")[2] if embedder else None, counts, waiting, self.notice)
+
     async def _read(self, work: Callable[[Connection], T]) -> T:
         return await asyncio.to_thread(self._database.snapshot, work)
 
@@ -182,6 +223,7 @@ class Memory:
         if not (owed := await self._database.read(edits.scrubs_owed)):
             return
         await self._finder.drop_caches()
+        terms.stem.cache_clear()
         try:
             await asyncio.to_thread(self._database.rewrite)
         except VoiceAgentError as error:

@@ -1,8 +1,11 @@
 """What searching and recalling take and give."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 from voice_agent.storage.items import Item
+
+State = Literal["off", "loading", "indexing", "ready", "failed"]
 
 
 @dataclass(frozen=True)
@@ -24,3 +27,18 @@ class Recollection:
     lines: tuple[str, ...] = ()  # for the prompt, each dated: facts, then other notes, then messages as they were said
     ids: tuple[str, ...] = ()  # of the memory behind each line
     matched: tuple[str, ...] = ()  # those that the words brought up, best first: no standing facts or surroundings
+
+
+@dataclass(frozen=True)
+class Imported:
+    added: int
+    skipped: int  # there already
+
+
+@dataclass(frozen=True)
+class Status:
+    embeddings: State
+    model: str | None
+    counts: dict[str, int]  # by kind
+    waiting: int  # to be embedded; keywords find them meanwhile
+    notice: str | None

@@ -56,6 +56,17 @@ def voice(source: Source, hub: Hub, built: Path, converting: Converting) -> Path
     return model
 
 
+def bert(source: Source, hub: Hub, built: Path, converting: Converting) -> Path:
+    checkpoint = hub.scratch / "source"
+    paths = (checkpoint / "config.json", built / "tokenizer.json", checkpoint / "model.safetensors")
+    hub.download({path: hub.require(source.repo, path.name) for path in paths})
+    converting()
+    from voice_agent.model_store.convert_bert import convert
+
+    convert(checkpoint, built)
+    return built
+
+
 def smollm(source: Source, hub: Hub, built: Path, converting: Converting) -> Path:
     checkpoint = hub.scratch / "source"
     names = ("config.json", "tokenizer_config.json", "tokenizer.json", "model.safetensors")
@@ -99,7 +110,7 @@ def whisper(source: Source, hub: Hub, built: Path, converting: Converting) -> Pa
     return built
 
 
-RECIPES = {"files": files, "voice": voice, "smollm": smollm, "whisper": whisper}
+RECIPES = {"files": files, "voice": voice, "smollm": smollm, "whisper": whisper, "bert": bert}
 
 
 def _listed(source: Source, hub: Hub, built: Path) -> dict[Path, Remote]:

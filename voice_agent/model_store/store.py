@@ -50,7 +50,7 @@ class ModelStore:
         return manifest.locate(self.directory / _folder_name(entry.info.name if entry else name)) is not None
 
     def fetch(self, name: str) -> Path:
-        """A Whisper folder, a .gguf file, or a voice's or embedder's .onnx file with all that it needs beside it."""
+        """A CTranslate2 folder, a .gguf file, or an .onnx file with all that it needs beside it."""
         if entry := catalog.find(name):
             return self._ensure(entry.source)
         raise catalog.unknown(name)

@@ -14,10 +14,15 @@ from starlette.responses import JSONResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from tts.files import MAX_CLIP_BYTES
+from voice_agent.memory.records import MAX_IMPORT_BYTES
 from voice_agent.persona.cards import MAX_CARD_BYTES
 
 MAX_BODY_BYTES = 1_000_000
-_UPLOAD_LIMITS = {"/api/personas/import": MAX_CARD_BYTES, "/api/voices/clips": MAX_CLIP_BYTES}
+_UPLOAD_LIMITS = {
+    "/api/personas/import": MAX_CARD_BYTES,
+    "/api/voices/clips": MAX_CLIP_BYTES,
+    "/api/memory/import": MAX_IMPORT_BYTES,
+}
 COOKIE = "voice_agent_token"
 _YEAR_S = 365 * 24 * 3600
 _HEADERS = [

@@ -15,7 +15,7 @@ from voice_agent import __version__
 from voice_agent.app import App
 from voice_agent.bundled import bundled
 from voice_agent.errors import VoiceAgentError
-from voice_agent.server import calls, chat, life, personas, settings, voices
+from voice_agent.server import calls, chat, life, memory, personas, settings, voices
 from voice_agent.server.access import Access
 from voice_agent.transport.switchboard import Switchboard
 
@@ -41,7 +41,7 @@ def create_api(app: App, switchboard: Switchboard, token: str | None = None) -> 
     api = FastAPI(title="voice-agent", version=__version__, docs_url=None, redoc_url=None)
     api.state.app, api.state.switchboard = app, switchboard
     api.add_middleware(Access, token=token)
-    for routes in (calls, chat, life, personas, settings, voices):
+    for routes in (calls, chat, life, memory, personas, settings, voices):
         api.include_router(routes.router, prefix="/api")
 
     # The Windows registry can map these to text/plain, which browsers refuse to run or show.

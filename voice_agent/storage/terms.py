@@ -33,15 +33,22 @@ _BASES = {form: forms[0] for forms in (entry.split(":") for entry in _IRREGULAR.
 _WHEN = re.compile(
     r"\b(yesterday|today|tonight|tomorrow|ago|recently|(mon|tues|wednes|thurs|fri|satur|sun)day|(19|20)\d\d|"
     r"(last|next|this|past) (night|week|weekend|month|year|summer|winter|spring|fall|autumn|mon|tues?|wed|thu|fri|sat)|"
-    r"the other day|(weeks|months|years))\b|[昨今明前后去][天晚年]|[上下这]个?[周月]|星期|周[一二三四五六日末]|月.{1,3}[日号]"
+    r"the other day|(weeks|months|years))\b|"
+    r"[昨今明前后去][天晚年]|[上下这]个?[周月]|星期|周[一二三四五六日末]|月.{1,3}[日号]"
 )
 _SELF = re.compile(r"\b(i|my|me|we|our)\b|我")
+_PLANS = re.compile(
+    r"\b(plan(s|ning)?|gonna|intend|booked|tomorrow|next (week|month|year|\w+day)|(i|we)(['’]ll| will)|"
+    r"(am|are|['’]m|['’]re) (going|flying|moving|visiting|meeting|leaving|starting))\b|"
+    r"打算|计划|准备|要去|安排|约了|[明后][天年]|下个?[周月星]"
+)
 
 
 class Trait(IntFlag):
     ASKS = 1  # it ends in a question
     TELLS_WHEN = 2
     PERSONAL = 4  # it is in the first person
+    PLANS = 8
 
 
 def fold(text: str) -> str:
@@ -79,9 +86,8 @@ def stem(word: str) -> str:
 def traits(text: str) -> int:
     folded = fold(text)
     asks = "?" in folded[-len(folded) // 2 :] or folded.rstrip("。. ").endswith(("吗", "呢"))
-    return (
-        Trait.ASKS * asks + Trait.TELLS_WHEN * bool(_WHEN.search(folded)) + Trait.PERSONAL * bool(_SELF.search(folded))
-    )
+    patterns = {Trait.TELLS_WHEN: _WHEN, Trait.PERSONAL: _SELF, Trait.PLANS: _PLANS}
+    return Trait.ASKS * asks + sum(trait for trait, pattern in patterns.items() if pattern.search(folded))
 
 
 @cache

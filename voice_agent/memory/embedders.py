@@ -1,0 +1,123 @@
+"""Texts as vectors, from a model on this machine or at a URL. Everything here blocks, and is safe across threads."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from voice_agent.errors import VoiceAgentError
+from voice_agent.language import estimate_tokens, has_han
+from voice_agent.memory.config import MemoryConfig
+from voice_agent.model_store import ModelStore
+
+Floats = NDArray[np.float32]
+DEFAULT_MODEL = "all-minilm-l6-v2"
+# Raise it when the text that is embedded for a memory, or the packing, changes: all is then embedded again.
+VERSION = 1
+MAX_TOKENS = 128  # as the models were trained
+MAX_CHARACTERS = 2000
+
+
+class RefusedText(VoiceAgentError):
+    """The server works, but not for these texts."""
+
+
+class Embedder(Protocol):
+    name: str  # vectors can be compared only if this is the same
+    reads_chinese: bool
+    batch: int  # texts that it gets through in a moment
+
+    def embed(self, texts: Sequence[str], seconds: float) -> Floats:
+        """A row for each text. Raises `VoiceAgentError` if a server fails, or takes longer than `seconds`."""
+
+    def close(self) -> None: ...
+
+
+class LocalEmbedder:
+    """A sentence encoder with mean pooling, on one core."""
+
+    batch = 8
+
+    def __init__(self, name: str, path: Path, reads_chinese: bool) -> None:
+        from tokenizers import Tokenizer
+
+        self.name = f"{VERSION}:{name}"
+        self.reads_chinese = reads_chinese
+        self._tokenizer = Tokenizer.from_file(str((path if path.is_dir() else path.parent) / "tokenizer.json"))
+        self._tokenizer.no_padding()
+        self._tokenizer.enable_truncation(MAX_TOKENS)
+        self._encode = _ctranslate2(path) if path.is_dir() else _onnx(path)
+
+    def embed(self, texts: Sequence[str], seconds: float) -> Floats:
+        # One by one: padding wastes time, and a quantized model's output would depend on the rest of the batch.
+        tokens = (self._tokenizer.encode(text[:MAX_CHARACTERS]).ids for text in texts)
+        return np.stack([self._encode(ids).mean(axis=0) for ids in tokens])
+
+    def close(self) -> None:
+        """The model's memory is freed with the last reference to it."""
+
+
+def open_embedder(config: MemoryConfig, store: ModelStore) -> Embedder | None:
+    """Fetch the model if need be, and try it."""
+    name = config.embeddings.strip()
+    if name.casefold() == "off":
+        return None
+    if config.embeddings_url:
+        from voice_agent.memory.remote_embedder import RemoteEmbedder
+
+        return RemoteEmbedder(config.embeddings_url, None if name == "default" else name, config.embeddings_api_key)
+    model = store.embedder(DEFAULT_MODEL if name.casefold() == "default" else name)
+    path = store.fetch(model.name)
+    try:
+        embedder = LocalEmbedder(model.name, path, "zh" in model.languages)
+        embedder.embed(["hello"], 0)
+    except Exception as error:  # neither runtime has an error class of its own
+        raise VoiceAgentError(f"The embedder at {path} cannot be loaded ({error}).", "model_broken") from error
+    return embedder
+
+
+def can_read(embedder: Embedder, text: str) -> bool:
+    """To an English model all Chinese looks alike. It may read English that quotes a Chinese word or two."""
+    if embedder.reads_chinese or not has_han(text):
+        return True
+    return estimate_tokens(text) < 1.25 * estimate_tokens("x" * len(text))
+
+
+def passage(speaker: str | None, text: str) -> str:
+    return f"{speaker}: {text}" if speaker else text
+
+
+def pack(vector: Floats) -> bytes:
+    """A quarter of the size, which moves a cosine by about 0.001."""
+    return bytes(np.rint(vector * (127 / max(float(np.abs(vector).max()), 1e-9))).astype(np.int8).tobytes())
+
+
+def _onnx(path: Path) -> Callable[[list[int]], Floats]:
+    import onnxruntime
+
+    options = onnxruntime.SessionOptions()
+    options.inter_op_num_threads = options.intra_op_num_threads = 1
+    options.log_severity_level = 3
+    session = onnxruntime.InferenceSession(str(path), options, providers=["CPUExecutionProvider"])
+
+    def encode(ids: list[int]) -> Floats:
+        row = np.array([ids], np.int64)
+        inputs = {"input_ids": row, "attention_mask": np.ones_like(row), "token_type_ids": np.zeros_like(row)}
+        return np.asarray(session.run(None, inputs)[0][0], np.float32)
+
+    return encode
+
+
+def _ctranslate2(folder: Path) -> Callable[[list[int]], Floats]:
+    import ctranslate2
+
+    # Two workers share the weights, so that a query does not wait behind indexing.
+    encoder = ctranslate2.Encoder(str(folder), inter_threads=2, intra_threads=1)
+
+    def encode(ids: list[int]) -> Floats:
+        output = encoder.forward_batch([ids])
+        return np.array(output.last_hidden_state, np.float32)[0]
+
+    return encode

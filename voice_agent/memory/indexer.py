@@ -1,0 +1,182 @@
+"""Loading the embedder and embedding memories, in the background and never during a live turn."""
+
+import asyncio
+import logging
+from collections.abc import Awaitable, Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
+from functools import partial
+
+from voice_agent.errors import VoiceAgentError
+from voice_agent.memory.config import MemoryConfig
+from voice_agent.memory.embedders import Embedder, RefusedText, can_read, open_embedder, pack, passage
+from voice_agent.model_store import ModelStore
+from voice_agent.storage import vectors
+from voice_agent.storage.database import Database
+from voice_agent.storage.items import batches
+from voice_agent.storage.vectors import Unread
+
+logger = logging.getLogger(__name__)
+
+POLL_SECONDS = 1.0  # another process may have written
+RETRY_SECONDS = 60.0
+BATCH_SECONDS = 30
+STORED_TOGETHER = 64
+# Asking again will not help.
+_LASTING = ("model_refused", "model_unknown", "model_broken", "model_cancelled")
+
+
+class Indexer:
+    def __init__(
+        self, database: Database, store: ModelStore, config: MemoryConfig, catch_up: Callable[[], Awaitable[None]]
+    ) -> None:
+        """`catch_up` is called between steps, so that a turn does not find a backlog of changes to read."""
+        self._catch_up = catch_up
+        self.embedder: Embedder | None = None
+        self.notice: str | None = None
+        self._database, self._store, self._config = database, store, config
+        self._thread = ThreadPoolExecutor(1, thread_name_prefix="embedding")
+        self._task: asyncio.Task[None] | None = None
+        self._loading: asyncio.Task[None] | None = None
+        # Emptied once and not refilled, or two programs with different embedders would undo each other for ever.
+        self._outdated: list[str] | None = None
+        self._hopeless = False
+        self._turns = 0
+        self._idle, self._wake = asyncio.Event(), asyncio.Event()
+        self._idle.set()
+
+    @property
+    def loading(self) -> bool:
+        return bool(self._loading and not self._loading.done())
+
+    def start(self, prepare: Callable[[], Awaitable[None]]) -> None:
+        self._loading = self._loading or asyncio.create_task(self._load())
+        self._task = self._task or asyncio.create_task(self._run(prepare))
+
+    async def load(self) -> None:
+        self._loading = self._loading or asyncio.create_task(self._load())
+        await asyncio.shield(self._loading)
+
+    async def reconfigure(self, config: MemoryConfig) -> None:
+        if config != self._config:
+            # Not on the embedding thread, where the old embedder's download may still be under way.
+            self._use(await asyncio.to_thread(open_embedder, config, self._store))
+            self._config = config
+
+    async def close(self) -> None:
+        tasks = [task for task in (self._task, self._loading) if task]
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
+        self._use(None)
+        await asyncio.to_thread(self._thread.shutdown, cancel_futures=True)
+
+    @contextmanager
+    def live_turn(self) -> Iterator[None]:
+        self._turns += 1
+        self._idle.clear()
+        try:
+            yield
+        finally:
+            self._turns -= 1
+            if not self._turns:
+                self._idle.set()
+
+    async def idle(self) -> None:
+        while self._turns:
+            await self._idle.wait()
+
+    async def embed_now(self, seqs: Sequence[int]) -> None:
+        """Whatever this cannot do is left to the background."""
+        if self._loading:
+            await asyncio.wait([self._loading], timeout=BATCH_SECONDS)
+        with suppress(VoiceAgentError):
+            for some in batches(seqs[::-1], STORED_TOGETHER):
+                if embedder := self.embedder:
+                    await self._embed(
+                        embedder, await self._database.read(partial(vectors.unread, seqs=some, embedder=embedder.name))
+                    )
+
+    def _use(self, embedder: Embedder | None) -> None:
+        old, self.embedder, self.notice, self._outdated = self.embedder, embedder, None, None
+        self._wake.set()
+        if old:
+            old.close()
+
+    async def _load(self) -> None:
+        config = self._config
+        try:
+            embedder = await asyncio.wrap_future(self._thread.submit(open_embedder, config, self._store))
+        except VoiceAgentError as error:
+            if config == self._config:
+                self._complain(error)
+            return
+        if config == self._config:
+            self._use(embedder)
+        elif embedder:
+            embedder.close()
+
+    async def _run(self, prepare: Callable[[], Awaitable[None]]) -> None:
+        await self.load()
+        try:
+            await prepare()
+        except VoiceAgentError as error:
+            logger.warning("%s", error)
+        while True:
+            self._wake.clear()
+            try:
+                while await self._step():
+                    self.notice = None
+            except VoiceAgentError as error:
+                self._complain(error)
+            with suppress(TimeoutError):
+                async with asyncio.timeout(RETRY_SECONDS if self.notice else POLL_SECONDS):
+                    await self._wake.wait()
+            if self.notice and not self.embedder and not self._hopeless:
+                await self._load()
+
+    async def _step(self) -> bool:
+        """Whether there may be more to do."""
+        await self.idle()
+        await self._catch_up()
+        if not (embedder := self.embedder):
+            return False
+        if self._outdated is None:
+            names = await self._database.read(vectors.embedders)
+            if embedder is not self.embedder:
+                return True
+            self._outdated = [name for name in names if name != embedder.name]
+        outdated = self._outdated
+        for mark in ["", *outdated]:
+            if unread := await self._database.read(partial(vectors.marked, embedder=mark, limit=STORED_TOGETHER)):
+                await self._embed(embedder, unread)
+                return True
+            if mark:
+                outdated.remove(mark)
+        return False
+
+    async def _embed(self, embedder: Embedder, unread: Sequence[Unread]) -> None:
+        packed: dict[int, bytes] = {}
+        for some in batches([each for each in unread if each.text and can_read(embedder, each.text)], embedder.batch):
+            await self.idle()
+            if embedder is not self.embedder:
+                return
+            packed |= await asyncio.wrap_future(self._thread.submit(_vectors, embedder, some))
+        if unread and embedder is self.embedder:
+            read = [(each, packed.get(each.seq)) for each in unread]
+            await self._database.write(lambda db: vectors.store(db, embedder.name, read))
+
+    def _complain(self, error: VoiceAgentError) -> None:
+        notice = f"Memory is searched by keywords only. {error}"
+        if notice != self.notice and error.code != "model_cancelled":
+            logger.warning("%s", notice)
+        self.notice, self._hopeless = notice, error.code in _LASTING
+
+
+def _vectors(embedder: Embedder, unread: Sequence[Unread]) -> dict[int, bytes]:
+    """A text that a server refuses gets no vector, and does not hold up the others."""
+    try:
+        rows = embedder.embed([passage(each.speaker, each.text) for each in unread], BATCH_SECONDS)
+    except RefusedText:
+        return {seq: row for each in unread if len(unread) > 1 for seq, row in _vectors(embedder, [each]).items()}
+    return {each.seq: pack(row) for each, row in zip(unread, rows, strict=True)}

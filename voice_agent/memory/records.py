@@ -1,0 +1,204 @@
+"""The JSON Lines of an export or an import."""
+
+import codecs
+import hashlib
+import json
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import replace
+from datetime import UTC, datetime, timedelta, tzinfo
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, StringConstraints, ValidationError
+
+from voice_agent.errors import VoiceAgentError
+from voice_agent.storage.items import USUAL_IMPORTANCE, Kind, Scope
+from voice_agent.storage.transfer import Record
+
+FORMAT, VERSION = "voice-agent-memory", 1
+MAX_IMPORT_BYTES = 100_000_000
+MAX_RECORDS = 250_000
+MAX_TEXT_CHARACTERS = 20_000
+MAX_LINE_BYTES = 1_000_000
+# Messages that name no conversation start a new one after this long a silence, as live ones do.
+CONVERSATION_GAP = timedelta(hours=2)
+
+_HINTS = {
+    "time": "should be ISO 8601 between 1970 and 2999, such as 2026-03-01T09:30:00+08:00",
+    "role": 'should be "user" or "assistant"',
+}
+
+
+def _iso_time(value: Any) -> datetime:
+    if not isinstance(value, str):
+        raise ValueError("it is not a string")
+    time = datetime.fromisoformat(value.strip().upper())
+    if not 1970 <= time.year < 3000:
+        raise ValueError("it is out of range")
+    return time
+
+
+def _folded(value: Any) -> Any:
+    return value.strip().lower() if isinstance(value, str) else value
+
+
+def _digits(value: Any) -> Any:
+    return str(value) if type(value) is int else value
+
+
+def _not_blank(text: str) -> str:
+    if not text.strip():
+        raise ValueError("it is empty")
+    return text
+
+
+Time = Annotated[datetime, BeforeValidator(_iso_time)]
+Label = Annotated[str, StringConstraints(min_length=1, max_length=200, pattern=r"^\P{Cc}*$"), BeforeValidator(_digits)]
+Words = Annotated[str, StringConstraints(max_length=MAX_TEXT_CHARACTERS), AfterValidator(_not_blank)]
+
+
+class _Line(BaseModel):
+    """Fields that are not named here are ignored."""
+
+    model_config = ConfigDict(allow_inf_nan=False)
+
+    kind: Annotated[Kind, BeforeValidator(_folded)] = "message"
+    id: Label | None = None
+    time: Time
+    text: Words
+    role: Annotated[Literal["user", "assistant"] | None, BeforeValidator(_folded)] = None
+    speaker: Label | None = None
+    conversation: Label | None = None
+    heard: int | None = Field(default=None, ge=0)
+    recalled: tuple[Label, ...] = ()
+    scope: Scope | None = None
+    key: Label | None = None
+    situation: tuple[Label, ...] = Field(default=(), max_length=100)
+    sources: tuple[Label, ...] = ()
+    importance: float = Field(default=USUAL_IMPORTANCE, ge=0, le=1)
+    pinned: bool = False
+    uses: int = Field(default=0, ge=0, le=10**9)
+    last_used: Time | None = None
+
+
+_DEFAULTS = {name: field.default for name, field in _Line.model_fields.items() if name != "kind"}
+
+
+def header(dismissed: list[str]) -> str:
+    return json.dumps({"format": FORMAT, "version": VERSION} | ({"dismissed": dismissed} if dismissed else {})) + "\n"
+
+
+def write_line(record: Record) -> str:
+    values = {"kind": record.kind} | {name: getattr(record, name) for name in _DEFAULTS}
+    told = {name: value for name, value in values.items() if value != _DEFAULTS.get(name)}
+    return json.dumps(told, ensure_ascii=False, default=datetime.isoformat) + "\n"
+
+
+def read_lines(data: bytes, zone: tzinfo | None, speakers: dict[str, str]) -> tuple[list[Record], list[str]]:
+    """The records, and the ids of dismissed notes. `zone` is for times with no offset, and `speakers` is by role."""
+    records: dict[str, Record] = {}
+    dismissed: list[str] = []
+    repeats: Counter[str] = Counter()
+    exported = False
+    for number, value in _objects(data):
+        if "version" in value and "text" not in value:
+            dismissed += _read_header(number, value)
+            exported = True
+            continue
+        record = _record(number, value, zone, speakers)
+        if not record.id:
+            # The same file gives the same ids, so importing it again adds nothing.
+            said = json.dumps([record.kind, record.time.astimezone(UTC).isoformat(), record.role, record.text])
+            digest = hashlib.sha256(said.encode()).hexdigest()[:24]
+            repeats[digest] += 1
+            record = replace(record, id=f"{digest}-{repeats[digest]}")
+        first = records.setdefault(record.id, record)
+        if first is not record and replace(first, line=number) != record:
+            raise bad_line(number, f"has the id {record.id!r}, which line {first.line} gave to something else")
+        if len(records) > MAX_RECORDS:
+            raise VoiceAgentError(f"An import is limited to {MAX_RECORDS:,} records. Split the file.", "too_large")
+    ordered = (
+        list(records.values()) if exported else sorted(records.values(), key=lambda record: record.time.timestamp())
+    )
+    return list(_in_conversations(ordered)), dismissed
+
+
+def bad_line(number: int, problem: str) -> VoiceAgentError:
+    return VoiceAgentError(f"Line {number} {problem}. Nothing was imported.", "bad_file")
+
+
+def _objects(data: bytes) -> Iterator[tuple[int, dict[str, Any]]]:
+    if len(data) > MAX_IMPORT_BYTES:
+        raise VoiceAgentError(f"An import is limited to {MAX_IMPORT_BYTES // 10**6} MB. Split the file.", "too_large")
+    if (encoding := json.detect_encoding(data)) != "utf-8":  # PowerShell's `>` writes UTF-16
+        try:
+            data = data.decode(encoding).encode()
+        except UnicodeError:
+            raise bad_line(1, "is not text; save the file as UTF-8") from None
+    for number, line in enumerate(data.splitlines(), 1):
+        if not (line := line.removeprefix(codecs.BOM_UTF8).strip(b" \t\x1a")):
+            continue
+        if len(line) > MAX_LINE_BYTES:
+            raise bad_line(number, f"is longer than {MAX_LINE_BYTES // 10**6} MB; each record needs a line of its own")
+        try:
+            value = json.loads(line.decode())
+        except UnicodeError:
+            raise bad_line(number, "is not UTF-8; save the file in that encoding") from None
+        except (ValueError, RecursionError) as error:
+            cause = f" ({error.msg} at column {error.colno})" if isinstance(error, json.JSONDecodeError) else ""
+            raise bad_line(number, f"is not JSON{cause}; each line should be one whole object") from None
+        if not isinstance(value, dict):
+            raise bad_line(number, "is not a JSON object; each line should be one, with no array around them")
+        yield number, value
+
+
+def _read_header(number: int, value: dict[str, Any]) -> list[str]:
+    version, dismissed = value["version"], value.get("dismissed", [])
+    readable = isinstance(dismissed, list) and all(isinstance(id, str) and id.isascii() for id in dismissed)
+    if value.get("format", FORMAT) != FORMAT or type(version) is not int or version < 1 or not readable:
+        raise bad_line(number, "is not the version line of a voice-agent export")
+    if version > VERSION:
+        raise bad_line(number, "says that a newer voice-agent made this export; upgrade to import it")
+    return list(dismissed)
+
+
+def _record(number: int, value: dict[str, Any], zone: tzinfo | None, speakers: dict[str, str]) -> Record:
+    try:
+        line = _Line.model_validate(
+            {name: each for name, each in value.items() if each is not None and (each != "" or name == "text")}
+        )
+    except ValidationError as error:
+        problem = error.errors()[0]
+        name = str(next(iter(problem["loc"]), "field"))
+        if problem["type"] == "missing":
+            raise bad_line(number, f'has no "{name}"') from None
+        hint = _HINTS.get(name) or f"cannot be used ({problem['msg'].removeprefix('Value error, ')})"
+        raise bad_line(number, f'has a "{name}" that {hint}') from None
+    values: dict[str, Any] = {**vars(line), "id": line.id or "", "line": number}
+    values |= {
+        name: time.replace(tzinfo=time.tzinfo or zone) for name in ("time", "last_used") if (time := values[name])
+    }
+    if line.kind != "fact":
+        values |= {"scope": None, "key": None}
+    if line.kind != "message":
+        scope = (line.scope or "episodic") if line.kind == "fact" else None
+        return Record(
+            **values | dict.fromkeys(("role", "speaker", "conversation", "heard")) | {"scope": scope, "recalled": ()}
+        )
+    if line.role is None:
+        raise bad_line(number, 'has no "role"')
+    if (line.heard or 0) > len(line.text):
+        raise bad_line(number, 'has a "heard" that is beyond the end of its text')
+    return Record(**values | {"speaker": line.speaker or speakers[line.role], "sources": (), "situation": ()})
+
+
+def _in_conversations(records: list[Record]) -> Iterator[Record]:
+    last: Record | None = None
+    for record in records:
+        if record.kind == "message":
+            if not record.conversation:
+                going_on = last.conversation if last and abs(record.time - last.time) < CONVERSATION_GAP else None
+                new = going_on or hashlib.sha256(record.id.encode()).hexdigest()[:32]
+                record = replace(record, conversation=new)
+            last = record
+        yield record

@@ -1,0 +1,43 @@
+"""What a reader needs to keep its copy of a shelf current. No text is in it."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from sqlalchemy import Connection, Row, and_, func, select
+
+from voice_agent.storage.tables import memories, memory_vectors, messages, shelves
+
+_ROWS_AT_ONCE = 2000
+
+
+@dataclass(frozen=True)
+class Version:
+    shelf: int
+    revision: int
+    removals: int
+
+
+def version(connection: Connection, user: str, persona: str) -> Version | None:
+    query = select(shelves.c.seq, shelves.c.revision, shelves.c.removals).filter_by(user_id=user, persona_id=persona)
+    return Version(*row) if (row := connection.execute(query).first()) else None
+
+
+def since(connection: Connection, shelf: int, revision: int, embedder: str) -> Iterator[Sequence[Row[Any]]]:
+    """The memories added or changed after that revision, in no order, with their vectors from this embedder."""
+    ours, said = memories.c, messages.c
+    readable = and_(memory_vectors.c.memory == ours.seq, ours.embedder == embedder)
+    query = select(
+        *ours["seq", "kind", "epoch", "scope", "situation", "superseded", "importance", "pinned", "uses"],
+        *ours["length", "traits"],
+        func.coalesce(ours.message_seq, 0).label("order"),
+        func.coalesce(ours.last_used, ours.epoch).label("touched"),
+        *said["role", "speaker", "conversation_id"],
+        memory_vectors.c.vector,
+    ).select_from(memories.outerjoin(messages).outerjoin(memory_vectors, readable))
+    return connection.execute(query.where(ours.shelf == shelf, ours.revision > revision)).partitions(_ROWS_AT_ONCE)
+
+
+def last_spoken_to(connection: Connection) -> tuple[str, str] | None:
+    query = select(messages.c.user_id, messages.c.persona_id).order_by(messages.c.seq.desc()).limit(1)
+    return (row.user_id, row.persona_id) if (row := connection.execute(query).first()) else None
