@@ -14,6 +14,7 @@ from starlette.responses import JSONResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from tts.files import MAX_CLIP_BYTES
+from voice_agent.memory.records import MAX_IMPORT_BYTES
 from voice_agent.persona.cards import MAX_CARD_BYTES
 from voice_agent.persona.file import MAX_FILE_BYTES
 
@@ -23,6 +24,7 @@ _UPLOAD_LIMITS = {
     "/api/personas/import": MAX_CARD_BYTES,
     "/api/personas": 2 * MAX_FILE_BYTES,
     "/api/voices/clips": MAX_CLIP_BYTES,
+    "/api/memory/import": MAX_IMPORT_BYTES,
 }
 COOKIE = "voice_agent_token"
 _YEAR_S = 365 * 24 * 3600
