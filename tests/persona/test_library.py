@@ -148,7 +148,7 @@ def test_of_racing_writers_one_gets_the_name(library):
             return error.code
 
     with ThreadPoolExecutor(4) as pool:
-        assert sorted(pool.map(attempt, range(4))) == ["conflict", "conflict", "conflict", "mira"]
+        assert sorted(pool.map(attempt, range(4))) == ["mira", "name_taken", "name_taken", "name_taken"]
 
 
 def test_saving_keeps_comments_and_the_fields_not_sent(library):
