@@ -8,7 +8,7 @@ import { t } from "./i18n.js";
 import { announce, dismiss } from "./notices.js";
 
 /** @import { Call } from "./call.js" */
-/** @import { ServerEvent } from "./types.js" */
+/** @import { Message, ServerEvent } from "./types.js" */
 
 // Failures of a single turn, which the next turn makes old news.
 const TURN_FAILURES = /^(llm_(?!fallback)|asr_failed|offline|declined)/;
@@ -26,7 +26,10 @@ export class Chat extends EventTarget {
     correct: () => this.#editLast(),
     regenerate: () => this.#regenerate(),
     earlier: () => void this.history.loadEarlier().catch((error) => this.#report(Failure.from(error))),
+    recalled: (reply) => this.onRecalled(reply),
   });
+  /** @type {(reply: Message) => void} */
+  onRecalled = () => {};
   /** @type {AbortController | null} */
   #request = null;
   #call;
@@ -64,7 +67,7 @@ export class Chat extends EventTarget {
     this.history.reload().catch(() => {});
   }
 
-  /** Another persona has taken over. */
+  /** Another persona has taken over, or the whole history has changed. */
   restart() {
     this.#request?.abort();
     this.composer.cancelCorrection();

@@ -82,7 +82,7 @@ export const linesOf = (text) => text.split("\n").map((line) => line.trim()).fil
  * @param {Input} control
  */
 export function field(key, control) {
-  control.id = newId();
+  control.id ||= newId();
   const caption = Object.assign(word(make("label"), key), { htmlFor: control.id });
   const made = control.type === "checkbox" ? make("div", "field check", control, caption) : make("div", "field", caption, control);
   const hintKey = `${key}.hint`;

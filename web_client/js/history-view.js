@@ -1,7 +1,9 @@
 // Draws the history, and stays at its end unless the user has scrolled away.
 
+import { iconButton } from "./controls.js";
 import { byId, fromTemplate, make } from "./dom.js";
 import { region, t, translate } from "./i18n.js";
+import { announce } from "./notices.js";
 
 /** @import { History } from "./history.js" */
 /** @import { Message } from "./types.js" */
@@ -19,11 +21,14 @@ function dayName(date) {
 /**
  * @param {Message} message
  * @param {boolean} opensDay
+ * @param {(reply: Message) => void} showRecalled
  */
-function draw({ role, text, interrupted, time }, opensDay) {
+function draw(message, opensDay, showRecalled) {
+  const { role, text, interrupted, time } = message;
   const date = new Date(time);
   const meta = make("div", "meta", make("time", "", date.toLocaleTimeString(region(), { timeStyle: "short" })));
   if (interrupted) meta.append(make("span", "", t("chat.interrupted")));
+  if (role === "assistant") meta.appendChild(iconButton("book", "chat.recalled", () => showRecalled(message))).classList.add("recalled");
   const body = Object.assign(make("p", "text", text), { dir: "auto" });
   const item = make("li", `message ${role}`, make("span", "unseen", t(`chat.${role}`)), body, meta);
   item.classList.toggle("interrupted", interrupted);
@@ -37,13 +42,14 @@ export class HistoryView {
   #history;
   #correct;
   #regenerate;
+  #showRecalled;
   /** @type {Map<string, {item: HTMLElement, drawn: string}>} */
   #items = new Map();
   #following = true;
 
   /**
    * @param {History} history
-   * @param {{correct: () => void, regenerate: () => void, earlier: () => void}} actions
+   * @param {{correct: () => void, regenerate: () => void, earlier: () => void, recalled: (reply: Message) => void}} actions
    */
   constructor(history, actions) {
     this.#history = history;
@@ -55,6 +61,10 @@ export class HistoryView {
       actions.regenerate();
     };
     byId("earlier").onclick = actions.earlier;
+    byId("clear").onclick = () => this.#setCleared(true);
+    byId("bring-back").onclick = () => this.#setCleared(false);
+    this.#showRecalled = actions.recalled;
+    this.#list.onkeydown = (event) => this.#stepBetweenReplies(event);
     history.addEventListener("change", () => this.#render());
     document.addEventListener("translated", () => this.#items.size && this.#render());
 
@@ -84,8 +94,35 @@ export class HistoryView {
     if (this.#following) this.#scroller.scrollTop = this.#scroller.scrollHeight;
   }
 
+  /** @param {boolean} cleared */
+  #setCleared(cleared) {
+    // Either button hides itself.
+    this.#scroller.focus({ preventScroll: true });
+    this.#history.setCleared(cleared);
+    this.scrollToEnd();
+    if (cleared) announce(t("chat.cleared"));
+  }
+
+  #recallButtons() {
+    return /** @type {HTMLElement[]} */ ([...this.#list.querySelectorAll(".recalled")]);
+  }
+
+  /**
+   * Only the last reply's button is a tab stop, or a long history would bar the way to the text box.
+   * @param {KeyboardEvent} event
+   */
+  #stepBetweenReplies(event) {
+    const buttons = this.#recallButtons();
+    const index = buttons.findIndex((button) => button === event.target);
+    if (index < 0 || !["ArrowUp", "ArrowDown"].includes(event.key)) return;
+    event.preventDefault();
+    buttons[index + (event.key === "ArrowUp" ? -1 : 1)]?.focus();
+  }
+
   #render() {
-    const shown = this.#history.messages.filter(({ text }) => text);
+    const { inView, messages, more } = this.#history;
+    const cleared = inView.length < messages.length;
+    const shown = inView.filter(({ text }) => text);
     const anchor = this.#list.children[1];
     const anchorTop = anchor?.getBoundingClientRect().top;
     const old = this.#items;
@@ -95,7 +132,7 @@ export class HistoryView {
       const day = new Date(message.time).toDateString();
       const drawn = JSON.stringify([message, day === lastDay, t("chat.assistant"), region(), new Date().getDate()]);
       const known = old.get(message.id);
-      this.#items.set(message.id, known?.drawn === drawn ? known : { item: draw(message, day !== lastDay), drawn });
+      this.#items.set(message.id, known?.drawn === drawn ? known : { item: draw(message, day !== lastDay, this.#showRecalled), drawn });
       lastDay = day;
     }
     // Unchanged messages stay in place, which keeps a selection and the focus.
@@ -108,8 +145,11 @@ export class HistoryView {
     this.#place(this.#correct, asked);
     // Also offered on a message that got no reply, as the way to try again.
     this.#place(this.#regenerate, shown.slice(-2).some((message) => message === asked) ? shown.at(-1) : undefined);
-    byId("empty").hidden = shown.length > 0;
-    byId("earlier").hidden = !this.#history.more;
+    this.#recallButtons().forEach((button, index, all) => (button.tabIndex = index === all.length - 1 ? 0 : -1));
+    byId("empty").hidden = shown.length > 0 || cleared;
+    byId("earlier").hidden = !more || cleared;
+    byId("cleared").hidden = !cleared;
+    byId("clear").hidden = !shown.length;
     if (anchor?.isConnected) this.#scroller.scrollTop += anchor.getBoundingClientRect().top - anchorTop;
     this.#follow();
   }

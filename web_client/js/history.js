@@ -1,6 +1,7 @@
 // The messages of the conversation, kept in step with the server's.
 
 import { request } from "./api.js";
+import { countCleared, markCleared } from "./cleared.js";
 
 /** @import { HistoryPage, Message } from "./types.js" */
 
@@ -12,6 +13,8 @@ export class History extends EventTarget {
   messages = [];
   /** Whether the server has earlier ones. */
   more = false;
+  /** @type {string | null} */
+  #persona = null;
   /**
    * For each reload under way, the edits to make again on its answer, which may predate them.
    * @type {Set<(() => void)[]>}
@@ -34,13 +37,39 @@ export class History extends EventTarget {
     });
   }
 
-  /** @param {string} id */
-  remove(id) {
-    this.#edit(() => (this.messages = this.messages.filter((message) => message.id !== id)));
+  /**
+   * @param {string} id of a message, which may be too old to be here
+   * @param {string} text
+   */
+  reword(id, text) {
+    this.#edit(() => (this.messages = this.messages.map((message) => (message.id === id ? { ...message, text, interrupted: false } : message))));
+  }
+
+  /** @param {string[]} ids */
+  remove(...ids) {
+    this.#edit(() => (this.messages = this.messages.filter(({ id }) => !ids.includes(id))));
+  }
+
+  /** @param {string} persona whose conversation this is */
+  follow(persona) {
+    if (persona === this.#persona) return;
+    this.#persona = persona;
+    this.dispatchEvent(new Event("change"));
+  }
+
+  /** The messages since the view was last cleared. */
+  get inView() {
+    return this.messages.slice(countCleared(this.#persona, this.messages));
+  }
+
+  /** @param {boolean} cleared whether to hide all that is here, or to bring it back */
+  setCleared(cleared) {
+    markCleared(this.#persona ?? "", cleared ? this.messages.at(-1) : undefined);
+    this.dispatchEvent(new Event("change"));
   }
 
   get lastFromUser() {
-    return this.messages.findLast(({ role }) => role === "user");
+    return this.inView.findLast(({ role }) => role === "user");
   }
 
   /** Fetch the latest page, keeping any earlier ones that join up with it. */
@@ -63,7 +92,8 @@ export class History extends EventTarget {
   }
 
   async loadEarlier() {
-    const before = this.messages[0].id;
+    const before = this.messages[0]?.id;
+    if (!before) return this.reload();
     /** @type {HistoryPage} */
     const page = await request("GET", `/api/history?limit=${PAGE}&before=${encodeURIComponent(before)}`);
     if (this.messages[0]?.id !== before) return;

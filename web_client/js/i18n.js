@@ -20,6 +20,9 @@ export function locale() {
 /** The tag for dates: the browser's own region where it fits the page's language. */
 export const region = () => navigator.languages.find((tag) => tag.startsWith(locale())) ?? locale();
 
+/** @param {number} count */
+export const figure = (count) => count.toLocaleString(region());
+
 /**
  * @param {string} key
  * @returns {key is Key}

@@ -3,6 +3,7 @@
 import { Failure, request } from "./api.js";
 import { byId, make } from "./dom.js";
 import { word } from "./i18n.js";
+import { KeyField, parseUrl } from "./key-field.js";
 import { describe } from "./notices.js";
 import { showResult } from "./outcome.js";
 import { withProgress } from "./progress.js";
@@ -18,9 +19,6 @@ const PRESETS = [
 ];
 const LOOPBACK = /^(localhost|127(\.\d+){3}|\[::1\])$/;
 
-/** @param {string} text */
-const parseUrl = (text) => (URL.canParse(text) ? new URL(text) : null);
-
 /** @param {string} url */
 function presetFor(url) {
   if (!url) return "embedded";
@@ -31,10 +29,9 @@ export class LlmSettings {
   #preset = byId("llm_preset", HTMLSelectElement);
   #url = byId("llm_url", HTMLInputElement);
   #model = byId("llm_model", HTMLInputElement);
-  #key = byId("llm_api_key", HTMLInputElement);
+  #key = new KeyField(byId("llm_api_key", HTMLInputElement), this.#url);
   #result = byId("llm-result");
-  #saved = { url: "", model: "", hasKey: false };
-  #forgetKey = false;
+  #saved = { url: "", model: "" };
   #test = new AbortController();
 
   constructor() {
@@ -44,19 +41,16 @@ export class LlmSettings {
       word(new Option("", "custom"), "llm.custom"),
     );
     this.#preset.onchange = () => this.#choosePreset();
-    this.#url.oninput = this.#model.oninput = this.#key.oninput = () => this.#edited();
-    byId("forget-key").onclick = () => {
-      this.#forgetKey = true;
-      this.#edited();
-      this.#key.focus();
-    };
+    this.#url.oninput = this.#model.oninput = byId("llm_api_key").oninput = () => this.#edited();
     byId("test-llm").onclick = () => void this.#runTest();
     this.#edited();
   }
 
   /** @param {Settings} settings */
-  fill({ values, locked, llm_api_key_set }) {
-    this.#saved = { url: String(values.llm_url ?? ""), model: String(values.llm_model ?? ""), hasKey: llm_api_key_set };
+  fill(settings) {
+    const { values, locked } = settings;
+    this.#key.fill(settings);
+    this.#saved = { url: String(values.llm_url ?? ""), model: String(values.llm_model ?? "") };
     this.#preset.value = presetFor(this.#saved.url);
     this.#preset.disabled = locked.includes("llm_url");
     this.#choosePreset();
@@ -64,11 +58,10 @@ export class LlmSettings {
 
   /** @returns {SettingValues} with `llm_api_key` only if it is to change */
   read() {
-    const key = this.#key.value.trim();
     return {
       llm_url: this.#url.value.trim() || null,
       llm_model: this.#model.value.trim() || null,
-      ...((key || this.#forgetKey) && { llm_api_key: key || null }),
+      ...this.#key.read(),
     };
   }
 
@@ -78,8 +71,7 @@ export class LlmSettings {
     this.#url.value = chosen?.url ?? "";
     this.#model.value = (this.#model.disabled ? this.#saved : chosen)?.model ?? "";
     // A key typed for one provider must not travel to the next.
-    this.#key.value = "";
-    this.#forgetKey = false;
+    this.#key.reset();
     byId("llm-models").replaceChildren();
     this.#edited();
   }
@@ -95,11 +87,6 @@ export class LlmSettings {
     const url = parseUrl(this.#url.value);
     if (embedded || LOOPBACK.test(url?.hostname ?? "")) word(byId("llm-privacy"), "llm.local");
     else word(byId("llm-privacy"), url?.host ? "llm.remote" : "llm.anywhere", { host: url?.host ?? "" });
-
-    const kept = this.#key.disabled || (!this.#forgetKey && url?.origin === parseUrl(this.#saved.url)?.origin);
-    const hasKey = this.#saved.hasKey && !this.#key.value;
-    word(byId("llm-key-hint"), !hasKey ? "llm.keyNone" : kept ? "llm.keySaved" : "llm.keyDropped");
-    byId("forget-key").hidden = !hasKey || !kept || this.#key.disabled;
   }
 
   async #runTest() {

@@ -12,6 +12,8 @@ import { showLatency } from "./latency.js";
 import { setUpCare } from "./life/care.js";
 import { Life } from "./life/life.js";
 import { setUpScene } from "./life/scene.js";
+import { MemorySheet } from "./memory/memory-sheet.js";
+import { Recalled } from "./memory/recalled.js";
 import { Microphone } from "./microphone.js";
 import { announce, dismiss, notify } from "./notices.js";
 import { Cast } from "./personas/cast.js";
@@ -28,7 +30,7 @@ import { Player } from "./voices/player.js";
 import { Recorder } from "./voices/recorder.js";
 import { Studio } from "./voices/studio.js";
 
-/** @import { Health, Notice, RtviMessage, ServerEvent, Settings, TurnState } from "./types.js" */
+/** @import { Health, Message, Notice, RtviMessage, ServerEvent, Settings, TurnState } from "./types.js" */
 
 setUpAppearance();
 const microphone = new Microphone();
@@ -37,12 +39,14 @@ const call = new Call(microphone, speaker);
 const stage = new Stage({ user: microphone.level, persona: speaker.level });
 const chat = new Chat(call, report);
 const sheet = new SettingsSheet((settings) => {
-  dismiss(/^llm_/);
+  dismiss(/^(llm_|embeddings$|learning$)/);
   showRemarks(settings.notices);
 });
 const openSettings = /** @type {const} */ ({ label: "action.settings", run: () => void sheet.open() });
 const cast = new Cast();
 const life = new Life();
+const memory = new MemorySheet(chat);
+const recalled = new Recalled(chat);
 const picker = new Picker(cast);
 const studio = new Studio({ player: new Player(call, speaker), recorder: new Recorder(call) }, cast);
 const openPersonas = /** @type {const} */ ({ label: "action.personas", run: () => picker.open() });
@@ -69,8 +73,9 @@ function showFace() {
 /** Clear away what belonged to the persona before. */
 function beginAfresh() {
   chat.restart();
+  for (const { sheet } of [memory, recalled]) sheet.dialog.close();
   stage.captions.clear();
-  dismiss(/^(declined|persona_file)$/);
+  dismiss(/^(declined|persona_file|memory)$/);
   dismiss(VOICE_FAILURES);
 }
 
@@ -165,9 +170,12 @@ chat.addEventListener("change", () => {
   render();
   if (!chat.waiting) void life.refresh();
 });
+chat.onRecalled = (/** @type {Message} */ reply) => recalled.open(cast.current?.id ?? "", reply);
 cast.addEventListener("switch", beginAfresh);
 cast.addEventListener("change", () => {
   if (cast.current) stage.setPersona(cast.current);
+  chat.history.follow(cast.current?.id ?? "");
+  byId("open-memory", HTMLButtonElement).disabled = !cast.current;
   life.follow(cast.current?.id ?? "");
   showFace();
 });
@@ -184,9 +192,10 @@ setUpSoundPanel(call, microphone, speaker);
 setUpPopups();
 setUpScene(life);
 setUpCare(life, chat, report);
-setUpDrop({ sound: (file) => studio.take(file), cards: (files) => picker.take(files) });
+setUpDrop({ sound: (file) => studio.take(file), cards: (files) => (memory.sheet.dialog.open ? memory.take(files[0]) : picker.take(files)) });
 byId("open-personas").onclick = openPersonas.run;
 byId("open-voices").onclick = openVoices.run;
+byId("open-memory").onclick = () => memory.open(cast.current?.id ?? "");
 byId("interrupt").onclick = () => {
   chat.interrupt();
   byId("history").focus({ preventScroll: true });

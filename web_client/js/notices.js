@@ -5,7 +5,7 @@ import { isKey, translate, word } from "./i18n.js";
 
 /** @import { Key } from "./i18n.js" */
 
-const REMARKS = ["llm_fallback", "no_voice", "replaced", "sound_blocked", "declined", "voice_downloading"];
+const REMARKS = ["llm_fallback", "no_voice", "replaced", "sound_blocked", "declined", "voice_downloading", "embeddings", "learning"];
 const shelf = byId("notices");
 
 /**

@@ -9,6 +9,7 @@ const DEFAULTS = {
   volume: 100,
   pushToTalk: false,
   dismissed: "",
+  cleared: "[]",
   speechServer: "http://127.0.0.1:9880",
 };
 

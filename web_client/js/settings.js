@@ -5,8 +5,9 @@ import { linesOf } from "./controls.js";
 import { byId, make } from "./dom.js";
 import { word } from "./i18n.js";
 import { LlmSettings } from "./llm-settings.js";
+import { MEMORY_SETTINGS, MemorySettings } from "./memory/settings.js";
 import { describe, noticeCard, serverText } from "./notices.js";
-import { showResult } from "./outcome.js";
+import { isFilledIn, showResult } from "./outcome.js";
 import { formatSize, withProgress } from "./progress.js";
 
 /** @import { Settings, SettingValues } from "./types.js" */
@@ -44,6 +45,7 @@ export class SettingsSheet {
   #dialog = byId("settings", HTMLDialogElement);
   #result = byId("settings-result");
   #llm = new LlmSettings();
+  #memory = new MemorySettings();
   /** @type {Settings | null} */
   #saved = null;
   #applying = false;
@@ -52,6 +54,7 @@ export class SettingsSheet {
   /** @param {(settings: Settings) => void} onApplied */
   constructor(onApplied) {
     this.#onApplied = onApplied;
+    byId("memory-settings").append(this.#memory.element);
     byId("open-settings").onclick = () => void this.open();
     byId("close-settings").onclick = () => this.#dialog.close();
     this.#dialog.onpointerdown = ({ target }) => {
@@ -60,7 +63,7 @@ export class SettingsSheet {
     };
     byId("settings-form").onsubmit = (event) => {
       event.preventDefault();
-      void this.#apply();
+      if (isFilledIn(byId("settings-form", HTMLFormElement))) void this.#apply();
     };
   }
 
@@ -88,8 +91,9 @@ export class SettingsSheet {
   /** @param {Settings} settings */
   #fill(settings) {
     this.#saved = settings;
-    for (const name of NAMES) lock(name, settings.locked.includes(name));
+    for (const name of [...NAMES, ...MEMORY_SETTINGS]) lock(name, settings.locked.includes(name));
     this.#llm.fill(settings);
+    this.#memory.fill(settings);
     control("asr_model").replaceChildren(...recognizerOptions(settings));
     for (const name of ["user_name", "language", "asr_model", "asr_names"]) {
       control(name).value = [settings.values[name] ?? ""].flat().join(", ");
@@ -103,6 +107,7 @@ export class SettingsSheet {
     /** @type {SettingValues} */
     const values = {
       ...this.#llm.read(),
+      ...this.#memory.read(saved),
       user_name: control("user_name").value.trim() || null,
       language: control("language").value || null,
       asr_model: control("asr_model").value || null,

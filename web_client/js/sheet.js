@@ -17,18 +17,23 @@ function present(dialog) {
 
 /**
  * Ask before something that cannot be undone. The wording is at `KEY.title`, `KEY.hint` and `KEY.yes`.
- * @param {"discard" | "voices.remove" | "editor.delete" | "editor.restore"} key
+ * @param {"discard" | "voices.remove" | "editor.delete" | "editor.restore" | `memory.forget${"Message" | "Note" | "All"}`} key
  * @param {Values} [values]
+ * @param {HTMLElement[]} [extras] shown under the wording; a required field among them holds back the yes
  * @returns {Promise<boolean>}
  */
-export function confirmed(key, values) {
+export function confirmed(key, values, extras = []) {
   const title = Object.assign(word(make("h2"), `${key}.title`, values), { id: newId() });
   const detail = Object.assign(word(make("p"), `${key}.hint`, values), { id: newId() });
-  const dialog = Object.assign(make("dialog", "card question", title, detail), { role: "alertdialog" });
+  const dialog = Object.assign(make("dialog", "card question", title, detail, ...extras), { role: "alertdialog" });
   dialog.setAttribute("aria-labelledby", title.id);
   dialog.setAttribute("aria-describedby", detail.id);
   const yes = button(`${key}.yes`, () => dialog.close("yes"), { style: "danger" });
-  dialog.append(make("div", "row", button("cancel", () => dialog.close()), yes));
+  const no = Object.assign(button("cancel", () => dialog.close()), { autofocus: true });
+  const check = () => (yes.disabled = dialog.querySelector(":invalid") !== null);
+  dialog.oninput = check;
+  check();
+  dialog.append(make("div", "row", no, yes));
   present(dialog);
   return new Promise((resolve) => dialog.addEventListener("close", () => resolve(dialog.returnValue === "yes")));
 }

@@ -52,10 +52,35 @@
  */
 
 /**
+ * @typedef {object} Memory
+ * @property {string} id
+ * @property {"message" | "fact" | "summary" | "diary" | "seed" | "world"} kind
+ * @property {string} time
+ * @property {string} text
+ * @property {boolean} pinned
+ * @property {boolean} permanent
+ * @property {Message["role"]} [role]
+ * @property {string} [speaker]
+ * @property {"general" | "scenario" | "episodic"} [scope]
+ * @property {string | null} [key] shared by the versions of one fact
+ * @property {string[]} [situation]
+ * @property {boolean} [superseded]
+ * @property {string[]} [sources] ids of messages
+ */
+
+/**
+ * @typedef {object} MemoryStatus
+ * @property {"off" | "loading" | "indexing" | "ready" | "failed"} embeddings
+ * @property {Record<string, number>} counts by kind
+ * @property {number} waiting
+ * @property {string | null} notice
+ */
+
+/**
  * @typedef {Record<string, string | string[] | null>} SettingValues
- * @typedef {object} Settings
+ * @typedef {OpenSettings & Record<`${string}_api_key_set`, boolean>} Settings
+ * @typedef {object} OpenSettings
  * @property {SettingValues} values
- * @property {boolean} llm_api_key_set
  * @property {string[]} locked
  * @property {{name: string, size: number | string, installed: boolean}[]} asr_models
  * @property {Notice[]} notices

@@ -1,9 +1,11 @@
 import life from "./en/life.js";
+import memory from "./en/memory.js";
 import personas from "./en/personas.js";
 import voices from "./en/voices.js";
 
 export default {
   ...life,
+  ...memory,
   ...personas,
   ...voices,
 

@@ -1,10 +1,12 @@
 import life from "./zh/life.js";
+import memory from "./zh/memory.js";
 import personas from "./zh/personas.js";
 import voices from "./zh/voices.js";
 
 /** @type {Record<keyof typeof import("./en.js").default, string>} */
 const zh = {
   ...life,
+  ...memory,
   ...personas,
   ...voices,
 

@@ -1,0 +1,62 @@
+// One memory, as it is read: its words, what it is, and where it came from.
+
+import { request } from "../api.js";
+import { hint } from "../controls.js";
+import { make } from "../dom.js";
+import { region, t, word } from "../i18n.js";
+import { Outcome } from "../outcome.js";
+import { itemRoute, memoryPath } from "./paths.js";
+
+/** @import { Key } from "../i18n.js" */
+/** @import { Memory } from "../types.js" */
+
+const EXCERPT_CHARACTERS = 80;
+
+/** @param {string} text */
+export function excerpt(text) {
+  const characters = [...text];
+  return characters.length > EXCERPT_CHARACTERS ? `${characters.slice(0, EXCERPT_CHARACTERS).join("")}…` : text;
+}
+
+/** @param {Memory} item */
+function about({ kind, role, speaker, scope, situation, superseded, permanent, time }) {
+  const given = kind === "seed" || kind === "world";
+  const parts = [
+    kind !== "message" ? t(`memory.kind.${kind}`) : role === "user" ? t("memory.you") : speaker,
+    superseded ? t("memory.superseded") : scope && t(`memory.scope.${scope}`),
+    situation?.join(", "),
+    permanent && t("memory.permanent"),
+    !given && new Date(time).toLocaleString(region(), { dateStyle: "medium", timeStyle: kind === "diary" ? undefined : "short" }),
+  ];
+  return parts.filter(Boolean).join(" · ");
+}
+
+/** @param {Memory} item */
+export const reading = (item) => [Object.assign(make("p", "words", item.text), { dir: "auto" }), make("p", "hint", about(item))];
+
+/**
+ * @param {Key} key
+ * @param {Memory[]} items
+ */
+function quoted(key, items) {
+  return items.length ? [word(make("h3"), key), make("ul", "", ...items.map((item) => make("li", "", ...reading(item))))] : [];
+}
+
+/**
+ * A fold with a note's source messages and a fact's other versions, which are fetched when it opens.
+ * @param {string} persona
+ * @param {Memory} item
+ */
+export function origin(persona, item) {
+  const outcome = new Outcome();
+  const found = make("div");
+  const fold = make("details", "origin", word(make("summary", "link"), item.key ? "memory.originAndHistory" : "memory.origin"), outcome.line, found);
+  const load = async () => {
+    /** @type {{source_messages: Memory[], history: Memory[]}} */
+    const { source_messages, history } = await request("GET", memoryPath(persona, itemRoute(item)));
+    found.replaceChildren(...quoted("memory.sources", source_messages), ...quoted("memory.history", history));
+    if (!source_messages.length) found.prepend(hint("memory.noSource"));
+  };
+  fold.ontoggle = () => void (fold.open && outcome.run("loading", load));
+  return fold;
+}

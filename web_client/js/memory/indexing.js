@@ -1,0 +1,54 @@
+// How far memory is searchable by meaning: a bar while that is being worked on, or why it is not.
+
+import { request } from "../api.js";
+import { hint } from "../controls.js";
+import { make } from "../dom.js";
+import { figure, word } from "../i18n.js";
+import { describe, noticeCard } from "../notices.js";
+import { memoryPath } from "./paths.js";
+
+/** @import { MemoryStatus } from "../types.js" */
+
+const POLL_MS = 1500;
+
+export class Indexing {
+  #name = make("span");
+  #amount = make("span", "hint");
+  #bar = make("progress");
+  // Reused, so that the bar glides and a screen reader keeps its place.
+  #row = make("label", "", this.#name, this.#amount, this.#bar);
+  element = make("div", "progress");
+  #watch = new AbortController();
+
+  /**
+   * Show the state, and keep it fresh while there is work. A failure is left to the list, which meets the same one.
+   * @param {string} persona
+   */
+  async watch(persona) {
+    this.stop();
+    const { signal } = (this.#watch = new AbortController());
+    /** @type {MemoryStatus | null} */
+    const status = await request("GET", memoryPath(persona, "/status"), undefined, signal).catch(() => null);
+    if (signal.aborted) return;
+    const shown = status && this.#draw(status);
+    if (shown !== this.element.firstChild) this.element.replaceChildren(...(shown ? [shown] : []));
+    if (shown === this.#row) setTimeout(() => signal.aborted || this.watch(persona), POLL_MS);
+  }
+
+  stop() {
+    this.#watch.abort();
+  }
+
+  /** @param {MemoryStatus} status */
+  #draw({ embeddings, counts, waiting, notice }) {
+    if (embeddings === "ready") return null;
+    if (embeddings === "off") return hint("memory.wordsOnly");
+    if (embeddings === "failed") return noticeCard("embeddings", describe("embeddings", notice ?? ""));
+    const total = Object.values(counts).reduce((sum, count) => sum + count, 0);
+    word(this.#name, `memory.${embeddings}`);
+    this.#amount.textContent = embeddings === "indexing" ? `${figure(total - waiting)} / ${figure(total)}` : "";
+    if (embeddings === "indexing") this.#bar.value = 1 - waiting / total;
+    else this.#bar.removeAttribute("value");
+    return this.#row;
+  }
+}

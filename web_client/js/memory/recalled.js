@@ -1,0 +1,57 @@
+// The sheet that shows what one reply recalled.
+
+import { request } from "../api.js";
+import { hint } from "../controls.js";
+import { make } from "../dom.js";
+import { word } from "../i18n.js";
+import { Outcome } from "../outcome.js";
+import { Sheet } from "../sheet.js";
+import { excerpt } from "./entry.js";
+import { MemoryList } from "./list.js";
+import { memoryPath } from "./paths.js";
+
+/** @import { Chat } from "../chat.js" */
+/** @import { Message } from "../types.js" */
+
+export class Recalled {
+  sheet = new Sheet("recalled.title");
+  #outcome = new Outcome();
+  #quote = Object.assign(make("blockquote", "words"), { dir: "auto" });
+  #verdict = Object.assign(make("p"), { role: "status" });
+  #asked = { persona: "", reply: "" };
+  #list;
+
+  /** @param {Chat} chat */
+  constructor(chat) {
+    this.#list = new MemoryList(chat, this.#outcome, () => this.#load());
+    this.sheet.body.append(make("div", "stack", this.#quote, this.#verdict, this.#list.element, hint("recalled.besides")));
+    this.sheet.foot.append(this.#outcome.line);
+  }
+
+  /**
+   * @param {string} persona
+   * @param {Message} reply
+   */
+  open(persona, { id, text }) {
+    this.#asked = { persona, reply: id };
+    this.#quote.textContent = excerpt(text);
+    this.#list.show(persona, []);
+    this.#outcome.clear();
+    word(this.#verdict, "loading");
+    this.sheet.open();
+    void this.#load();
+  }
+
+  async #load() {
+    const asked = this.#asked;
+    try {
+      const { items } = await request("GET", memoryPath(asked.persona, "/recalled", { reply: asked.reply }));
+      if (asked !== this.#asked) return;
+      this.#list.show(asked.persona, items);
+      word(this.#verdict, items.length ? "recalled.some" : "recalled.none");
+    } catch (error) {
+      this.#verdict.replaceChildren();
+      this.#outcome.fail(error);
+    }
+  }
+}

@@ -1,0 +1,99 @@
+// Memory's part of the settings: what searches it by meaning, and which models write its summaries.
+
+import { field, fold, hint, input, select } from "../controls.js";
+import { make } from "../dom.js";
+import { KeyField } from "../key-field.js";
+
+/** @import { Settings, SettingValues } from "../types.js" */
+
+const MULTILINGUAL = "multilingual-minilm-l12";
+const SERVERS = /** @type {const} */ (["embeddings", "summary", "backup"]);
+export const MEMORY_SETTINGS = ["embeddings", "summary_model", "backup_model", ...SERVERS.flatMap((role) => [`${role}_url`, `${role}_api_key`])];
+
+/** @param {(typeof SERVERS)[number]} role */
+function serverFields(role) {
+  const model = input({ id: `${role}_model`, spellcheck: false });
+  const url = input({ id: `${role}_url`, spellcheck: false, inputMode: "url" });
+  const secret = input({ id: `${role}_api_key`, type: "password", autocomplete: "new-password" });
+  const keyField = field(`${role}.key`, secret);
+  const element = make("div", "stack", field(`${role}.model`, model), field(`${role}.url`, url), keyField);
+  const key = new KeyField(secret, url);
+  const showKey = () => (keyField.hidden = !url.value.trim());
+  url.oninput = showKey;
+  return {
+    element,
+    model,
+    url,
+    /** @param {Settings} settings */
+    fill(settings) {
+      for (const each of [model, url]) each.value = String(settings.values[each.id] ?? "");
+      key.fill(settings);
+      showKey();
+    },
+    /** @returns {SettingValues} */
+    read: () => ({ [model.id]: model.value.trim() || null, [url.id]: url.value.trim() || null, ...(!keyField.hidden && key.read()) }),
+  };
+}
+
+export class MemorySettings {
+  #choices = Object.assign(
+    select([
+      ["default", "embeddings.default"],
+      [MULTILINGUAL, "embeddings.multilingual"],
+      ["server", "embeddings.server"],
+      ["off", "embeddings.off"],
+    ]),
+    { id: "embeddings" },
+  );
+  /** For a model of the catalogue that is not among the choices. */
+  #other = new Option();
+  #embeddings = serverFields("embeddings");
+  #summary = serverFields("summary");
+  #backup = serverFields("backup");
+  element = fold(
+    "memory.title",
+    field("embeddings.choice", this.#choices),
+    this.#embeddings.element,
+    this.#summary.element,
+    this.#backup.element,
+    hint("memory.privacy"),
+  );
+
+  constructor() {
+    this.#choices.onchange = () => this.#chosen();
+    this.#chosen();
+  }
+
+  /** @param {Settings} settings */
+  fill(settings) {
+    const { values, locked, notices } = settings;
+    for (const each of [this.#embeddings, this.#summary, this.#backup]) each.fill(settings);
+    const name = String(values.embeddings ?? "default");
+    const choice = name.toLowerCase() !== "off" && values.embeddings_url ? "server" : name.toLowerCase();
+    this.#other.remove();
+    if (![...this.#choices.options].some(({ value }) => value === choice)) this.#choices.append(Object.assign(this.#other, { value: choice, text: name }));
+    this.#choices.value = choice;
+    // An address outranks a local model, so a fixed one leaves no choice of those.
+    for (const option of this.#choices.options) option.disabled = locked.includes("embeddings_url") && !["server", "off"].includes(option.value);
+    this.#embeddings.model.value = choice === "server" ? String(values.embeddings ?? "") : "";
+    this.#embeddings.model.disabled = this.#choices.disabled;
+    if (notices.some(({ code }) => code === "embeddings" || code === "learning")) this.element.open = true;
+    this.#chosen();
+  }
+
+  /**
+   * @param {Settings} saved
+   * @returns {SettingValues}
+   */
+  read({ values }) {
+    const choice = this.#choices.value;
+    const { embeddings_model, ...server } = this.#embeddings.read();
+    const local = { embeddings: choice === "default" ? null : choice, embeddings_url: choice === "off" ? values.embeddings_url : null };
+    return { ...(choice === "server" ? { embeddings: embeddings_model, ...server } : local), ...this.#summary.read(), ...this.#backup.read() };
+  }
+
+  #chosen() {
+    this.#embeddings.url.required = this.#choices.value === "server";
+    this.#embeddings.element.hidden = !this.#embeddings.url.required;
+  }
+}
