@@ -122,6 +122,13 @@ class Tab:
         await self.page.click("#open-settings")
         await expect(self.page.locator("#user_name")).to_be_enabled()
 
+    async def apply_settings(self):
+        """Returns the changes that were sent."""
+        async with self.page.expect_request(lambda request: request.method == "PATCH") as sent:
+            await self.button("Apply").click()
+        await expect(self.page.locator("#settings-result")).to_contain_text("Applied")
+        return (await sent.value).post_data_json
+
     def dialog(self, name):
         return self.page.get_by_role("dialog", name=name, exact=True)
 

@@ -10,14 +10,6 @@ pytestmark = pytest.mark.asyncio(loop_scope="session")
 KEY = "sk-only-for-this-test"
 
 
-async def apply(tab):
-    """Returns the changes that were sent."""
-    async with tab.page.expect_request(lambda request: request.method == "PATCH") as sent:
-        await tab.button("Apply").click()
-    await expect(tab.page.locator("#settings-result")).to_contain_text("Applied")
-    return (await sent.value).post_data_json
-
-
 async def test_an_llm_is_tested_and_applied_and_its_key_never_comes_back(tab, llm, server):
     page, answers = tab.page, []
     page.on("response", lambda response: "/api/settings" in response.url and answers.append(response))
@@ -34,7 +26,7 @@ async def test_an_llm_is_tested_and_applied_and_its_key_never_comes_back(tab, ll
             await tab.button("Test").click()
             await expect(page.locator("#llm-result")).to_contain_text("large answered")
             await expect(page.locator("#llm-models option")).to_have_count(2)
-            assert await apply(tab) == {"llm_url": other.url, "llm_model": "large", "llm_api_key": KEY}
+            assert await tab.apply_settings() == {"llm_url": other.url, "llm_model": "large", "llm_api_key": KEY}
 
             await tab.button("Close").click()
             await tab.type("Who is answering?")
@@ -42,9 +34,9 @@ async def test_an_llm_is_tested_and_applied_and_its_key_never_comes_back(tab, ll
 
             await tab.open_settings()
             await expect(page.get_by_label("API key")).to_have_value("")
-            await expect(page.locator("#llm-key-hint")).to_contain_text("A key is saved")
+            await expect(page.locator("#llm_api_key-hint")).to_contain_text("A key is saved")
             await page.get_by_label("Address").fill(llm.url)
-            await expect(page.locator("#llm-key-hint")).to_contain_text("will be removed")
+            await expect(page.locator("#llm_api_key-hint")).to_contain_text("will be removed")
             assert KEY not in "".join([await answer.text() for answer in answers])
         finally:
             await page.request.patch(f"{server.url}/api/settings", data={"llm_url": llm.url, "llm_model": "fake"})
@@ -76,7 +68,7 @@ async def test_names_are_saved_and_a_setting_fixed_by_a_flag_is_locked(tab, llm)
     await page.get_by_label("Names to expect").fill("Siobhan，Nguyen\n Biscuit, ")
     await page.get_by_label("Blocked terms").fill("Falcon, Inc\n\n 敏感词 ")
     names, terms = ["Siobhan", "Nguyen", "Biscuit"], ["Falcon, Inc", "敏感词"]
-    assert await apply(tab) == {"user_name": "Ottoline", "asr_names": names, "blocked_terms": terms}
+    assert await tab.apply_settings() == {"user_name": "Ottoline", "asr_names": names, "blocked_terms": terms}
     await expect(page.get_by_label("Names to expect")).to_have_value("Siobhan, Nguyen, Biscuit")
 
     await page.keyboard.press("Escape")
@@ -89,7 +81,7 @@ async def test_names_are_saved_and_a_setting_fixed_by_a_flag_is_locked(tab, llm)
     await page.get_by_label("Your name").clear()
     await page.get_by_label("Names to expect").clear()
     await page.get_by_label("Blocked terms").clear()
-    assert await apply(tab) == {"user_name": None, "asr_names": [], "blocked_terms": []}
+    assert await tab.apply_settings() == {"user_name": None, "asr_names": [], "blocked_terms": []}
 
 
 async def test_a_new_recognizer_shows_its_download_and_its_failure(tab, server):

@@ -3,7 +3,7 @@
 import { request } from "../api.js";
 import { field, iconButton, input, refill } from "../controls.js";
 import { make } from "../dom.js";
-import { label } from "../i18n.js";
+import { figure, label } from "../i18n.js";
 import { confirmed } from "../sheet.js";
 import { Correction } from "./correction.js";
 import { excerpt, origin, reading } from "./entry.js";
@@ -93,12 +93,14 @@ export class MemoryList {
     const extras = [Object.assign(make("blockquote", "words", excerpt(item.text)), { dir: "auto" })];
     const choices = sources.length ? [field("memory.withSources", withSources)] : [];
     if (!(await confirmed(item.kind === "message" ? "memory.forgetMessage" : "memory.forgetNote", {}, [...extras, ...choices]))) return;
-    await this.#outcome.run("memory.forgetting", async () => {
+    const done = await this.#outcome.run("memory.forgetting", async () => {
       const { forgotten } = await request("DELETE", memoryPath(persona, itemRoute(item), { sources: withSources.checked }));
       this.#chat.history.remove(item.id, ...(withSources.checked ? sources : []));
       this.#chat.refresh();
       await this.#reload();
-      this.#outcome.say("memory.forgotten", { count: forgotten });
+      this.#outcome.say("memory.forgotten", { count: figure(forgotten) });
     });
+    // It may have gone already, or gone from the database but not yet from its file.
+    if (!done) await this.#reload();
   }
 }
