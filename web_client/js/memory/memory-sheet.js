@@ -161,7 +161,9 @@ export class MemorySheet {
       if (q) word(this.#count, total ? "memory.matches" : "memory.noMatch", range);
       else word(this.#count, total ? "memory.range" : `memory.none.${this.#view}`, range);
     } catch (error) {
-      if (!signal.aborted) this.#outcome.fail(error);
+      if (signal.aborted) return;
+      this.#count.replaceChildren();
+      this.#outcome.fail(error);
     }
   }
 

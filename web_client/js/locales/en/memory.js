@@ -6,7 +6,7 @@ export default {
 
   "recalled.title": "Recalled",
   "recalled.some": "For this reply, {name} looked up:",
-  "recalled.none": "Nothing was looked up for this reply.",
+  "recalled.none": "Nothing was looked up for this reply, or it has been forgotten since.",
   "recalled.besides": "Every reply also draws on the latest messages, and on facts that are pinned or always in mind.",
 
   "memory.title": "Memory",

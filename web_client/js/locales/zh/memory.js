@@ -6,7 +6,7 @@ export default {
 
   "recalled.title": "想起的事",
   "recalled.some": "为了这条回复，{name} 想起了：",
-  "recalled.none": "这条回复没有用到更早的记忆。",
+  "recalled.none": "这条回复没有用到更早的记忆，或者那些记忆已被忘掉。",
   "recalled.besides": "此外，最近的消息、置顶的和始终记着的事实，每次回复都会用到。",
 
   "memory.title": "记忆",
