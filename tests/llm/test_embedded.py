@@ -110,7 +110,11 @@ async def test_a_turn_does_not_wait_for_another_prompt_to_be_warmed(model, monke
     assert await reply(model)
     await warming
     body = {"messages": alternate(long), "stream": True, "return_progress": True}
-    async with connection._http.stream("POST", connection.address.url("/v1", "/chat/completions"), json=body) as probe:
+    # A connection of its own: the server closes one after a stream, and only the product's path retries then.
+    async with (
+        httpx.AsyncClient(headers=connection._http.headers, timeout=None, trust_env=False) as http,
+        http.stream("POST", connection.address.url("/v1", "/chat/completions"), json=body) as probe,
+    ):
         first = await anext(probe.aiter_lines())
     assert json.loads(first.removeprefix("data: "))["prompt_progress"]["cache"] < 3000
 
