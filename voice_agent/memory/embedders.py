@@ -118,6 +118,6 @@ def _ctranslate2(folder: Path) -> Callable[[list[int]], Floats]:
 
     def encode(ids: list[int]) -> Floats:
         output = encoder.forward_batch([ids])
-        return np.array(output.last_hidden_state, np.float32)[0]
+        return np.array(output.last_hidden_state, np.float32).reshape(len(ids), -1)
 
     return encode

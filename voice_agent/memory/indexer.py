@@ -125,8 +125,10 @@ class Indexer:
         while True:
             self._wake.clear()
             try:
-                while await self._step():
-                    self.notice = None
+                more = True
+                while more:
+                    more = await self._step()
+                    self.notice = None if self.embedder else self.notice
             except VoiceAgentError as error:
                 self._complain(error)
             with suppress(TimeoutError):

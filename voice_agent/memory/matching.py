@@ -48,8 +48,8 @@ def match_words(connection: Connection, shelf: Shelf, query: Query) -> Words:
             # Most pairs of characters are not words, so one that nobody has used is not held against a memory.
             wanted += worth if len(places) else 0 if chinese and len(term) == 2 else worth / 2
             coverage[places] += worth
-            if len(term) > 1:
-                rarest[places] = np.maximum(rarest[places], rarity / _rarity(1, size + UNSEEN_MEMORIES))
+        if term in query.related or (term in query.topics and len(term) > 1):
+            rarest[places] = np.maximum(rarest[places], rarity / _rarity(1, size + UNSEEN_MEMORIES))
         if not len(places):
             continue
         own[places] += worth * counts * (K1 + 1) / (counts + K1 * (1 - B + B * lengths[places] / mean_length))

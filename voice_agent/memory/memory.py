@@ -23,7 +23,7 @@ from voice_agent.storage.messages import Message
 from voice_agent.storage.notes import GivenKind, Note
 
 T = TypeVar("T")
-EMBEDDED_AT_IMPORT = 2000  # at most, which takes about as many hundredths of a second
+EMBEDDED_AT_IMPORT = 2000  # at most; the default model gets through about 150 a second
 _FORGET_BATCH = 300
 
 
@@ -39,6 +39,7 @@ class Memory:
         """`now` gives the time in the user's zone."""
         self._database = database
         self._now = now
+        self._importing = asyncio.Lock()  # a parsed import can take hundreds of megabytes
         self._finder = Finder(database, lambda: self._indexer.embedder, now)
         self._indexer: Indexer = Indexer(database, store, config, self._finder.catch_up)
 
@@ -181,13 +182,14 @@ class Memory:
         """Add JSON Lines. It returns once they can be found; a large import's embeddings follow in the background."""
         names = names or Names()
         speakers = {"user": names.user or user, "assistant": names.persona or persona}
-        found, dismissed = await asyncio.to_thread(records.read_lines, data, self._now().tzinfo, speakers)
 
         async def pause() -> None:
             await self.idle()
             await self._finder.catch_up(user, persona)
 
-        added = await importing.store(self._database, user, persona, found, dismissed, pause)
+        async with self._importing:
+            found, dismissed = await asyncio.to_thread(records.read_lines, data, self._now().tzinfo, speakers)
+            added = await importing.store(self._database, user, persona, found, dismissed, pause)
         if len(added) <= EMBEDDED_AT_IMPORT:
             await self._indexer.embed_now(added)
         await pause()

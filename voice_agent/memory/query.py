@@ -7,11 +7,12 @@ from datetime import datetime
 from functools import cache
 
 from voice_agent.memory.periods import Period, find_last_time, find_periods
+from voice_agent.memory.synonyms import synonyms
 from voice_agent.storage.terms import fold, pairs, runs, stem, terms
 
 MAX_TERMS = 48  # the last ones of a long message, where its question usually is
 CHARACTER_WEIGHT = 0.6  # of a Chinese character beside a pair of them
-SMALL_TALK_WEIGHT = 0.5
+SMALL_TALK_WEIGHT = SYNONYM_WEIGHT = 0.5
 
 _FUNCTION_WORDS = """
 a about after again all also am an and any anything are as at be because been before being both but by can could did do
@@ -32,7 +33,7 @@ continue maybe alright like make give try come back way still never mind
 """
 _CHINESE_FUNCTION_WORDS = re.compile(
     "什么时候|为什么|怎么样|什么样|是不是|有没有|记不记得|还记得|记得|告诉|提到|提过|说过|说了|聊过|聊了|聊到|聊天|讨论|"
-    "什么|怎么|哪里|哪儿|哪个|哪些|多少|我们|你们|他们|咱们|这个|那个|一下|一个|一些|来着|事情|可以|知道|之前|以前|现在|时候"
+    "什么|怎么|哪里|哪儿|哪个|哪些|多少|我们|你们|他们|咱们|这个|那个|一下|一个|一些|来着|事情|可以|知道|之前|以前|现在|时候|发生"
 )
 _CHINESE_SMALL_TALK = re.compile(
     "[你您]好|早上好|中午好|下午好|晚上好|早安|晚安|再见|拜拜|谢谢|没关系|对不起|不客气|好的|好吧|好啊|没事|哈+|嗯+|"
@@ -41,13 +42,16 @@ _CHINESE_SMALL_TALK = re.compile(
 _CHINESE_FUNCTION_CHARACTERS = frozenset(
     "的了吗呢吧啊呀哦嘛我你您他她它是在有和跟与就都也还又很太不没这那哪谁啥几个些过着给把被说聊要会能再么得地去来"
 )
+_PLEASANTRIES = re.compile(
+    r"\b((love|miss|missed) you|how (was|is|did) your (day|night|week|weekend)|(sweet|kind) of you)\b|[爱想]你"
+)
 _QUESTION = re.compile(
     r"\?|^\W*(what|when|where|who|which|why|how|did|do|does|have|was|were|is|are|can|could)\b|"
     r"\b(remind me|tell me (what|when|where|who|about))\b|什么|[吗呢哪谁啥几]|多少|怎么"
 )
 _OF_THE_PAST = re.compile(
     r"\b(did|was|were|had|remember|recall|remind me|said|told|mentioned|talked|discussed|happened|again)\b|"
-    r"记得|记不|[说聊提做吃去][过了的到]|聊|来着|[之以]前|发生|[了过]什么|干[嘛啥]"
+    r"记得|记不|[说聊提做吃去][过了的到]|聊|来着|[之以]前|发生|[了过]什么|干[嘛啥]|了\?"
 )
 _WHEN = re.compile(
     r"\b(when|how long|(what|which) (year|month|day|date|time))\b|什么时候|哪[一]?[天年]|几[号月点]|多久"
@@ -67,6 +71,7 @@ class Query:
     speakers: tuple[str, ...]  # those that it names
     terms: dict[str, float]  # with their weights
     topics: frozenset[str]  # the terms that can make a memory relevant
+    related: frozenset[str]  # the terms that are there as synonyms of those
     every_term: frozenset[str]
     periods: tuple[Period, ...]
     last_time: bool  # it speaks of the previous conversation
@@ -89,17 +94,21 @@ def read_query(text: str, now: datetime, known_speakers: Iterable[str] = ()) -> 
     periods, rest = find_periods(folded, now)
     last_time, rest = find_last_time(rest)
     asks, of_persona = bool(_QUESTION.search(folded)), bool(_OF_PERSONA.search(folded))
-    of_the_past = bool(_OF_THE_PAST.search(folded)) and (asks or "remember" in folded or "记得" in folded)
+    bygone = last_time or any(end <= now.timestamp() for _, end in periods)
+    of_the_past = (asks and (bygone or bool(_OF_THE_PAST.search(folded)))) or "remember" in folded or "记得" in folded
+    rest = _PLEASANTRIES.sub(" ", rest)
     weights = dict(list(_weights(rest).items())[-MAX_TERMS:])
     topics = set(weights)
     if not of_the_past:
         serious = _weights(_CHINESE_SMALL_TALK.sub(" ", rest)).keys() - _small_talk()
         weights = {term: weight * (1 if term in serious else SMALL_TALK_WEIGHT) for term, weight in weights.items()}
         topics &= serious
+    related = {other for term in topics for other in synonyms(term)} - weights.keys()
     return Query(
         text=text,
         speakers=tuple(speakers),
-        terms=weights,
+        terms=weights | dict.fromkeys(sorted(related), SYNONYM_WEIGHT),
+        related=frozenset(related),
         topics=frozenset(term for term in topics if not _CHINESE_FUNCTION_CHARACTERS & set(term)),
         every_term=frozenset(terms(text)),
         periods=tuple(periods),

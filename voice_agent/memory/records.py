@@ -3,6 +3,7 @@
 import codecs
 import hashlib
 import json
+import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
@@ -135,8 +136,11 @@ def _objects(data: bytes) -> Iterator[tuple[int, dict[str, Any]]]:
             data = data.decode(encoding).encode()
         except UnicodeError:
             raise bad_line(1, "is not text; save the file as UTF-8") from None
-    for number, line in enumerate(data.splitlines(), 1):
-        if not (line := line.removeprefix(codecs.BOM_UTF8).strip(b" \t\x1a")):
+    data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    number, counted = 1, 0
+    for match in re.finditer(rb"\S[^\n]*", data):
+        number, counted = number + data.count(b"\n", counted, match.start()), match.end()
+        if not (line := match[0].removeprefix(codecs.BOM_UTF8).strip(b" \t\x1a")):
             continue
         if len(line) > MAX_LINE_BYTES:
             raise bad_line(number, f"is longer than {MAX_LINE_BYTES // 10**6} MB; each record needs a line of its own")
@@ -178,18 +182,17 @@ def _record(number: int, value: dict[str, Any], zone: tzinfo | None, speakers: d
     values |= {
         name: time.replace(tzinfo=time.tzinfo or zone) for name in ("time", "last_used") if (time := values[name])
     }
-    if line.kind != "fact":
-        values |= {"scope": None, "key": None}
+    record = Record(**values)
     if line.kind != "message":
-        scope = (line.scope or "episodic") if line.kind == "fact" else None
-        return Record(
-            **values | dict.fromkeys(("role", "speaker", "conversation", "heard")) | {"scope": scope, "recalled": ()}
+        scope, key = (line.scope or "episodic", line.key) if line.kind == "fact" else (None, None)
+        return replace(
+            record, role=None, speaker=None, conversation=None, heard=None, recalled=(), scope=scope, key=key
         )
     if line.role is None:
         raise bad_line(number, 'has no "role"')
     if (line.heard or 0) > len(line.text):
         raise bad_line(number, 'has a "heard" that is beyond the end of its text')
-    return Record(**values | {"speaker": line.speaker or speakers[line.role], "sources": (), "situation": ()})
+    return replace(record, speaker=line.speaker or speakers[line.role], scope=None, key=None, situation=(), sources=())
 
 
 def _in_conversations(records: list[Record]) -> Iterator[Record]:

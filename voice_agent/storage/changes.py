@@ -23,7 +23,9 @@ def version(connection: Connection, user: str, persona: str) -> Version | None:
     return Version(*row) if (row := connection.execute(query).first()) else None
 
 
-def since(connection: Connection, shelf: int, revision: int, embedder: str) -> Iterator[Sequence[Row[Any]]]:
+def since(
+    connection: Connection, shelf: int, revision: int, embedder: str
+) -> Iterator[Sequence[Row[*tuple[Any, ...]]]]:
     """The memories added or changed after that revision, in no order, with their vectors from this embedder."""
     ours, said = memories.c, messages.c
     readable = and_(memory_vectors.c.memory == ours.seq, ours.embedder == embedder)

@@ -73,7 +73,7 @@ def add(connection: Connection, shelf: Shelf, new: Sequence[tuple[Values, str]])
         return []
     words = [terms.terms(text) for _, text in new]
     ours = {"shelf": shelf.seq, "revision": shelf.revision}
-    rows = [
+    rows: list[Values] = [
         values | ours | {"length": len(found), "traits": terms.traits(text)}
         for (values, text), found in zip(new, words, strict=True)
     ]
