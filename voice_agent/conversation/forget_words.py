@@ -23,20 +23,24 @@ _ABOUT = re.compile(
     rf"|forget (?:that )?{_SAID}(?: about| that)?|forget that(?= (?:i|i'm|my|we|our) )"
     rf"|forget (?:about )?(?=my |where i )) ?(.+?){_FROM_MEMORY}{_THANKS}"
 )
-_QING = "(?:嗯|哦|对了|等等|请|麻烦|你|能不能|能|可以|帮我|还是|快)*"
-_WANG = "(?:忘掉|忘记|忘了|删掉|删除)"
-_BA = "(?:吧|好吗|好不好|可以吗|吗|谢谢)*"
-_GANGCAI = "(?:我?(?:刚才|刚刚|刚)我?(?:[说讲]过?的?|的)?(?:那些?|这些?)?(?:句话?|话|事情?|内容|个)?|[这那](?:句话|件事)|上一句话?)"
-_LAST_ZH = re.compile(
-    f"{_QING}(?:(?:忘掉|忘记|删掉|删除){_GANGCAI}|忘了{_GANGCAI}(?=吧)"
-    f"|把?{_GANGCAI}你?[都给就]*(?:忘掉|删掉|忘了(?=吧))){_BA}"
+_POLITE_ZH = "(?:嗯|哦|对了|等等|请|麻烦|你|能不能|能|可以|帮我|还是|快)*"
+_VERB_ZH = "(?:忘掉|忘记|忘了|删掉|删除)"
+_THANKS_ZH = "(?:吧|好吗|好不好|可以吗|吗|谢谢)*"
+_JUST_SAID_ZH = (
+    "(?:我?(?:刚才|刚刚|刚)我?(?:[说讲]过?的?|的)?(?:那些?|这些?)?(?:句话?|话|事情?|内容|个)?"
+    "|[这那](?:句话|件事)|上一句话?)"
 )
-_TOPIC = (
+_LAST_ZH = re.compile(
+    f"{_POLITE_ZH}(?:(?:忘掉|忘记|删掉|删除){_JUST_SAID_ZH}|忘了{_JUST_SAID_ZH}(?=吧)"
+    f"|把?{_JUST_SAID_ZH}你?[都给就]*(?:忘掉|删掉|忘了(?=吧))){_THANKS_ZH}"
+)
+_TOPIC_ZH = (
     "(?:我?(?:之前|以前|刚才)?(?:跟你|和你)?(?:说|讲|提|告诉你)过?的?)?"
     "(?:所有)?(?:关于|有关)?(.+?)(?:的(?:事情?|话|内容|一切|记忆))?"
 )
 _ABOUT_ZH = re.compile(
-    f"{_QING}(?:忘掉{_TOPIC}|{_WANG}(?=我.{{0,4}}(?:说|告诉)|关于|有关){_TOPIC}|把{_TOPIC}[都给]*(?:忘掉|忘了(?=吧))){_BA}"
+    f"{_POLITE_ZH}(?:忘掉{_TOPIC_ZH}"
+    f"|{_VERB_ZH}(?=我.{{0,4}}(?:说|告诉)|关于|有关){_TOPIC_ZH}|把{_TOPIC_ZH}[都给]*(?:忘掉|忘了(?=吧))){_THANKS_ZH}"
 )
 _NO_TOPIC = re.compile("it|that|this|them|[它他她这那]|一切|所有|烦恼|过去|.*[了没]")
 # "I forgot what I said about it" drops its subject in Chinese. A request shows itself by 忘掉, 请 or 吧.

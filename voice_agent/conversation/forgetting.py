@@ -70,14 +70,11 @@ class Forgetting:
             return None
         skipped = {said.id, *without}
         recent = [each for each in await self._log.latest(MOST_MESSAGES) if each.id not in skipped]
-        if offer and recent and recent[-1].id == offer.question_id and said.time - recent[-1].time < OFFER_LASTS:
-            # "Forget that", said again to the question, is a yes.
-            if answer or (request and request.topic is None):
-                return Step(_LINES["yes"][offer.chinese], erase=offer.ids)
-            if answer is False:
-                return Step(_LINES["no"][offer.chinese])
         if request is None:
-            return None
+            asked = offer and recent and recent[-1].id == offer.question_id
+            if not (offer and asked and said.time - recent[-1].time < OFFER_LASTS):
+                return None
+            return Step(_LINES["yes" if answer else "no"][offer.chinese], erase=offer.ids if answer else ())
         if request.topic is None:
             found = _last_said([Line(each.id, each.role, each.text) for each in recent], names)
         else:

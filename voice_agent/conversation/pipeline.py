@@ -11,11 +11,15 @@ from typing import Any
 from voice_agent.conversation.conversation import Conversation
 from voice_agent.conversation.events import StatusChanged
 from voice_agent.conversation.forgetting import Step
+from voice_agent.conversation.parroting import NoteFilter
+from voice_agent.conversation.prompter import Material
 from voice_agent.conversation.window import MOST_MESSAGES
 from voice_agent.errors import VoiceAgentError
 from voice_agent.guard import GuardContext
 from voice_agent.life import Moment, Status, describe_action, pace_of
 from voice_agent.life.tags import EmotionTags
+from voice_agent.llm import LlmError
+from voice_agent.memory import Recollection
 from voice_agent.persona.prompt import greetings
 from voice_agent.storage.messages import Message
 
@@ -96,9 +100,8 @@ class Exchange:
             yield guard.feed(self.moment.script) + guard.finish()
             return
         material = material or await conversation.prompter.look_up(profile, text, without)
-        self._recalled = material.recalled.matched
         guard = conversation.guard.after(context)
-        answer = conversation.prompter.answer(profile, text, self.moment.notes, material)
+        answer = self._ask_model(text, self.moment.notes, material)
         async with aclosing(answer):
             async for chunk in answer:
                 passed = guard.feed(self._tags.feed(chunk))
@@ -109,6 +112,20 @@ class Exchange:
                     return
         if rest := guard.feed(self._tags.finish()) + guard.finish():
             yield rest
+
+    async def _ask_model(self, text: str, notes: Sequence[str], material: Material) -> AsyncGenerator[str, None]:
+        """One that only repeats its memories is asked once more, without them."""
+        for each in [material, replace(material, recalled=Recollection())][: 1 + bool(material.recalled.lines)]:
+            self._recalled, echoes = each.recalled.matched, NoteFilter()
+            async with aclosing(self.conversation.prompter.answer(self._profile, text, notes, each)) as answer:
+                async for chunk in answer:
+                    yield echoes.feed(chunk)
+                    if echoes.lost:
+                        break
+            yield echoes.finish()
+            if echoes.spoke or not echoes.dropped:
+                return
+        raise LlmError("The language model only repeated its notes; ask again or choose another.", "llm_empty")
 
     def commit(self) -> None:
         """Store the user's message and let it have its effects. Old answers to it stay until there is a new one."""

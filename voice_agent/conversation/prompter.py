@@ -25,6 +25,8 @@ NOTES_SECONDS, NOTES_TOKENS = 0.3, (150, 600)
 MEMORY_TOKENS = 100
 # For the scene and mood, which are looked up at the same time as the rest.
 _MOMENT_TOKENS = 40
+# Memories are short, so the brackets round each take a good part of their share.
+_UNWRAPPED = 0.8
 # Kept free for the last message, so that the history's share does not move with its length.
 _TAIL_SHARE = 0.15
 
@@ -64,7 +66,7 @@ class Prompter:
         budget, moment = self._notes_budget(), _MOMENT_TOKENS * bool(persona.scenes or persona.vitals)
         # Lore leaves memory half, but not out of the smallest budget, where half would hold no entry.
         entries = lore(persona, recent, profile.user_name, max(budget // 2, min(budget, NOTES_TOKENS[0])) - moment)
-        left = max(MEMORY_TOKENS, budget - moment - sum(map(estimate_tokens, entries)))
+        left = max(MEMORY_TOKENS, round(_UNWRAPPED * (budget - moment - sum(map(estimate_tokens, entries)))))
         seen = [message.id for message in self._working_context(profile, stored, text)]
         return Material(stored, entries, await self._remembering.recall(profile, text, {*seen, *without}, left))
 

@@ -1,5 +1,6 @@
 """What learning and forgetting by request read and write, beyond notes."""
 
+from contextlib import suppress
 from datetime import date
 from typing import NamedTuple
 
@@ -27,7 +28,11 @@ def dismissed_diaries(connection: Connection, user: str, persona: str) -> set[da
     """The days whose entry the user has deleted, and which is not to be written again."""
     query = select(dismissed_notes.c.id).where(dismissed_notes.c.id.startswith(_DIARY))
     ids = connection.scalars(query.join(shelves).filter_by(user_id=user, persona_id=persona))
-    return {date.fromisoformat(id.removeprefix(_DIARY)) for id in ids}
+    days = set()
+    for id in ids:
+        with suppress(ValueError):  # an import can dismiss any id
+            days.add(date.fromisoformat(id.removeprefix(_DIARY)))
+    return days
 
 
 def dismiss_diaries(connection: Connection, user: str, persona: str, days: set[date]) -> None:

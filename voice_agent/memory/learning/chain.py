@@ -44,7 +44,6 @@ class ModelChain:
     """The settings are read at each question. A model other than the chat model is started at its first one."""
 
     def __init__(self, chat: LanguageModel, store: ModelStore, config: Callable[[], ChainConfig]) -> None:
-        self.seconds = ANSWER_S
         self.used_chat_server = False  # which may have cost the conversation its cached prefix
         self._chat = chat
         self._store = store
@@ -62,9 +61,9 @@ class ModelChain:
             self.used_chat_server |= link == config.chat or bool(link.url and link.url == config.chat.url)
             try:
                 await model.start()  # a download is not the model's slowness
-                return await asyncio.wait_for(_answer(model, question), self.seconds)
+                return await asyncio.wait_for(_answer(model, question), ANSWER_S)
             except (VoiceAgentError, TimeoutError) as error:
-                log.warning("No summary from %s: %s", model.description, str(error) or f"over {self.seconds:g} s.")
+                log.warning("No summary from %s: %s", model.description, str(error) or f"over {ANSWER_S:g} s.")
         return None
 
     async def close(self, keep: tuple[LlmConfig | None, ...] = ()) -> None:

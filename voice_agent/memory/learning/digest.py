@@ -97,7 +97,9 @@ def read_digest(answer: str, stretch: Sequence[Message]) -> Digest:
     names = [message.speaker for message in stretch]
     facts = {found[0].text: found for line in lines if (found := _fact(line, stretch, names))}
     source = "\n".join(message.heard_text for message in stretch)
-    kept = None if _NOTHING.fullmatch(summary) else _supported(summary, source, names) or excerpt(stretch)
+    # Chinese can be copied with no pronoun to show it. The excerpt at least says who spoke.
+    reported = "\n".join(sentence for sentence in sentences(summary) if sentence not in source)
+    kept = None if _NOTHING.fullmatch(summary) else _supported(reported, source, names) or excerpt(stretch)
     return Digest(kept, tuple(facts.values())[:_MOST_FACTS])
 
 
@@ -149,6 +151,8 @@ def _parse(answer: str) -> tuple[str, list[str]]:
     for raw in _as_lines(answer):
         line = re.sub(r"[*#`]+", "", raw).strip()
         if heading := _HEADING.match(line):
+            if heading[1]:
+                summary.clear()  # of "Here are my notes"
             section, line = summary if heading[1] else facts, line[heading.end() :]
         line = line[bullet.end() :] if (bullet := _BULLET.match(line)) else line
         if line:

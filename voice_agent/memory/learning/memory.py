@@ -32,7 +32,7 @@ class LearningMemory(Memory):
         super().__init__(database, store, config, now)
         self.lull = Lull(self.live_turn)
         self.erasures = 0  # how often this process has removed words that a model may have read
-        self._world = WorldFile(database.path.with_name("world.toml"))
+        self.world = WorldFile(database.path.with_name("world.toml"))
         self._given: dict[tuple[str, str, GivenKind], object] = {}
 
     def learn_from(self, user: str, persona: str, message: Message) -> asyncio.Future[bool] | None:
@@ -48,7 +48,7 @@ class LearningMemory(Memory):
                 user, persona.id, "seed", [expand_for_speech(each, names) for each in persona.memories]
             )
             self._given[user, persona.id, "seed"] = version
-        if self._given.get((user, persona.id, "world")) != (knowledge := self._world.read()):
+        if self._given.get((user, persona.id, "world")) != (knowledge := self.world.read()):
             await self.load_given(user, persona.id, "world", knowledge)
             self._given[user, persona.id, "world"] = knowledge
 

@@ -9,13 +9,18 @@ from collections.abc import Callable, Iterator
 
 from voice_agent.memory.learning.facts import DATE_CUES, FAMILY_CUES, FOOD_CUES, PET_CUES, PLAN_CUES, TASTE_CUES, Fact
 
-_MOST_WORDS = 30  # in a clause; a longer one is a story, and is left to the model
+_MOST_CHARACTERS = 160  # in a clause; a longer one is a story, and is left to the model
 _SENTENCE = re.compile(r"(?:\b(?:Mrs?|Ms|Dr|St)\.|\.(?=\w)|[^.!?;\n。！？；])+[.!?？]*")
 _QUOTATION = re.compile(r'"[^"]*"|“[^”]*”')
 _CLAUSE_BREAK = re.compile(
     r"(?:\s*[,:，—–]\s*|\s+-\s+|\s+(?:and|but|so|because|though)\s+)(?:(?:and|but|so)\s+)?"
-    r"(?=(?:I|my|we|our|call|what|what's|how|who|where|when|why|which|do|did|can|could|is|are|you|please|nice|it's)\b)",
+    r"(?=(?:I|my|we|our|call|what|what's|how|who|where|when|why|which|do|did|can|could|is|are|you|please|nice|it's)\b"
+    r"|(?:(?:next|this|on|in) \w+|tomorrow|tonight),? (?:I|we)\b)",
     re.IGNORECASE,
+)
+# In "I live in Leeds and work as a nurse", the second clause borrows its subject.
+_SAME_SUBJECT = re.compile(
+    r"(\bI\b[^,]{1,80}?),? and (?=(?:live in|work (?:as|at|for)|love|hate|plan to) )", re.IGNORECASE
 )
 _FILLERS = re.compile(
     r"(?:(?:hi|hello|hey)(?: there| [\w-]+(?=,))?[, ]+|(?:oh|well|so|um+|uh+|ok|okay|yes|yeah|no|and|but|also|actually"
@@ -44,14 +49,15 @@ _NOT_A_NAME = re.compile(
     r"|that|this|it|you|your|my|back|later|tomorrow|tonight|today|now|soon|again|anytime|sometime|after|before|here|home"
     r"|crazy|old|hard|long|short|common|secret|wrong|none|spelt|fine|good|great|ok|okay|well|sorry|sure|done|ready|busy"
     r"|happy|sad|sick|ill|cold|hot|hungry|angry|tired|bored|sleepy|lonely|late|lost|new|free|glad|alone|awake|single"
+    r"|pregnant|dead"
     r"|american|canadian|australian|indian|german|french|dutch|irish|italian|korean|russian|mexican|greek|swiss|thai"
     r"|welsh|brazilian|asian|african|european|muslim|catholic|christian|hindu|buddhist|vegan|(?:mon|tues|wednes|thurs"
-    r"|fri|satur|sun)day|\w{3,}(?:ing|ish|ese)|\w{5,}ed)",
+    r"|fri|satur|sun)day|\w{3,}(?:ing|ish|ese)|\w{4,}[ic]an|\w{5,}ed)",
     re.IGNORECASE,
 )
 _VAGUE = re.compile(
-    r"(?:it|that|this|these|those|you|your|him|her|them|what|how|when|where|the (?:way|idea|sound|look)|to think"
-    r"|not|no|nothing|nobody|both|either|one)\b",
+    r"(?:it|that|this|these|those|you|your|him|her|them|what|how|when|where|the (?:way|idea|sound|look)"
+    r"|to (?:think|say|admit|ask|tell)|not|no|nothing|nobody|both|either|one)\b",
     re.IGNORECASE,
 )
 _PASSING = re.compile(
@@ -63,7 +69,8 @@ _MONTH = "january|february|march|april|may|june|july|august|september|october|no
 _DAY = "(?:mon|tues|wednes|thurs|fri|satur|sun)day"
 _FUTURE = re.compile(
     rf"\b(?:tomorrow|tonight|(?:next|this) (?:week|weekend|month|year|spring|summer|autumn|fall|winter|evening"
-    rf"|{_MONTH})|{_DAY}|(?:in|on) (?:the \w+ of )?(?:{_MONTH})|in (?:a|\w+) (?:day|week|month|year)s?)\b",
+    rf"|{_MONTH})|(?:next |this |on )?{_DAY}|(?:in|on) (?:the \w+ of )?(?:{_MONTH})"
+    r"|in (?:a|\w+) (?:day|week|month|year)s?)\b",
     re.IGNORECASE,
 )
 _DATE = re.compile(rf"\d|\b(?:{_MONTH}|{_DAY}|today|tomorrow|next week)\b", re.IGNORECASE)
@@ -97,10 +104,10 @@ def _statements(text: str) -> Iterator[str]:
     for sentence in _SENTENCE.findall(_QUOTATION.sub(_title_only, text.replace("’", "'"))):
         if _UNREAL.search(sentence) or _TAG_QUESTION.search(sentence):
             continue
-        clauses = _CLAUSE_BREAK.split(" ".join(sentence.split()))
+        clauses = _CLAUSE_BREAK.split(_SAME_SUBJECT.sub(r"\1 and I ", " ".join(sentence.split())))
         for clause in clauses[:-1] if re.search("[?？]", sentence) else clauses:
             words = _FILLERS.sub("", clause, count=1).strip(" .!,").split()
-            if len(words) <= _MOST_WORDS:
+            if len(clause) <= _MOST_CHARACTERS:
                 yield _TRAILER.sub("", " ".join(_CONTRACTIONS.get(word.lower(), word) for word in words))
 
 
@@ -128,9 +135,12 @@ def _name_in(text: str, capital: bool = False) -> str | None:
     """`capital` is for wordings in which only a capital letter tells a name from an adjective."""
     words = re.split(r",| and | from ", text)[0].split()
     plain = all(re.fullmatch(r"[^\W\d_]+(?:[.'-][^\W\d_]+)*\.?", word) for word in words)
-    if not (0 < len(words) <= 3 and plain) or any(_NOT_A_NAME.fullmatch(word) for word in words):
+    if not (0 < len(words) <= 3 and plain) or words[0].endswith("'s"):
         return None
-    if words[0].endswith("'s") or (capital and not all(word[0].isupper() and not word.isupper() for word in words)):
+    titled = all(word[0].isupper() and not word.isupper() for word in words)
+    doubtful = any(_NOT_A_NAME.fullmatch(word) for word in words)
+    # After "my name is", capitals vouch for Manish and Li An.
+    if (not titled or doubtful) if capital else (doubtful and not titled):
         return None
     return " ".join(word[0].upper() + word[1:] for word in words)
 
@@ -183,7 +193,7 @@ def _born(match: re.Match[str]) -> Fact:
     return Fact(f"The user was born {match[1]}.", "scenario", subject, DATE_CUES, 0.8)
 
 
-@_rule(r"I (?:am ([\w-]+) years old|(?:just )?turned (\d\d))")
+@_rule(r"I (?:am ([\w-]+) years old|(?:am|(?:just )?turned) (\d\d))")
 def _age(match: re.Match[str]) -> Fact:
     return Fact(f"The user is {match[1] or match[2]} years old.", "scenario", "age", DATE_CUES, 0.7)
 
@@ -216,9 +226,11 @@ def _employer(match: re.Match[str]) -> Fact:
     return Fact(f"The user works {_theirs(match[1])}.", "general", "employer", importance=0.7)
 
 
-@_rule(rf"(?:my|our) (?:({_KIN})|({_PET}))(?:'s name is| is called| is named|( is)) (.+)")
+@_rule(rf"(?:my|our) (?:({_KIN})|({_PET}))(?:'s name is| is called| is named|( is|,?(?= \w+,? \w+s\b))) (.+)")
 def _named(match: re.Match[str]) -> Fact | None:
-    who, name = (match[1] or match[2]).lower(), _name_in(match[4], capital=bool(match[3]))
+    beside = match[3] in ("", ",")  # my dog Rex loves the beach
+    who = (match[1] or match[2]).lower()
+    name = _name_in(match[4].split()[0] if beside else match[4], capital=match[3] is not None)
     if name is None:
         return None
     subject = f"kin:{_SAME_KIN.get(who, who)}" if re.fullmatch(_ONLY_ONE, who) else f"kin:{who}:{name.lower()}"
@@ -239,21 +251,25 @@ def _household(match: re.Match[str]) -> Fact | None:
 
 @_rule(
     rf"(?:(.{{3,24}}?),? )??(?:(?:I|we) {_REALLY}(?:(?:plan|intend|have decided|decided|promised?) to"
-    r"|(?:am|are) planning to|((?:am|are) going to|will))|my plan (?:for [\w ]+ )?is to) (?!not|never)(.+)"
+    r"|(?:am|are) planning to|((?:am|are) going to|will|want to|hope to))"
+    r"|my plan (?:for [\w ]+ )?is to) (?!not|never)(.+)"
 )
 def _plan(match: re.Match[str]) -> Fact | None:
     when, weak, deed = match[1], match[2], match[3]
     dated = bool(_FUTURE.search(match[0]))
     if (when and not _FUTURE.match(when)) or re.search(r"\byou\b", deed, re.IGNORECASE):
         return None
-    if weak and (_PASSING.match(deed) or not (dated or (weak != "will" and len(deed.split()) > 2))):
+    if weak and (_PASSING.match(deed) or not (dated or ("going" in weak and len(deed.split()) > 2))):
         return None
     # In "going to Lisbon" and "going to the dentist", going is the deed.
-    travel = "go to " if weak and weak != "will" and re.match(r"[A-Z]|(?:the|an?|my) ", deed) else ""
+    travel = "go to " if weak and "going" in weak and re.match(r"[A-Z]|(?:the|an?|my) ", deed) else ""
     return _planned(f"plans to {travel}{deed}", when)
 
 
-@_rule(r"(?:(.{3,24}?),? )??(?:I|we) (?:(?:am|are) (?!feeling|being)(\w{2,}ing .+)|have (?:got )?((?:an?|my) .+))")
+@_rule(
+    r"(?:(.{3,24}?),? )??(?:I|we) (?:(?:am|are) (?!feeling|being)(\w{2,}ing .+)"
+    r"|have (?:got )?((?:an?|my) (?!feeling).+))"
+)
 def _appointment(match: re.Match[str]) -> Fact | None:
     when = match[1]
     dated = _FUTURE.search(match[0]) or (match[2] or "").startswith("planning ")

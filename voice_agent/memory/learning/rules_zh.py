@@ -8,7 +8,7 @@ from voice_agent.memory.learning.facts import DATE_CUES, FAMILY_CUES, FOOD_CUES,
 
 _MOST_CHARACTERS = 40  # in a clause; a longer one is a story, and is left to the model
 _SENTENCE = re.compile(r"[^。！？!?；;\n]+[？?]?")
-_CLAUSE_BREAK = re.compile(rf"[，,：:]|(?<=[{HAN}])\s+(?=[{HAN}])")
+_CLAUSE_BREAK = re.compile(rf"[，,：:]|(?<=[{HAN}])\s+(?=[{HAN}])|(?<=我叫..)(?=我)|(?<=我叫...)(?=我)")
 _QUOTATION = re.compile(r'“[^”]*”|「[^」]*」|"[^"]*"')
 _UNREAL = re.compile(
     "如果|假如|要是|假设|假装|万一|也许|可能|说不定|梦见|梦到|就好了|的话[，,]|翻译|(?<![跟和对诉][你您])(?<![小话实再来])[说问][，,：:]"
@@ -84,7 +84,7 @@ def _is_name(text: str) -> bool:
 
 
 @_rule(
-    r"(?:我的?名字(?:叫做|是|叫)|我(?:现在|其实)?(?:改名叫|叫做|叫)|你?(?:以后)?(?:可以|就|请)?叫我)\s*(.+?)(?:就行|就好|就可以)?"
+    r"(?:我的?名字(?:叫做|是|叫)|我(?:现在|其实)?(?:改名叫|叫做|叫)|(?:大家都|你?(?:以后)?(?:可以|就|请)?)叫我)\s*(.+?)(?:就行|就好|就可以)?"
     f"|我是([{_SURNAMES}].{{1,2}}|[小阿].|\\s*[A-Z][a-z]+)"
 )
 def _name(match: re.Match[str]) -> Fact | None:
@@ -163,7 +163,7 @@ def _household(match: re.Match[str]) -> Fact:
 
 @_rule(
     f"({_FUTURE})?我们?{_ADVERBS}({_FUTURE})?{_ADVERBS}"
-    "(?:(打算|计划|准备(?!好)|决定|的计划是)|要|会|(?=去|有[个一场]))(?!不|了)(.{2,})"
+    "(?:(打算|计划|准备(?!好)|决定|的计划是)|要|想(?![起到念])|会|(?=去|有[个一场]))(?!不|了)(.{2,})"
 )
 def _plan(match: re.Match[str]) -> Fact | None:
     when, deed = match[1] or match[2] or "", match[4]

@@ -12,7 +12,7 @@ _FUNCTION_WORDS = frozenset(
     i me my mine myself we us our you your yours he him his she her it its they them their theirs themselves this that
     these those there here who whom what which when where why how am is are was were be been being do does did done
     have has had having will would shall should can could may might must not no nor never just very really too also
-    quite some any all both each more most much many such own same other now again still yet ever only even because
+    quite some any all both each more most much many such same other now again still yet ever only even because
     while s t m d ll re ve don doesn didn isn aren wasn weren won cannot couldn wouldn haven hasn get got gonna
     thing things stuff something anything everything""".split()  # noqa: SIM905
 ) | frozenset(
