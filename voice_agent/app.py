@@ -30,6 +30,7 @@ from voice_agent.hearing.whisper import LANGUAGES, Transcript
 from voice_agent.life import Life
 from voice_agent.llm import LanguageModel, LlmConfig
 from voice_agent.memory import MemoryConfig
+from voice_agent.memory.embedders import DEFAULT_MODEL
 from voice_agent.memory.learning import ChainConfig, Learner, LearningMemory, ModelChain
 from voice_agent.model_store import ModelError, ModelStore, Progress
 from voice_agent.persona.library import PersonaLibrary, default_persona, system_locale
@@ -104,6 +105,12 @@ class App:
         """What works less well than it might, for as long as it does."""
         causes = {"llm_fallback": self.llm.notice, "embeddings": self.memory.notice, "learning": self.learner.notice}
         return [Notice(code, text) for code, text in causes.items() if text]
+
+    @property
+    def embedder_name(self) -> str | None:
+        """The model that memory needs on this machine, if any."""
+        name = (self.settings.embeddings or "default").casefold()
+        return None if name == "off" or self.settings.embeddings_url else DEFAULT_MODEL if name == "default" else name
 
     def now(self) -> datetime:
         return datetime.now().astimezone(self.timezone)

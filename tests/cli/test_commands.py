@@ -69,7 +69,7 @@ def test_a_first_start_with_no_hub(tmp_path):
 
 
 async def test_doctor_tries_each_part_and_names_the_broken_one(tmp_path):
-    model("en_US-kristin-medium"), model("whisper-base")
+    model("en_US-kristin-medium"), model("whisper-base"), model("all-minilm-l6-v2")
     async with FakeLlm(api_key="sk-right") as llm:
         flags = ("--persona", "wren", "--llm-url", llm.url, "--llm-api-key", "sk-wrong", "--port", free_port())
         result = await asyncio.to_thread(command, tmp_path, "doctor", "--json", *flags)

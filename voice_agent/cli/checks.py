@@ -16,8 +16,10 @@ from tts.audio import RATE, Audio
 from tts.decode import resample
 from tts.errors import VoiceError
 from voice_agent import hearing
-from voice_agent.app import App
+from voice_agent.app import LOCAL_USER, App
 from voice_agent.errors import VoiceAgentError
+from voice_agent.llm import LanguageModel, LlmConfig
+from voice_agent.memory.learning import ChainConfig
 from voice_agent.server.run import bind
 from voice_agent.transport.ice import IceConfig
 
@@ -41,6 +43,8 @@ async def examine(app: App) -> AsyncIterator[Finding]:
         **{f"voice {name}": partial(_voice, name=name) for name in _voices_to_try(app)},
         "recognizer": _recognizer,
         "llm": _llm,
+        **_background_checks(app),
+        "embeddings": _embeddings,
     }
     for part, check in checks.items():
         try:
@@ -66,6 +70,10 @@ async def _persona(app: App) -> tuple[Status, str]:
     profile = app.profile()
     if problems := [each.summary.problem for each in app.personas.listings() if each.summary.problem]:
         return "warn", " ".join(problems)
+    try:
+        app.memory.world.read()
+    except VoiceAgentError as error:
+        return "warn", str(error)
     return "ok", f"{profile.persona.name}, language {profile.language}"
 
 
@@ -125,3 +133,27 @@ async def _llm(app: App) -> tuple[Status, str]:
     seconds = await app.llm.time_to_first_word()
     answered = f"{app.llm.description} began to answer in {seconds:.1f} s"
     return ("warn", f"{answered}. {app.llm.notice}") if app.llm.notice else ("ok", answered)
+
+
+def _background_checks(app: App) -> dict[str, Callable[[App], Awaitable[tuple[Status, str]]]]:
+    chain = ChainConfig.of(app.settings)
+    models = {"summary model": chain.summary, "backup model": chain.backup}
+    return {part: partial(_background, config=each) for part, each in models.items() if each and each != chain.chat}
+
+
+async def _background(app: App, config: LlmConfig) -> tuple[Status, str]:
+    model = LanguageModel(config, app.store)
+    try:
+        seconds = await model.time_to_first_word()
+        return "ok", f"{model.description} began to answer in {seconds:.1f} s"
+    finally:
+        await model.close()
+
+
+async def _embeddings(app: App) -> tuple[Status, str]:
+    """Loading an embedder tries it. Without one memory still works, so a failure is a warning."""
+    await app.memory.load_embedder()
+    status = await app.memory.status(LOCAL_USER, app.persona_name)
+    if app.memory.notice:
+        return "warn", app.memory.notice
+    return "ok", f"{status.model} embeds text" if status.model else "off; memory is searched by keywords"

@@ -36,7 +36,7 @@ FLAGS: dict[str, tuple[type, str]] = {
     "llm_url": (str, "An OpenAI-compatible URL; the embedded model by default."),
     "llm_model": (str, "The model at that URL, or a .gguf file for the embedded server."),
     "llm_api_key": (str, "Its key. Other users can see flags, so prefer VOICE_AGENT_LLM_API_KEY."),
-    "embeddings": (str, "The model that searches memory by meaning, or off; minilm-l6 by default."),
+    "embeddings": (str, "The model that searches memory by meaning, or off; an English one by default."),
     "embeddings_url": (str, "An OpenAI-compatible URL that serves that model; it runs here by default."),
     "embeddings_api_key": (str, "Its key. Prefer VOICE_AGENT_EMBEDDINGS_API_KEY."),
     "summary_model": (str, "The model that writes summaries and facts; the chat model by default."),

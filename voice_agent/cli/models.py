@@ -37,17 +37,24 @@ def list_models(context: typer.Context, as_json: AsJson = False) -> None:
 @with_flags()
 def pull(context: typer.Context, names: Annotated[list[str] | None, typer.Argument()] = None) -> None:
     """Fetch the named models, or all that the current settings need."""
+    from voice_agent.memory.learning import ChainConfig
 
     async def work(app: "App") -> None:
         settings, store = app.settings, app.store
         voices = {model.name for model in store.catalog() if model.kind == "voice"}
         for name in names or [settings.asr_model, *(name for name in app.profile().voices if name in voices)]:
             print(await _locate(app, name))
-        if not names and not settings.llm_url:
-            model = await asyncio.to_thread(store.chat_model, settings.llm_model)
-            print(model.path)
-            if model.notice:
-                tell(model.notice)
+        if names:
+            return
+        chain = ChainConfig.of(settings)
+        for config in dict.fromkeys(filter(None, (chain.chat, chain.summary, chain.backup))):
+            if not config.url:
+                model = await asyncio.to_thread(store.chat_model, config.model)
+                print(model.path)
+                if model.notice:
+                    tell(model.notice)
+        if app.embedder_name:
+            print(await _locate(app, store.embedder(app.embedder_name).name))
 
     run(context, work)
 

@@ -5,11 +5,12 @@ import sys
 import threading
 from collections.abc import AsyncIterator
 from contextlib import aclosing, suppress
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import typer
 
-from voice_agent.cli.common import run, stderr, tell, with_flags
+from voice_agent.cli.common import FLAGS, run, stderr, tell, with_flags
 from voice_agent.errors import VoiceAgentError
 
 if TYPE_CHECKING:
@@ -21,13 +22,16 @@ if TYPE_CHECKING:
 HELP = """\
 /feed /rest /play /pet   look after a persona that has vitals
 /state                   its scene, emotion and vitals
+/export [FILE]           write all that it remembers of you to a new file, memory.jsonl by default
+/reset                   forget all of that, once you confirm
 /help                    this list
 /quit                    leave; so do Ctrl+C and the end of input"""
 _CARE = ("/feed", "/rest", "/play", "/pet")
 
 
 @with_flags(
-    "persona", "language", "timezone", "user_name", "llm_url", "llm_model", "llm_api_key", "blocked_terms", "guard"
+    *("persona", "language", "timezone", "user_name", "blocked_terms", "guard"),
+    *(name for name in FLAGS if name.startswith(("llm_", "embeddings", "summary_", "backup_"))),
 )
 def chat(context: typer.Context) -> None:
     """Talk in the terminal. It shares its history with the page, and can run while the server does."""
@@ -48,19 +52,22 @@ async def _chat(app: "App") -> bool:
         tell(notice.text)
     if sys.stdin.isatty():
         tell(f"Talking to {conversation.profile().persona.name}. /help lists the commands.")
-    worked = True
-    async for line in _lines():
+    # A script would be gone before a download ended. What it leaves to learn is kept for the next run.
+    if sys.stdin.isatty() or not app.embedder_name or app.store.installed(app.embedder_name):
+        await app.start_learning()
+    worked, lines = True, _lines()
+    async for line in lines:
         if line.lower() in ("/quit", "/exit"):
             break
         try:
-            await _turn(conversation, line)
+            await _turn(conversation, line, lines)
         except VoiceAgentError as error:
             tell(str(error))
             worked &= error.code in ("conflict", "invalid")
     return worked or sys.stdin.isatty()
 
 
-async def _turn(conversation: "Conversation", line: str) -> None:
+async def _turn(conversation: "Conversation", line: str, lines: AsyncIterator[str]) -> None:
     from voice_agent.conversation import pipeline
 
     command = line.lower()
@@ -68,6 +75,13 @@ async def _turn(conversation: "Conversation", line: str) -> None:
         print(HELP)
     elif command == "/state":
         print(_describe(await conversation.life.status(conversation.user, conversation.profile().persona)))
+    elif command.split()[0] == "/export":
+        data = await conversation.memory.export_lines(conversation.user, conversation.profile().persona.id)
+        print("Exported to", _write_new(line[len("/export") :].strip().strip("\"'") or "memory.jsonl", data))
+    elif command == "/reset":
+        await _reset(conversation, lines)
+    elif command.split()[0] == "/reset":
+        raise VoiceAgentError("/reset takes nothing after it, and then asks you to confirm.", "invalid")
     elif command in _CARE:
         await _stream(await pipeline.act(conversation, command[1:]))
     elif command[0] == "/" and command[1:].isalpha():
@@ -76,6 +90,30 @@ async def _turn(conversation: "Conversation", line: str) -> None:
         raise VoiceAgentError(f"A message is limited to {pipeline.MAX_MESSAGE_CHARACTERS:,} characters.", "invalid")
     else:
         await _stream(pipeline.ask(conversation, line))
+
+
+def _write_new(name: str, data: bytes) -> Path:
+    from voice_agent.persona.disk import write_whole
+
+    try:
+        path = Path(name).expanduser().absolute()
+        if path.exists():
+            raise VoiceAgentError(f"{path} already exists. Name another file after /export.", "conflict")
+        write_whole(path, data)
+    except (OSError, ValueError, RuntimeError) as error:  # also a null character, and an unknown ~user
+        raise VoiceAgentError(f"Cannot write {name[:200]}: {getattr(error, 'strerror', error)}.", "storage") from error
+    return path
+
+
+async def _reset(conversation: "Conversation", lines: AsyncIterator[str]) -> None:
+    persona = conversation.profile().persona
+    tell(f"{persona.name} will forget everything about you, and it cannot be undone. Type yes to go ahead.")
+    if (await anext(lines, "")).lower().rstrip(".。!！") not in ("y", "yes", "是", "是的", "确定"):
+        print("Nothing was forgotten.")
+        return
+    await conversation.memory.forget_all(conversation.user, persona.id)
+    await conversation.resume()
+    print("Everything is forgotten.")
 
 
 async def _stream(exchange: "Exchange") -> None:
