@@ -3,17 +3,10 @@ from itertools import pairwise
 
 import pytest
 
+from tests.talk import chat
 from tests.wiring import open_app
-from voice_agent.conversation import pipeline
-from voice_agent.conversation.chat import write_reply
 from voice_agent.conversation.window import KEPT_MESSAGES
 from voice_agent.llm import ContextOverflow
-
-
-async def chat(conversation, text):
-    exchange = pipeline.ask(conversation, text)
-    exchange.commit()
-    return "".join([chunk async for chunk in write_reply(exchange)])
 
 
 async def test_the_conversation_goes_on_after_a_restart(tmp_path, llm):

@@ -1,0 +1,29 @@
+import pytest
+
+from tests.fakes.llm_server import FakeLlm
+from tests.wiring import open_app
+
+
+@pytest.fixture
+async def llm(no_leaked_tasks):
+    async with FakeLlm() as server:
+        yield server
+
+
+@pytest.fixture
+async def scribe(llm):
+    """The summary model."""
+    async with FakeLlm(["Summary: The user started cello lessons."]) as server:
+        yield server
+
+
+@pytest.fixture
+def flags(llm, scribe):
+    return {"llm_url": llm.url, "llm_model": "fake", "summary_url": scribe.url, "embeddings": "off", "timezone": "UTC"}
+
+
+@pytest.fixture
+async def app(tmp_path, flags):
+    async with open_app(tmp_path, **flags) as app:
+        app.learner.pace = 0
+        yield app
