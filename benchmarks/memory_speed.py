@@ -4,7 +4,7 @@
 
 Messages are invented from 20,000 words with Zipf's frequencies, 25 words on average. Only the first 500 are
 embedded; their vectors are reused for the rest, which changes no timing. Each search has new words, is embedded by the
-real model, and follows a write to the same shelf, so that no cache can answer it.
+real model, and follows a write to the same shelf, so that no cache can answer it. Each request opens a connection.
 """
 
 import asyncio
@@ -67,7 +67,8 @@ async def timed(work) -> float:
 
 
 async def measure(size: int, server: ServerProcess) -> dict[str, float]:
-    async with httpx.AsyncClient(base_url=f"{server.url}/api/memory", trust_env=False, timeout=None) as http:
+    url, fresh = f"{server.url}/api/memory", {"connection": "close"}
+    async with httpx.AsyncClient(base_url=url, headers=fresh, trust_env=False, timeout=None) as http:
 
         async def call(method: str, route: str, **options) -> httpx.Response:
             return (await http.request(method, route, **options)).raise_for_status()

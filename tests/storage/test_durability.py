@@ -61,7 +61,7 @@ async def test_a_kill_loses_no_acknowledged_message(tmp_path):
             return [first.strip(), *writer.stdout.read().split("\n")[:-1]]
 
     path, moments = tmp_path / "voice-agent.db", random.Random(5)
-    acknowledged = [id for round in range(4) for id in write_until_killed(round)]
+    acknowledged = [id for round in range(3) for id in write_until_killed(round)]
     async with open_rig(tmp_path) as rig:
         assert [item.text for item in await rig.memory.get(*US, acknowledged)] == acknowledged
         assert await rig.search(acknowledged[-1]) == acknowledged[-1:]

@@ -12,10 +12,10 @@ from voice_agent.memory.embedders import MAX_CHARACTERS, VERSION, Floats, Refuse
 
 MAX_DIMENSIONS = 8192
 FIRST_SECONDS = 30  # the server may have to load the model
-# A model reads Chinese if it puts the first of these clearly nearer to the second than to the third.
-_PROBE = ("我的猫生病了", "My cat is ill.", "The train leaves at noon.")
-_PROBE_MARGIN = 0.15
-_CHINESE_PROBE = ("我很喜欢这部电影", "那个片子真棒", "我很讨厌这个天气")
+# A model reads Chinese if, in either three, it puts the first nearer to the second than to the third by the margin.
+# The catalogue's English model scores 0.17 and -0.11, and its multilingual one 0.95 and 0.62.
+_TRANSLATION, _TRANSLATION_MARGIN = ("我的猫生病了", "My cat is ill.", "The train leaves at noon."), 0.35
+_PARAPHRASE, _PARAPHRASE_MARGIN = ("我很喜欢这部电影", "那个片子真棒", "我很讨厌这个天气"), 0.02
 
 
 class RemoteEmbedder:
@@ -35,13 +35,13 @@ class RemoteEmbedder:
         except (ImportError, ValueError, OSError) as error:
             raise self._error("cannot be reached with this system's proxy or certificate settings") from error
         try:
-            probe = self.embed([*_PROBE, *_CHINESE_PROBE], FIRST_SECONDS)
+            probe = self.embed([*_TRANSLATION, *_PARAPHRASE], FIRST_SECONDS)
         except BaseException:
             self.close()
             raise
         probe /= np.maximum(np.linalg.norm(probe, axis=1, keepdims=True), 1e-9)
-        translates = probe[0] @ probe[1] - probe[0] @ probe[2] > _PROBE_MARGIN
-        paraphrases = probe[3] @ probe[4] > probe[3] @ probe[5]
+        translates = probe[0] @ probe[1] - probe[0] @ probe[2] > _TRANSLATION_MARGIN
+        paraphrases = probe[3] @ probe[4] - probe[3] @ probe[5] > _PARAPHRASE_MARGIN
         self.reads_chinese = bool(translates or paraphrases)
         self._dimensions = probe.shape[1]
         self.name = f"{VERSION}:{model or ''}@{address.label}/{self._dimensions}"

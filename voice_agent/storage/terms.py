@@ -6,6 +6,8 @@ from collections.abc import Callable
 from enum import IntFlag
 from functools import cache, lru_cache
 
+import Stemmer
+
 from voice_agent.language import HAN, has_han
 
 # Raise it when the terms or traits of a text change: the index is then made again.
@@ -77,10 +79,8 @@ def pairs(run: str) -> list[str]:
 
 @lru_cache(maxsize=50_000)
 def stem(word: str) -> str:
-    import snowballstemmer
-
     # A stemmer holds the word that it is working on, so threads cannot share one.
-    return str(snowballstemmer.stemmer("english").stemWord(_BASES.get(word, word)[:MAX_WORD_CHARACTERS]))
+    return str(Stemmer.Stemmer("english", 0).stemWord(_BASES.get(word, word)[:MAX_WORD_CHARACTERS]))
 
 
 def traits(text: str) -> int:
