@@ -65,4 +65,5 @@ async def test_the_doctor_tries_the_embedder_and_the_summary_model(tmp_path, fla
     async with open_app(tmp_path, **flags | {"embeddings": "no-such-model"}) as app:
         found = {finding.part: finding async for finding in checks.examine(app)}
     assert (found["summary model"].status, found["embeddings"].status) == ("fail", "warn")
+    assert "summary_api_key" in found["summary model"].detail
     assert "no-such-model" in found["embeddings"].detail

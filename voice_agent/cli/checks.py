@@ -137,15 +137,22 @@ async def _llm(app: App) -> tuple[Status, str]:
 
 def _background_checks(app: App) -> dict[str, Callable[[App], Awaitable[tuple[Status, str]]]]:
     chain = ChainConfig.of(app.settings)
-    models = {"summary model": chain.summary, "backup model": chain.backup}
-    return {part: partial(_background, config=each) for part, each in models.items() if each and each != chain.chat}
+    return {
+        f"{role} model": partial(_background, role=role, config=config)
+        for role, config in (("summary", chain.summary), ("backup", chain.backup))
+        if config and config != chain.chat
+    }
 
 
-async def _background(app: App, config: LlmConfig) -> tuple[Status, str]:
+async def _background(app: App, role: str, config: LlmConfig) -> tuple[Status, str]:
     model = LanguageModel(config, app.store)
     try:
         seconds = await model.time_to_first_word()
         return "ok", f"{model.description} began to answer in {seconds:.1f} s"
+    except VoiceAgentError as error:
+        # The client's advice names the chat model's settings.
+        own = "(llm_" if getattr(app.settings, f"{role}_url") else "(llm_model"
+        return "fail", str(error).replace(own, own.replace("llm", role))
     finally:
         await model.close()
 
