@@ -3,7 +3,6 @@
 import pytest
 
 from tests.conversation.phone import Phone
-from tests.support import until
 from tests.talk import chat, have_said, notes, tail, texts
 from tests.wiring import open_app
 from voice_agent.conversation import pipeline
@@ -132,19 +131,15 @@ async def test_seeds_and_the_world_load_by_difference(tmp_path, flags, llm):
         assert "dawn" in tail(llm)
 
 
-@pytest.mark.parametrize(
-    ("text", "said"),
-    [("version = 2", "newer voice-agent"), ("knowledge = 3", "list of texts"), (f'knowledge = "{"x" * 501}"', "500")],
-)
-async def test_a_broken_world_file_is_named_and_what_was_known_stays(app, tmp_path, text, said):
+async def test_a_broken_world_file_is_named_and_what_was_known_stays(app, tmp_path):
     conversation, events = await app.conversation(), []
     conversation.listeners.append(events.append)
-    for content in ('knowledge = "The mill is haunted."', text):
+    faults = {"version = 2": "newer voice-agent", "knowledge = 3": "list of texts", f'knowledge = "{"x" * 501}"': "500"}
+    for content in ('knowledge = "The mill is haunted."', *faults):
         (tmp_path / "world.toml").write_text(content)
         assert await chat(conversation, "Hello.") == "Hello there."
-    notice = await until(lambda: next((event for event in events if isinstance(event, Notice)), None))
-    assert "world.toml" in notice.text
-    assert said in notice.text
+    notices = [event.text for event in events if isinstance(event, Notice)]
+    assert all("world.toml" in text and said in text for text, said in zip(notices, faults.values(), strict=True))
     assert await texts(app, "world") == ["The mill is haunted."]
 
 
