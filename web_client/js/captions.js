@@ -49,6 +49,8 @@ export class Captions {
   /** @param {Message} message */
   follow(message) {
     if (message.role === "user") {
+      // It is announced once it is on disk, which can be after its answer has begun to play.
+      if (this.#state === "speaking") return;
       this.#clause = null;
       this.hear(message.text);
     } else if (message.id === this.#clause?.message_id) {
