@@ -48,16 +48,16 @@ async def test_a_change_of_model_reindexes_and_a_bad_one_changes_nothing(tmp_pat
         await tell(rig)
         await rig.memory.start()
         await rig.reaches("ready")
-        assert await rig.search("cat") == await rig.search("猫") == ["I have a kitten."]
+        assert await rig.search("猫") == ["I have a kitten."]
         assert server.keys == {"Bearer secret"}
         with pytest.raises(VoiceAgentError, match="no embedder named"):
             await rig.memory.reconfigure(MemoryConfig("nonesuch"))
         assert await rig.search("train") == ["We took the railway."]
         await rig.memory.reconfigure(MemoryConfig("reversed", server.url))
         assert (await rig.reaches("ready")).model.startswith("reversed@")
-        assert await rig.search("cat") == ["I have a kitten."]
+        assert await rig.search("soup") == ["The broth was salty."]
         await rig.memory.reconfigure(MemoryConfig("off"))
-        assert await rig.recall("my cat") == ""
+        assert await rig.recall("my soup") == ""
 
 
 async def test_indexing_waits_for_a_live_turn(tmp_path, server):
@@ -75,13 +75,13 @@ async def test_indexing_waits_for_a_live_turn(tmp_path, server):
 async def test_a_repeated_query_is_embedded_once_and_a_failed_server_leaves_keywords(tmp_path, server):
     async with open_rig(tmp_path, "any", server.url) as rig:
         await rig.memory.load_embedder()
-        await rig.load(record("I have a kitten."))
+        await rig.load(record("I made broth."))
         for _ in range(2):
-            assert "kitten" in await rig.recall("my cat")
+            assert "broth" in await rig.recall("my soup")
             await rig.say("Nice weather.")
-        assert server.texts.count("my cat") == 1
+        assert server.texts.count("my soup") == 1
         server.status = 500
-        assert "kitten" in await rig.recall("my kitten")
+        assert "broth" in await rig.recall("my broth")
         assert "weather" in await rig.recall("the weather")
         assert "the weather" not in server.texts
 

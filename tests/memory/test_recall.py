@@ -60,6 +60,13 @@ async def test_facts_come_by_their_scope(rig):
     assert "Snowdon" in await rig.recall("hello")
 
 
+async def test_everyday_synonyms_need_no_embedder(rig):
+    await rig.say("I have a kitten.", 9)
+    await rig.say("我媽媽是老師。", 8)
+    assert (await rig.recall("How is my cat?")).endswith("I have a kitten.")
+    assert (await rig.recall("我母亲是做什么的？")).endswith("我媽媽是老師。")
+
+
 async def test_a_plan_is_found_without_its_words(rig):
     await rig.say("I'm flying to Lisbon in June.")
     await rig.say("The soup was salty.", 20)

@@ -14,6 +14,7 @@ from voice_agent.memory import importing, records
 from voice_agent.memory.config import MemoryConfig
 from voice_agent.memory.finder import Finder
 from voice_agent.memory.indexer import Indexer
+from voice_agent.memory.pacing import paced
 from voice_agent.memory.results import Hit, Imported, Names, Recollection, State, Status
 from voice_agent.model_store import ModelStore
 from voice_agent.storage import edits, items, notes, terms, transfer, vectors
@@ -199,7 +200,7 @@ class Memory:
         """JSON Lines of one moment, which `import_lines` takes back without loss."""
 
         def work(db: Connection) -> bytes:
-            lines = (records.write_line(record).encode() for record in transfer.dump(db, user, persona))
+            lines = (records.write_line(record).encode() for record in paced(transfer.dump(db, user, persona)))
             return b"".join([records.header(transfer.dismissed(db, user, persona)).encode(), *lines])
 
         return await self._read(work)

@@ -13,6 +13,7 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, StringConstraints, ValidationError
 
 from voice_agent.errors import VoiceAgentError
+from voice_agent.memory.pacing import paced
 from voice_agent.storage.items import USUAL_IMPORTANCE, Kind, Scope
 from voice_agent.storage.transfer import Record
 
@@ -101,7 +102,7 @@ def read_lines(data: bytes, zone: tzinfo | None, speakers: dict[str, str]) -> tu
     dismissed: list[str] = []
     repeats: Counter[str] = Counter()
     exported = False
-    for number, value in _objects(data):
+    for number, value in paced(_objects(data)):
         if "version" in value and "text" not in value:
             dismissed += _read_header(number, value)
             exported = True
@@ -197,7 +198,7 @@ def _record(number: int, value: dict[str, Any], zone: tzinfo | None, speakers: d
 
 def _in_conversations(records: list[Record]) -> Iterator[Record]:
     last: Record | None = None
-    for record in records:
+    for record in paced(records):
         if record.kind == "message":
             if not record.conversation:
                 going_on = last.conversation if last and abs(record.time - last.time) < CONVERSATION_GAP else None
