@@ -22,6 +22,7 @@ from voice_agent.configuration import Configuration
 from voice_agent.conversation.call import Call, CallFactory
 from voice_agent.conversation.conversation import Conversation
 from voice_agent.conversation.events import Notice
+from voice_agent.conversation.live import LiveCalls
 from voice_agent.conversation.profile import Profile
 from voice_agent.errors import VoiceAgentError
 from voice_agent.guard import load_guard
@@ -72,6 +73,7 @@ class App:
         self._on_progress = on_progress
         self._conversations: dict[tuple[str, str], Conversation] = {}
         self._changing = asyncio.Lock()
+        self.calls = LiveCalls()
         settings = configuration.settings
         self.store = ModelStore(settings.models_dir, self._note_progress)
         self.database = Database(settings.data_dir / "voice-agent.db")
@@ -206,7 +208,8 @@ class App:
         return self._conversations[key]
 
     async def call_factory(self, user: str | None = None, persona: str | None = None) -> CallFactory:
-        return partial(Call, await self.conversation(user, persona), self.recognizer, partial(Speaker, self.voices))
+        conversation = await self.conversation(user, persona)
+        return partial(Call, conversation, self.recognizer, partial(Speaker, self.voices), self.calls)
 
     def voice_listing(self) -> list[dict[str, Any]]:
         chosen = {name.casefold() for name in self.profile().voices[:1]}

@@ -8,15 +8,16 @@ from tests.fakes.engines import FakeRecognizer, FakeSpeaker
 from tests.support import until
 from voice_agent.conversation.call import Call
 from voice_agent.conversation.events import StateChanged, UserWords
+from voice_agent.conversation.live import LiveCalls
 
 
 class Phone:
-    def __init__(self, conversation):
+    def __init__(self, conversation, live=None):
         self.events = []
         self.sound = []  # a level for every 20 ms; it names the clause that was playing
         self.recognizer = FakeRecognizer()
         self.speaker = FakeSpeaker()
-        self.call = Call(conversation, self.recognizer, lambda *_: self.speaker, self.events.append)
+        self.call = Call(conversation, self.recognizer, lambda *_: self.speaker, live or LiveCalls(), self.events.append)
 
     def seen(self, kind):
         return [event for event in self.events if isinstance(event, kind)]

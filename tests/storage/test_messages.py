@@ -1,4 +1,6 @@
 import asyncio
+import importlib
+import pkgutil
 import sqlite3
 from contextlib import closing
 from dataclasses import replace
@@ -8,6 +10,7 @@ import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.runtime.migration import MigrationContext
 
+from voice_agent import storage
 from voice_agent.errors import VoiceAgentError
 from voice_agent.storage.database import Database
 from voice_agent.storage.messages import Message, MessageLog
@@ -27,6 +30,8 @@ async def database(tmp_path):
 
 
 async def test_the_migrations_make_the_declared_schema(database):
+    for module in pkgutil.iter_modules(storage.__path__):
+        importlib.import_module(f"{storage.__name__}.{module.name}")
     options = {"include_name": lambda name, *_: not (name or "").startswith(WORD_TABLES)}
     assert (
         await database.read(lambda db: compare_metadata(MigrationContext.configure(db, opts=options), metadata)) == []

@@ -15,6 +15,7 @@ from voice_agent import hearing
 from voice_agent.conversation import pipeline, timing
 from voice_agent.conversation.conversation import Conversation
 from voice_agent.conversation.events import Latency, Listener, Notice, PersonaChanged, State, StateChanged, UserWords
+from voice_agent.conversation.live import LiveCalls
 from voice_agent.conversation.pipeline import Exchange
 from voice_agent.conversation.reply import Reply
 from voice_agent.conversation.turns import Abandon, Action, Draft, Order, Show, Span, Transcribe, TurnMachine
@@ -30,16 +31,24 @@ SpeakerFactory = Callable[[Callable[[], Sequence[str]], Callable[[VoiceError], N
 
 class Call:
     def __init__(
-        self, conversation: Conversation, recognizer: Recognizer, make_speaker: SpeakerFactory, emit: Listener
+        self,
+        conversation: Conversation,
+        recognizer: Recognizer,
+        make_speaker: SpeakerFactory,
+        live: LiveCalls,
+        emit: Listener,
     ) -> None:
         self.conversation = conversation
         self.emit = emit
+        self._live = live
         self._recognizer = recognizer
         self._detector = recognizer.detector()
         self._speaker = make_speaker(lambda: self.conversation.profile().voices, self._report)
         self._machine = TurnMachine()
         self._tape = Tape()
         self._state: State = "idle"
+        self._quiet = 0  # samples since either side last had the floor
+        self._ticked = asyncio.Event()
         self._muted = False
         self._closed = False
         self._reply: Reply | None = None
@@ -50,8 +59,21 @@ class Call:
         self._tasks: set[asyncio.Task[None]] = set()
         conversation.listeners.append(emit)
 
+    @property
+    def muted(self) -> bool:
+        return self._muted
+
+    @property
+    def quiet_seconds(self) -> float:
+        """How long neither side has had the floor, on the microphone's clock."""
+        return self._quiet / hearing.RATE
+
     def start(self, greet: bool) -> None:
         """The other end is ready to be told things."""
+        if self not in self._live and not self._closed:
+            self._live.add(self)
+            for attend in self._live.attendants:
+                self._spawn(attend(self))
         self._spawn(self._speaker.warm())
         self._spawn(self.conversation.warm())
         if greet and self._machine.idle and (greeting := pipeline.greet(self.conversation)):
@@ -64,6 +86,8 @@ class Call:
         self._tape.append(samples)
         for probability in self._detector.feed(samples):
             self._do(self._machine.frame(probability))
+        self._quiet = self._quiet + len(samples) if self._machine.idle else 0
+        self._ticked.set()
 
     def speak(self, count: int) -> audio.Samples:
         """The next samples for the loudspeaker, at 48 kHz. Whatever is read here counts as heard."""
@@ -82,6 +106,23 @@ class Call:
         if not self._closed:
             self.interrupt()
             self._begin(exchange, aloud)
+
+    async def until_quiet(self, seconds: float = timing.BREATH_S) -> None:
+        """Return once neither side has had the floor for this long, or the call has ended."""
+        while not self._closed and not (self._machine.idle and self.quiet_seconds >= seconds):
+            self._ticked.clear()
+            await self._ticked.wait()
+
+    async def speak_up(self, make: Callable[[], Exchange | None]) -> Exchange | None:
+        """Say something unasked, once the floor is free. `make` is called only then, and may think better of it.
+
+        It returns when the line is over. The exchange's `answer` says how much of it was heard.
+        """
+        await self.until_quiet()
+        if self._closed or (exchange := make()) is None:
+            return None
+        await asyncio.wait([self._begin(exchange).task])
+        return exchange
 
     def write(self, text: str, aloud: bool = True) -> None:
         self.play(pipeline.ask(self.conversation, text), aloud)
@@ -137,6 +178,8 @@ class Call:
         await asyncio.gather(*self._transcriptions.values(), return_exceptions=True)
         self.interrupt()
         self._closed = True
+        self._ticked.set()
+        self._live.discard(self)
         self.conversation.memory.lull.mark(self, False)
         self.conversation.listeners.remove(self.emit)
         while self._tasks:

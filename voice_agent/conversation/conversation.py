@@ -39,7 +39,7 @@ class Conversation:
         self.memory = memory
         self.remembering = Remembering(memory, user, self._tell_of_memory)
         self.forgetting = Forgetting(memory, log, user)
-        self.prompter = Prompter(llm, log, self.remembering)
+        self.prompter = Prompter(user, llm, log, self.remembering)
         self.listeners: list[Listener] = []
         self.latest: Message | None = None
         self._reported: str | None = None

@@ -1,7 +1,7 @@
 """Fitting the persona, the history and the moment's notes into the model's context, and asking it."""
 
 import asyncio
-from collections.abc import AsyncGenerator, Sequence
+from collections.abc import AsyncGenerator, Awaitable, Callable, Sequence
 from contextlib import aclosing
 from dataclasses import dataclass, field
 
@@ -11,6 +11,7 @@ from voice_agent.conversation.window import MOST_MESSAGES, Window
 from voice_agent.language import estimate_tokens
 from voice_agent.llm import ChatMessage, ContextOverflow, LanguageModel
 from voice_agent.memory import Recollection
+from voice_agent.persona.model import Persona
 from voice_agent.persona.prompt import lore, system_prompt, user_text, with_context
 from voice_agent.storage.messages import Message, MessageLog
 
@@ -31,6 +32,10 @@ _UNWRAPPED = 0.8
 # Kept free for the last message, so that the history's share does not move with its length.
 _TAIL_SHARE = 0.15
 
+# Given the user, the persona, the user's words and a budget in tokens, it returns notes for the prompt. It is asked
+# before the turn is committed, so it must be quick and leave no trace.
+Informant = Callable[[str, Persona, str, int], Awaitable[Sequence[str]]]
+
 
 @dataclass(frozen=True)
 class Material:
@@ -42,7 +47,9 @@ class Material:
 
 
 class Prompter:
-    def __init__(self, llm: LanguageModel, log: MessageLog, remembering: Remembering) -> None:
+    def __init__(self, user: str, llm: LanguageModel, log: MessageLog, remembering: Remembering) -> None:
+        self.informants: list[Informant] = []
+        self._user = user
         self._remembering = remembering
         self._llm = llm
         self._log = log
@@ -69,6 +76,8 @@ class Prompter:
         share = max(budget // 2, min(budget, NOTES_TOKENS[0])) - moment
         # A large book's patterns may take long enough to be heard as a gap in another call.
         entries = await asyncio.to_thread(lore, persona, recent, profile.user_name, share) if persona.lore else []
+        for inform in self.informants:
+            entries = [*entries, *await inform(self._user, persona, text, share - sum(map(estimate_tokens, entries)))]
         left = max(MEMORY_TOKENS, round(_UNWRAPPED * (budget - moment - sum(map(estimate_tokens, entries)))))
         seen = [message.id for message in self._working_context(profile, stored, text)]
         return Material(stored, entries, await self._remembering.recall(profile, text, {*seen, *without}, left))

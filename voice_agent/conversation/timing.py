@@ -35,5 +35,7 @@ LONGEST_TURN = _ms(180_000)
 
 # A reply that is spoken over within this many seconds cut in on a pause, and the speech joins the same message.
 FALSE_START_S = 0.7
+# The silence that is left before saying something unasked.
+BREATH_S = 0.6
 # A greeting that is not ready to sound by then is dropped.
 GREETING_DEADLINE_S = 2.0
