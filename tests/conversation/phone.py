@@ -17,7 +17,9 @@ class Phone:
         self.sound = []  # a level for every 20 ms; it names the clause that was playing
         self.recognizer = FakeRecognizer()
         self.speaker = FakeSpeaker()
-        self.call = Call(conversation, self.recognizer, lambda *_: self.speaker, live or LiveCalls(), self.events.append)
+        self.call = Call(
+            conversation, self.recognizer, lambda *_: self.speaker, live or LiveCalls(), self.events.append
+        )
 
     def seen(self, kind):
         return [event for event in self.events if isinstance(event, kind)]
