@@ -17,6 +17,7 @@ from tts.files import MAX_CLIP_BYTES
 from voice_agent.memory.records import MAX_IMPORT_BYTES
 from voice_agent.persona.cards import MAX_CARD_BYTES
 from voice_agent.persona.file import MAX_FILE_BYTES
+from voice_agent.server.context import Caller
 
 MAX_BODY_BYTES = 1_000_000
 # By the start of the path; the first that fits. JSON spells out the defaults that a persona's file leaves out.
@@ -56,6 +57,7 @@ class Access:
         if scope["type"] != "http":
             await self._app(scope, receive, send)
             return
+        scope["caller"] = Caller()
         request, received = Request(scope), 0
         limit = next((size for path, size in _UPLOAD_LIMITS.items() if scope["path"].startswith(path)), MAX_BODY_BYTES)
 

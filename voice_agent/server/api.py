@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import asdict
 from typing import Any
 
-from fastapi import FastAPI, Request
+from fastapi import Depends, FastAPI, Request
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import FileResponse, JSONResponse
 from fastapi.staticfiles import StaticFiles
@@ -17,11 +17,13 @@ from voice_agent.bundled import bundled
 from voice_agent.errors import VoiceAgentError
 from voice_agent.server import calls, chat, life, memory, personas, settings, voices
 from voice_agent.server.access import Access
+from voice_agent.server.context import admit
 from voice_agent.transport.switchboard import Switchboard
 
 # Any other code is an engine's failure, which is a 502.
 _CODES = {
     400: "bad_request",
+    403: "owner_only",
     404: "not_found unknown_voice",
     409: "conflict name_taken read_only",
     413: "too_large",
@@ -38,7 +40,9 @@ def _whole_body(problem: Mapping[str, Any]) -> str:
 
 
 def create_api(app: App, switchboard: Switchboard, token: str | None = None) -> FastAPI:
-    api = FastAPI(title="voice-agent", version=__version__, docs_url=None, redoc_url=None)
+    api = FastAPI(
+        title="voice-agent", version=__version__, docs_url=None, redoc_url=None, dependencies=[Depends(admit)]
+    )
     api.state.app, api.state.switchboard = app, switchboard
     api.add_middleware(Access, token=token)
     for routes in (calls, chat, life, memory, personas, settings, voices):

@@ -1,16 +1,80 @@
-"""What routes depend on."""
+"""What routes depend on, and who is calling them.
 
-from typing import Annotated
+A route is the owner's alone unless it is marked, and a marked one takes its user from the caller:
 
-from fastapi import Depends, Request
+    @router.get("/things")
+    @for_members
+    async def things(user: TheUser) -> ...:  # reads ?user=
+
+    @router.post("/things")
+    @for_members
+    async def add(body: Thing, caller: TheCaller, app: TheApp) -> ...:
+        conversation = await app.conversation(caller.user(body.user), caller.persona(body.persona))
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Annotated, Any, TypeVar
+
+from fastapi import Depends
+from starlette.requests import HTTPConnection
 
 from voice_agent.app import App
 from voice_agent.errors import VoiceAgentError
+from voice_agent.memory.wire import read_user
+from voice_agent.storage.members import LOCAL_USER
 from voice_agent.transport.switchboard import Switchboard
 
+Endpoint = TypeVar("Endpoint", bound=Callable[..., Any])
+OWNER_ONLY = "Only this server's owner may do that."
+_OPEN: set[Callable[..., Any]] = set()
 
-async def _app(request: Request) -> App:
-    app: App = request.app.state.app
+
+@dataclass(frozen=True)
+class Caller:
+    member: str | None = None  # a member's name; the owner has none
+    chosen_persona: str | None = None  # a member's own choice
+
+    @property
+    def is_owner(self) -> bool:
+        return self.member is None
+
+    def user(self, named: str | None = None) -> str:
+        """The owner may name any user. A member is always themselves."""
+        return self.member or named or LOCAL_USER
+
+    def persona(self, named: str | None = None) -> str | None:
+        """None stands for the persona in the settings."""
+        return named or self.chosen_persona
+
+
+def for_members(endpoint: Endpoint) -> Endpoint:
+    """Open a route to members. It must act only for `Caller.user`, and show no key, URL or path."""
+    _OPEN.add(endpoint)
+    return endpoint
+
+
+async def _caller(connection: HTTPConnection) -> Caller:
+    caller: Caller = connection.scope["caller"]
+    return caller
+
+
+TheCaller = Annotated[Caller, Depends(_caller)]
+
+
+async def admit(connection: HTTPConnection, caller: TheCaller) -> None:
+    """Every route depends on this."""
+    if not caller.is_owner and connection.scope["endpoint"] not in _OPEN:
+        raise VoiceAgentError(OWNER_ONLY, "owner_only")
+
+
+async def _user(caller: TheCaller, user: str = "") -> str:
+    """An empty value is the same as none."""
+    return caller.user(read_user(user) if user else None)
+
+
+async def _app(connection: HTTPConnection) -> App:
+    app: App = connection.app.state.app
     return app
 
 
@@ -20,11 +84,12 @@ async def _ready_app(app: Annotated[App, Depends(_app)]) -> App:
     return app
 
 
-async def _switchboard(request: Request) -> Switchboard:
-    switchboard: Switchboard = request.app.state.switchboard
+async def _switchboard(connection: HTTPConnection) -> Switchboard:
+    switchboard: Switchboard = connection.app.state.switchboard
     return switchboard
 
 
+TheUser = Annotated[str, Depends(_user)]
 TheApp = Annotated[App, Depends(_app)]
 ReadyApp = Annotated[App, Depends(_ready_app)]
 TheSwitchboard = Annotated[Switchboard, Depends(_switchboard)]
