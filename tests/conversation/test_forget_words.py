@@ -1,6 +1,7 @@
 import pytest
 
-from voice_agent.conversation.forget_words import Request, answer_in, request_in
+from voice_agent.conversation.forget_words import Request, request_in
+from voice_agent.skills.words import answer_in
 
 NAMES = ("Wren", "团子")
 

@@ -10,10 +10,12 @@ from voice_agent.conversation.forgetting import Forgetting
 from voice_agent.conversation.profile import Profile
 from voice_agent.conversation.prompter import Prompter
 from voice_agent.conversation.remembering import Remembering
+from voice_agent.conversation.skill_turn import SkillDesk
 from voice_agent.guard import Guard
 from voice_agent.life import Life
 from voice_agent.llm import LanguageModel
 from voice_agent.memory.learning import LearningMemory
+from voice_agent.skills.toolbox import Toolbox
 from voice_agent.storage.messages import Message, MessageLog, Role
 
 # After this long a silence, messages get a new conversation id. The model still sees the old ones.
@@ -30,6 +32,7 @@ class Conversation:
         life: Life,
         guard: Guard,
         memory: LearningMemory,
+        toolbox: Toolbox | None = None,
     ) -> None:
         self.user = user
         self.log = log
@@ -39,6 +42,7 @@ class Conversation:
         self.memory = memory
         self.remembering = Remembering(memory, user, self._tell_of_memory)
         self.forgetting = Forgetting(memory, log, user)
+        self.skills = SkillDesk(toolbox or Toolbox(life._database))
         self.prompter = Prompter(user, llm, log, self.remembering)
         self.listeners: list[Listener] = []
         self.latest: Message | None = None

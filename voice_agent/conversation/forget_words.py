@@ -1,8 +1,10 @@
-"""Hearing a request to forget, and the answer to "shall I?". No I/O."""
+"""Hearing a request to forget. No I/O."""
 
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+
+from voice_agent.skills.words import plain_words
 
 _MOST_CHARACTERS = 200  # a longer message is about something else
 _POLITE = (
@@ -46,21 +48,6 @@ _NO_TOPIC = re.compile("it|that|this|them|[它他她这那]|一切|所有|烦恼
 # "I forgot what I said about it" drops its subject in Chinese. A request shows itself by 忘掉, 请 or 吧.
 _REQUEST_ZH = re.compile("忘掉|删|请|麻烦|帮我|吧$|^忘记(?!了)(?!.*(?:什么|啥|哪))")
 
-_YES = re.compile(
-    r"(?:(?:oh|um+|uh+|well) )*(?:(?:yes|yeah|yep|yup|sure|ok|okay|correct|confirm(?:ed)?|absolutely|definitely|please"
-    r"|go ahead|do it|please do|i'm sure|that's right|(?:forget|delete|erase) (?:it|that|them)|thanks|thank you) ?)+"
-    r"|(?:是的?|对的?|好的?|嗯|行|可以|确定|确认|没错|忘掉|忘了|删掉|删除|删|请|谢谢|[吧啊呀了它])+"
-)
-# Without one of these, the words are only polite, or are the idiom "forget it".
-_ASSENT = re.compile(
-    r"\b(?:yes|yeah|yep|yup|sure|ok|okay|correct|confirm|absolutely|definitely|ahead|do|right|delete|erase)|[是对好行删]|可以|确|没错|忘掉"
-)
-_NO = re.compile(
-    r"(?:(?:oh|um+|uh+|well|actually|wait) )*(?:(?:no|nope|nah|don't|do not|cancel|never mind"
-    r"|(?:keep|leave|forget) (?:it|that)|thanks|thank you|please) ?)+"
-    r"|(?:不要|不用|不是|不|别忘|别删|别|算了|取消|留着|还是|谢谢|[吧了啦])+"
-)
-
 
 @dataclass(frozen=True)
 class Request:
@@ -71,28 +58,10 @@ def request_in(text: str, names: Sequence[str] = ()) -> Request | None:
     """The whole message must be the request. `names` are what the persona may be called by."""
     if len(text) > _MOST_CHARACTERS:
         return None
-    plain = _plain(text, names)
+    plain = plain_words(text, names)
     unspaced = plain.replace(" ", "")
     if _LAST.fullmatch(plain) or _LAST_ZH.fullmatch(unspaced):
         return Request()
     about = _ABOUT.fullmatch(plain) or (_REQUEST_ZH.search(unspaced) and _ABOUT_ZH.fullmatch(unspaced))
     topic = next(filter(None, about.groups())) if about else None
     return Request(topic) if topic and not _NO_TOPIC.fullmatch(topic) else None
-
-
-def answer_in(text: str, names: Sequence[str] = ()) -> bool | None:
-    """True for a plain yes and False for a plain no. None is anything else, "yes, but" and "yes?" among it."""
-    if len(text) > _MOST_CHARACTERS or re.search("[?？]", text):
-        return None
-    plain = _plain(text, names)
-    forms = (plain, plain.replace(" ", ""))
-    if _ASSENT.search(plain) and any(map(_YES.fullmatch, forms)):
-        return True
-    return False if any(map(_NO.fullmatch, forms)) else None
-
-
-def _plain(text: str, names: Sequence[str]) -> str:
-    plain = " ".join(re.sub(r"[^\w']+", " ", text.replace("’", "'").casefold()).split())
-    for name in map(re.escape, map(str.casefold, names)):
-        plain = re.sub(rf"^(?:hey )?{name}(?![a-z]) ?|(?<!about) {name}$", "", plain)
-    return plain

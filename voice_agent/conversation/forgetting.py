@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 
-from voice_agent.conversation.forget_words import answer_in, request_in
+from voice_agent.conversation.forget_words import request_in
 from voice_agent.conversation.window import MOST_MESSAGES
 from voice_agent.language import has_han
 from voice_agent.memory import Selection
@@ -13,6 +13,7 @@ from voice_agent.memory.learning import LearningMemory, targets
 from voice_agent.memory.learning.targets import Targets
 from voice_agent.memory.learning.terms import shorten
 from voice_agent.persona.model import Persona
+from voice_agent.skills.words import answer_in
 from voice_agent.storage.learning import Line
 from voice_agent.storage.messages import Message, MessageLog
 

@@ -1,11 +1,12 @@
-"""The persona pipeline: guard, scene and mood, recall, prompt, model, guard. Every way of talking uses it."""
+"""The persona pipeline: guard, skills, scene and mood, recall, prompt, model, guard. Every way of talking uses it."""
 
 import asyncio
 import random
 import uuid
-from collections.abc import AsyncGenerator, Awaitable, Sequence
+from collections.abc import AsyncGenerator, Awaitable, Callable, Sequence
 from contextlib import aclosing
 from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
 from voice_agent.conversation.conversation import Conversation
@@ -13,6 +14,7 @@ from voice_agent.conversation.events import StatusChanged
 from voice_agent.conversation.forgetting import Step
 from voice_agent.conversation.parroting import NoteFilter
 from voice_agent.conversation.prompter import Material
+from voice_agent.conversation.skill_turn import SkillTurn
 from voice_agent.conversation.window import MOST_MESSAGES
 from voice_agent.errors import VoiceAgentError
 from voice_agent.guard import GuardContext
@@ -38,28 +40,44 @@ class Exchange:
         question: Message | None,
         moment: Moment | None = None,
         supersedes: Sequence[str] = (),
-        reworded: bool = False,
+        before: str | None = None,
         repeat: bool = False,
     ) -> None:
-        """`repeat` says that the words have had their effect on the persona already."""
+        """`before` is the question's text when it was last asked. `repeat` says that it has been felt already."""
         self.conversation = conversation
         self.question = question
         self.moment = moment
         self.answer: Message | None = None
         self.answer_id = uuid.uuid4().hex
         self.removed: Sequence[str] = ()  # the superseded and the forgotten messages, once they are gone
+        self.on_waiting: Callable[[], None] = lambda: None  # called when no more words can come before the commit
         self._profile = conversation.profile()
         self._supersedes = supersedes
-        self._reworded = reworded
+        self._without = [question.id, *supersedes] if question else []
+        self._reworded = reworded = bool(question and before not in (None, question.text))
         self._committed = False
         self._felt = repeat or question is None
         self._superseded = False
         self._new_words = reworded or not repeat
         self._forgetting: Step | None = None
         self._recalled: Sequence[str] = ()
+        self._goes_on = False  # the model speaks after the script
         self._tags = EmotionTags()
         self._expressed: str | None = None
         self._writes: list[asyncio.Future[Any]] = []
+        self._skills: SkillTurn | None = None
+        if question and moment is None:
+            turn = (question, self.answer_id, self._without, before)
+            self._skills = SkillTurn(conversation, self._profile, *turn, lambda: bool(self._deflection))
+
+    @property
+    def skill(self) -> str | None:
+        """The name of the skill that answered, if one did."""
+        return self._skills.skill if self._skills else None
+
+    @cached_property
+    def _deflection(self) -> str | None:
+        return self.conversation.guard.before(self.question.text, self._guard_context()) if self.question else None
 
     @property
     def emotion(self) -> str:
@@ -79,14 +97,19 @@ class Exchange:
     async def _words(self) -> AsyncGenerator[str, None]:
         conversation, profile, question = self.conversation, self._profile, self.question
         context = self._guard_context()
-        text, without = (question.text, [question.id, *self._supersedes]) if question else ("", [])
+        text, without = question.text if question else "", self._without
         material = None
         if self.moment is None:
-            assert question
-            if deflection := conversation.guard.before(text, context):
-                yield deflection
+            assert question and self._skills
+            if self._deflection:
+                yield self._deflection
                 return
-            if step := await conversation.forgetting.consider(profile.persona, question, self.answer_id, without):
+            if done := await self._skills.answer(lambda: self.on_waiting()):
+                felt = await conversation.life.consider(conversation.user, profile.persona, text, profile.language)
+                notes = (*felt.notes, *done.notes) if done.notes else ()
+                self.moment = replace(felt, script=done.line, notes=notes, refused=False, action=None)
+                self._goes_on = bool(done.notes)
+            elif step := await conversation.forgetting.consider(profile.persona, question, self.answer_id, without):
                 self._forgetting, self._felt, self.moment = step, True, Moment(script=step.script)
             else:
                 self.moment, material = await asyncio.gather(
@@ -98,7 +121,9 @@ class Exchange:
             # The persona's own lines are no recital, but the owner's blocked terms hold for them too.
             guard = conversation.guard.after(replace(context, system_prompt=""))
             yield guard.feed(self.moment.script) + guard.finish()
-            return
+            if not self._goes_on:
+                return
+            yield " "
         material = material or await conversation.prompter.look_up(profile, text, without)
         guard = conversation.guard.after(context)
         answer = self._ask_model(text, self.moment.notes, material)
@@ -127,8 +152,11 @@ class Exchange:
                 return
         raise LlmError("The language model only repeated its notes; ask again or choose another.", "llm_empty")
 
-    def commit(self) -> None:
-        """Store the user's message and let it have its effects. Old answers to it stay until there is a new one."""
+    def commit(self, skills: bool = True) -> None:
+        """Store the user's message and let it have its effects. Old answers to it stay until there is a new one.
+
+        Without `skills` it is a message that will get no answer, and so is not acted on.
+        """
         self._committed = True
         self.conversation.report_problem(self._profile.problem)
         if self.question:
@@ -137,6 +165,8 @@ class Exchange:
             memory.lull.stir()
             if self._new_words and (learning := memory.learn_from(*owner, self.question)):
                 self._remember("facts", learning)
+        if self._skills and skills:
+            self._skills.commit()
         self._take_effect()
 
     def record(self, text: str, heard: int) -> None:
@@ -218,7 +248,7 @@ def revise(
 ) -> Exchange:
     """Ask an earlier question again, perhaps in other words, in place of the answers that it had."""
     revised = replace(question, text=text, heard=len(text))
-    return Exchange(conversation, revised, None, [answer.id for answer in answers], text != question.text, repeat)
+    return Exchange(conversation, revised, None, [answer.id for answer in answers], question.text, repeat)
 
 
 async def redo(conversation: Conversation, text: str | None = None) -> Exchange:

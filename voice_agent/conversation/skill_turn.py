@@ -1,0 +1,215 @@
+"""What the skills make of one message. Nothing happens before the commit, and nothing after it is lost."""
+
+import asyncio
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from datetime import timedelta
+from typing import TYPE_CHECKING
+
+from voice_agent.conversation.forget_words import request_in
+from voice_agent.conversation.profile import Profile
+from voice_agent.skills.api import Act, Answer, Ask, Request, Skill, SkillError
+from voice_agent.skills.runner import as_stored, same, within_limits
+from voice_agent.skills.toolbox import Choice, Toolbox
+from voice_agent.skills.words import answer_in, calls_off
+from voice_agent.storage.messages import Message
+from voice_agent.storage.skills import Run
+
+if TYPE_CHECKING:
+    from voice_agent.conversation.conversation import Conversation
+
+# A later reply is likelier to be about something else.
+QUESTION_LASTS = timedelta(minutes=5)
+_QUESTIONS_KEPT = 4  # an answered one is needed again if its answer is corrected
+
+
+@dataclass(frozen=True)
+class Step:
+    """What is to be said or done: one of `answer`, `ask` and `act`."""
+
+    skill: Skill
+    request: Request
+    sources: tuple[str, ...]  # the ids of the user's messages that led here
+    answer: Answer | None = None
+    ask: Ask | None = None
+    act: Act | None = None
+
+    @property
+    def question(self) -> str:
+        return self.ask.question if self.ask else self.act.confirm if self.act else ""
+
+
+class SkillDesk:
+    """What one conversation keeps between turns."""
+
+    def __init__(self, toolbox: Toolbox) -> None:
+        self.toolbox = toolbox
+        self.asked: dict[str, Step] = {}  # by the id of the message that asked
+        self.latest: asyncio.Task[Answer | None] | None = None
+
+    def note_question(self, id: str, step: Step) -> None:
+        self.asked = dict([*self.asked.items(), (id, step)][-_QUESTIONS_KEPT:])
+
+
+class SkillTurn:
+    def __init__(
+        self,
+        conversation: "Conversation",
+        profile: Profile,
+        said: Message,
+        answer_id: str,
+        without: Sequence[str],
+        before: str | None,
+        barred: Callable[[], bool],
+    ) -> None:
+        """`before` is what the message read as, if it has been answered before. `barred` asks the guard."""
+        self.skill: str | None = None
+        self._conversation = conversation
+        self._desk = conversation.skills
+        self._toolbox = self._desk.toolbox
+        self._request = self._toolbox.request(
+            said.text, conversation.user, profile.persona, profile.now(), profile.usual_language
+        )
+        self._said = said
+        self._answer_id = answer_id
+        self._without = without
+        self._before = before
+        self._barred = barred
+        self._previous = self._desk.latest
+        self._deciding = asyncio.Lock()
+        self._decided = False
+        self._step: Step | None = None
+        self._stale: Run | None = None  # what the message did before it was corrected
+        self._committed = asyncio.Event()
+        self._outcome: asyncio.Task[Answer | None] | None = None
+
+    def commit(self) -> None:
+        self._committed.set()
+        self._start()
+
+    async def answer(self, on_waiting: Callable[[], None]) -> Answer | None:
+        """None leaves the message to ordinary chat. `on_waiting` is called if the answer has to wait for the commit."""
+        await self._decide()
+        step = self._step
+        if not self._stale and not (step and step.act and not step.question):
+            return (step.answer or Answer(step.question)) if step else None
+        if not self._committed.is_set():
+            on_waiting()
+            await self._committed.wait()
+        assert self._outcome
+        return await asyncio.shield(self._outcome)
+
+    def _start(self) -> None:
+        self._outcome = self._desk.latest = self._toolbox.runner.spawn(self._settle())
+
+    async def _settle(self) -> Answer | None:
+        await self._decide()
+        step, stale, runner = self._step, self._stale, self._toolbox.runner
+        undone = None
+        if stale:
+            try:
+                undone = await runner.undo(stale, self._toolbox.get(stale.skill), self._request)
+            except SkillError:
+                pick = self._request.pick
+                kept = pick(
+                    "I've already done what you first asked, and can't undo it. ", "你先说的那件事已经办了，没法撤销。"
+                )
+                if not (step and step.act):
+                    return Answer(kept.strip())
+                step = replace(step, act=replace(step.act, confirm=kept + pick("Do this as well?", "这件也要办吗？")))
+        if step is None:
+            return undone
+        if step.question:
+            self._desk.note_question(self._answer_id, step)
+            return Answer(step.question)
+        if step.act is None:
+            return step.answer
+        try:
+            return await runner.act(step.skill, step.request, step.act.arguments, step.sources)
+        except SkillError as error:
+            return Answer(str(error))
+
+    async def _decide(self) -> None:
+        async with self._deciding:
+            if not self._decided:
+                if self._toolbox.config().enabled and not self._barred():
+                    self._step = await self._after_earlier(await self._read())
+                self._decided, self.skill = True, self._step.skill.name if self._step else None
+
+    async def _after_earlier(self, step: Step | None) -> Step | None:
+        """A message that is answered again has one effect in all."""
+        if self._before is None:
+            return step
+        if self._previous:
+            await asyncio.wait([self._previous])
+        runs = await self._toolbox.runner.runs(self._request.user, 1, message_id=self._said.id, outcome="done")
+        if not runs or not (skill := self._toolbox.get(runs[0].skill)) or not (details := runs[0].details):
+            return step
+        run, text = runs[0], self._said.text
+        # Words that only go on from a request leave it standing, unless they call it off.
+        goes_on = step is None and text.startswith(self._before) and not calls_off(text[len(self._before) :])
+        if text == self._before or goes_on or (step and step.act and same(run, step.skill, step.act.arguments)):
+            return Step(skill, self._request, (self._said.id,), Answer(details.line, details.notes))
+        self._stale = None if run.read_only else run
+        return step
+
+    async def _read(self) -> Step | None:
+        request, waiting = self._request, await self._waiting()
+        if waiting:
+            names, sources = (request.persona.name, *request.persona.aliases), (*waiting.sources, self._said.id)
+            # "OK" and "10" say little of the user's language.
+            request = replace(request, language=waiting.request.language) if len(request.plain) < 5 else request
+            agreed = answer_in(request.text, names)
+            if agreed is False or calls_off(request.plain):
+                return Step(
+                    waiting.skill, request, sources, Answer(request.pick("All right, I won't.", "好，那就算了。"))
+                )
+            if agreed and waiting.act:
+                refusal = await self._refusal(waiting.skill, request)
+                act = None if refusal else Act(waiting.act.arguments)
+                return Step(waiting.skill, request, sources, refusal, act=act)
+        asked = Choice(waiting.skill, waiting.ask.arguments) if waiting and waiting.ask else None
+        choice = self._toolbox.choose(request, None if request_in(request.text) else asked)
+        if choice is None:
+            return None
+        return await self._consider(choice, request, sources if choice.follows else (self._said.id,))
+
+    async def _waiting(self) -> Step | None:
+        """The question that was the last thing said, if any."""
+        if not self._desk.asked:
+            return None
+        recent = await self._conversation.log.latest(1 + len(self._without))
+        last = next((each for each in reversed(recent) if each.id not in self._without), None)
+        step = self._desk.asked.get(last.id) if last and self._said.time - last.time < QUESTION_LASTS else None
+        return step if step and step.skill in self._toolbox.active() else None
+
+    async def _consider(self, choice: Choice, request: Request, sources: tuple[str, ...]) -> Step | None:
+        step = Step(choice.skill, request, sources)
+
+        async def work() -> Step | None:
+            match await choice.skill.consider(request, choice.arguments):
+                case Answer() as answer:
+                    return replace(step, answer=answer)
+                case Ask() as ask:
+                    return replace(step, ask=ask)
+                case Act() as act:
+                    return replace(step, act=replace(act, arguments=as_stored(act.arguments)))
+                case None:
+                    return None
+            raise TypeError("consider should return an Answer, an Ask, an Act or None")
+
+        try:
+            considered = await within_limits(choice.skill, request, work)
+        except SkillError as error:
+            considered = replace(step, answer=Answer(str(error)))
+        refusal = considered and await self._refusal(choice.skill, request)
+        return replace(step, answer=refusal) if refusal else considered
+
+    async def _refusal(self, skill: Skill, request: Request) -> Answer | None:
+        if skill.owner_only and not request.is_owner:
+            return Answer(request.pick("Only the owner can ask me for that.", "这件事只有主人才能让我办。"))
+        action, scenes = skill.scene_action or skill.name, request.persona.scenes
+        if not scenes or action not in scenes.actions:
+            return None
+        moment = await self._conversation.life.consider(request.user, request.persona, "", request.language, action)
+        return Answer(moment.script or "") if moment.refused else None

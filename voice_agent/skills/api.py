@@ -1,0 +1,118 @@
+"""What the author of a skill works with.
+
+A skill is used in three steps. `match` reads the words, `consider` decides what to do about them, and `act` does it.
+The first two run on drafts that may be thrown away, so they must leave no trace. Arguments are JSON values throughout.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any, Literal
+
+from voice_agent.errors import VoiceAgentError
+from voice_agent.persona.model import Persona
+
+Arguments = Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class Request:
+    """One thing that a user said, and who said it to whom."""
+
+    text: str  # as it was said
+    plain: str  # in lower case, without punctuation, and without the persona's name at either end
+    language: Literal["en", "zh"]  # the one that the user spoke, whatever the persona's
+    user: str
+    is_owner: bool
+    persona: Persona  # its `id` and `name` are offered
+    now: datetime  # in the user's time zone
+
+    def pick(self, english: str, chinese: str) -> str:
+        """The one that is in the user's language."""
+        return chinese if self.language == "zh" else english
+
+
+@dataclass(frozen=True)
+class Match:
+    """The highest confidence wins, if it is above 0.5. Give 0.9 where the whole message fits a rule."""
+
+    confidence: float
+    arguments: Arguments = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Answer:
+    """A `line` that is said as it stands, or `notes` for the model to put in the persona's words, or both in turn.
+
+    From `act`, `undo` is what `Skill.undo` will be given, perhaps after a restart. None means no way back.
+    """
+
+    line: str = ""
+    notes: Sequence[str] = ()
+    undo: Arguments | None = None
+
+
+@dataclass(frozen=True)
+class Ask:
+    """Ask for a missing detail. The next message goes to `follow_up`, with these arguments."""
+
+    question: str
+    arguments: Arguments = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Act:
+    """Have `act` called with these arguments: at once, or after a yes to the question in `confirm`."""
+
+    arguments: Arguments = field(default_factory=dict)
+    confirm: str = ""
+
+
+class SkillError(VoiceAgentError):
+    """The skill could not do it, and nothing has changed. The message is said to the user, so use their language."""
+
+    def __init__(self, message: str) -> None:
+        super().__init__(message, "skill")
+
+
+class Skill:
+    """Set `name`, and override the methods that you need."""
+
+    name: str = ""  # up to 64 ASCII letters, digits, hyphens and underscores; it is stored in the log
+    description: str = ""  # one sentence, for the model and the page
+    parameters: Arguments | None = None  # a JSON Schema of the arguments; with one, models may call it as a tool
+    owner_only: bool = False
+    read_only: bool = False  # `act` changes nothing, so "undo that" passes over it
+    scene_action: str | None = None  # a scene may forbid it by this name; the default is `name`
+    timeout: float = 10  # seconds, for each of `consider`, `act` and `undo`
+
+    def match(self, request: Request) -> Match | None:
+        """Whether the words ask for this skill. It runs on the event loop for every message, so it must be quick."""
+        return None
+
+    async def consider(self, request: Request, arguments: Arguments) -> Answer | Ask | Act | None:
+        """What to do. It may read, but not write. None leaves the message to ordinary chat.
+
+        The arguments come from `match`, from `follow_up`, or from a model, and then they fit `parameters`.
+        """
+        return Act(arguments)
+
+    def follow_up(self, request: Request, arguments: Arguments) -> Match | None:
+        """Read the reply to an `Ask`, and add it to the arguments, which then go to `consider` again.
+
+        Return None if the message is about something else. It competes with every skill's `match`, and wins a tie.
+        "Never mind" and the like do not get here.
+        """
+        return None
+
+    async def act(self, request: Request, arguments: Arguments, key: str) -> Answer:
+        """Do it. The user has finished speaking, and it runs to its end even if they interrupt or hang up.
+
+        A request that succeeded is not repeated. One that failed or timed out may be, with the same `key`.
+        If the user corrects the request, `undo` is called first, and the new `act` has a new key.
+        """
+        raise NotImplementedError(f"The skill {self.name} has no act method.")
+
+    async def undo(self, request: Request, data: Arguments) -> Answer:
+        """Take back an action, given the `undo` of its answer. Raise `SkillError` if it is too late."""
+        raise NotImplementedError(f"The skill {self.name} has no undo method.")

@@ -1,0 +1,138 @@
+"""Carrying out actions and taking them back, with a time-out and a line in the log for each."""
+
+import asyncio
+import json
+import logging
+import uuid
+from collections.abc import Awaitable, Callable, Coroutine, Sequence
+from dataclasses import replace
+from typing import Any, TypeVar
+
+from voice_agent.errors import VoiceAgentError
+from voice_agent.skills.api import Answer, Arguments, Request, Skill, SkillError
+from voice_agent.storage import skills as store
+from voice_agent.storage.database import Database
+from voice_agent.storage.skills import Details, Outcome, Run
+
+log = logging.getLogger(__name__)
+T = TypeVar("T")
+
+_MOST_TRIES = 1000  # read for one message
+
+
+class TimedOut(SkillError):
+    """Nobody knows whether it took effect."""
+
+
+async def within_limits(skill: Skill, request: Request, work: Callable[[], Awaitable[T]]) -> T:
+    """Whatever goes wrong in a skill's own code comes out as a `SkillError`, in the user's language."""
+    try:
+        async with asyncio.timeout(skill.timeout):
+            return await work()
+    except SkillError:
+        raise
+    except TimeoutError:
+        late = request.pick("That took too long, so I can't tell if it worked.", "等得太久了，我不确定有没有办成。")
+        raise TimedOut(late) from None
+    except VoiceAgentError as error:
+        raise SkillError(request.pick("That didn't work. ", "没有办成。") + str(error)) from error
+    except Exception as error:
+        log.exception("The skill %s failed", skill.name)
+        broken = request.pick("That didn't work. The server's log says why.", "没有办成，原因写在服务器的日志里。")
+        raise SkillError(broken) from error
+
+
+def as_stored(arguments: Arguments) -> dict[str, Any]:
+    stored: dict[str, Any] = json.loads(json.dumps(dict(arguments), allow_nan=False))
+    return stored
+
+
+class Runner:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self._tasks: dict[asyncio.Task[Any], str | None] = {}  # with the user, for actions
+
+    def spawn(self, work: Coroutine[Any, Any, T], user: str | None = None) -> asyncio.Task[T]:
+        """Work that outlives whoever asked for it, and that `close` waits for."""
+
+        def finished(task: asyncio.Task[T]) -> None:
+            del self._tasks[task]
+            if not task.cancelled() and (error := task.exception()) and not isinstance(error, VoiceAgentError):
+                log.error("A skill's task failed", exc_info=error)
+
+        task = asyncio.create_task(work)
+        self._tasks[task] = user
+        task.add_done_callback(finished)
+        return task
+
+    async def settled(self, user: str) -> None:
+        """Wait for this user's actions that are under way."""
+        if running := [task for task, whose in self._tasks.items() if whose == user]:
+            await asyncio.wait(running)
+
+    async def close(self) -> None:
+        while self._tasks:
+            await asyncio.wait(self._tasks)
+
+    async def runs(self, user: str, limit: int, before: str | None = None, **equal: object) -> list[Run]:
+        return await self._database.read(lambda connection: store.latest(connection, user, limit, before, **equal))
+
+    async def act(self, skill: Skill, request: Request, arguments: Arguments, sources: Sequence[str]) -> Answer:
+        """`sources` are the ids of the messages that made the request, oldest first. Raises `SkillError`."""
+        return await asyncio.shield(self.spawn(self._act(skill, request, arguments, sources), request.user))
+
+    async def undo(self, run: Run, skill: Skill | None, request: Request) -> Answer:
+        """Raises `SkillError`."""
+        return await asyncio.shield(self.spawn(self._undo(run, skill, request), request.user))
+
+    async def _act(self, skill: Skill, request: Request, arguments: Arguments, sources: Sequence[str]) -> Answer:
+        said, id, message = Details(request.language, arguments), uuid.uuid4().hex, sources[-1]
+        tries = await self.runs(request.user, _MOST_TRIES, message_id=message)
+        # A second try at the same thing has the first one's key, since that may have got through after all.
+        again = tries and tries[0].outcome in ("started", "failed", "timed_out") and same(tries[0], skill, arguments)
+        key = tries[0].key if again else f"{message}-{len(tries)}"
+        owners = request.user, request.persona.id
+        run = Run(id, *owners, message, skill.name, key, request.now, "started", skill.read_only, said)
+        await self._database.write(lambda connection: store.add(connection, run, sources))
+
+        async def work() -> Answer:
+            return _checked(await skill.act(request, arguments, key))
+
+        try:
+            answer = await within_limits(skill, request, work)
+        except SkillError as error:
+            outcome: Outcome = "timed_out" if isinstance(error, TimedOut) else "failed"
+            await self._move(id, "started", outcome, replace(said, line=str(error)))
+            raise
+        await self._move(id, "started", "done", replace(said, line=answer.line, notes=answer.notes, undo=answer.undo))
+        return answer
+
+    async def _undo(self, run: Run, skill: Skill | None, request: Request) -> Answer:
+        data = run.details.undo if run.details else None
+        if skill is None or data is None or not await self._move(run.id, "done", "undoing"):
+            raise SkillError(request.pick("That can't be undone.", "这件事没法撤销。"))
+
+        async def work() -> Answer:
+            return _checked(await skill.undo(request, data))
+
+        outcome: Outcome = "done"
+        try:
+            answer = await within_limits(skill, request, work)
+            outcome = "undone"
+            return replace(answer, undo=None)
+        finally:
+            await self._move(run.id, "undoing", outcome)
+
+    async def _move(self, id: str, before: Outcome, after: Outcome, said: Details | None = None) -> bool:
+        return await self._database.write(lambda connection: store.move(connection, id, before, after, said))
+
+
+def same(run: Run, skill: Skill, arguments: Arguments) -> bool:
+    return run.skill == skill.name and run.details is not None and run.details.arguments == arguments
+
+
+def _checked(answer: object) -> Answer:
+    if not isinstance(answer, Answer):
+        raise TypeError(f"act and undo should return an Answer, not {type(answer).__name__}")
+    notes = (answer.notes,) if isinstance(answer.notes, str) else tuple(map(str, answer.notes))
+    return Answer(str(answer.line), notes, None if answer.undo is None else as_stored(answer.undo))

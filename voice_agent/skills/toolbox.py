@@ -1,0 +1,92 @@
+"""The skills that are installed, and which of them a message asks for."""
+
+import logging
+import re
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Literal
+
+from voice_agent.errors import VoiceAgentError
+from voice_agent.language import has_han
+from voice_agent.persona.model import Persona
+from voice_agent.skills.api import Arguments, Match, Request, Skill
+from voice_agent.skills.config import SkillsConfig
+from voice_agent.skills.runner import Runner
+from voice_agent.skills.words import plain_words
+from voice_agent.storage.database import Database
+
+log = logging.getLogger(__name__)
+
+THRESHOLD = 0.5
+# A longer message is no command, and a careless pattern could take long over it.
+MOST_CHARACTERS = 500
+
+
+@dataclass(frozen=True)
+class Choice:
+    skill: Skill
+    arguments: Arguments
+    follows: bool = False  # it answers the skill's own question
+
+
+class Toolbox:
+    def __init__(
+        self,
+        database: Database,
+        config: Callable[[], SkillsConfig] = SkillsConfig,
+        is_owner: Callable[[str], bool] = lambda _: True,
+    ) -> None:
+        self.config = config
+        self.runner = Runner(database)
+        self._is_owner = is_owner
+        self._skills: dict[str, Skill] = {}
+
+    def add(self, *skills: Skill) -> None:
+        for skill in skills:
+            if not isinstance(skill.name, str) or not re.fullmatch(r"[A-Za-z0-9_-]{1,64}", skill.name):
+                raise VoiceAgentError(
+                    f"{type(skill).__name__} needs a name of up to 64 ASCII letters, digits, hyphens and underscores.",
+                    "invalid",
+                )
+            if skill.name in self._skills:
+                raise VoiceAgentError(f"There is already a skill named {skill.name}.", "name_taken")
+            self._skills[skill.name] = skill
+
+    def remove(self, names: Iterable[str]) -> None:
+        for name in names:
+            del self._skills[name]
+
+    def get(self, name: str) -> Skill | None:
+        return self._skills.get(name)
+
+    def installed(self) -> list[Skill]:
+        return list(self._skills.values())
+
+    def active(self) -> list[Skill]:
+        config = self.config()
+        return [skill for skill in self._skills.values() if config.enabled and skill.name not in config.disabled]
+
+    def request(self, text: str, user: str, persona: Persona, now: datetime, usual_language: str) -> Request:
+        """`usual_language` is for words that show none, such as "10"."""
+        plain = plain_words(text, (persona.name, *persona.aliases))
+        chinese = has_han(plain) or (usual_language == "zh" and not re.search("[a-z]{3}", plain))
+        language: Literal["en", "zh"] = "zh" if chinese else "en"
+        return Request(text, plain, language, user, self._is_owner(user), persona, now)
+
+    def choose(self, request: Request, asked: Choice | None = None) -> Choice | None:
+        """`asked` is a skill that waits for a detail, with what it knows so far."""
+        if len(request.text) > MOST_CHARACTERS:
+            return None
+        best, most = None, THRESHOLD
+        for skill, known in [*([(asked.skill, asked.arguments)] if asked else []), *((s, None) for s in self.active())]:
+            try:
+                match: Match | None = skill.match(request) if known is None else skill.follow_up(request, dict(known))
+                if match and match.confidence > most:
+                    best, most = Choice(skill, match.arguments, known is not None), match.confidence
+            except Exception:
+                log.exception("The rule of the skill %s failed", skill.name)
+        return best
+
+    async def close(self) -> None:
+        await self.runner.close()
