@@ -4,6 +4,7 @@ import globals from "globals";
 const message = "Text from users and models must only ever be set as text.";
 
 export default [
+  { ignores: ["web_client/vendor"] },
   js.configs.recommended,
   {
     languageOptions: { globals: globals.browser },

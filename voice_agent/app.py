@@ -36,6 +36,7 @@ from voice_agent.memory.learning import ChainConfig, Learner, LearningMemory, Mo
 from voice_agent.model_store import ModelError, ModelStore, Progress
 from voice_agent.persona.library import PersonaLibrary, default_persona, system_locale
 from voice_agent.settings import Settings
+from voice_agent.skills.toolbox import Toolbox
 from voice_agent.storage.database import Database
 from voice_agent.storage.messages import MessageLog
 
@@ -80,6 +81,7 @@ class App:
         self.personas = PersonaLibrary(bundled("personas"), settings.data_dir / "personas")
         self.life = Life(self.database, self.now)
         self.guard = load_guard(settings.guard)
+        self.skills = Toolbox(self.database)
         self.recognizer = Recognizer()
         self.llm = LanguageModel(llm_config(settings), self.store)
         self.memory = LearningMemory(self.database, self.store, memory_config(settings), self.now)
@@ -152,6 +154,7 @@ class App:
 
     async def close(self) -> None:
         self.store.cancel()
+        await self.skills.close()
         await self.learner.close()
         await asyncio.gather(self.llm.close(), self.voices.close(), self.recognizer.close(), self.memory.close())
         await self.database.close()
@@ -193,6 +196,7 @@ class App:
             user_name=settings.user_name if user == LOCAL_USER else user,
             timezone=self.timezone,
             expected_names=settings.asr_names,
+            listening=settings.listening,
             voices=tuple(dict.fromkeys(filter(None, (chosen or persona.voice, persona.fallback_voice, persona.voice)))),
             blocked_terms=settings.blocked_terms,
             problem=self.personas.problem(persona.id),
@@ -202,7 +206,7 @@ class App:
         key = user or LOCAL_USER, self.personas.get(persona_name or self.persona_name).id
         if key not in self._conversations:
             log, profile = MessageLog(self.database, *key), self._profile_reader(*key)
-            conversation = Conversation(key[0], log, profile, self.llm, self.life, self.guard, self.memory)
+            conversation = Conversation(key[0], log, profile, self.llm, self.life, self.guard, self.memory, self.skills)
             await conversation.resume()
             self._conversations.setdefault(key, conversation)
         return self._conversations[key]

@@ -21,6 +21,12 @@ def _as_list(value: Any) -> Any:
     return [item.strip() for item in re.split("[,，、\n]", value) if item.strip()]
 
 
+def _word(value: Any) -> Any:
+    """In lower case, with the other ways of saying on and off."""
+    word = str(value).strip().lower()
+    return "on" if word in ("true", "yes", "1") else "off" if word in ("false", "no", "0") else word
+
+
 def _http_url(url: str) -> str:
     url = url if "://" in url else f"http://{url}"
     parts = urlsplit(url)
@@ -59,6 +65,7 @@ Secret = Annotated[Text, AfterValidator(_secret)]
 Folder = Annotated[Path, AfterValidator(lambda path: path.expanduser().absolute())]
 Address = Annotated[str, AfterValidator(lambda text: str(ipaddress.ip_address(text)))]
 Listed = BeforeValidator(_as_list)
+Switch = Annotated[Literal["on", "off"], BeforeValidator(_word)]
 
 # Each key, and the setting that names the one server it may be sent to.
 URL_OF_KEY = {f"{server}_api_key": f"{server}_url" for server in ("llm", "embeddings", "summary", "backup")}
@@ -76,6 +83,7 @@ class Settings(BaseModel):
     language: Literal["en", "zh", "auto"] | None = None
     timezone: Annotated[Name, AfterValidator(_timezone)] | None = None
     user_name: Name | None = None
+    listening: Literal["open", "push-to-talk", "wake"] = "open"
     asr_model: Text = "whisper-base"
     asr_names: Annotated[tuple[Name, ...], Field(max_length=50), Listed] = ()
     llm_url: Url | None = None
@@ -92,6 +100,11 @@ class Settings(BaseModel):
     backup_api_key: Secret | None = Field(default=None, repr=False)
     blocked_terms: Annotated[tuple[Name, ...], Field(max_length=2000), Listed] = ()
     guard: Text | None = None
+    town: Switch = "on"
+    town_clock: Annotated[Literal["real", "fast"], BeforeValidator(_word)] = "real"
+    town_model: Annotated[Literal["local", "any", "off"], BeforeValidator(_word)] = "local"
+    town_calls_per_hour: int = Field(default=12, ge=0, le=600)
+    town_sharing: Switch = "off"
     token: Secret | None = Field(default=None, repr=False)
     ice_servers: Annotated[tuple[Annotated[str, AfterValidator(_ice_server)], ...], Listed] = Field(
         default=(), repr=False

@@ -146,7 +146,7 @@ class Call:
     async def note(self, text: str) -> None:
         """A typed message that is kept for the next turn, and not answered."""
         exchange = pipeline.ask(self.conversation, text)
-        exchange.commit()
+        exchange.commit(skills=False)
         await exchange.stored()
 
     async def redo(self, text: str | None = None) -> None:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import datetime, tzinfo
+from typing import Literal
 
 from voice_agent.persona.library import Persona
 
@@ -16,6 +17,7 @@ class Profile:
     voices: tuple[str, ...] = ()
     blocked_terms: tuple[str, ...] = ()
     problem: str | None = None  # with the persona's file, while its last good version stands in
+    listening: Literal["open", "push-to-talk", "wake"] = "open"  # how a call begins
 
     @property
     def usual_language(self) -> str:

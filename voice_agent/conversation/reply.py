@@ -44,6 +44,7 @@ class Reply:
         self._again: list[WrittenClause] = []  # made ahead in a voice that is no longer the chosen one
         self._changed = asyncio.Event()
         self._notices: dict[str, Notice] = {}
+        exchange.on_waiting = lambda: on_ready(self)
         self.task = asyncio.create_task(self._run())
 
     def commit(self) -> None:

@@ -8,6 +8,7 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, StringConstraints, model_validator
 
 from voice_agent.persona.emotions import EMOTIONS
+from voice_agent.persona.routine import Routine
 from voice_agent.persona.scenes import Scenes
 from voice_agent.persona.text import clean, language_of
 
@@ -60,13 +61,27 @@ def _language(value: Any) -> Any:
     return _LANGUAGE_NAMES.get(word, word)
 
 
-def _picture(value: Any) -> Path:
+def _own_file(value: Any, example: str) -> Path:
     path = PurePosixPath(clean(value).replace("\\", "/") if isinstance(value, str) else "")
     if path.is_absolute() or ".." in path.parts or ":" in str(path):
-        raise ValueError("it should be a file in the persona's own folder, such as avatar.png")
+        raise ValueError(f"it should be a file in the persona's own folder, such as {example}")
+    return Path(path)
+
+
+def _vrm(value: Any) -> Path:
+    path = _own_file(value, "model.vrm")
+    if path.suffix.lower() != ".vrm":
+        raise ValueError("it should be the name of a file that ends in .vrm")
+    return path
+
+
+def _picture(value: Any) -> Path:
+    path = _own_file(value, "avatar.png")
+    if path.suffix.lower() == ".vrm":
+        raise ValueError("it should be a picture; a VRM model goes in the field vrm")
     if path.suffix.lower() not in PICTURE_TYPES:
         raise ValueError(f"it should be the name of a picture that ends in one of {' '.join(PICTURE_TYPES)}")
-    return Path(path)
+    return path
 
 
 def _emotion(text: str) -> str:
@@ -133,6 +148,7 @@ class Persona(_Table):
     voice: OptionalName = None
     fallback_voice: OptionalName = None
     avatar: Annotated[Picture | None, BeforeValidator(_optional)] = None
+    vrm: Annotated[Annotated[Path, BeforeValidator(_vrm)] | None, BeforeValidator(_optional)] = None
     vitals: bool = False
     description: Text = ""
     notes: Text = ""
@@ -159,6 +175,7 @@ class Persona(_Table):
     goods: Annotated[tuple[Good, ...], Field(max_length=200)] = ()
     lore: Annotated[tuple[LoreEntry, ...], Field(max_length=MAX_LORE_ENTRIES)] = ()
     scenes: Scenes | None = None
+    routine: Routine | None = None
 
     @model_validator(mode="before")
     @classmethod

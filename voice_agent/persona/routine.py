@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, StringConstraints, model_validator
 
-from voice_agent.persona.scenes import DAYS, _Clock, _days
+from voice_agent.persona.scenes import DAYS, Clock, Days
 from voice_agent.persona.text import clean
 
 MAX_PHRASE_CHARACTERS = 300
@@ -65,16 +65,16 @@ class Habit(Pastime):
     """Done `at` a time, or throughout a `scene` of the persona's, or with neither when there is time for it."""
 
     place: Key | None = None  # None is home
-    at: _Clock | None = None
+    at: Clock | None = None
     minutes: Annotated[int, Field(ge=15, le=720)] = 60
-    days: Annotated[tuple[str, ...], BeforeValidator(_days)] = DAYS
+    days: Days = DAYS
     scene: Annotated[str, StringConstraints(max_length=40)] | None = None
 
 
 class Routine(Table):
     home: Key | None = None
-    wake: _Clock = "07:00"
-    sleep: _Clock = "22:30"  # at or before `wake`, it is on the next day
+    wake: Clock = "07:00"
+    sleep: Clock = "22:30"  # at or before `wake`, it is on the next day
     work: Annotated[tuple[Key, ...], Field(max_length=20), OneOrMany] = ()  # goods that it makes; none means any
     habits: Annotated[tuple[Habit, ...], Field(max_length=100)] = ()
     lines: dict[Move, Annotated[tuple[Phrase, ...], Field(max_length=100), OneOrMany]] = {}

@@ -75,7 +75,8 @@ _Names = Annotated[tuple[_Name, ...], Field(max_length=64), _OneOrMany]
 _Line = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=300)]
 _Lines = Annotated[tuple[_Line, ...], Field(max_length=20), _OneOrMany]
 _Phrase = Annotated[str, StringConstraints(strip_whitespace=True, max_length=80), AfterValidator(_phrase)]
-_Clock = Annotated[str, BeforeValidator(_clock)]
+Clock = Annotated[str, BeforeValidator(_clock)]
+Days = Annotated[tuple[str, ...], BeforeValidator(_days)]
 
 
 class _Table(BaseModel):
@@ -99,9 +100,9 @@ class Hours(_Table):
     """An `end` at or before `start` is on the next day. `days` are the days on which it starts."""
 
     state: _Name
-    days: Annotated[tuple[str, ...], BeforeValidator(_days)] = DAYS
-    start: _Clock = "00:00"
-    end: _Clock = "24:00"
+    days: Days = DAYS
+    start: Clock = "00:00"
+    end: Clock = "24:00"
 
 
 class Scenes(_Table):

@@ -25,12 +25,18 @@ _SHOWN = {
     "backup_url",
     "asr_model",
     "asr_names",
+    "listening",
     "user_name",
     "language",
     "timezone",
     "voice",
     "persona",
     "blocked_terms",
+    "town",
+    "town_clock",
+    "town_model",
+    "town_calls_per_hour",
+    "town_sharing",
 }
 _CHANGEABLE = _SHOWN | URL_OF_KEY.keys()
 
