@@ -38,9 +38,10 @@ from voice_agent.persona.library import PersonaLibrary, default_persona, system_
 from voice_agent.settings import Settings
 from voice_agent.skills.toolbox import Toolbox
 from voice_agent.storage.database import Database
+from voice_agent.storage.members import LOCAL_USER as LOCAL_USER
+from voice_agent.storage.members import Members
 from voice_agent.storage.messages import MessageLog
 
-LOCAL_USER = "local"
 # A slow model may need longer to read a long persona. It goes on from there when a call starts.
 _WARM_UP_S = 2
 
@@ -79,6 +80,7 @@ class App:
         self.store = ModelStore(settings.models_dir, self._note_progress)
         self.database = Database(settings.data_dir / "voice-agent.db")
         self.personas = PersonaLibrary(bundled("personas"), settings.data_dir / "personas")
+        self.members = Members(self.database)
         self.life = Life(self.database, self.now)
         self.guard = load_guard(settings.guard)
         self.skills = Toolbox(self.database)

@@ -106,6 +106,10 @@ class Settings(BaseModel):
     town_calls_per_hour: int = Field(default=12, ge=0, le=600)
     town_sharing: Switch = "off"
     token: Secret | None = Field(default=None, repr=False)
+    tls_cert: Folder | None = None
+    tls_key: Folder | None = None
+    public_url: Url | None = None
+    max_calls: int = Field(default=32, ge=1, le=1000)
     ice_servers: Annotated[tuple[Annotated[str, AfterValidator(_ice_server)], ...], Listed] = Field(
         default=(), repr=False
     )

@@ -43,7 +43,7 @@ def test_every_field_for_the_model_reaches_it_and_no_other():
     fields = {name: f"<{name} text" for name in (*texts, *lists, "final_instructions")}
     full = persona(**fields, attitudes={"Bo": "Wary."}, goods=[{"name": "Tea", "price": 4, "stock": 2}], notes="Hush")
     prompt = system_prompt(full, "en", None)
-    assert [text for text in (*fields.values(), "Bo: Wary.", "Tea: 4 (2 in stock)") if text not in prompt] == []
+    assert [text for text in (*fields.values(), "Bo: Wary.", "Tea: 4.") if text not in prompt] == []
     assert "Hush" not in prompt and "[happy]" not in prompt
     assert "[happy]" in system_prompt(persona(vitals=True), "en", None)
 

@@ -54,6 +54,10 @@ FLAGS: dict[str, tuple[type, str]] = {
     "town_calls_per_hour": (int, "The most questions that the town puts to a model in an hour; 12 by default."),
     "town_sharing": (str, "on lets a companion pass your news to other residents; off by default."),
     "token": (str, "Require this token of every client."),
+    "tls_cert": (Path, "Your own certificate chain, as PEM; off loopback one is made by default."),
+    "tls_key": (Path, "Its private key, if that is in another file."),
+    "public_url": (str, "The address to put in links, such as a proxy's; this machine's by default."),
+    "max_calls": (int, "How many calls may be open at once; 32 by default."),
     "ice_servers": (str, "STUN and TURN URLs, with commas between."),
     "ice_hosts": (str, "Local addresses that calls may use, with commas between."),
 }

@@ -131,6 +131,7 @@ class LoreEntry(_Table):
 
 class Good(_Table):
     name: Name
+    aliases: Annotated[tuple[Name, ...], Field(max_length=20), BeforeValidator(_several)] = ()
     price: Count  # credits
     stock: Count = 0
     description: Text = ""

@@ -96,8 +96,8 @@ def _listed(items: tuple[str, ...]) -> str:
 
 
 def _offer(good: Good) -> str:
-    stock = f"{good.stock} in stock" if good.stock else "sold out"
-    return f"{good.name}: {good.price} ({stock}). {good.description}".rstrip()
+    """Without the stock, which changes while the head may not."""
+    return f"{good.name}: {good.price}. {good.description}".rstrip()
 
 
 def _sample(example: str) -> str:

@@ -22,7 +22,7 @@ const LORE = entries(
   { content: "", enabled: true },
 );
 const GOODS = entries(
-  { ...schema({ name: line, price: number, stock: number, food: flag }), description: ["field.about", text] },
+  { ...schema({ name: line, aliases: lines, price: number, stock: number, food: flag }), description: ["field.about", text] },
   { name: "", price: 0, stock: 0 },
 );
 const language = oneOf(() => [word(new Option("", "en"), "language.en"), word(new Option("", "zh"), "language.zh")]);
