@@ -1,0 +1,15 @@
+export default {
+  "face.choose": "Choose a face…",
+  "face.hint": "A picture, a character card with its sprites, or a VRM model, of up to 100 MB.",
+  "face.emotion": "One emotion only",
+  "face.chooseSprite": "Choose its picture…",
+  "face.changed": "The face has been changed.",
+  "field.vrm": "VRM model",
+  "field.vrm.hint": "A .vrm file in the persona’s folder. Leave it empty to show the pictures.",
+  "notice.face_too_large": "This file is too large",
+  "advice.face_too_large": "A face is limited to 100 MB.",
+  "notice.vrm": "The VRM model cannot be shown",
+  "advice.vrm": "The file holds no VRM model that can be read. Export it again as VRM 0.x or 1.0.",
+  "notice.no_webgl": "A VRM model needs WebGL 2",
+  "advice.no_webgl": "Switch on hardware acceleration or update the graphics driver. The picture is shown meanwhile.",
+};
