@@ -3,9 +3,8 @@
 from fastapi import APIRouter
 from pydantic import BaseModel
 
-from voice_agent.app import LOCAL_USER
 from voice_agent.conversation.wire import MessageText
-from voice_agent.server.context import TheApp
+from voice_agent.server.context import TheApp, TheCaller, for_members
 from voice_agent.settings import Name
 
 router = APIRouter()
@@ -17,5 +16,6 @@ class Line(BaseModel):
 
 
 @router.post("/say")
-async def say(body: Line, app: TheApp) -> dict[str, int]:
-    return {"ahead": app.announcer.say(body.user or LOCAL_USER, body.text)}
+@for_members
+async def say(body: Line, app: TheApp, caller: TheCaller) -> dict[str, int]:
+    return {"ahead": app.announcer.say(caller.user(body.user), body.text)}

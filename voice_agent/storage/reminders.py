@@ -27,7 +27,7 @@ reminders = Table(
     Column("due", Text, nullable=False),
     Column("created", Text, nullable=False),
     Column("seconds", Integer),
-    Column("repeat", Text),  # "08:00 01234": the user's wall clock, and weekdays from Monday as 0
+    Column("repeat", Text),  # "08:00 01234", the wall clock and weekdays from Monday as 0; or "1800", in seconds
     Column("claim", Text),  # names the one attempt that may say it
     Column("claimed", Text),
 )
@@ -35,8 +35,11 @@ reminders = Table(
 
 @dataclass(frozen=True)
 class Repeat:
-    at: time
-    weekdays: tuple[int, ...]
+    """At a time of day on some weekdays, or else every so many seconds."""
+
+    at: time | None = None
+    weekdays: tuple[int, ...] = ()
+    seconds: int = 0
 
 
 @dataclass(frozen=True)
@@ -52,13 +55,17 @@ class Reminder:
 
 
 def to_row(reminder: Reminder) -> dict[str, Any]:
-    repeat = reminder.repeat and f"{reminder.repeat.at:%H:%M} {''.join(map(str, reminder.repeat.weekdays))}"
+    repeat = None
+    if rule := reminder.repeat:
+        repeat = f"{rule.at:%H:%M} {''.join(map(str, rule.weekdays))}" if rule.at else str(rule.seconds)
     return vars(reminder) | {"due": _stamp(reminder.due), "created": _stamp(reminder.created), "repeat": repeat}
 
 
 def from_row(row: Any) -> Reminder:
     at, _, weekdays = (row["repeat"] or "").partition(" ")
-    repeat = Repeat(time.fromisoformat(at), tuple(map(int, weekdays))) if at else None
+    repeat = None
+    if at:
+        repeat = Repeat(time.fromisoformat(at), tuple(map(int, weekdays))) if weekdays else Repeat(seconds=int(at))
     due, created = datetime.fromisoformat(row["due"]), datetime.fromisoformat(row["created"])
     return Reminder(row["id"], row["kind"], row["text"], row["language"], due, created, row["seconds"], repeat)
 
@@ -75,8 +82,8 @@ def add(connection: Connection, user: str, reminder: Reminder) -> None:
     connection.execute(insert(reminders).values(to_row(reminder) | {"user_id": user}))
 
 
-def remove(connection: Connection, user: str, id: str) -> bool:
-    return bool(connection.execute(delete(reminders).filter_by(user_id=user, id=id)).rowcount)
+def remove(connection: Connection, user: str, id: str) -> None:
+    connection.execute(delete(reminders).filter_by(user_id=user, id=id))
 
 
 def claim(connection: Connection, user: str, reminder: Reminder, token: str, now: datetime) -> bool:

@@ -1,0 +1,1 @@
+"""Timers, alarms and reminders: understanding a request, keeping it, and the words for it."""

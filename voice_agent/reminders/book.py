@@ -1,0 +1,85 @@
+"""Each user's pending reminders. They are in the database alone, so other processes see a change at once."""
+
+import asyncio
+from collections.abc import Callable, Sequence
+from datetime import datetime, timedelta
+from functools import partial
+
+from sqlalchemy import Connection
+
+from voice_agent.errors import VoiceAgentError
+from voice_agent.reminders.when import next_time
+from voice_agent.storage import reminders as store
+from voice_agent.storage.database import Database
+from voice_agent.storage.reminders import Reminder
+
+MOST_PENDING = 100  # for each user
+MOST_CHARACTERS = 300
+_SNOOZABLE = timedelta(minutes=10)
+
+
+class Reminders:
+    """`now` gives an aware time in the user's zone."""
+
+    def __init__(self, database: Database, now: Callable[[], datetime]) -> None:
+        self.now = now
+        self._database = database
+        self._heard: dict[str, tuple[datetime, Reminder]] = {}
+
+    async def pending(self, user: str) -> list[Reminder]:
+        """Soonest first, with those that are overdue."""
+        return await self._database.read(partial(store.pending, user=user))
+
+    async def due(self, user: str) -> list[Reminder]:
+        return await self._database.read(partial(store.pending, user=user, until=self.now()))
+
+    async def add(self, user: str, new: Sequence[Reminder]) -> None:
+        """All or none. One whose id is there already is left as it is."""
+
+        def work(connection: Connection) -> None:
+            ids = {each.id for each in store.pending(connection, user)}
+            if len(ids | {each.id for each in new}) > MOST_PENDING:
+                raise VoiceAgentError(f"There are already {MOST_PENDING} reminders, which is the limit.", "conflict")
+            for each in new:
+                if each.id not in ids:
+                    store.add(connection, user, each)
+
+        await self._database.write(work)
+
+    async def cancel(self, user: str, ids: Sequence[str]) -> list[Reminder]:
+        """Returns those that were still pending."""
+
+        def work(connection: Connection) -> list[Reminder]:
+            gone = [each for each in store.pending(connection, user) if each.id in ids]
+            for each in gone:
+                store.remove(connection, user, each.id)
+            return gone
+
+        return await self._database.write(work)
+
+    async def claim(self, user: str, reminder: Reminder, token: str) -> bool:
+        """Whether `token` alone may say it, for the length of a lease. Claiming again renews that."""
+        return await self._database.write(lambda db: store.claim(db, user, reminder, token, self.now()))
+
+    def release(self, user: str, reminder: Reminder, token: str) -> asyncio.Future[None]:
+        """It was not heard."""
+        return self._database.write(lambda db: store.release(db, user, reminder.id, token))
+
+    def finish(self, user: str, reminder: Reminder) -> asyncio.Future[None]:
+        """It was heard. One that repeats goes on to its next time, however many it has missed."""
+        now = self.now()
+        self._heard[user] = now, reminder
+
+        def work(connection: Connection) -> None:
+            if reminder.repeat is None:
+                store.remove(connection, user, reminder.id)
+            else:
+                after = max(now, reminder.due).astimezone(now.tzinfo)
+                store.move(connection, user, reminder.id, next_time(reminder.repeat, after))
+
+        return self._database.write(work)
+
+    def just_heard(self, user: str) -> Reminder | None:
+        """What "remind me again" would mean."""
+        time, reminder = self._heard.get(user, (None, None))
+        return reminder if time and self.now() - time < _SNOOZABLE else None
