@@ -22,7 +22,9 @@ async def app(tmp_path, no_leaked_tasks):
     async with FakeLlm(["Hello there."]) as llm, open_app(tmp_path, llm_url=llm.url, persona="wren") as app:
 
         async def call_factory(user, persona):
-            return partial(Call, await app.conversation(user, persona), FakeRecognizer(), lambda *_: FakeSpeaker())
+            return partial(
+                Call, await app.conversation(user, persona), FakeRecognizer(), lambda *_: FakeSpeaker(), app.calls
+            )
 
         app.call_factory = call_factory
         yield app

@@ -1,22 +1,22 @@
 """`voice-agent` and `voice-agent serve`."""
 
 import os
-import secrets
 import sys
 import threading
 import webbrowser
 from typing import TYPE_CHECKING, Annotated
-from urllib.parse import quote
 
 import typer
 
 from voice_agent import __version__
 from voice_agent.cli.common import FLAGS, run, tell, with_flags
+from voice_agent.cli.qr import show_qr
 
 if TYPE_CHECKING:
     from voice_agent.app import App
 
 NoBrowser = Annotated[bool, typer.Option("--no-browser", help="Do not open the page.")]
+_SAFE_TOKEN_CHARACTERS = 16
 
 
 @with_flags(*FLAGS)
@@ -41,29 +41,43 @@ def serve(context: typer.Context, no_browser: NoBrowser = False) -> None:
 
 
 async def _serve(app: "App", no_browser: bool) -> None:
+    from voice_agent.server import addresses
     from voice_agent.server import run as server
-    from voice_agent.server.access import is_loopback
 
     settings = app.settings
     app.settle_persona()
-    token = settings.token or (None if is_loopback(settings.host) else secrets.token_urlsafe(24))
-    host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(settings.host, settings.host)
-    address = f"http://{f'[{host}]' if ':' in host else host}:{settings.port}/"
-    link = f"{address}?token={quote(token, safe='')}" if token else address
-    # A token of the user's own stays out of the output, which may be a log.
-    shown = f"{address}?token=YOUR_TOKEN" if settings.token else link
-
-    def announce() -> None:
-        for notice in (*app.notices, *app.start_notices):
-            tell(notice.text)
-        tell(f"Ready at {shown} (Ctrl+C stops it)")
-
     with server.bind(settings.host, settings.port) as listener:
+        token = addresses.owner_token(settings)
         tell("Starting voice-agent...")
         if not no_browser and _has_screen():
+            link = addresses.link(addresses.local_origin(settings), token)
             # Some launchers block until the browser quits.
             threading.Thread(target=webbrowser.open, args=[link], daemon=True).start()
-        await server.serve(app, listener, token, announce)
+        await server.serve(app, listener, token, lambda: announce(app, token))
+
+
+def announce(app: "App", token: str | None) -> None:
+    from voice_agent.server import addresses
+
+    settings = app.settings
+    for notice in (*app.notices, *app.start_notices):
+        tell(notice.text)
+    # A token of the user's own goes only to a terminal, since any other output may be a log.
+    withheld = bool(settings.token) and not sys.stderr.isatty()
+    shown = "YOUR_TOKEN" if withheld else token
+    if token and (settings.public_url or not addresses.is_loopback(settings.host)):
+        if len(token) < _SAFE_TOKEN_CHARACTERS:
+            tell(f"That token is short enough to guess. Use {_SAFE_TOKEN_CHARACTERS} random characters or more.")
+        link = addresses.link(addresses.public_origin(settings), shown)
+        if not withheld:
+            show_qr(link)
+        tell(f"On your phone: {link}")
+        if not settings.public_url and (others := addresses.hosts(settings)[1:]):
+            tell(f"If that does not open, try {' or '.join(others)} as the address.")
+        if not (settings.public_url or settings.tls_cert):
+            tell("The browser will warn once, as this server made its own certificate. Choose to go on.")
+        tell("This link is the owner's. For anyone else: voice-agent members add NAME")
+    tell(f"Ready at {addresses.link(addresses.local_origin(settings), shown)} (Ctrl+C stops it)")
 
 
 def _has_screen() -> bool:

@@ -4,69 +4,90 @@ Any web page can send requests to a server on loopback. A foreign Origin gives a
 Host one by DNS rebinding. Off loopback the Host can be anything, and the token is the lock.
 """
 
-import ipaddress
+import math
+import re
 import secrets
-from urllib.parse import urlsplit
+from collections.abc import Callable
+from urllib.parse import urlencode, urlsplit
 
 from starlette.exceptions import HTTPException
-from starlette.requests import Request
-from starlette.responses import JSONResponse, RedirectResponse, Response
+from starlette.requests import HTTPConnection
+from starlette.responses import HTMLResponse, JSONResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from tts.files import MAX_CLIP_BYTES
+from voice_agent.app import App
+from voice_agent.bundled import bundled
+from voice_agent.errors import VoiceAgentError
 from voice_agent.memory.records import MAX_IMPORT_BYTES
 from voice_agent.persona.cards import MAX_CARD_BYTES
 from voice_agent.persona.file import MAX_FILE_BYTES
-from voice_agent.server.context import Caller
+from voice_agent.server.addresses import is_loopback
+from voice_agent.server.context import OWNER_ONLY, Caller
+from voice_agent.storage.members import TOKEN_PREFIX, Member
+from voice_agent.transport.limits import Allowance, discreet, member_allowance
 
 MAX_BODY_BYTES = 1_000_000
 # By the start of the path; the first that fits. JSON spells out the defaults that a persona's file leaves out.
-_UPLOAD_LIMITS = {
+_MEMBERS_UPLOADS = {"/api/memory/import": MAX_IMPORT_BYTES}
+_UPLOADS = {
     "/api/personas/import": MAX_CARD_BYTES,
     "/api/personas": 2 * MAX_FILE_BYTES,
     "/api/voices/clips": MAX_CLIP_BYTES,
-    "/api/memory/import": MAX_IMPORT_BYTES,
+    **_MEMBERS_UPLOADS,
 }
+FAILED_LOGINS = 20  # from one address, and then one more every three seconds
+_MOST_ADDRESSES = 4096
 COOKIE = "voice_agent_token"
 _YEAR_S = 365 * 24 * 3600
+_PAGE = re.compile("/[a-z-]*")
+_FORWARDED = ("forwarded", "x-forwarded-for", "x-forwarded-proto", "x-real-ip")
 _HEADERS = [
     (
         b"content-security-policy",
-        b"default-src 'self'; img-src 'self' blob: data:; media-src 'self' blob: data:; base-uri 'none'; "
-        b"form-action 'self'; frame-ancestors 'none'",
+        # A 3D model's textures are fetched from blob: addresses.
+        b"default-src 'self'; img-src 'self' blob: data:; media-src 'self' blob: data:; connect-src 'self' blob:; "
+        b"object-src 'none'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'",
     ),
     (b"x-content-type-options", b"nosniff"),
     (b"referrer-policy", b"same-origin"),
-    (b"cache-control", b"no-cache"),
+    (b"cross-origin-resource-policy", b"same-origin"),
+    (b"cache-control", b"private, no-cache"),
 ]
 
 
-def is_loopback(host: str) -> bool:
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host.lower() == "localhost"
-
-
 class Access:
-    def __init__(self, app: ASGIApp, token: str | None) -> None:
+    """With `tls`, the same port speaks HTTPS too, and a browser that needs it is sent there."""
+
+    def __init__(self, app: ASGIApp, home: App, token: str | None, tls: bool = False) -> None:
         self._app = app
+        self._home = home
         self._token = token
+        self._tls = tls
+        self._requests: dict[str, Allowance] = {}  # by member
+        self._failures: dict[str, Allowance] = {}  # by address
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] != "http":
+        if scope["type"] == "lifespan":
             await self._app(scope, receive, send)
             return
-        scope["caller"] = Caller()
-        request, received = Request(scope), 0
-        limit = next((size for path, size in _UPLOAD_LIMITS.items() if scope["path"].startswith(path)), MAX_BODY_BYTES)
+        request, received = HTTPConnection(scope), 0
+        try:
+            answer = self._refuse_strangers(request) or self._lead_to_https(request) or await self._identify(request)
+        except VoiceAgentError as error:
+            answer = _refusal(503, error.code, discreet(error.code, str(error)))
+        uploads = _UPLOADS if isinstance(answer, Caller) and answer.is_owner else _MEMBERS_UPLOADS
+        limit = next((size for path, size in uploads.items() if scope["path"].startswith(path)), MAX_BODY_BYTES)
+        too_large = f"This request's body is limited to {limit / 1e6:.0f} MB."
+        if isinstance(answer, Caller) and int(request.headers.get("content-length", 0)) > limit:
+            answer = _refusal(413, "too_large", too_large)
 
         async def receive_within_limit() -> Message:
             nonlocal received
             message = await receive()
             received += len(message.get("body", b""))
-            if max(received, int(request.headers.get("content-length", 0))) > limit:
-                raise HTTPException(413, f"This request's body is limited to {limit / 1e6:.0f} MB.")
+            if received > limit:
+                raise HTTPException(413, too_large)
             return message
 
         async def send_with_headers(message: Message) -> None:
@@ -74,35 +95,108 @@ class Access:
                 message["headers"] = [*message.get("headers", []), *_HEADERS]
             await send(message)
 
-        await (self._intercept(request) or self._app)(scope, receive_within_limit, send_with_headers)
+        if isinstance(answer, Caller):
+            scope["caller"] = answer
+        await (self._app if isinstance(answer, Caller) else answer)(scope, receive_within_limit, send_with_headers)
 
-    def _intercept(self, request: Request) -> Response | None:
-        host, origin = request.headers.get("host", "").lower(), request.headers.get("origin")
-        try:
-            name = urlsplit(f"//{host}").hostname or ""
-        except ValueError:
-            name = ""
-        if not self._token and ("@" in host or not is_loopback(name)):
-            return _refusal(403, "This server answers only to localhost and loopback addresses.")
-        path = request.scope["path"]
+    def _refuse_strangers(self, request: HTTPConnection) -> Response | None:
+        headers, path = request.headers, request.scope["path"]
+        host, origin = headers.get("host", "").lower(), headers.get("origin")
+        if not self._token and ("@" in host or not is_loopback(_host_name(request))):
+            return _refusal(403, "forbidden", "This server answers only to localhost and loopback addresses.")
+        if not self._token and any(name in headers for name in _FORWARDED):
+            return _refusal(403, "forbidden", "Behind a proxy, this server needs its `token` setting.")
         # A browser names no Origin on a plain GET, such as an image's, but it does say that the site is another.
-        embedded = request.headers.get("sec-fetch-site") in ("cross-site", "same-site") and path != "/"
+        embedded = headers.get("sec-fetch-site") in ("cross-site", "same-site") and path != "/"
         if embedded or (origin is not None and origin.lower() not in (f"http://{host}", f"https://{host}")):
-            return _refusal(403, "Requests from other sites are refused.")
-        if not self._token or path == "/healthz" or path.startswith("/static/"):
+            return _refusal(403, "forbidden", "Requests from other sites are refused.")
+        if request.scope["type"] == "websocket" and not path.startswith("/api/"):
+            return _refusal(404, "not_found", "There is no WebSocket here.")
+        return None
+
+    def _lead_to_https(self, request: HTTPConnection) -> Response | None:
+        """Only a browser that would be denied the microphone. Scripts, tunnels and proxies stay as they came."""
+        if not self._tls or request.scope["scheme"] != "http" or not _is_page(request):
             return None
-        if path == "/" and self._matches(request.query_params.get("token")):
-            response = RedirectResponse("/", 303)
-            response.set_cookie(COOKIE, self._token, max_age=_YEAR_S, httponly=True, samesite="lax")
-            return response
+        # Browsers send Sec-Fetch headers only to an address that they take for secure.
+        if is_loopback(_host_name(request)) or any(name in request.headers for name in ("sec-fetch-mode", *_FORWARDED)):
+            return None
+        return RedirectResponse(request.url.replace(scheme="https"), 307) if _host_name(request) else None
+
+    async def _identify(self, request: HTTPConnection) -> Caller | Response:
+        path = request.scope["path"]
+        if path == "/healthz" or path.startswith("/static/"):
+            return Caller()  # these show nothing of anyone's, and a page loads a hundred of them
         scheme, _, bearer = request.headers.get("authorization", "").partition(" ")
-        if self._matches(bearer if scheme.lower() == "bearer" else request.cookies.get(COOKIE)):
+        linked = request.query_params.get("token", "").strip() if _is_page(request) else ""
+        offered = bearer.strip() if scheme.lower() == "bearer" else ""
+        if not self._token and not offered.startswith(TOKEN_PREFIX):
+            return Caller()  # cookies are shared between ports, so one may be left from another server
+        offered = linked or offered or request.cookies.get(COOKIE, "")
+        if self._token and secrets.compare_digest(offered.encode(), self._token.encode()):
+            return _sign_in(request, offered) if linked else Caller()
+        if (member := await self._home.members.find(offered)) is None:
+            return self._turn_away(request, failed=bool(offered))
+        if wait := _allowance(self._requests, member.name, member_allowance).take():
+            return _slow_down("Too many requests.", wait)
+        if not path.startswith("/api/") and not _is_page(request):
+            return _refusal(403, "owner_only", OWNER_ONLY)
+        return _sign_in(request, offered) if linked else Caller(member, self._persona_of(member))
+
+    def _turn_away(self, request: HTTPConnection, failed: bool) -> Response:
+        address = request.client.host if request.client else ""
+        wait = _allowance(self._failures, address, lambda: Allowance(FAILED_LOGINS, 1 / 3)).take() if failed else 0
+        detail = "This server needs a token. Open the link that you were given, or send it as a Bearer token."
+        refusal = _slow_down("Too many wrong tokens.", wait) if wait else _refusal(401, "unauthorized", detail)
+        if _is_page(request) and "text/html" in request.headers.get("accept", ""):
+            page = (bundled("web_client") / "locked.html").read_text(encoding="utf-8")
+            page = page.replace("<body>", '<body class="refused">') if failed else page
+            headers = {name: value for name, value in refusal.headers.items() if not name.startswith("content-")}
+            return HTMLResponse(page, refusal.status_code, headers)
+        return refusal
+
+    def _persona_of(self, member: Member) -> str | None:
+        """If the owner has deleted it, the member gets the owner's."""
+        try:
+            return self._home.personas.get(member.persona_id).id if member.persona_id else None
+        except VoiceAgentError:
             return None
-        return _refusal(401, "This server needs its token. Open the link that it printed, or send a Bearer token.")
-
-    def _matches(self, offered: str | None) -> bool:
-        return bool(offered and self._token and secrets.compare_digest(offered.encode(), self._token.encode()))
 
 
-def _refusal(status: int, detail: str) -> Response:
-    return JSONResponse({"detail": detail}, status, {"WWW-Authenticate": "Bearer"} if status == 401 else None)
+def _host_name(request: HTTPConnection) -> str:
+    try:
+        return urlsplit(f"//{request.headers.get('host', '')}").hostname or ""
+    except ValueError:
+        return ""
+
+
+def _is_page(request: HTTPConnection) -> bool:
+    return request.scope.get("method") == "GET" and bool(_PAGE.fullmatch(request.scope["path"]))
+
+
+def _sign_in(request: HTTPConnection, token: str) -> Response:
+    """Move the token from the address, where it would be seen and shared, to a cookie."""
+    rest = urlencode([pair for pair in request.query_params.multi_items() if pair[0] != "token"])
+    response = RedirectResponse(request.scope["path"] + (f"?{rest}" if rest else ""), 303)
+    secure = request.scope["scheme"] == "https"
+    response.set_cookie(COOKIE, token, max_age=_YEAR_S, secure=secure, httponly=True, samesite="lax")
+    return response
+
+
+def _allowance(table: dict[str, Allowance], key: str, make: Callable[[], Allowance]) -> Allowance:
+    if key not in table:
+        if len(table) >= _MOST_ADDRESSES:
+            del table[next(iter(table))]
+        table[key] = make()
+    return table[key]
+
+
+def _slow_down(cause: str, wait: float) -> Response:
+    response = _refusal(429, "rate_limited", f"{cause} Try again in {math.ceil(wait)} s.")
+    response.headers["Retry-After"] = str(math.ceil(wait))
+    return response
+
+
+def _refusal(status: int, code: str, detail: str) -> Response:
+    headers = {"WWW-Authenticate": "Bearer"} if status == 401 else None
+    return JSONResponse({"detail": detail, "code": code}, status, headers)

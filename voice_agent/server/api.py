@@ -15,9 +15,9 @@ from voice_agent import __version__
 from voice_agent.app import App
 from voice_agent.bundled import bundled
 from voice_agent.errors import VoiceAgentError
-from voice_agent.server import calls, chat, life, memory, personas, settings, voices
+from voice_agent.server import calls, chat, household, life, memory, personas, settings, voices
 from voice_agent.server.access import Access
-from voice_agent.server.context import admit
+from voice_agent.server.context import admit, for_members
 from voice_agent.transport.switchboard import Switchboard
 
 # Any other code is an engine's failure, which is a 502.
@@ -29,6 +29,7 @@ _CODES = {
     413: "too_large",
     422: "invalid bad_file model_unknown model_unsupported bad_voice bad_url no_voice text_too_long transcript_missing "
     "clip_silent clip_clipped clip_too_short audio_unreadable audio_empty audio_too_long",
+    429: "too_many_calls",
     503: "not_ready",
     507: "storage unwritable",
 }
@@ -39,13 +40,14 @@ def _whole_body(problem: Mapping[str, Any]) -> str:
     return f"{problem['msg']}." if problem["type"].startswith("union_tag") else "The body should be a JSON object."
 
 
-def create_api(app: App, switchboard: Switchboard, token: str | None = None) -> FastAPI:
+def create_api(app: App, switchboard: Switchboard, token: str | None = None, tls: bool = False) -> FastAPI:
     api = FastAPI(
         title="voice-agent", version=__version__, docs_url=None, redoc_url=None, dependencies=[Depends(admit)]
     )
     api.state.app, api.state.switchboard = app, switchboard
-    api.add_middleware(Access, token=token)
-    for routes in (calls, chat, life, memory, personas, settings, voices):
+    api.state.locked = token is not None
+    api.add_middleware(Access, home=app, token=token, tls=tls)
+    for routes in (calls, chat, household, life, memory, personas, settings, voices):
         api.include_router(routes.router, prefix="/api")
 
     # The Windows registry can map these to text/plain, which browsers refuse to run or show.
@@ -54,6 +56,7 @@ def create_api(app: App, switchboard: Switchboard, token: str | None = None) -> 
     api.mount("/static", StaticFiles(directory=bundled("web_client")))
 
     @api.get("/", include_in_schema=False)
+    @for_members
     async def page() -> FileResponse:
         return FileResponse(bundled("web_client") / "index.html")
 
@@ -67,8 +70,9 @@ def create_api(app: App, switchboard: Switchboard, token: str | None = None) -> 
 
     @api.exception_handler(VoiceAgentError)
     @api.exception_handler(VoiceError)
-    async def explain(_: Request, error: VoiceAgentError | VoiceError) -> JSONResponse:
-        return JSONResponse({"detail": str(error), "code": error.code}, _STATUS.get(error.code, 502))
+    async def explain(request: Request, error: VoiceAgentError | VoiceError) -> JSONResponse:
+        detail = request.scope["caller"].worded(error.code, str(error))
+        return JSONResponse({"detail": detail, "code": error.code}, _STATUS.get(error.code, 502))
 
     @api.exception_handler(RequestValidationError)
     async def explain_invalid(_: Request, error: RequestValidationError) -> JSONResponse:

@@ -1,12 +1,18 @@
-"""SmallWebRTC signalling."""
+"""Opening a call: SmallWebRTC signalling, or a WebSocket."""
 
-from typing import Any, Literal
+from contextlib import suppress
+from functools import partial
+from typing import Annotated, Any, Literal
 
-from fastapi import APIRouter
+from fastapi import APIRouter, Query, WebSocket, WebSocketDisconnect
 from pydantic import AliasChoices, BaseModel, Field
 
-from voice_agent.server.context import ReadyApp, TheSwitchboard
+from voice_agent.app import App
+from voice_agent.errors import VoiceAgentError
+from voice_agent.server.context import Caller, ReadyApp, TheApp, TheCaller, TheSwitchboard, for_members, require_ready
 from voice_agent.settings import Name
+from voice_agent.transport import rtvi
+from voice_agent.transport.line import Ticket
 
 router = APIRouter()
 
@@ -37,25 +43,53 @@ class Candidates(BaseModel):
 
 
 @router.post("/offer")
-async def offer(body: Offer, app: ReadyApp, switchboard: TheSwitchboard) -> dict[str, str]:
-    options = body.options or CallOptions()
-    open_call = await app.call_factory(options.user, options.persona)
-    pc_id, sdp = await switchboard.answer(body.sdp, open_call, body.pc_id, bool(body.restart_pc), not options.resume)
+@for_members
+async def offer(body: Offer, caller: TheCaller, app: ReadyApp, switchboard: TheSwitchboard) -> dict[str, str]:
+    ticket = await _ticket(app, caller, body.options or CallOptions())
+    pc_id, sdp = await switchboard.answer(body.sdp, ticket, body.pc_id, bool(body.restart_pc))
     return {"sdp": sdp, "type": "answer", "pc_id": pc_id}
 
 
 @router.patch("/offer")
-async def add_candidates(body: Candidates, switchboard: TheSwitchboard) -> dict[str, str]:
-    peer = switchboard.peer(body.pc_id)
+@for_members
+async def add_candidates(body: Candidates, caller: TheCaller, switchboard: TheSwitchboard) -> dict[str, str]:
+    peer = switchboard.peer(body.pc_id, caller.member)
     for each in body.candidates:
         await peer.add_candidate(each.candidate or "", each.sdp_mid, each.sdp_mline_index)
     return {"status": "ok"}
 
 
+@router.websocket("/call")
+@for_members
+async def call(
+    socket: WebSocket,
+    options: Annotated[CallOptions, Query()],
+    caller: TheCaller,
+    app: TheApp,
+    switchboard: TheSwitchboard,
+) -> None:
+    """A browser cannot read why a handshake was refused, so the socket is accepted first."""
+    await socket.accept()
+    try:
+        await switchboard.carry(socket, await _ticket(require_ready(app), caller, options))
+    except VoiceAgentError as error:
+        with suppress(WebSocketDisconnect):
+            refusal = {"error": caller.worded(error.code, str(error)), "code": error.code, "fatal": True}
+            await socket.send_text(rtvi.message("error", refusal))
+            await socket.close()
+
+
 @router.get("/ice-servers")
+@for_members
 async def ice_servers(switchboard: TheSwitchboard) -> list[dict[str, Any]]:
     return [
         {"urls": server.urls}
         | ({"username": server.username, "credential": server.credential} if server.username else {})
         for server in switchboard.ice.ice_servers()
     ]
+
+
+async def _ticket(app: App, caller: Caller, options: CallOptions) -> Ticket:
+    user = caller.user(options.user)
+    still_member = partial(app.members.still_holds, caller.membership) if caller.membership else None
+    return Ticket(user, await app.call_factory(user, caller.persona(options.persona)), not options.resume, still_member)

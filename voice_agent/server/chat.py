@@ -17,7 +17,7 @@ from voice_agent.conversation.pipeline import Exchange
 from voice_agent.conversation.wire import MessageText, event_json, message_json
 from voice_agent.errors import VoiceAgentError
 from voice_agent.life import status_json
-from voice_agent.server.context import ReadyApp, TheApp, TheSwitchboard
+from voice_agent.server.context import Caller, ReadyApp, TheApp, TheCaller, TheSwitchboard, for_members
 from voice_agent.settings import Name
 
 router = APIRouter()
@@ -44,27 +44,31 @@ class HistoryQuery(Parties):
 
 
 @router.post("/chat")
-async def chat(body: Chat, app: ReadyApp, accept: Accept = "") -> Response:
-    conversation = await app.conversation(body.user, body.persona)
-    return await _respond(pipeline.ask(conversation, body.message), accept)
+@for_members
+async def chat(body: Chat, caller: TheCaller, app: ReadyApp, accept: Accept = "") -> Response:
+    conversation = await app.conversation(caller.user(body.user), caller.persona(body.persona))
+    return await _respond(pipeline.ask(conversation, body.message), accept, caller)
 
 
 @router.post("/chat/correct")
-async def correct(body: Chat, app: ReadyApp, accept: Accept = "") -> Response:
-    conversation = await app.conversation(body.user, body.persona)
-    return await _respond(await pipeline.redo(conversation, body.message), accept)
+@for_members
+async def correct(body: Chat, caller: TheCaller, app: ReadyApp, accept: Accept = "") -> Response:
+    conversation = await app.conversation(caller.user(body.user), caller.persona(body.persona))
+    return await _respond(await pipeline.redo(conversation, body.message), accept, caller)
 
 
 @router.post("/chat/regenerate")
-async def regenerate(body: Parties, app: ReadyApp, accept: Accept = "") -> Response:
-    conversation = await app.conversation(body.user, body.persona)
-    return await _respond(await pipeline.redo(conversation), accept)
+@for_members
+async def regenerate(body: Parties, caller: TheCaller, app: ReadyApp, accept: Accept = "") -> Response:
+    conversation = await app.conversation(caller.user(body.user), caller.persona(body.persona))
+    return await _respond(await pipeline.redo(conversation), accept, caller)
 
 
 @router.post("/personas/{id}/actions")
-async def act(id: str, body: Deed, app: ReadyApp, switchboard: TheSwitchboard) -> dict[str, Any]:
+@for_members
+async def act(id: str, body: Deed, caller: TheCaller, app: ReadyApp, switchboard: TheSwitchboard) -> dict[str, Any]:
     """The reaction is spoken if the user is in a call with this persona."""
-    conversation = await app.conversation(body.user, id)
+    conversation = await app.conversation(caller.user(body.user), id)
     exchange = await pipeline.act(conversation, body.action)
     call = next((call for call in switchboard.calls() if call.conversation is conversation), None)
     if call:
@@ -78,17 +82,18 @@ async def act(id: str, body: Deed, app: ReadyApp, switchboard: TheSwitchboard) -
 
 
 @router.get("/history")
-async def history(query: Annotated[HistoryQuery, Query()], app: TheApp) -> dict[str, Any]:
-    conversation = await app.conversation(query.user, query.persona)
+@for_members
+async def history(query: Annotated[HistoryQuery, Query()], caller: TheCaller, app: TheApp) -> dict[str, Any]:
+    conversation = await app.conversation(caller.user(query.user), caller.persona(query.persona))
     messages = await conversation.log.latest(query.limit + 1, query.before)
     return {"messages": list(map(message_json, messages[-query.limit :])), "more": len(messages) > query.limit}
 
 
-async def _respond(exchange: Exchange, accept: str) -> Response:
+async def _respond(exchange: Exchange, accept: str, caller: Caller) -> Response:
     exchange.commit()
     await exchange.stored()
     if "text/event-stream" in accept.lower():
-        stream = _server_sent(exchange)
+        stream = _server_sent(exchange, caller)
 
         async def close() -> None:
             await stream.aclose()  # Starlette leaves the generator open when the reader hangs up
@@ -103,7 +108,7 @@ async def _whole(exchange: Exchange) -> dict[str, Any]:
     return {"reply": reply, "emotion": exchange.emotion, "messages": messages}
 
 
-async def _server_sent(exchange: Exchange) -> AsyncGenerator[str, None]:
+async def _server_sent(exchange: Exchange, caller: Caller) -> AsyncGenerator[str, None]:
     def frame(data: dict[str, Any] | None) -> str:
         return f"data: {json.dumps(data)}\n\n"
 
@@ -120,7 +125,7 @@ async def _server_sent(exchange: Exchange) -> AsyncGenerator[str, None]:
                 yield frame({"type": "delta", "text": chunk})
         ending["reply"] = ending["reply"].strip()
     except VoiceAgentError as error:
-        ending = {"type": "error", "code": error.code, "detail": str(error)}
+        ending = {"type": "error", "code": error.code, "detail": caller.worded(error.code, str(error))}
     for id in () if removed_at_once else exchange.removed:
         yield frame(event_json(MessageRemoved(id)))
     if exchange.answer:

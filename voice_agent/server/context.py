@@ -22,7 +22,8 @@ from starlette.requests import HTTPConnection
 from voice_agent.app import App
 from voice_agent.errors import VoiceAgentError
 from voice_agent.memory.wire import read_user
-from voice_agent.storage.members import LOCAL_USER
+from voice_agent.storage.members import LOCAL_USER, Member
+from voice_agent.transport.limits import discreet
 from voice_agent.transport.switchboard import Switchboard
 
 Endpoint = TypeVar("Endpoint", bound=Callable[..., Any])
@@ -32,8 +33,12 @@ _OPEN: set[Callable[..., Any]] = set()
 
 @dataclass(frozen=True)
 class Caller:
-    member: str | None = None  # a member's name; the owner has none
+    membership: Member | None = None  # the owner has none
     chosen_persona: str | None = None  # a member's own choice
+
+    @property
+    def member(self) -> str | None:
+        return self.membership.name if self.membership else None
 
     @property
     def is_owner(self) -> bool:
@@ -46,6 +51,10 @@ class Caller:
     def persona(self, named: str | None = None) -> str | None:
         """None stands for the persona in the settings."""
         return named or self.chosen_persona
+
+    def worded(self, code: str, text: str) -> str:
+        """A failure's text, as this caller may see it."""
+        return text if self.is_owner else discreet(code, text)
 
 
 def for_members(endpoint: Endpoint) -> Endpoint:
@@ -78,10 +87,14 @@ async def _app(connection: HTTPConnection) -> App:
     return app
 
 
-async def _ready_app(app: Annotated[App, Depends(_app)]) -> App:
+def require_ready(app: App) -> App:
     if not app.ready:
         raise VoiceAgentError("The models are still loading. /healthz shows how far they are.", "not_ready")
     return app
+
+
+async def _ready_app(app: Annotated[App, Depends(_app)]) -> App:
+    return require_ready(app)
 
 
 async def _switchboard(connection: HTTPConnection) -> Switchboard:

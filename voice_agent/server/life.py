@@ -7,11 +7,10 @@ from typing import Annotated, Any, Literal
 from fastapi import APIRouter, Depends, Query
 from pydantic import BaseModel, ConfigDict, Field
 
-from voice_agent.app import LOCAL_USER
 from voice_agent.life import status_json
 from voice_agent.life.stage import Stage
 from voice_agent.life.status import json_fields
-from voice_agent.server.context import TheApp
+from voice_agent.server.context import TheApp, TheUser, for_members
 from voice_agent.settings import Name, Text
 from voice_agent.storage.life import MAX_CHANGES
 
@@ -41,11 +40,13 @@ class NewEvent(BaseModel):
 
 
 @router.get("/personas/{id}/status")
-async def status(id: str, app: TheApp, user: Name | None = None) -> dict[str, Any]:
-    return status_json(await app.life.status(user or LOCAL_USER, app.personas.get(id)))
+@for_members
+async def status(id: str, app: TheApp, user: TheUser) -> dict[str, Any]:
+    return status_json(await app.life.status(user, app.personas.get(id)))
 
 
 @router.get("/personas/{id}/scene")
+@for_members
 async def scene(stage: TheStage) -> dict[str, Any]:
     return asdict(await stage.scene(), dict_factory=json_fields)
 
@@ -56,6 +57,7 @@ async def move_scene(body: Move, stage: TheStage) -> dict[str, Any]:
 
 
 @router.get("/personas/{id}/scene/changes")
+@for_members
 async def scene_changes(
     stage: TheStage, limit: Annotated[int, Query(ge=1, le=MAX_CHANGES)] = 50
 ) -> list[dict[str, Any]]:

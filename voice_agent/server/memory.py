@@ -6,22 +6,21 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Depends, Query, Request, Response
 from pydantic import BaseModel, ConfigDict, StringConstraints
 
-from voice_agent.app import LOCAL_USER
 from voice_agent.conversation.events import MessageRemoved, MessageSaved
 from voice_agent.conversation.window import MOST_MESSAGES
 from voice_agent.errors import VoiceAgentError
 from voice_agent.memory import Item, Kind, Names, Selection
 from voice_agent.memory.records import MAX_TEXT_CHARACTERS
-from voice_agent.memory.wire import MAX_QUERY_CHARACTERS, MAX_RESULTS, hits_json, item_json, read_kinds, read_user
-from voice_agent.server.context import TheApp
+from voice_agent.memory.wire import MAX_QUERY_CHARACTERS, MAX_RESULTS, hits_json, item_json, read_kinds
+from voice_agent.server.context import TheApp, TheCaller, TheUser, for_members
 
 router = APIRouter(prefix="/memory")
 MAX_HISTORY = 100  # earlier versions shown with a fact
 
 
-async def _owners(app: TheApp, user: str = "", persona: str = "") -> tuple[str, str]:
+async def _owners(app: TheApp, caller: TheCaller, user: TheUser, persona: str = "") -> tuple[str, str]:
     """An empty value is the same as none."""
-    return read_user(user) if user else LOCAL_USER, app.personas.get(persona or app.persona_name).id
+    return user, app.personas.get(caller.persona(persona) or app.persona_name).id
 
 
 async def _kinds(kind: Annotated[list[str] | None, Query()] = None) -> list[Kind]:
@@ -42,6 +41,7 @@ class Edit(BaseModel):
 
 
 @router.get("/search")
+@for_members
 async def search(
     app: TheApp,
     owners: Owners,
@@ -53,6 +53,7 @@ async def search(
 
 
 @router.post("/import")
+@for_members
 async def import_lines(request: Request, app: TheApp, owners: Owners) -> dict[str, int]:
     profile = app.profile(*owners)
     names = Names(profile.user_name, profile.persona.name)
@@ -60,23 +61,28 @@ async def import_lines(request: Request, app: TheApp, owners: Owners) -> dict[st
 
 
 @router.get("/export")
+@for_members
 async def export_lines(app: TheApp, owners: Owners) -> Response:
     headers = {"Content-Disposition": 'attachment; filename="memory.jsonl"'}
     return Response(await app.memory.export_lines(*owners), media_type="application/x-ndjson", headers=headers)
 
 
 @router.get("/status")
-async def status(app: TheApp, owners: Owners) -> dict[str, Any]:
-    return asdict(await app.memory.status(*owners))
+@for_members
+async def status(app: TheApp, caller: TheCaller, owners: Owners) -> dict[str, Any]:
+    found = await app.memory.status(*owners)
+    return asdict(found) | {"notice": found.notice and caller.worded("embeddings", found.notice)}
 
 
 @router.get("/recalled")
+@for_members
 async def recalled(app: TheApp, owners: Owners, reply: str) -> dict[str, Any]:
     await _item(app, owners, reply)
     return {"items": list(map(item_json, await app.memory.recalled_by(*owners, reply)))}
 
 
 @router.get("/items")
+@for_members
 async def list_items(
     app: TheApp,
     owners: Owners,
@@ -92,6 +98,7 @@ async def list_items(
 
 
 @router.get("/items/{id:path}")
+@for_members
 async def show(id: str, app: TheApp, owners: Owners) -> dict[str, Any]:
     item = await _item(app, owners, id)
     versions = Selection(["fact"], key=item.key, superseded=True)
@@ -103,6 +110,7 @@ async def show(id: str, app: TheApp, owners: Owners) -> dict[str, Any]:
 
 
 @router.patch("/items/{id:path}")
+@for_members
 async def edit(id: str, body: Edit, app: TheApp, owners: Owners) -> dict[str, Any]:
     item = await app.memory.edit(*owners, id, text=body.text, pinned=body.pinned)
     if body.text is not None and item.kind == "message":
@@ -116,6 +124,7 @@ async def edit(id: str, body: Edit, app: TheApp, owners: Owners) -> dict[str, An
 
 
 @router.delete("/items/{id:path}")
+@for_members
 async def forget(id: str, app: TheApp, owners: Owners, sources: bool = False) -> dict[str, int]:
     item = await _item(app, owners, id)
     conversation = await app.conversation(*owners)
@@ -127,6 +136,7 @@ async def forget(id: str, app: TheApp, owners: Owners, sources: bool = False) ->
 
 
 @router.delete("")
+@for_members
 async def forget_all(
     app: TheApp, owners: Owners, everything: Annotated[bool, Query(alias="all")] = False
 ) -> dict[str, int]:

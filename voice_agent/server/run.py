@@ -6,17 +6,24 @@ import signal
 import socket
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 
 import uvicorn
 
 from voice_agent.app import App
 from voice_agent.errors import VoiceAgentError
+from voice_agent.server.addresses import serves_tls
 from voice_agent.server.api import create_api
+from voice_agent.server.tls import Tls
+from voice_agent.settings import Settings
 from voice_agent.transport.ice import IceConfig
 from voice_agent.transport.switchboard import Switchboard
 
 # How long a request under way, such as a streamed reply, may hold up the exit.
 _GRACE_S = 2
+# A WebSocket whose other end has vanished is noticed within twice this.
+_PING_S = 10
+MAX_FRAME_BYTES = 1_000_000
 
 
 def bind(host: str, port: int) -> socket.socket:
@@ -40,15 +47,30 @@ class _Server(uvicorn.Server):
         yield
 
 
+def _tls(settings: Settings) -> Tls | None:
+    if not (serves_tls(settings) or settings.tls_key):
+        return None
+    from voice_agent.server.certificates import server_context
+
+    return Tls(partial(server_context, settings))
+
+
 async def serve(app: App, listener: socket.socket, token: str | None, on_ready: Callable[[], None]) -> None:
     """Until Ctrl+C, or until an engine fails to start."""
-    switchboard = Switchboard(IceConfig(app.settings.ice_hosts, app.settings.ice_servers))
+    settings, tls = app.settings, _tls(app.settings)
+    switchboard = Switchboard(IceConfig(settings.ice_hosts, settings.ice_servers), settings.max_calls)
     config = uvicorn.Config(
-        create_api(app, switchboard, token),
+        create_api(app, switchboard, token, tls is not None),
+        http=tls.protocol if tls else "h11",  # type: ignore[arg-type]
         log_config=None,
         access_log=False,
         lifespan="off",
-        ws="none",
+        ws="websockets-sansio",
+        ws_max_size=MAX_FRAME_BYTES,
+        ws_per_message_deflate=False,
+        ws_ping_interval=_PING_S,
+        ws_ping_timeout=_PING_S,
+        server_header=False,
         timeout_graceful_shutdown=_GRACE_S,
     )
     server = _Server(config)
@@ -62,11 +84,13 @@ async def serve(app: App, listener: socket.socket, token: str | None, on_ready: 
             raise
 
     starting = asyncio.create_task(start())
+    beside = [starting, *([asyncio.create_task(tls.keep_fresh())] if tls else [])]
     try:
         await server.serve([listener])
     finally:
-        starting.cancel()
-        await asyncio.wait([starting])
+        for task in beside:
+            task.cancel()
+        await asyncio.wait(beside)
         await switchboard.close()
     if not starting.cancelled():
         starting.result()

@@ -1,70 +1,121 @@
-"""The open calls, and the rule that a user has one."""
+"""The open calls: how many there may be, whose each is, and the rule that a user has one."""
 
 import asyncio
 import uuid
 from dataclasses import replace
 
-from voice_agent.conversation.call import Call, CallFactory
+from starlette.websockets import WebSocket
+
+from voice_agent.conversation.call import Call
 from voice_agent.errors import VoiceAgentError
 from voice_agent.transport.controls import ClientState
 from voice_agent.transport.ice import IceConfig
+from voice_agent.transport.line import Line, Ticket
 from voice_agent.transport.peer import Peer
+from voice_agent.transport.socket_line import SocketLine
 
-MAX_CONNECTIONS = 64
+# How many connections, open or ended, a client may restart by their id.
+_REMEMBERED = 1024
 
 
 class Switchboard:
-    def __init__(self, ice: IceConfig) -> None:
+    """`member` in its methods is the name of the member who asks. To them, another user's connection does not exist."""
+
+    def __init__(self, ice: IceConfig, max_calls: int = 32) -> None:
         self.ice = ice
+        self.max_calls = max_calls
         ice.apply()
-        self._peers: dict[Peer, asyncio.Task[None]] = {}  # oldest first
-        self._clients: dict[str, ClientState] = {}  # of recent connections too, which may be restarted
+        self._lines: dict[Line, asyncio.Task[None]] = {}  # oldest first
+        self._answering: set[Line] = set()
+        self._clients: dict[str, tuple[str, ClientState]] = {}  # by id: the user, and what their client has said
 
     async def answer(
-        self, sdp: str, open_call: CallFactory, pc_id: str | None = None, restart: bool = False, greet: bool = True
+        self, sdp: str, ticket: Ticket, pc_id: str | None = None, restart: bool = False
     ) -> tuple[str, str]:
         """The connection's id, and the answer."""
-        existing = self._find(pc_id)
+        member = ticket.user if ticket.is_members else None
+        existing = self._find(pc_id, member)
         if existing and not restart:
             return existing.id, await existing.answer(sdp)
-        if len(self._peers) >= MAX_CONNECTIONS:
-            raise VoiceAgentError(f"There are already {MAX_CONNECTIONS} open connections.", "not_ready")
-        known = self._clients.get(pc_id or "")
-        client = replace(known) if known else ClientState()
-        peer = Peer(pc_id if pc_id and known else uuid.uuid4().hex, self.ice, open_call, client, greet, self._take_over)
+        mine = self._lines_of(ticket.user)
+        # An offer that may replace a call needs no place of its own. A member cannot hold more places by offering.
+        self._check_room(sparing=mine if member else mine[:1])
+        user, known = self._clients.get(pc_id or "", (None, None))
+        if pc_id and known and member in (None, user):
+            peer = Peer(pc_id, ticket, replace(known), self.ice, self._take_over)
+        else:
+            peer = Peer(uuid.uuid4().hex, ticket, ClientState(), self.ice, self._take_over)
+        self._answering.add(peer)
         try:
             answer = await peer.answer(sdp)
         except BaseException:
             await peer.close()
             raise
+        finally:
+            self._answering.discard(peer)
         if existing:
             existing.ended.set()
+        if member:
+            self._drop_unconnected(member)
         self._clients.pop(peer.id, None)
-        self._clients = dict(list(self._clients.items())[-MAX_CONNECTIONS:]) | {peer.id: client}
-        self._peers[peer] = asyncio.create_task(peer.run())
-        self._peers[peer].add_done_callback(lambda _: self._peers.pop(peer))
+        self._clients = dict(list(self._clients.items())[-_REMEMBERED:]) | {peer.id: (ticket.user, peer.client)}
+        self._run(peer)
         return peer.id, answer
 
-    def peer(self, pc_id: str) -> Peer:
-        peer = self._find(pc_id)
+    async def carry(self, socket: WebSocket, ticket: Ticket) -> None:
+        """Hold a call over a socket that has been accepted, until it ends."""
+        self._check_room(sparing=self._lines_of(ticket.user))
+        self._drop_unconnected(ticket.user)  # the attempt that the client has given up on
+        await asyncio.shield(self._run(SocketLine(uuid.uuid4().hex, ticket, socket, self._take_over)))
+
+    def peer(self, pc_id: str, member: str | None = None) -> Peer:
+        peer = self._find(pc_id, member)
         if peer is None:
             raise VoiceAgentError("There is no connection with that pc_id.", "not_found")
         return peer
 
     def calls(self) -> list[Call]:
-        return [peer.call for peer in self._peers if peer.connected and not peer.ended.is_set()]
+        return [line.call for line in self._open() if line.connected]
+
+    def dismiss(self, member: str) -> None:
+        for line in self._lines_of(member):
+            if line.ticket.is_members:
+                line.dismiss()
 
     async def close(self) -> None:
-        for peer in self._peers:
-            peer.ended.set()
-        await asyncio.gather(*self._peers.values())
+        for line in self._lines:
+            line.ended.set()
+        await asyncio.gather(*self._lines.values())
 
-    def _find(self, pc_id: str | None) -> Peer | None:
-        return next((peer for peer in self._peers if peer.id == pc_id and not peer.ended.is_set()), None)
+    def _open(self) -> list[Line]:
+        return [line for line in self._lines if not line.ended.is_set()]
 
-    def _take_over(self, newcomer: Peer) -> None:
+    def _lines_of(self, user: str) -> list[Line]:
+        return [line for line in self._open() if line.ticket.user == user]
+
+    def _check_room(self, sparing: list[Line]) -> None:
+        if len(self._open()) + len(self._answering) - len(sparing) >= self.max_calls:
+            raise VoiceAgentError(
+                f"This server is holding as many calls as it may: {self.max_calls} (max_calls). Try again later.",
+                "too_many_calls",
+            )
+
+    def _run(self, line: Line) -> asyncio.Task[None]:
+        task = self._lines[line] = asyncio.create_task(line.run())
+        task.add_done_callback(lambda _: self._lines.pop(line))
+        return task
+
+    def _find(self, pc_id: str | None, member: str | None) -> Peer | None:
+        lines = self._lines_of(member) if member else self._open()
+        return next((line for line in lines if isinstance(line, Peer) and line.id == pc_id), None)
+
+    def _drop_unconnected(self, user: str) -> None:
+        for line in self._lines_of(user):
+            if isinstance(line, Peer) and not line.connected:
+                line.ended.set()
+
+    def _take_over(self, newcomer: Line) -> None:
         """Only a call that has really connected ends another, so a stray offer harms nobody."""
-        for peer in self._peers:
-            same_user = peer.call.conversation.user == newcomer.call.conversation.user
-            if peer is not newcomer and same_user and peer.connected and not peer.ended.is_set():
-                peer.give_way()
+        for line in self._lines_of(newcomer.ticket.user):
+            if line is not newcomer and line.connected:
+                line.give_way()

@@ -1,0 +1,121 @@
+"""Where the server can be reached, and the links that let people in."""
+
+import ipaddress
+import re
+import secrets
+import socket
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from urllib.parse import quote
+
+import psutil
+import tomlkit
+from pydantic import TypeAdapter, ValidationError
+
+from tts.files import write_atomically
+from voice_agent.errors import VoiceAgentError
+from voice_agent.settings import Secret, Settings, Url
+from voice_agent.tomlfile import first_problem, read_toml
+
+FILE_NAME = "access.toml"
+FORMAT_VERSION = 1
+_EVERY_ADDRESS = {"0.0.0.0": "127.0.0.1", "::": "::1", "": "127.0.0.1"}
+# Containers' bridges, virtual machines and VPNs, which a phone on the Wi-Fi cannot reach.
+_VIRTUAL = re.compile(
+    r"docker|br-|bridge|veth|virbr|lx[cd]br|cni|podman|vmnet|vmware|vbox|virtualbox|u?tun|tap|tailscale|wg|zt", re.I
+)
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host.lower() == "localhost"
+
+
+def own_addresses(version: int = 4) -> list[str]:
+    """This machine's, with the likeliest to be the home network's first. Nothing is sent to find out."""
+    family, states = socket.AF_INET if version == 4 else socket.AF_INET6, psutil.net_if_stats()
+    found = [
+        (name, ipaddress.ip_address(each.address.partition("%")[0]))
+        for name, addresses in psutil.net_if_addrs().items()
+        for each in addresses
+        if each.family == family and (name not in states or states[name].isup)
+    ]
+    ranked = [
+        (bool(_VIRTUAL.match(name)), not address.is_private, not str(address).startswith("192.168."), str(address))
+        for name, address in found
+        if not (address.is_loopback or address.is_link_local)
+    ]
+    return list(dict.fromkeys(each[-1] for each in sorted(ranked, key=lambda each: each[:-1])))
+
+
+def hosts(settings: Settings) -> list[str]:
+    """What other machines may call this one."""
+    if settings.host not in _EVERY_ADDRESS:
+        return [settings.host]
+    return own_addresses() + (own_addresses(6) if settings.host == "::" else [])
+
+
+def serves_tls(settings: Settings) -> bool:
+    return settings.tls_cert is not None or not is_loopback(settings.host)
+
+
+def origin(scheme: str, host: str, port: int) -> str:
+    return f"{scheme}://{f'[{host}]' if ':' in host else host}:{port}"
+
+
+def local_origin(settings: Settings) -> str:
+    """For a browser on this machine, which trusts plain HTTP on loopback and so needs no certificate."""
+    host = _EVERY_ADDRESS.get(settings.host, settings.host)
+    return origin("http" if is_loopback(host) else "https", host, settings.port)
+
+
+def public_origin(settings: Settings) -> str:
+    """For a phone. If the server keeps to loopback, it is where one will find it once it does not."""
+    if settings.public_url:
+        return settings.public_url.rstrip("/")
+    found = own_addresses() if is_loopback(settings.host) else hosts(settings)
+    return origin("https", found[0], settings.port) if found else local_origin(settings)
+
+
+def link(origin: str, token: str | None) -> str:
+    return f"{origin}/?token={quote(token, safe='')}" if token else f"{origin}/"
+
+
+@dataclass(frozen=True)
+class Kept:
+    """What `access.toml` holds."""
+
+    token: Secret | None = None  # the owner's, made at the first start off loopback
+    address: Url | None = None  # where the last such start could be reached, for the links that commands make
+
+
+def read_kept(data_dir: Path) -> Kept:
+    path = data_dir / FILE_NAME
+    try:
+        return TypeAdapter(Kept).validate_python(read_toml(path, FORMAT_VERSION) if path.exists() else {})
+    except ValidationError as error:
+        raise VoiceAgentError(f"{path}: {': '.join(first_problem(error))}.", "bad_file") from error
+
+
+def owner_token(settings: Settings) -> str | None:
+    """What a server with these settings asks for, if anything. Off loopback, one is made and kept if need be."""
+    if is_loopback(settings.host):
+        return settings.token
+    before = read_kept(settings.data_dir)
+    kept = replace(before, address=public_origin(settings))
+    if not (settings.token or kept.token):
+        kept = replace(kept, token=secrets.token_hex(24))
+    if kept != before:
+        values = {"version": FORMAT_VERSION} | {name: value for name, value in asdict(kept).items() if value}
+        write_private(settings.data_dir / FILE_NAME, tomlkit.dumps(values).encode())
+    return settings.token or kept.token
+
+
+def write_private(path: Path, data: bytes) -> None:
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
+        write_atomically(path, data, private=True)
+    except OSError as error:
+        raise VoiceAgentError(f"Cannot write {path}: {error.strerror}.", "storage") from error

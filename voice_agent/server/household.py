@@ -1,0 +1,105 @@
+"""The household's members, and what a caller may know of themselves."""
+
+import asyncio
+from typing import Any
+
+from fastapi import APIRouter, Request, Response
+from pydantic import BaseModel, ConfigDict
+
+from voice_agent.errors import VoiceAgentError
+from voice_agent.server import addresses
+from voice_agent.server.access import COOKIE
+from voice_agent.server.context import TheApp, TheCaller, TheSwitchboard, for_members
+from voice_agent.server.invitations import invitation_json, member_json
+from voice_agent.settings import Name
+
+router = APIRouter()
+
+
+class NewMember(BaseModel):
+    name: Name
+
+
+class Choice(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    persona: Name
+
+
+@router.get("/me")
+@for_members
+async def me(caller: TheCaller, app: TheApp, request: Request) -> dict[str, Any]:
+    settings = app.settings
+    return {
+        "user": caller.user(),
+        "owner": caller.is_owner,
+        "persona": caller.persona() or app.persona_name,
+        "open_to_household": request.app.state.locked,
+        "local_certificate": addresses.serves_tls(settings) and settings.tls_cert is None,
+    }
+
+
+@router.patch("/me")
+@for_members
+async def choose(body: Choice, caller: TheCaller, app: TheApp, switchboard: TheSwitchboard) -> dict[str, str]:
+    """A member's own persona."""
+    if not caller.member:
+        raise VoiceAgentError("The owner's persona is a setting. Change it with PATCH /api/settings.", "conflict")
+    persona_id = app.personas.get(body.persona).id
+    await app.members.choose_persona(caller.member, persona_id)
+    conversation = await app.conversation(caller.member, persona_id)
+    for call in switchboard.calls():
+        if call.conversation.user == caller.member:
+            call.switch(conversation)
+    return {"persona": persona_id}
+
+
+@router.post("/sign-out", status_code=204)
+@for_members
+async def sign_out(response: Response) -> None:
+    """Take the token out of this browser. It still works."""
+    response.delete_cookie(COOKIE)
+
+
+@router.get("/certificate")
+@for_members
+async def certificate(app: TheApp) -> Response:
+    """The local authority's, for a phone to trust."""
+    from voice_agent.server.certificates import authority_der
+
+    if (der := await asyncio.to_thread(authority_der, app.settings.data_dir)) is None:
+        raise VoiceAgentError("This server has made no certificate.", "not_found")
+    # Safari offers to install it only if it is not marked as an attachment.
+    headers = {"Content-Disposition": 'inline; filename="voice-agent.crt"'}
+    return Response(der, media_type="application/x-x509-ca-cert", headers=headers)
+
+
+@router.get("/members")
+async def list_members(app: TheApp) -> list[dict[str, Any]]:
+    return list(map(member_json, await app.members.listing()))
+
+
+@router.post("/members", status_code=201)
+async def add_member(body: NewMember, app: TheApp, request: Request) -> dict[str, Any]:
+    member, token = await app.members.add(body.name, app.persona_name)
+    return await asyncio.to_thread(invitation_json, member, token, _origin(request, app))
+
+
+@router.post("/members/{name}/renew")
+async def renew_member(name: Name, app: TheApp, switchboard: TheSwitchboard, request: Request) -> dict[str, Any]:
+    member, token = await app.members.renew(name)
+    switchboard.dismiss(member.name)
+    return await asyncio.to_thread(invitation_json, member, token, _origin(request, app))
+
+
+@router.delete("/members/{name}", status_code=204)
+async def revoke_member(name: Name, app: TheApp, switchboard: TheSwitchboard) -> None:
+    switchboard.dismiss((await app.members.revoke(name)).name)
+
+
+def _origin(request: Request, app: TheApp) -> str:
+    """An address by which the owner's browser has come from another machine is known to work."""
+    if app.settings.public_url or addresses.is_loopback(request.url.hostname or "localhost"):
+        return addresses.public_origin(app.settings)
+    scheme = "https" if addresses.serves_tls(app.settings) else request.url.scheme
+    return request.headers.get("origin") or f"{scheme}://{request.url.netloc}"
