@@ -6,8 +6,8 @@ from typing import Literal
 
 from voice_agent.conversation.profile import Profile
 from voice_agent.hearing.guards import bare
-from voice_agent.hearing.wake import request_in
-from voice_agent.language import has_han
+from voice_agent.hearing.wake import spoken_names, summons_in
+from voice_agent.language import has_han, join_text
 
 Mode = Literal["open", "push-to-talk", "wake"]
 
@@ -23,6 +23,11 @@ _DISMISSAL = re.compile(
 )
 _HERE = {"en": "Yes?", "zh": "我在。"}
 _DOZING = {"en": "All right. Call me when you need me.", "zh": "好，有事叫我。"}
+
+
+def _names(profile: Profile) -> tuple[str, ...]:
+    persona = profile.persona
+    return spoken_names((persona.name, persona.nickname or "", *persona.aliases)) or (persona.name,)
 
 
 class Attention:
@@ -41,22 +46,26 @@ class Attention:
 
     @property
     def hints(self) -> tuple[str, ...]:
-        """Names for Whisper's prompt."""
-        return self._profile().expected_names
+        """Names for Whisper's prompt. With the persona's among them, it writes "Wren" where it would write "rent"."""
+        profile = self._profile()
+        if self._mode != "wake":
+            return profile.expected_names
+        names, chinese = _names(profile), profile.usual_language == "zh"
+        return (*profile.expected_names, next((name for name in names if has_han(name) == chinese), names[0]))
 
     def set_mode(self, mode: Mode) -> None:
         if mode != self._mode:
             self._mode, self._awake_for = mode, 0
 
     def admit(self, text: str) -> str:
-        """The words of a transcript that were meant for the persona, or "". The name alone comes back as it is spelt."""
+        """The words of a transcript that were meant for the persona, or "". The name alone gives the name."""
         if self._mode != "wake" or not text:
             return text
-        persona = self._profile().persona
-        request = request_in(text, (persona.name, *persona.aliases))
-        if request is None:
+        profile = self._profile()
+        summons = summons_in(text, _names(profile))
+        if summons is None:
             return "" if self.dozing else text
-        return request or persona.name
+        return join_text(["" if self.dozing else summons.earlier, summons.request]) or profile.persona.name
 
     def script_for(self, text: str) -> str | None:
         """The fixed answer to admitted words that need no model: the name alone, or being sent to sleep."""
