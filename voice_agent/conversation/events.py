@@ -68,6 +68,13 @@ class PersonaChanged:
 
 
 @dataclass(frozen=True)
+class MuteRequested:
+    """From outside the client, which should do the same to its own microphone."""
+
+    muted: bool
+
+
+@dataclass(frozen=True)
 class Replaced:
     """A newer call of the same user has taken over."""
 
@@ -83,6 +90,7 @@ Event = (
     | Notice
     | StatusChanged
     | PersonaChanged
+    | MuteRequested
     | Replaced
 )
 Listener = Callable[[Event], None]

@@ -1,10 +1,13 @@
 // Shows how things stand: the persona, its pose, the status line and the sound levels.
 
 import { Avatar } from "./avatar.js";
+import { beat, inSight } from "./beat.js";
 import { Captions } from "./captions.js";
 import { byId } from "./dom.js";
 import { translatePage, word } from "./i18n.js";
+import { dismiss, notify } from "./notices.js";
 
+/** @import { Face } from "./avatar.js" */
 /** @import { Call } from "./call.js" */
 /** @import { Key } from "./i18n.js" */
 /** @import { Level } from "./level.js" */
@@ -28,21 +31,41 @@ function status(health, call, state) {
   if (call.phase === "off") return ["status.off", ""];
   if (call.muted) return ["status.muted", "bad"];
   if (!call.audible) return ["status.typeOnly", ""];
+  if (document.body.dataset.listening === "dozing") return ["status.dozing", ""];
   return call.pushToTalk ? ["status.hold", ""] : ["status.idle", "good"];
 }
 
-export class Stage {
+/** Fires `render`. It keeps hold of its elements, which the pop-out takes into another document. */
+export class Stage extends EventTarget {
   captions = new Captions();
-  #avatar = new Avatar(byId("avatar"));
-  #ticker = 0;
-  #mouth = 0;
-  #loudness = 0;
+  avatar = new Avatar(byId("avatar"));
+  status = byId("status");
+  /** @type {Health["status"]} */
+  health = "starting";
+  #meter = byId("meter");
+  #halo = byId("halo");
+  #inCall = false;
+  #delighted = false;
+  /** @type {(emotion?: string) => Face} */
+  #faceFor = () => ({ url: null, sprite: false });
+  /** @type {string | null} */
+  #emotion = null;
+  #following = false;
   #levels;
 
   /** @param {{user: Level, persona: Level}} levels */
   constructor(levels) {
+    super();
     this.#levels = levels;
-    void this.#avatar.keepBlinking();
+    this.avatar.onFailure = ({ code, message }) => notify(code, message);
+    this.avatar.addEventListener("model", () => dismiss(/^(vrm|no_webgl)$/));
+    void this.avatar.keepBlinking();
+    const showListening = () => {
+      this.avatar.setListening(document.body.dataset.listening ?? "off");
+      this.#showFace();
+    };
+    new MutationObserver(showListening).observe(document.body, { attributeFilter: ["data-listening"] });
+    showListening();
   }
 
   /** @param {Persona} persona */
@@ -54,12 +77,18 @@ export class Stage {
   }
 
   /**
-   * @param {Parameters<Avatar["load"]>[0]} picture
+   * @param {(emotion?: string) => Face} faceFor
    * @param {string} emotion
    */
-  setFace(picture, emotion) {
-    this.#avatar.setEmotion(emotion);
-    void this.#avatar.load(picture);
+  setFace(faceFor, emotion) {
+    [this.#faceFor, this.#emotion] = [faceFor, emotion];
+    this.#showFace();
+  }
+
+  /** @param {boolean} delighted whether to look happy, whatever the mood */
+  setDelighted(delighted) {
+    this.#delighted = delighted;
+    this.#showFace();
   }
 
   /**
@@ -69,26 +98,49 @@ export class Stage {
    */
   render(health, call, state) {
     const [key, tone] = status(health, call, state);
-    word(byId("status"), key).dataset.tone = tone;
+    word(this.status, key).dataset.tone = tone;
     Object.assign(document.body.dataset, { call: call.phase, state });
-    this.#avatar.setState(state === "idle" && !call.live ? "resting" : state);
+    this.avatar.setState(state === "idle" && !call.live ? "resting" : state);
+    this.#showFace();
     this.captions.setState(state);
-    if (call.phase !== "off") {
-      this.#ticker ||= setInterval(() => document.hidden || this.#showLevels(), FRAME_MS);
-    } else {
-      clearInterval(this.#ticker);
-      this.#ticker = this.#mouth = this.#loudness = 0;
-      this.#showLevels();
-    }
+    this.health = health;
+    this.#inCall = call.phase !== "off";
+    if (this.#inCall && !this.#following) void this.#followLevels();
+    this.dispatchEvent(new Event("render"));
   }
 
-  #showLevels() {
-    this.#mouth = Math.max(this.#levels.persona.read(), this.#mouth * MOUTH_DECAY);
-    this.#loudness = Math.max(this.#levels.user.read(), this.#loudness * METER_DECAY);
-    this.#avatar.setMouth(this.#mouth);
-    for (const id of ["meter", "halo"]) byId(id).style.setProperty("--level", this.#loudness.toFixed(2));
+  #showFace() {
+    if (this.#emotion === null) return;
+    const emotion = this.#delighted ? "happy" : this.#emotion;
+    // Asleep, a drawn face is calm. A sprite cannot shut its eyes, and the tired one comes nearest.
+    const dozing = this.avatar.asleep && !this.#delighted;
+    this.avatar.setEmotion(dozing ? "calm" : emotion);
+    void this.avatar.load(this.#faceFor(dozing ? "tired" : emotion));
+  }
+
+  async #followLevels() {
+    const { host } = this.avatar;
+    let [mouth, loudness] = [0, 0];
+    for (this.#following = true; this.#inCall; await beat(host, FRAME_MS)) {
+      if (!inSight(host)) continue;
+      mouth = Math.max(this.#levels.persona.read(), mouth * MOUTH_DECAY);
+      // The desktop window has no meter, and is left on all day.
+      if (document.documentElement.dataset.view !== "desktop") loudness = Math.max(this.#levels.user.read(), loudness * METER_DECAY);
+      this.#showLevels(mouth, loudness);
+    }
+    this.#following = false;
+    this.#showLevels(0, 0);
+  }
+
+  /**
+   * @param {number} mouth
+   * @param {number} loudness
+   */
+  #showLevels(mouth, loudness) {
+    this.avatar.setMouth(mouth);
+    for (const element of [this.#meter, this.#halo]) element.style.setProperty("--level", loudness.toFixed(2));
     // In coarse steps, because some screen readers sound every change of a meter.
-    const percent = String(Math.round(this.#loudness * 4) * 25);
-    if (byId("meter").getAttribute("aria-valuenow") !== percent) byId("meter").setAttribute("aria-valuenow", percent);
+    const percent = String(Math.round(loudness * 4) * 25);
+    if (this.#meter.ariaValueNow !== percent) this.#meter.ariaValueNow = percent;
   }
 }

@@ -21,6 +21,8 @@
  * @property {string} description
  * @property {string | null} avatar
  * @property {Record<string, string>} sprites by emotion
+ * @property {string | null} vrm
+ * @property {string} face_revision
  * @property {boolean} active
  * @property {boolean} bundled
  * @property {boolean} own whether the user has a folder for it, which for a bundled one is an edited copy

@@ -1,10 +1,16 @@
+import companion from "./en/companion.js";
+import face from "./en/face.js";
 import life from "./en/life.js";
+import listening from "./en/listening.js";
 import memory from "./en/memory.js";
 import personas from "./en/personas.js";
 import voices from "./en/voices.js";
 
 export default {
+  ...companion,
+  ...face,
   ...life,
+  ...listening,
   ...memory,
   ...personas,
   ...voices,

@@ -1,11 +1,17 @@
+import companion from "./zh/companion.js";
+import face from "./zh/face.js";
 import life from "./zh/life.js";
+import listening from "./zh/listening.js";
 import memory from "./zh/memory.js";
 import personas from "./zh/personas.js";
 import voices from "./zh/voices.js";
 
 /** @type {Record<keyof typeof import("./en.js").default, string>} */
 const zh = {
+  ...companion,
+  ...face,
   ...life,
+  ...listening,
   ...memory,
   ...personas,
   ...voices,
