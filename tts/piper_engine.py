@@ -26,7 +26,7 @@ RETRY_DOWNLOAD_SECONDS = 300.0
 # Long enough to learn that a download is refused, short enough not to hold up a turn.
 DOWNLOAD_GRACE_SECONDS = 0.5
 _SENTENCE_PAUSE = 0.2
-# Piper answers only when the whole clause is made, so the first one is kept short.
+# Piper needs a whole clause before it can begin, so the first one is kept short.
 PACING = Pacing(first_seconds=1.8, min_seconds=0.0, max_seconds=7.0, speculate=True)
 
 T = TypeVar("T")
@@ -85,10 +85,12 @@ class PiperEngine:
         run = Run()
         try:
             for index, ids in enumerate(await self._work(lambda: model.sentences(text))):
-                audio = await self._work(model.synthesize, ids, speed, voice.speaker, run)
-                if index:
-                    yield Audio(silence(_SENTENCE_PAUSE, audio.rate), audio.rate)
-                yield audio
+                pieces, pause = model.synthesize(ids, speed, voice.speaker, run), bool(index)
+                while audio := await self._work(next, pieces, None):
+                    if pause:
+                        pause = False
+                        yield Audio(silence(_SENTENCE_PAUSE, audio.rate), audio.rate)
+                    yield audio
         finally:
             run.abandon()
 

@@ -3,7 +3,9 @@
 import json
 import os
 import re
+from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import onnxruntime
@@ -11,6 +13,7 @@ from piper import PiperConfig, PiperVoice
 
 from tts.audio import Audio
 from tts.errors import VoiceError, brief
+from tts.piper_graph import split
 from tts.textfile import read_text
 
 _MAX_CONFIG_BYTES = 1_000_000
@@ -18,6 +21,9 @@ _MAX_CONFIG_BYTES = 1_000_000
 _MAX_PHONEMES = 250
 # The rest of the cores are for recognition and the language model.
 _MAX_THREADS = 4
+# In latent frames of about 12 ms. The first piece is small, so that it comes soon; later ones grow, since each is
+# decoded with a margin on both sides. The decoder reaches less far than that margin, so the joins are exact.
+_FIRST_PIECE, _LARGEST_PIECE, _MARGIN = 24, 192, 14
 
 
 class Run:
@@ -46,12 +52,17 @@ class PiperModel:
         settings = read_text(path.with_name(path.name + ".json"), _MAX_CONFIG_BYTES)
         try:
             config = PiperConfig.from_dict(json.loads(settings))
-            session = onnxruntime.InferenceSession(str(path), options, providers=["CPUExecutionProvider"])
+            halves = split(path)
+            session, *decoder = (
+                onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
+                for model in ((halves.front, halves.decoder) if halves else (str(path),))
+            )
         except Exception as error:  # ONNX Runtime's errors share no narrower base.
             raise VoiceError(f"{path} is not a Piper voice that loads: {brief(error)}", "piper_failed") from error
         # Piper would fetch it unasked, on the thread that every Piper voice speaks on.
         if config.phoneme_type == "pinyin" and not (path.parent / "g2pW" / "g2pw.onnx").exists():
             raise VoiceError(f"{path} needs the g2pW folder of pronunciation data beside it.", "piper_failed")
+        self._decoder = decoder[0] if decoder else None
         self._voice = PiperVoice(session=session, config=config, download_dir=path.parent)
 
     def sentences(self, text: str) -> list[list[int]]:
@@ -63,7 +74,8 @@ class PiperModel:
         except Exception as error:  # Each language has its own phonemizer, with its own errors.
             raise VoiceError(f"Piper could not read the text: {brief(error)}", "piper_failed") from error
 
-    def synthesize(self, ids: list[int], speed: float, speaker: int | None, run: Run) -> Audio:
+    def synthesize(self, ids: list[int], speed: float, speaker: int | None, run: Run) -> Iterator[Audio]:
+        """Each piece is made when it is asked for. A model that could not be split gives just one."""
         config = self._voice.config
         inputs = {
             "input": np.array([ids], np.int64),
@@ -75,11 +87,26 @@ class PiperModel:
             raise VoiceError(message, "piper_failed")
         if config.num_speakers > 1:
             inputs["sid"] = np.array([config.default_speaker_id if speaker is None else speaker], np.int64)
-        try:
-            samples = self._voice.session.run(None, inputs, run.options)[0]
-        except Exception as error:
-            raise VoiceError(f"Piper failed: {brief(error)}", "piper_failed") from error
-        return Audio(samples.reshape(-1), config.sample_rate)
+        first, *rest = _infer(self._voice.session, inputs, run)
+        if self._decoder is None:
+            yield Audio(first.reshape(-1), config.sample_rate)
+            return
+        names = [each.name for each in self._decoder.get_inputs()]
+        start, size = 0, _FIRST_PIECE
+        while start < first.shape[-1]:
+            lead = min(start, _MARGIN)
+            frames = first[..., start - lead : start + size + _MARGIN]
+            samples = _infer(self._decoder, dict(zip(names, [frames, *rest], strict=True)), run)[0].reshape(-1)
+            hop = len(samples) // frames.shape[-1]
+            yield Audio(samples[lead * hop : (lead + size) * hop], config.sample_rate)
+            start, size = start + size, min(2 * size, _LARGEST_PIECE)
+
+
+def _infer(session: onnxruntime.InferenceSession, inputs: dict[str, Any], run: Run) -> list[Any]:
+    try:
+        return list(session.run(None, inputs, run.options))
+    except Exception as error:
+        raise VoiceError(f"Piper failed: {brief(error)}", "piper_failed") from error
 
 
 def _bounded(phonemes: list[str]) -> list[list[str]]:

@@ -57,4 +57,4 @@ class _Model:
 
     def synthesize(self, text, speed, speaker, run):
         samples = tone(max(0.3, speech_seconds(text)) / speed, 22_050, PITCHES[self._name], 0.6)
-        return Audio(samples.astype("float32") / 32768, 22_050)
+        yield Audio(samples.astype("float32") / 32768, 22_050)

@@ -15,7 +15,7 @@ from tts.audio import RATE, Audio
 from tts.clips import prepare_clip
 from tts.drafts import piper_draft
 from tts.library import PiperCatalog, VoiceLibrary
-from tts.piper_model import PiperModel
+from tts.piper_model import PiperModel, Run
 from voice_agent.errors import VoiceAgentError
 from voice_agent.model_store import ModelStore
 
@@ -97,6 +97,20 @@ def test_brackets_are_not_phonemes_and_no_run_is_long(model):
     assert max(map(len, runs)) <= 503
 
 
+def test_the_pieces_join_into_what_the_whole_model_makes(model, monkeypatch):
+    def pieces():
+        piper = PiperModel(model)
+        piper._voice.config.noise_scale = piper._voice.config.noise_w_scale = 0
+        (ids,) = piper.sentences("The lighthouse keeper climbed the stairs at dusk.")
+        return [audio.samples for audio in piper.synthesize(ids, 1, None, Run())]
+
+    streamed = pieces()
+    monkeypatch.setattr("tts.piper_model.split", lambda _: None)
+    (whole,) = pieces()
+    assert len(streamed[0]) < len(whole) / 5
+    assert np.concatenate(streamed) == pytest.approx(whole, abs=1e-4)
+
+
 async def test_cancelling_abandons_the_run(library, monkeypatch):
     began, cancelled, outcomes = threading.Event(), threading.Event(), []
     synthesize = PiperModel.synthesize
@@ -105,7 +119,7 @@ async def test_cancelling_abandons_the_run(library, monkeypatch):
         began.set()
         cancelled.wait()
         try:
-            return synthesize(*args)
+            yield from synthesize(*args)
         except VoiceError:
             outcomes.append("abandoned")
             raise
