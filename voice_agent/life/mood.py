@@ -30,6 +30,8 @@ CARE = {
     "play": Effect(happiness=15, energy=-10, emotion="excited"),
     "pet": Effect(happiness=10, energy=5, emotion="happy"),
 }
+# Food that was paid for does more than the free snack.
+MEAL = Effect(energy=20, hunger=-35, happiness=10, emotion="happy")
 
 
 def pace_of(emotion: str) -> float:
@@ -52,6 +54,10 @@ def after_care(mood: Mood, action: str) -> Mood:
     if action == "feed" and mood.emotion == "hungry":
         mood = feel(mood, "calm", 0.0)
     return replace(_visit(mood, CARE[action]), last_care=action)
+
+
+def after_meal(mood: Mood) -> Mood:
+    return replace(_visit(mood, MEAL), last_care="feed")
 
 
 def after_talk(mood: Mood, words: Effect) -> Mood:

@@ -85,5 +85,5 @@ def age(connection: Connection, seconds: int) -> None:
 
 
 def _bounty(row: Row[Any]) -> Bounty:
-    number, poster, _, good, amount, reward, state, holder, posted, left = row
-    return Bounty(number, poster, good, amount, reward, state, holder, datetime.fromisoformat(posted), max(0, left))
+    posted, left = datetime.fromisoformat(row.posted), max(0, row.seconds_left)
+    return Bounty(row.id, row.poster, row.good, row.amount, row.reward, row.state, row.holder, posted, left)
