@@ -44,8 +44,10 @@ def add_persona(library: PersonaLibrary, persona: Persona, files: Mapping[str, b
         return library.find(persona.id).summary.id
 
 
-def update_persona(library: PersonaLibrary, name: str, changes: Mapping[str, Any]) -> str:
-    """Change these fields only; None restores a default. A bundled persona is copied first. Returns the id."""
+def update_persona(
+    library: PersonaLibrary, name: str, changes: Mapping[str, Any], files: Mapping[str, bytes] = {}
+) -> str:
+    """Change these fields and files only; None restores a default. A bundled one is copied first. Returns the id."""
     with _writing(library) as directory:
         found = library.find(name)
         old = found.reading.persona
@@ -56,12 +58,12 @@ def update_persona(library: PersonaLibrary, name: str, changes: Mapping[str, Any
             raise VoiceAgentError("id: it cannot be changed, as the conversations are stored under it.", "invalid")
         if fold(new.name) != fold(old.name):
             _require_free(library, new.name, old.id)
-        if new != old:
-            text = revise(found.reading.text, old, new).encode()
+        if new != old or files:
+            written = {**files, FILE_NAME: revise(found.reading.text, old, new).encode()}
             if found.folder.parent == directory:
-                write_whole(found.folder / FILE_NAME, text)
+                _write_files(found.folder, written)
             else:
-                _install(directory, old.id, _files_of(found.folder) | {FILE_NAME: text})
+                _install(directory, old.id, _files_of(found.folder) | written)
         return library.find(old.id).summary.id
 
 
@@ -100,12 +102,16 @@ def _install(directory: Path, id: str, files: Mapping[str, bytes]) -> None:
     staged = directory / WORK_FOLDER / "incoming"
     shutil.rmtree(staged, ignore_errors=True)  # left by a writer that was killed
     try:
-        for name, data in files.items():
-            (staged / name).parent.mkdir(parents=True, exist_ok=True)
-            write_whole(staged / name, data)
+        _write_files(staged, files)
         staged.rename(directory / free_id(id, {fold(path.name) for path in directory.iterdir()}))
     finally:
         shutil.rmtree(staged, ignore_errors=True)
+
+
+def _write_files(folder: Path, files: Mapping[str, bytes]) -> None:
+    for name, data in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        write_whole(folder / name, data)
 
 
 def _files_of(folder: Path) -> dict[str, bytes]:

@@ -41,6 +41,8 @@ def fields_of(persona: Persona, defaults: bool = True) -> dict[str, Any]:
     values = persona.model_dump(mode="json", exclude_defaults=not defaults)
     if persona.avatar:
         values["avatar"] = persona.avatar.as_posix()
+    if persona.vrm:
+        values["vrm"] = persona.vrm.as_posix()
     if persona.sprites:
         values["sprites"] = {emotion: path.as_posix() for emotion, path in persona.sprites.items()}
     # The default language is not left out, as it would then be guessed.

@@ -32,6 +32,7 @@ class Summary(BaseModel):
     vitals: bool = False
     has_scenes: bool = False
     avatar: Path | None = None
+    vrm: Path | None = None
     sprites: dict[str, Path] = {}
     problem: str | None = None
     stamp: Stamp | None = None
@@ -49,6 +50,7 @@ def summarize(reading: Reading, stamp: Stamp | None) -> Summary:
         return Summary(id=reading.id, name=reading.id, problem=reading.problem, stamp=stamp)
     return Summary(
         **persona.model_dump(include={"id", "name", "aliases", "language", "voice", "vitals", "avatar", "sprites"}),
+        vrm=persona.vrm,
         description=_blurb(persona),
         has_scenes=persona.scenes is not None,
         problem=reading.problem,

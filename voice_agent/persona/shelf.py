@@ -155,4 +155,5 @@ class Shelf:
 
 def _located(persona: Persona, folder: Path) -> Persona:
     sprites = {emotion: folder / path for emotion, path in persona.sprites.items()}
-    return persona.model_copy(update={"avatar": persona.avatar and folder / persona.avatar, "sprites": sprites})
+    avatar, vrm = (path and folder / path for path in (persona.avatar, persona.vrm))
+    return persona.model_copy(update={"avatar": avatar, "vrm": vrm, "sprites": sprites})

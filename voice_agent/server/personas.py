@@ -17,9 +17,11 @@ from voice_agent.errors import VoiceAgentError
 from voice_agent.persona.cards import Container, Spec, export_card, import_card
 from voice_agent.persona.disk import file_inside
 from voice_agent.persona.editing import create_persona, delete_persona, update_persona
+from voice_agent.persona.faces import change_face
 from voice_agent.persona.ids import slug
 from voice_agent.persona.listing import describe_all, describe_fully
 from voice_agent.persona.model import PICTURE_TYPES
+from voice_agent.persona.vrm import check_size, check_vrm
 from voice_agent.server.context import TheApp
 
 router = APIRouter()
@@ -84,6 +86,27 @@ def avatar(id: str, app: TheApp) -> FileResponse:
 def sprite(id: str, emotion: str, app: TheApp) -> FileResponse:
     listing = app.personas.listing(id)
     return _picture(listing.folder, listing.summary.sprites.get(emotion), "That persona has no such sprite.")
+
+
+@router.get("/personas/{id}/vrm")
+def model(id: str, app: TheApp) -> FileResponse:
+    listing = app.personas.listing(id)
+    if listing.summary.vrm is None:
+        raise VoiceAgentError("That persona has no VRM model.", "not_found")
+    path = listing.folder / listing.summary.vrm
+    if not file_inside(listing.folder, path):
+        raise VoiceAgentError(f"There is no file {listing.summary.vrm} in the persona's folder.", "not_found")
+    check_size(path.stat().st_size)
+    check_vrm(path.read_bytes())
+    return FileResponse(path, media_type="model/gltf-binary")
+
+
+@router.put("/personas/{id}/face")
+async def put_face(id: str, request: Request, app: TheApp, emotion: str | None = None) -> dict[str, Any]:
+    if request.headers.get("content-type", "").lower().startswith("multipart/"):
+        raise VoiceAgentError("Send the file itself as the body, not as a form.", "bad_request")
+    changed = await asyncio.to_thread(change_face, app.personas, id, await request.body(), emotion)
+    return await asyncio.to_thread(_describe, app, changed)
 
 
 def _picture(folder: Path, path: Path | None, absent: str) -> FileResponse:

@@ -12,7 +12,7 @@ const NEEDS_NO_SPACE = /[\p{Script=Han}，、；：\s]$/u;
 const WORD = /\p{Script=Han}[\p{P}\s]*|[^\p{Script=Han}\s]+\s*|\s+/gu;
 
 export class Captions {
-  #line = byId("caption");
+  line = byId("caption");
   #said = byId("caption-said");
   #ahead = byId("caption-ahead");
   /** @type {TurnState} */
@@ -86,14 +86,14 @@ export class Captions {
   }
 
   #show() {
-    this.#line.classList.remove("faded");
+    this.line.classList.remove("faded");
     this.#fadeLater();
     this.#render();
   }
 
   #fadeLater() {
     clearTimeout(this.#fader);
-    if (this.#state === "idle") this.#fader = setTimeout(() => this.#line.classList.add("faded"), LINGER_MS);
+    if (this.#state === "idle") this.#fader = setTimeout(() => this.line.classList.add("faded"), LINGER_MS);
   }
 
   /**
@@ -114,10 +114,10 @@ export class Captions {
     const heard = clause ? this.#heard(clause) : 0;
     const said = clause ? this.#lead + clause.text.slice(0, heard) : this.#userText;
     const ahead = clause?.text.slice(heard) ?? "";
-    this.#line.classList.toggle("user", !clause);
+    this.line.classList.toggle("user", !clause);
     if (said === this.#said.textContent && ahead === this.#ahead.textContent) return;
     this.#said.textContent = said;
     this.#ahead.textContent = ahead;
-    this.#line.scrollTop += this.#said.getBoundingClientRect().bottom - this.#line.getBoundingClientRect().bottom + 2;
+    this.line.scrollTop += this.#said.getBoundingClientRect().bottom - this.line.getBoundingClientRect().bottom + 2;
   }
 }

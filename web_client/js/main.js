@@ -4,6 +4,8 @@ import { Failure, request } from "./api.js";
 import { setUpAppearance } from "./appearance.js";
 import { Call } from "./call.js";
 import { Chat } from "./chat.js";
+import { desktopShell, setUpDesktop } from "./companion/desktop.js";
+import { setUpPopOut } from "./companion/pop-out.js";
 import { setUpDock } from "./dock.js";
 import { byId } from "./dom.js";
 import { setUpDrop } from "./drop.js";
@@ -67,7 +69,8 @@ function render() {
 
 function showFace() {
   const emotion = life.status?.emotion ?? "calm";
-  if (cast.current) stage.setFace(cast.art(cast.current, emotion), emotion);
+  const { current } = cast;
+  if (current) stage.setFace((shown) => cast.art(current, shown), emotion);
 }
 
 /** Clear away what belonged to the persona before. */
@@ -190,6 +193,8 @@ microphone.addEventListener("change", () => {
 setUpDock(call, microphone);
 setUpSoundPanel(call, microphone, speaker);
 setUpPopups();
+if (desktopShell) void setUpDesktop({ stage, call, life, cast });
+else setUpPopOut({ stage, call, life });
 setUpScene(life);
 setUpCare(life, chat, report);
 setUpDrop({ sound: (file) => studio.take(file), cards: (files) => (memory.sheet.dialog.open ? memory.take(files[0]) : picker.take(files)) });

@@ -20,7 +20,7 @@ from voice_agent.persona.model import Persona
 VERSION = 1
 # What `read_persona` gives a card that has none of its own.
 NO_ID, NO_NAME = "_", "\ufffd"
-_NOT_CARRIED = ("id", "avatar", "sprites")  # pictures travel as assets
+_NOT_CARRIED = ("id", "avatar", "sprites", "vrm")  # pictures travel as assets, and a model not at all
 
 
 def read_persona(data: dict[str, Any]) -> tuple[Persona, list[str]]:

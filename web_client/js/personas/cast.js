@@ -9,8 +9,6 @@ export class Cast extends EventTarget {
   /** @type {Persona[]} */
   personas = [];
   #listings = 0;
-  /** @type {Map<string, number>} */
-  #edits = new Map();
 
   get current() {
     return this.personas.find(({ active }) => active);
@@ -37,21 +35,16 @@ export class Cast extends EventTarget {
     this.refresh().catch(() => {});
   }
 
-  /** @param {string} id of a persona that was saved or deleted */
-  edited(id) {
-    this.#edits.set(id, Date.now());
-    return this.refresh();
-  }
-
   /**
-   * The sprite for an emotion, or else the portrait. An edit changes its address, so that it is fetched again.
+   * The sprite for an emotion, or else the portrait. With no emotion it is for a list, which shows no model.
    * @param {Persona} persona
    * @param {string} [emotion]
    */
-  art({ id, avatar, sprites }, emotion) {
+  art({ avatar, sprites, vrm, face_revision }, emotion) {
     const sprite = emotion || !avatar ? (sprites[emotion ?? "calm"] ?? sprites.calm) : undefined;
-    const url = sprite ?? avatar;
-    return { url: url && this.#edits.has(id) ? `${url}?edited=${this.#edits.get(id)}` : url, sprite: sprite !== undefined };
+    /** @param {string | null} url */
+    const fresh = (url) => (url && face_revision ? `${url}?revision=${face_revision}` : url);
+    return { url: fresh(sprite ?? avatar), sprite: sprite !== undefined, vrm: emotion ? fresh(vrm) : null };
   }
 
   /** @param {Persona[]} personas */

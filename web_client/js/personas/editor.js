@@ -8,6 +8,7 @@ import { describe, noticeCard } from "../notices.js";
 import { Outcome } from "../outcome.js";
 import { confirmed, Sheet, submitButton } from "../sheet.js";
 import { listVoices, makeHeard } from "../voices/choice.js";
+import { faceTools, uploadFace } from "./face.js";
 import { record } from "./fields.js";
 import { describeScenes, sections } from "./sections.js";
 
@@ -82,8 +83,9 @@ export class Editor {
     const unfolded = [...body.querySelectorAll(".sections > details")].map((each) => each.hasAttribute("open"));
     const parts = sections(this.#voices).map(([key, schema]) => ({ key, form: record(schema, fields) }));
     this.#forms = parts.map(({ form }) => form);
+    const tools = faceTools((chosen, emotion) => this.#changeFace(chosen, emotion));
     const folds = [
-      ...parts.map(({ key, form }) => fold(key, ...form.elements)),
+      ...parts.map(({ key, form }) => fold(key, ...(key === "section.pictures" ? tools : []), ...form.elements)),
       fold("section.scenes", ...describeScenes(fields.scenes)),
       fold("section.export", hint("editor.exportHint"), exportLinks(id)),
     ];
@@ -115,17 +117,35 @@ export class Editor {
     const changes = this.#changes();
     if (!Object.keys(changes).length) return this.#outcome.say("settings.unchanged", {}, "");
     this.#saveButton.focus();
-    void this.#outcome.run("saving", async () => {
+    return this.#outcome.run("saving", async () => {
       // The answer redraws the form, which would drop anything typed meanwhile.
       this.sheet.body.inert = true;
       /** @type {Detailed} */
       const saved = await request("PUT", personaPath(this.#id), changes).finally(() => (this.sheet.body.inert = false));
       if (saved.id === this.#id) this.#show(saved);
       const heard = !changes.voice || (await makeHeard(changes.voice, saved.active));
-      await this.#cast.edited(saved.id);
+      await this.#cast.refresh();
       const voice = this.#voices.find(({ id }) => id === changes.voice)?.name ?? "";
       if (heard) this.#outcome.say("editor.saved");
       else this.#outcome.say("voices.outranked", { voice, name: saved.name }, "bad");
+    });
+  }
+
+  /**
+   * @param {File} file
+   * @param {string} emotion
+   */
+  async #changeFace(file, emotion) {
+    const id = this.#id;
+    // The answer redraws the form, so what has been typed is saved first.
+    if (Object.keys(this.#changes()).length && !(await this.#save())) return;
+    this.#saveButton.focus();
+    await this.#outcome.run("saving", async () => {
+      this.sheet.body.inert = true;
+      const saved = await uploadFace(id, file, emotion).finally(() => (this.sheet.body.inert = false));
+      if (id === this.#id) this.#show(saved);
+      await this.#cast.refresh();
+      this.#outcome.say("face.changed");
     });
   }
 
@@ -137,7 +157,7 @@ export class Editor {
     if (!(await confirmed(key, { name }))) return;
     await this.#outcome.run("saving", async () => {
       await request("DELETE", personaPath(id));
-      await this.#cast.edited(id);
+      await this.#cast.refresh();
       this.sheet.dialog.close();
     });
   }

@@ -43,7 +43,7 @@ export function sections(voices) {
     ["section.lines", schema({ greetings: paragraphs, examples: paragraphs })],
     ["section.lore", schema({ lore: LORE, lore_scan_depth: number, lore_budget: number, lore_recursive: flag })],
     ["section.goods", schema({ goods: GOODS })],
-    ["section.pictures", schema({ avatar: line, sprites: pairs(["emotions.which", emotion], ["field.file", line]) })],
+    ["section.pictures", schema({ avatar: line, sprites: pairs(["emotions.which", emotion], ["field.file", line]), vrm: line })],
     ["section.prompt", schema({ nickname: line, scenario: text, instructions: text, character_note: text, final_instructions: text, notes: text })],
   ];
 }
