@@ -40,6 +40,8 @@ async function send(method, path, body, accept, signal) {
   const response = await fetch(path, { method, headers, body: isFile ? body : JSON.stringify(body), cache: "no-store", signal }).catch(offline);
   if (response.ok) return response;
   const { code, detail } = await response.json().catch(() => ({}));
+  // The server then shows how to get in.
+  if (code === "unauthorized") location.reload();
   const unnamed = response.status === 413 ? "too_large" : "general";
   throw new Failure(code ?? unnamed, typeof detail === "string" ? detail : `HTTP ${response.status}`, response.status);
 }

@@ -1,8 +1,11 @@
-// One peer connection and its RTVI data channel. A lost connection is replaced, never repaired.
+// One connection and its RTVI messages: over WebRTC, or else a WebSocket. A lost connection is replaced, never repaired.
 
-import { Failure, request } from "./api.js";
+import { Failure } from "./api.js";
+import { PeerLink } from "./links/peer-link.js";
+import { SocketLink } from "./links/socket-link.js";
 
 /** @import { RtviMessage } from "./types.js" */
+/** @typedef {{opened: () => void, received: (text: string) => void, lost: () => void}} LinkEvents */
 
 const RTVI_VERSION = "2.1.0";
 const CONNECT_TIMEOUT_MS = 15_000;
@@ -10,12 +13,20 @@ const TICK_MS = 1000;
 // Counted in ticks, not by the clock, so that a tab whose timers are throttled does not drop a good link.
 const QUIET_TICKS_BEFORE_PROBE = 2;
 const QUIET_TICKS_BEFORE_DEAD = 8;
+// Once UDP has failed, later connections do not wait for it again for this long.
+const UDP_RETRY_MS = 600_000;
+const STOPS_THE_REPLY = ["interrupt", "correct", "regenerate", "send-text"];
+
+let udpFailedAt = -Infinity;
 
 export class Connection {
-  #peer = new RTCPeerConnection();
-  #audio = this.#peer.addTransceiver("audio", { direction: "sendrecv" });
-  #channel = this.#peer.createDataChannel("chat");
   #closing = new AbortController();
+  /** @type {(ready: boolean | Failure) => void} */
+  #settle = () => {};
+  #link = this.#linkBy("RTCPeerConnection" in window && Date.now() - udpFailedAt > UDP_RETRY_MS ? PeerLink : SocketLink);
+  #ready = false;
+  /** @type {MediaStreamTrack | null} */
+  #microphone = null;
   #ticker = 0;
   #quietTicks = 0;
   #nextId = 0;
@@ -28,15 +39,11 @@ export class Connection {
   /** @param {(message: RtviMessage) => void} onMessage */
   constructor(onMessage) {
     this.onMessage = onMessage;
-    this.#channel.onclose = () => this.close();
-    this.#peer.onconnectionstatechange = () => {
-      if (this.#peer.connectionState === "failed") this.close();
-    };
   }
 
-  /** The persona's voice. */
+  /** The persona's voice. It is another track once `open` has fallen back to the WebSocket. */
   get voice() {
-    return this.#audio.receiver.track;
+    return this.#link.voice;
   }
 
   /**
@@ -44,26 +51,18 @@ export class Connection {
    * @param {boolean} resume whether this carries on a call, which then needs no greeting
    */
   async open(resume) {
-    const deadline = setTimeout(() => this.close(), CONNECT_TIMEOUT_MS);
-    const ready = new Promise((resolve) => {
-      this.#channel.onmessage = ({ data }) => {
-        if (this.#receive(data) === "bot-ready") resolve(true);
-      };
-    });
-    this.#channel.onopen = () => {
-      this.#ticker = setInterval(() => this.#tick(), TICK_MS);
-      this.send("client-ready", { version: RTVI_VERSION, about: { library: "voice-agent" } });
-    };
     try {
-      // A closed peer connection leaves its promises pending for good, hence the race.
-      if ((await Promise.race([this.#negotiate(resume).then(() => ready), this.closed])) !== true) {
-        throw new Failure("no_route");
-      }
+      if (await this.#attempt(resume)) return;
+      if (this.#closing.signal.aborted || this.#link instanceof SocketLink) throw new Failure("no_route");
+      this.#link.close();
+      this.#link = this.#linkBy(SocketLink);
+      this.#link.setMicrophone(this.#microphone);
+      if (!(await this.#attempt(resume))) throw new Failure("no_route");
+      udpFailedAt = Date.now();
     } catch (error) {
+      udpFailedAt = -Infinity;
       this.close();
       throw error;
-    } finally {
-      clearTimeout(deadline);
     }
   }
 
@@ -73,79 +72,77 @@ export class Connection {
    */
   setMicrophone(track, enabled) {
     if (this.#closing.signal.aborted) return;
-    if (this.#audio.sender.track !== track) this.#audio.sender.replaceTrack(track).catch(() => this.close());
-    this.#write(JSON.stringify({ type: "signalling", message: { type: "trackStatus", receiver_index: 0, enabled } }));
+    this.#link.setMicrophone((this.#microphone = track));
+    this.#link.write(JSON.stringify({ type: "signalling", message: { type: "trackStatus", receiver_index: 0, enabled } }));
   }
 
   /**
    * @param {string} type
-   * @param {unknown} data
+   * @param {any} data
    * @returns {string} the message's id
    */
   send(type, data) {
     const id = String(++this.#nextId).padStart(8, "0");
-    this.#write(JSON.stringify({ label: "rtvi-ai", type, id, data }));
+    this.#link.write(JSON.stringify({ label: "rtvi-ai", type, id, data }));
+    if (STOPS_THE_REPLY.includes(data?.t ?? type)) this.#link.dropSound();
     return id;
   }
 
   close() {
     clearInterval(this.#ticker);
-    this.#channel.onmessage = null;
-    this.#peer.close();
     this.#closing.abort();
-  }
-
-  /** @param {boolean} resume */
-  async #negotiate(resume) {
-    const { signal } = this.#closing;
-    this.#peer.setConfiguration({ iceServers: await request("GET", "/api/ice-servers", undefined, signal) });
-    /** @type {RTCIceCandidate[]} */
-    const found = [];
-    let pcId = "";
-    const trickle = () => {
-      if (!pcId || !found.length) return;
-      const candidates = found.splice(0).map((each) => ({
-        candidate: each.candidate,
-        sdp_mid: each.sdpMid,
-        sdp_mline_index: each.sdpMLineIndex,
-      }));
-      // A lost candidate is not fatal: the server also learns our address from our connectivity checks.
-      request("PATCH", "/api/offer", { pc_id: pcId, candidates }, signal).catch(() => {});
-    };
-    this.#peer.onicecandidate = ({ candidate }) => {
-      if (candidate?.candidate) found.push(candidate);
-      trickle();
-    };
-    const offer = await this.#peer.createOffer();
-    await this.#peer.setLocalDescription(offer);
-    const body = { sdp: offer.sdp, type: offer.type, requestData: { resume } };
-    const answer = await request("POST", "/api/offer", body, signal);
-    await this.#peer.setRemoteDescription({ sdp: answer.sdp, type: answer.type });
-    pcId = answer.pc_id;
-    trickle();
+    this.#link.close();
+    this.#settle(false);
   }
 
   /**
-   * @param {string} text
-   * @returns {string} the message's type
+   * @param {typeof PeerLink | typeof SocketLink} Kind
+   * @returns {PeerLink | SocketLink}
    */
-  #receive(text) {
-    this.#quietTicks = 0;
-    const message = JSON.parse(text);
-    if (message.type === "signalling" && message.message?.type === "peerLeft") this.close();
-    else if (message.label === "rtvi-ai" && !this.#probes.delete(message.id)) this.onMessage(message);
-    return message.type;
+  #linkBy(Kind) {
+    const current = () => link === this.#link && !this.#closing.signal.aborted;
+    const link = new Kind({
+      opened: () => current() && this.send("client-ready", { version: RTVI_VERSION, about: { library: "voice-agent" } }),
+      received: (text) => current() && this.#receive(text),
+      lost: () => current() && (this.#ready ? this.close() : this.#settle(false)),
+    });
+    return link;
   }
 
-  #tick() {
-    this.#write(`ping: ${Date.now()}`);
-    this.#quietTicks += 1;
-    if (this.#quietTicks > QUIET_TICKS_BEFORE_DEAD) this.close();
-    else if (this.#quietTicks >= QUIET_TICKS_BEFORE_PROBE) this.#probes.add(this.send("client-message", { t: "ping" }));
+  /**
+   * Whether the link got as far as `bot-ready`. A refusal is thrown.
+   * @param {boolean} resume
+   */
+  async #attempt(resume) {
+    const deadline = setTimeout(() => this.#settle(false), CONNECT_TIMEOUT_MS);
+    // A closed peer connection leaves its promises pending for good, so `start` is not awaited.
+    const outcome = await new Promise((resolve, reject) => {
+      this.#settle = resolve;
+      this.#link.start(resume).catch(reject);
+    }).finally(() => clearTimeout(deadline));
+    if (outcome instanceof Failure) throw outcome;
+    return outcome;
   }
 
   /** @param {string} text */
-  #write(text) {
-    if (this.#channel.readyState === "open") this.#channel.send(text);
+  #receive(text) {
+    this.#quietTicks = 0;
+    const message = JSON.parse(text);
+    const { type, data } = message;
+    if (type === "signalling" && message.message?.type === "peerLeft") return this.close();
+    if (type === "error" && data.fatal) return this.#settle(new Failure(data.code, data.error, data.code === "not_ready" ? 503 : 400));
+    if (type === "user-started-speaking") this.#link.dropSound();
+    if (message.label === "rtvi-ai" && !this.#probes.delete(message.id)) this.onMessage(message);
+    if (type !== "bot-ready" || this.#ready) return;
+    this.#ready = true;
+    this.#ticker = setInterval(() => this.#tick(), TICK_MS);
+    this.#settle(true);
+  }
+
+  #tick() {
+    this.#link.write(`ping: ${Date.now()}`);
+    this.#quietTicks += 1;
+    if (this.#quietTicks > QUIET_TICKS_BEFORE_DEAD) this.close();
+    else if (this.#quietTicks >= QUIET_TICKS_BEFORE_PROBE) this.#probes.add(this.send("client-message", { t: "ping" }));
   }
 }

@@ -1,0 +1,43 @@
+// The household's part of the settings: the members for the owner, and signing out for a member.
+
+import { Failure, request } from "../api.js";
+import { button, group, hint } from "../controls.js";
+import { byId, make } from "../dom.js";
+import { word } from "../i18n.js";
+import { notify } from "../notices.js";
+import { confirmed } from "../sheet.js";
+import { whoAmI } from "./me.js";
+import { MembersSheet } from "./members.js";
+
+async function signOut() {
+  if (!(await confirmed("household.signOut"))) return;
+  try {
+    await request("POST", "/api/sign-out");
+    location.reload();
+  } catch (error) {
+    byId("settings", HTMLDialogElement).close();
+    notify(Failure.from(error).code);
+  }
+}
+
+export function setUpHousehold() {
+  const members = new MembersSheet();
+  const section = Object.assign(group("household.title"), { id: "household", hidden: true });
+  byId("settings-form").querySelector(".sheet-body")?.append(section);
+
+  /** @param {import("./me.js").Me} me */
+  function fill({ owner, user, local_certificate }) {
+    if (!section.hidden) return;
+    const action = owner ? button("household.manage", () => members.open()) : button("household.signOut", signOut);
+    section.append(owner ? hint("household.hint") : hint("household.you", { member: user }), make("div", "row", action));
+    if (local_certificate && location.protocol === "https:") {
+      const download = Object.assign(word(make("a", "link"), "household.certificate"), { href: "/api/certificate" });
+      section.append(make("div", "", download, hint("household.certificate.hint")));
+    }
+    section.hidden = false;
+  }
+
+  const ask = () => whoAmI().then(fill, () => {});
+  byId("open-settings").addEventListener("click", ask);
+  void ask();
+}
