@@ -24,6 +24,7 @@ OWNERS = {
     "lmstudio": "organization_owner",
 }
 OPENAI_FIELDS = {"model", "messages", "stream", "stream_options", "max_completion_tokens", "reasoning_effort"}
+OPENAI_FIELDS |= {"tools", "tool_choice"}
 THOUGHTS = ["Let", " me", " think", " about", " it", "."]
 
 
@@ -51,8 +52,19 @@ def chunk(finish=None, **delta):
     return {"id": "fake", "object": "chat.completion.chunk", "created": 0, "model": "fake", "choices": [choice]}
 
 
+def tool_call(name, arguments, whole=False):
+    """The steps of a call: whole as Ollama sends it, or with the name and the arguments in pieces."""
+    text = arguments if isinstance(arguments, str) else json.dumps(arguments, ensure_ascii=False)
+    parts = [{"name": name[:2]}, {"name": name[2:], "arguments": ""}, *({"arguments": each} for each in text)]
+    parts = [{"name": name, "arguments": text}] if whole else parts
+    return [chunk(tool_calls=[{"index": 0, "function": part}]) for part in parts]
+
+
 class FakeLlm:
-    """`thinks`: the model reasons unless switched off as its `flavour` wants. `context`: in words."""
+    """`thinks`: the model reasons unless switched off as its `flavour` wants. `context`: in words.
+
+    `no_tools` is the `Refusal` of a server that takes none.
+    """
 
     def __init__(self, replies=("Hello there.",), *, flavour="generic", models=("fake",), **options):
         self.replies = list(replies)
@@ -63,6 +75,7 @@ class FakeLlm:
         self.context = options.pop("context", None)
         self.prefix = options.pop("prefix", "/v1")
         self.port = options.pop("port", 0)
+        self.no_tools = options.pop("no_tools", None)
         assert not options, options
         self.requests = []  # bodies of chat requests
         self.headers = []  # of every request
@@ -137,6 +150,10 @@ class FakeLlm:
         return self._steps(body) if objection is None else objection
 
     def _objection(self, body):
+        if body.get("tools") == []:
+            return error(400, "`tools` must not be an empty array.")
+        if self.no_tools and "tools" in body:
+            return self.no_tools
         if self.flavour == "generic":
             return self._overflow(body)
         if self.flavour != "llama" and body["model"] not in self.models:

@@ -32,7 +32,7 @@ class Conversation:
         life: Life,
         guard: Guard,
         memory: LearningMemory,
-        toolbox: Toolbox | None = None,
+        toolbox: Toolbox,
     ) -> None:
         self.user = user
         self.log = log
@@ -42,8 +42,8 @@ class Conversation:
         self.memory = memory
         self.remembering = Remembering(memory, user, self._tell_of_memory)
         self.forgetting = Forgetting(memory, log, user)
-        self.skills = SkillDesk(toolbox or Toolbox(life._database))
-        self.prompter = Prompter(user, llm, log, self.remembering)
+        self.skills = SkillDesk(toolbox)
+        self.prompter = Prompter(user, llm, log, self.remembering, lambda: toolbox.tools(user))
         self.listeners: list[Listener] = []
         self.latest: Message | None = None
         self._reported: str | None = None
@@ -54,6 +54,7 @@ class Conversation:
 
     async def warm(self) -> None:
         self.memory.lull.stir()
+        await self.skills.toolbox.prepare()
         await asyncio.gather(self.prompter.warm(self.profile()), self.remembering.prepare(self.profile()))
 
     def new_message(self, role: Role, text: str) -> Message:

@@ -1,28 +1,23 @@
 """The persona pipeline: guard, skills, scene and mood, recall, prompt, model, guard. Every way of talking uses it."""
 
 import asyncio
-import random
 import uuid
 from collections.abc import AsyncGenerator, Awaitable, Callable, Sequence
 from contextlib import aclosing
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 from voice_agent.conversation.conversation import Conversation
 from voice_agent.conversation.events import StatusChanged
 from voice_agent.conversation.forgetting import Step
-from voice_agent.conversation.parroting import NoteFilter
+from voice_agent.conversation.phrasing import Phrasing
 from voice_agent.conversation.prompter import Material
 from voice_agent.conversation.skill_turn import SkillTurn
 from voice_agent.conversation.window import MOST_MESSAGES
 from voice_agent.errors import VoiceAgentError
-from voice_agent.guard import GuardContext
 from voice_agent.life import Moment, Status, describe_action, pace_of
-from voice_agent.life.tags import EmotionTags
-from voice_agent.llm import LlmError
-from voice_agent.memory import Recollection
-from voice_agent.persona.prompt import greetings
+from voice_agent.llm import ToolCall
 from voice_agent.storage.messages import Message
 
 MAX_MESSAGE_CHARACTERS = 4000
@@ -60,9 +55,8 @@ class Exchange:
         self._superseded = False
         self._new_words = reworded or not repeat
         self._forgetting: Step | None = None
-        self._recalled: Sequence[str] = ()
-        self._goes_on = False  # the model speaks after the script
-        self._tags = EmotionTags()
+        self._text = question.text if question else ""
+        self._phrasing = Phrasing(conversation, self._profile, self._take_effect)
         self._expressed: str | None = None
         self._writes: list[asyncio.Future[Any]] = []
         self._skills: SkillTurn | None = None
@@ -77,12 +71,12 @@ class Exchange:
 
     @cached_property
     def _deflection(self) -> str | None:
-        return self.conversation.guard.before(self.question.text, self._guard_context()) if self.question else None
+        return self._phrasing.deflection(self._text) if self._skills else None
 
     @property
     def emotion(self) -> str:
         """The model's own tag where it has given one, else the persona's state."""
-        return self._tags.emotion or (self.moment.emotion if self.moment else "calm")
+        return self._phrasing.emotion or (self.moment.emotion if self.moment else "calm")
 
     @property
     def pace(self) -> float:
@@ -90,67 +84,58 @@ class Exchange:
 
     async def words(self) -> AsyncGenerator[str, None]:
         with self.conversation.memory.lull.held():
-            async with aclosing(self._words()) as words:
-                async for chunk in words:
-                    yield chunk
+            last = ""
+            async with aclosing(self._parts()) as parts:
+                async for part in parts:
+                    gap = " " if last.isascii() and last.strip() else ""
+                    async with aclosing(part):
+                        async for chunk in part:
+                            yield gap + chunk
+                            gap, last = "", chunk[-1:]
 
-    async def _words(self) -> AsyncGenerator[str, None]:
-        conversation, profile, question = self.conversation, self._profile, self.question
-        context = self._guard_context()
-        text, without = question.text if question else "", self._without
-        material = None
-        if self.moment is None:
-            assert question and self._skills
-            if self._deflection:
-                yield self._deflection
-                return
-            if done := await self._skills.answer(lambda: self.on_waiting()):
-                felt = await conversation.life.consider(conversation.user, profile.persona, text, profile.language)
-                notes = (*felt.notes, *done.notes) if done.notes else ()
-                self.moment = replace(felt, script=done.line, notes=notes, refused=False, action=None)
-                self._goes_on = bool(done.notes)
-            elif step := await conversation.forgetting.consider(profile.persona, question, self.answer_id, without):
-                self._forgetting, self._felt, self.moment = step, True, Moment(script=step.script)
-            else:
-                self.moment, material = await asyncio.gather(
-                    conversation.life.consider(conversation.user, profile.persona, text, profile.language),
-                    conversation.prompter.look_up(profile, text, without),
-                )
-            self._take_effect()
+    async def _parts(self) -> AsyncGenerator[AsyncGenerator[str, None], None]:
+        """Each is read to its end before the next is made."""
+        if self._deflection:
+            yield _whole(self._deflection)
+            return
+        skills, phrasing = self._skills, self._phrasing
+        done = await skills.answer(self.on_waiting) if skills else None
+        material = await self._weigh(bool(done)) if self.moment is None else None
+        assert self.moment
         if self.moment.script:
-            # The persona's own lines are no recital, but the owner's blocked terms hold for them too.
-            guard = conversation.guard.after(replace(context, system_prompt=""))
-            yield guard.feed(self.moment.script) + guard.finish()
-            if not self._goes_on:
-                return
-            yield " "
-        material = material or await conversation.prompter.look_up(profile, text, without)
-        guard = conversation.guard.after(context)
-        answer = self._ask_model(text, self.moment.notes, material)
-        async with aclosing(answer):
-            async for chunk in answer:
-                passed = guard.feed(self._tags.feed(chunk))
-                self._take_effect()
-                if passed:
-                    yield passed
-                if guard.stopped:
-                    return
-        if rest := guard.feed(self._tags.finish()) + guard.finish():
-            yield rest
+            yield _whole(phrasing.script(self.moment.script))
+            return
+        if skills is None:
+            yield phrasing.model(self._text, self.moment.notes, await self._look_up())
+        elif done is None or skills.leaves_rest:
+            if done:
+                yield _whole(phrasing.script(done.line))
+            material, claims, calls = material or await self._look_up(), skills.claim_filter(), list[ToolCall]()
+            notes = [*self.moment.notes, *skills.notes(), *claims.notes(bool(self.conversation.prompter.tools()[0]))]
+            yield phrasing.model(self._text, notes, material, claims, calls)
+            done = await skills.answer_call(calls, self.on_waiting) if calls else None
+        if done and done.line:
+            yield _whole(phrasing.script(done.line))
+        if done and done.notes:
+            # Here the model may call no tool, so there is no loop.
+            yield phrasing.model(self._text, done.notes, material or await self._look_up())
 
-    async def _ask_model(self, text: str, notes: Sequence[str], material: Material) -> AsyncGenerator[str, None]:
-        """One that only repeats its memories is asked once more, without them."""
-        for each in [material, replace(material, recalled=Recollection())][: 1 + bool(material.recalled.lines)]:
-            self._recalled, echoes = each.recalled.matched, NoteFilter()
-            async with aclosing(self.conversation.prompter.answer(self._profile, text, notes, each)) as answer:
-                async for chunk in answer:
-                    yield echoes.feed(chunk)
-                    if echoes.lost:
-                        break
-            yield echoes.finish()
-            if echoes.spoke or not echoes.dropped:
-                return
-        raise LlmError("The language model only repeated its notes; ask again or choose another.", "llm_empty")
+    async def _weigh(self, answered: bool) -> Material | None:
+        """Find what the persona makes of the words. If a skill has `answered`, they are no care action as well."""
+        conversation, persona, material = self.conversation, self._profile.persona, None
+        assert self.question
+        feel = partial(conversation.life.consider, conversation.user, persona, self._text, self._profile.language)
+        if answered:
+            self.moment = replace(await feel(), script=None, refused=False, action=None)
+        elif step := await conversation.forgetting.consider(persona, self.question, self.answer_id, self._without):
+            self._forgetting, self._felt, self.moment = step, True, Moment(script=step.script)
+        else:
+            self.moment, material = await asyncio.gather(feel(), self._look_up())
+        self._take_effect()
+        return material
+
+    async def _look_up(self) -> Material:
+        return await self.conversation.prompter.look_up(self._profile, self._text, self._without)
 
     def commit(self, skills: bool = True) -> None:
         """Store the user's message and let it have its effects. Old answers to it stay until there is a new one.
@@ -178,8 +163,10 @@ class Exchange:
         if answer != self.answer:
             self.answer = answer
             self._save(answer, supersede=True)
-        if self._committed and self._recalled:
-            owner, ids, self._recalled = (self.conversation.user, self._profile.persona.id), self._recalled, ()
+        if self._skills:
+            self._skills.heard()
+        if self._committed and (ids := self._phrasing.recalled):
+            owner, self._phrasing.recalled = (self.conversation.user, self._profile.persona.id), ()
             self._remember("uses", self.conversation.memory.note_recalled(*owner, answer.id, ids))
 
     async def stored(self) -> None:
@@ -205,7 +192,7 @@ class Exchange:
         if not self._felt:
             self._felt = True
             self._announce(life.commit(user, persona, self.moment))
-        if (tag := self._tags.emotion) and tag != self._expressed:
+        if (tag := self._phrasing.emotion) and tag != self._expressed:
             self._expressed = tag
             self._announce(life.express(user, persona, tag))
 
@@ -226,17 +213,9 @@ class Exchange:
 
         self._writes.append(asyncio.create_task(announce()))
 
-    def _guard_context(self) -> GuardContext:
-        profile, persona = self._profile, self._profile.persona
-        goods = (f"{good.name} {good.description}" for good in persona.goods)
-        return GuardContext(
-            persona_name=persona.name,
-            language=profile.language,
-            system_prompt=self.conversation.prompter.head(profile),
-            blocked_terms=profile.blocked_terms,
-            deflections=persona.deflections,
-            quotable=(*persona.catchphrases, *persona.examples, *persona.greetings, *goods),
-        )
+
+async def _whole(line: str) -> AsyncGenerator[str, None]:
+    yield line
 
 
 def ask(conversation: Conversation, text: str) -> Exchange:
@@ -269,11 +248,3 @@ async def act(conversation: Conversation, action: str) -> Exchange:
         raise VoiceAgentError(moment.script or f"{action} is not possible now.", "conflict")
     deed = describe_action(action, profile.persona.name, profile.usual_language)
     return Exchange(conversation, conversation.new_message("user", deed), moment)
-
-
-def greet(conversation: Conversation) -> Exchange | None:
-    profile, latest = conversation.profile(), conversation.latest
-    lines = greetings(profile.persona, profile.language, profile.user_name)
-    # The first line is the introduction.
-    fresh = [line for line in lines[1:] if latest and line != latest.text]
-    return Exchange(conversation, None, Moment(script=random.choice(fresh or lines[:1]))) if lines else None

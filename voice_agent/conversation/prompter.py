@@ -1,6 +1,7 @@
 """Fitting the persona, the history and the moment's notes into the model's context, and asking it."""
 
 import asyncio
+import json
 from collections.abc import AsyncGenerator, Awaitable, Callable, Sequence
 from contextlib import aclosing
 from dataclasses import dataclass, field
@@ -9,7 +10,7 @@ from voice_agent.conversation.profile import Profile
 from voice_agent.conversation.remembering import Remembering
 from voice_agent.conversation.window import MOST_MESSAGES, Window
 from voice_agent.language import estimate_tokens
-from voice_agent.llm import ChatMessage, ContextOverflow, LanguageModel
+from voice_agent.llm import ChatMessage, ContextOverflow, LanguageModel, Tool, ToolCall
 from voice_agent.memory import Recollection
 from voice_agent.persona.model import Persona
 from voice_agent.persona.prompt import lore, system_prompt, user_text, with_context
@@ -29,6 +30,9 @@ MEMORY_TOKENS = 100
 _MOMENT_TOKENS = 40
 # Memories are short, so the brackets round each take a good part of their share.
 _UNWRAPPED = 0.8
+# The tools' share of a context whose size is known, and their most. Those that do not fit are left to their rules.
+TOOLS_SHARE, TOOLS_TOKENS = 0.3, 6000
+_MOST_TOOLS = 128  # OpenAI's limit
 # Kept free for the last message, so that the history's share does not move with its length.
 _TAIL_SHARE = 0.15
 
@@ -47,11 +51,19 @@ class Material:
 
 
 class Prompter:
-    def __init__(self, user: str, llm: LanguageModel, log: MessageLog, remembering: Remembering) -> None:
+    def __init__(
+        self,
+        user: str,
+        llm: LanguageModel,
+        log: MessageLog,
+        remembering: Remembering,
+        tools: Callable[[], Sequence[Tool]],
+    ) -> None:
         self.informants: list[Informant] = []
         self._user = user
         self._remembering = remembering
         self._llm = llm
+        self._tools = tools
         self._log = log
         self._window = Window()
         self._overflowed: tuple[str, int] | None = None  # a model, and the prompt size that it was found to need
@@ -59,6 +71,19 @@ class Prompter:
     def head(self, profile: Profile) -> str:
         budget = min(HEAD_TOKENS, round(self._room * HEAD_SHARE))
         return system_prompt(profile.persona, profile.language, profile.user_name, budget)
+
+    def tools(self) -> tuple[tuple[Tool, ...], int]:
+        """Those that the model is offered, and the tokens that they take from the history."""
+        # A server that does not tell its size is assumed to be small, but says so if the tools are too much for it.
+        bounded = self._llm.context_tokens or (self._overflowed and self._overflowed[0] == self._llm.description)
+        budget = min(TOOLS_TOKENS, round(self._room * TOOLS_SHARE)) if bounded else TOOLS_TOKENS
+        fitted, spent = [], 0
+        for tool in self._tools() if self._llm.takes_tools else ():
+            cost = estimate_tokens(json.dumps(tool.as_json(), ensure_ascii=False))
+            if spent + cost <= budget and len(fitted) < _MOST_TOOLS:
+                fitted.append(tool)
+                spent += cost
+        return tuple(fitted), spent if bounded else 0
 
     async def warm(self, profile: Profile) -> None:
         """Have the model read what the next prompt will start with."""
@@ -83,20 +108,21 @@ class Prompter:
         return Material(stored, entries, await self._remembering.recall(profile, text, {*seen, *without}, left))
 
     async def answer(
-        self, profile: Profile, text: str, notes: Sequence[str], material: Material
+        self, profile: Profile, text: str, notes: Sequence[str], material: Material, calls: list[ToolCall] | None = None
     ) -> AsyncGenerator[str, None]:
-        """The model's words, as they come."""
-        overflowed_before, refusal, refused = self._overflowed, None, 0
+        """The model's words, as they come. It may call tools only if there is a list for its `calls`."""
+        overflowed_before, refusal, refused = self._overflowed, None, (0, 0)
         while True:
             prompt = self._prompt(profile, text, notes, material)
             size = sum(estimate_tokens(message.content) for message in prompt)
-            if refusal and size >= refused:
+            offered = len(prompt[0].tools)
+            if refusal and size >= refused[0] and offered >= refused[1]:
                 # Nothing is left to trim, so this one message is to blame, and later turns get their history back.
                 self._overflowed, self._window = overflowed_before, Window()
                 raise refusal
             answering = False
             try:
-                async with aclosing(self._llm.stream(prompt, max_tokens=REPLY_TOKENS)) as stream:
+                async with aclosing(self._llm.stream(prompt, max_tokens=REPLY_TOKENS, calls=calls)) as stream:
                     async for chunk in stream:
                         answering = True
                         yield chunk
@@ -104,7 +130,7 @@ class Prompter:
             except ContextOverflow as error:
                 if answering:
                     raise
-                refusal, refused = error, size
+                refusal, refused = error, (size, offered)
                 self._overflowed = (self._llm.description, min(size, self._room) * 3 // 4)
 
     @property
@@ -120,10 +146,10 @@ class Prompter:
             ChatMessage(each.role, user_text(each.heard_text) if each.role == "user" else each.heard_text)
             for each in self._working_context(profile, material.history, tail)
         ]
-        return [ChatMessage("system", self.head(profile)), *history, ChatMessage("user", tail)]
+        return [ChatMessage("system", self.head(profile), self.tools()[0]), *history, ChatMessage("user", tail)]
 
     def _working_context(self, profile: Profile, stored: Sequence[Message], tail: str) -> Sequence[Message]:
-        kept_free = max(estimate_tokens(tail), round(self._room * _TAIL_SHARE))
+        kept_free = max(estimate_tokens(tail), round(self._room * _TAIL_SHARE)) + self.tools()[1]
         return self._window.select(stored, self._room - estimate_tokens(self.head(profile)) - kept_free)
 
     def _notes_budget(self) -> int:

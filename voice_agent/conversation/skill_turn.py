@@ -8,7 +8,10 @@ from typing import TYPE_CHECKING
 
 from voice_agent.conversation.forget_words import request_in
 from voice_agent.conversation.profile import Profile
+from voice_agent.language import join_text
+from voice_agent.llm import ToolCall
 from voice_agent.skills.api import Act, Answer, Ask, Request, Skill, SkillError
+from voice_agent.skills.claims import ClaimFilter
 from voice_agent.skills.runner import as_stored, same, within_limits
 from voice_agent.skills.toolbox import Choice, Toolbox
 from voice_agent.skills.words import answer_in, calls_off
@@ -20,6 +23,7 @@ if TYPE_CHECKING:
 
 # A later reply is likelier to be about something else.
 QUESTION_LASTS = timedelta(minutes=5)
+_TURNS_REMEMBERED = 2  # for this long, "I'll remind you" may be about what a skill did
 _QUESTIONS_KEPT = 4  # an answered one is needed again if its answer is corrected
 
 
@@ -46,6 +50,8 @@ class SkillDesk:
         self.toolbox = toolbox
         self.asked: dict[str, Step] = {}  # by the id of the message that asked
         self.latest: asyncio.Task[Answer | None] | None = None
+        self.since_skill = _TURNS_REMEMBERED  # committed turns
+        self.untold: tuple[str, str] | None = None  # an action's result that nobody has heard, and its message's id
 
     def note_question(self, id: str, step: Step) -> None:
         self.asked = dict([*self.asked.items(), (id, step)][-_QUESTIONS_KEPT:])
@@ -64,6 +70,7 @@ class SkillTurn:
     ) -> None:
         """`before` is what the message read as, if it has been answered before. `barred` asks the guard."""
         self.skill: str | None = None
+        self.leaves_rest = False  # it only took back an earlier effect, and the model is to answer the words
         self._conversation = conversation
         self._desk = conversation.skills
         self._toolbox = self._desk.toolbox
@@ -76,6 +83,8 @@ class SkillTurn:
         self._before = before
         self._barred = barred
         self._previous = self._desk.latest
+        self._untold = self._desk.untold
+        self._just_acted = self._desk.since_skill < _TURNS_REMEMBERED
         self._deciding = asyncio.Lock()
         self._decided = False
         self._step: Step | None = None
@@ -85,6 +94,8 @@ class SkillTurn:
 
     def commit(self) -> None:
         self._committed.set()
+        self._desk.since_skill += 1
+        self._desk.untold = None
         self._start()
 
     async def answer(self, on_waiting: Callable[[], None]) -> Answer | None:
@@ -98,6 +109,37 @@ class SkillTurn:
             await self._committed.wait()
         assert self._outcome
         return await asyncio.shield(self._outcome)
+
+    async def answer_call(self, calls: Sequence[ToolCall], on_waiting: Callable[[], None]) -> Answer:
+        """What comes of the model's tool calls. Only the first is followed."""
+        request, choice = self._request, await self._toolbox.called(calls[0])
+        step = await self._consider(choice, request, (self._said.id,)) if choice else None
+        if step is None:
+            return Answer(
+                request.pick("I couldn't work out how to do that, so I haven't.", "我没弄明白该怎么办，所以没有办。")
+            )
+        if self._outcome:
+            await asyncio.wait([self._outcome])
+        self._step, self._stale, self.skill = step, None, step.skill.name
+        if self._committed.is_set():
+            self._start()
+        answer = await self.answer(on_waiting) or Answer()
+        if step.question or all(call == calls[0] for call in calls):
+            return answer
+        rest = request.pick(
+            " I do one thing at a time, so ask me again for the rest.", "我一次只能办一件事，剩下的请再说一遍。"
+        )
+        return replace(answer, line=(answer.line + rest).strip())
+
+    def claim_filter(self) -> ClaimFilter:
+        return ClaimFilter(self._request, self._toolbox.config().enabled, self._just_acted)
+
+    def notes(self) -> list[str]:
+        return [f"You were cut off before you could say: {self._untold[0]}"] if self._untold else []
+
+    def heard(self) -> None:
+        if self._desk.untold and self._desk.untold[1] == self._answer_id:
+            self._desk.untold = None
 
     def _start(self) -> None:
         self._outcome = self._desk.latest = self._toolbox.runner.spawn(self._settle())
@@ -118,20 +160,25 @@ class SkillTurn:
                     return Answer(kept.strip())
                 step = replace(step, act=replace(step.act, confirm=kept + pick("Do this as well?", "这件也要办吗？")))
         if step is None:
+            self.leaves_rest = bool(undone) and not calls_off(self._said.text.removeprefix(self._before or ""))
             return undone
+        self._desk.since_skill = 0
+        answer = step.answer or Answer(step.question)
         if step.question:
             self._desk.note_question(self._answer_id, step)
-            return Answer(step.question)
-        if step.act is None:
-            return step.answer
-        try:
-            return await runner.act(step.skill, step.request, step.act.arguments, step.sources)
-        except SkillError as error:
-            return Answer(str(error))
+        elif step.act:
+            try:
+                # The new result says all that needs saying of the one that it replaces.
+                answer, undone = await runner.act(step.skill, step.request, step.act.arguments, step.sources), None
+            except SkillError as error:
+                answer = Answer(str(error))
+            self._desk.untold = (answer.line, self._answer_id) if answer.line else None
+        return replace(answer, line=join_text([undone.line, answer.line])) if undone else answer
 
     async def _decide(self) -> None:
         async with self._deciding:
             if not self._decided:
+                await self._toolbox.prepare()
                 if self._toolbox.config().enabled and not self._barred():
                     self._step = await self._after_earlier(await self._read())
                 self._decided, self.skill = True, self._step.skill.name if self._step else None
@@ -169,10 +216,10 @@ class SkillTurn:
                 act = None if refusal else Act(waiting.act.arguments)
                 return Step(waiting.skill, request, sources, refusal, act=act)
         asked = Choice(waiting.skill, waiting.ask.arguments) if waiting and waiting.ask else None
-        choice = self._toolbox.choose(request, None if request_in(request.text) else asked)
-        if choice is None:
-            return None
-        return await self._consider(choice, request, sources if choice.follows else (self._said.id,))
+        for choice in self._toolbox.choices(request, None if asked and request_in(request.text) else asked):
+            if step := await self._consider(choice, request, sources if choice.follows else (self._said.id,)):
+                return step
+        return None
 
     async def _waiting(self) -> Step | None:
         """The question that was the last thing said, if any."""

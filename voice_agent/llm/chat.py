@@ -1,9 +1,10 @@
 """One model's replies: the visible text, the retries that are worth a turn's time, and what they teach."""
 
 import asyncio
-from collections.abc import AsyncGenerator
+from collections.abc import AsyncGenerator, Sequence
 from contextlib import aclosing
 from dataclasses import replace
+from typing import Any
 
 from voice_agent.llm import errors
 from voice_agent.llm.config import Deadlines
@@ -11,6 +12,7 @@ from voice_agent.llm.connection import Connection, Rejected
 from voice_agent.llm.dialect import Dialect
 from voice_agent.llm.errors import ContextOverflow, LlmError
 from voice_agent.llm.thinking import ThinkFilter
+from voice_agent.llm.tools import CallPiece, Tool, ToolCall, assemble
 
 RETRY_SECONDS = 0.2
 PASSING_FAULTS = ("llm_unreachable", "llm_busy", "llm_failed", "llm_empty")
@@ -34,26 +36,52 @@ class Chat:
         self._dialect = dialect
         self._deadlines = deadlines
 
+    @property
+    def takes_tools(self) -> bool:
+        return self._dialect.takes_tools
+
     def measured(self, speed: float | None) -> None:
         if speed:
             before = self.prompt_speed or speed
             self.prompt_speed = before + SMOOTHING * (speed - before)
 
-    async def stream(self, messages: list[dict[str, str]], max_tokens: int) -> AsyncGenerator[str, None]:
+    async def stream(
+        self,
+        messages: list[dict[str, str]],
+        max_tokens: int,
+        tools: Sequence[Tool] = (),
+        calls: list[ToolCall] | None = None,
+    ) -> AsyncGenerator[str, None]:
         roots, dialect, retried, spoke = self._roots, self._dialect, False, False
         while True:
+            body: dict[str, Any] = {"messages": messages, **dialect.fields(max_tokens)}
+            if tools and dialect.takes_tools:
+                body["tools"] = [tool.as_json() for tool in tools]
+                body |= {"tool_choice": "none"} if calls is None else {}
             try:
-                async with aclosing(self._attempt(roots[0], dialect, messages, max_tokens)) as texts:
-                    async for text in texts:
+                async with aclosing(self._attempt(roots[0], dialect, body)) as outputs:
+                    async for output in outputs:
+                        if isinstance(output, ToolCall) and calls is None:
+                            continue
                         if not spoke:  # only a correction that worked is kept
                             spoke, self._roots = True, roots[:1]
                             self._dialect = replace(dialect, preopened=self._dialect.preopened)
-                        yield text
+                        if isinstance(output, str):
+                            yield output
+                        elif calls is not None:
+                            calls.append(output)
+                if not spoke:  # Ollama has no tool_choice
+                    tools = ()
+                    continue
                 return
             except Rejected as rejection:
                 failure = self._explained(rejection)
                 if spoke:
                     raise failure from None
+                refused = "tools" in body and failure.code in ("llm_failed", "llm_model", "llm_unreachable")
+                if refused and (corrected := dialect.without_tools(rejection.complaint)):
+                    dialect = corrected
+                    continue
                 if failure.code == "llm_unreachable" and roots[1:]:
                     roots = roots[1:]
                     continue
@@ -73,18 +101,18 @@ class Chat:
             retried = True
             await asyncio.sleep(RETRY_SECONDS)
 
-    async def _attempt(
-        self, root: str, dialect: Dialect, messages: list[dict[str, str]], max_tokens: int
-    ) -> AsyncGenerator[str, None]:
+    async def _attempt(self, root: str, dialect: Dialect, body: dict[str, Any]) -> AsyncGenerator[str | ToolCall, None]:
         address = self._connection.address
-        body = {"model": self.model, "messages": messages, "stream": True, **dialect.fields(max_tokens)}
+        body = {"model": self.model, "stream": True, **body}
         events = self._connection.events(address.url(root, "/chat/completions"), body, self._deadlines)
         thoughts = ThinkFilter(self._dialect.preopened)
+        pieces: list[CallPiece] = []
         finish, wrote, spoke = None, False, False
         async with aclosing(events):
             async for event in events:
                 self.measured(event.prompt_speed)
                 finish = finish or event.finish
+                pieces += event.calls if "tools" in body else ()
                 wrote |= bool(event.text or event.reasoning)
                 if event.reasoning:  # this server takes the thoughts out itself
                     thoughts.holding = False
@@ -102,6 +130,9 @@ class Chat:
             yield text
         if finish in ("error", "abort", "insufficient_system_resource"):
             raise errors.broke_off(address.label)
+        for call in assemble(pieces):
+            spoke = True
+            yield call
         if spoke:
             return
         if dialect.vendor == "lmstudio" and not wrote:  # its only sign of an overflow

@@ -100,7 +100,7 @@ class Connection:
                     yield event
                     if event.finish:
                         finished, deadline = True, now() + TAIL_SECONDS
-                    elif event.text or event.reasoning:
+                    elif event.text or event.reasoning or event.calls:
                         deadline = now() + deadlines.stall
                     elif event.reading:
                         deadline = now() + deadlines.first_token

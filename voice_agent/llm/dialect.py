@@ -23,6 +23,8 @@ TEMPERATURE = 0.7
 THINKING_TOKENS = 2048
 # Families whose templates open the think block.
 PREOPENING = re.compile(r"\b(r1|qwq|thinking)\b", re.IGNORECASE)
+_REFUSALS = (400, 404, 422, 500, 501)
+_ABOUT_TOOLS = re.compile(r"tool|function|jinja", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,7 @@ class Dialect:
     limit_renamed: bool = False
     thinks: bool = False
     preopened: bool = False
+    takes_tools: bool = True
 
     @classmethod
     def guess(cls, host: str, owner: str, model: str) -> "Dialect":
@@ -59,6 +62,12 @@ class Dialect:
                 other = "max_completion_tokens" if self.limit_name == "max_tokens" else "max_tokens"
                 return replace(self, limit_name=other, limit_renamed=True)
         return replace(self, options={}) if self.options else None
+
+    def without_tools(self, complaint: Complaint) -> "Dialect | None":
+        """For a request that had tools, if they are named as the trouble or nothing else is left to give up."""
+        named = _ABOUT_TOOLS.search(f"{complaint.param} {complaint.message}")
+        suspect = complaint.status in (400, 422) and not self.corrected(complaint)
+        return replace(self, takes_tools=False) if suspect or (named and complaint.status in _REFUSALS) else None
 
     def _without(self, name: str, message: str) -> dict[str, Any]:
         options = {key: value for key, value in self.options.items() if key != name}

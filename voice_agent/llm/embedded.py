@@ -14,7 +14,8 @@ from voice_agent.llm.connection import Connection, Rejected
 from voice_agent.llm.dialect import TEMPERATURE, Dialect
 from voice_agent.llm.errors import LlmError
 from voice_agent.llm.llama_process import LlamaProcess
-from voice_agent.llm.messages import ChatMessage, alternate
+from voice_agent.llm.messages import ChatMessage, alternate, tools_of
+from voice_agent.llm.tools import ToolCall
 from voice_agent.model_store import ChatModel, ModelStore
 
 # Seconds before each restart in a row. After the last, only a turn starts the server again.
@@ -75,13 +76,17 @@ class EmbeddedEngine:
         if self._running:
             await _stop(self._running)
 
-    async def stream(self, messages: Sequence[ChatMessage], max_tokens: int) -> AsyncGenerator[str, None]:
+    async def stream(
+        self, messages: Sequence[ChatMessage], max_tokens: int, calls: list[ToolCall] | None = None
+    ) -> AsyncGenerator[str, None]:
         self._stop_warming()  # what it has read stays in the cache
         spoke = False
         for last_try in (False, True):
             running = await self._ready()
             try:
-                async with aclosing(running.chat.stream(alternate(messages), max_tokens)) as texts:
+                async with aclosing(
+                    running.chat.stream(alternate(messages), max_tokens, tools_of(messages), calls)
+                ) as texts:
                     async for text in texts:
                         spoke = True
                         yield text
@@ -126,7 +131,8 @@ class EmbeddedEngine:
         connection, url = running.connection, running.connection.address.url
         unfinished = not messages or messages[-1].role != "user"
         shaped = alternate([*messages, ChatMessage("user", NEXT_WORDS)] if unfinished else messages)
-        body = {"messages": shaped, **NO_THINKING}
+        tools = [tool.as_json() for tool in tools_of(messages) if running.chat.takes_tools]
+        body = {"messages": shaped, **NO_THINKING, **({"tools": tools} if tools else {})}
         match await connection.call(url("", "/apply-template"), body, self._deadlines.stall):
             case {"prompt": str(prompt)}:
                 request = {"prompt": prompt.partition(NEXT_WORDS)[0], "n_predict": 0, "stream": True, **PROGRESS}

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from voice_agent.llm.errors import Complaint
+from voice_agent.llm.tools import CallPiece
 
 # Fewer new tokens than this measure the overhead of a request, not the speed of reading.
 TIMED_TOKENS = 16
@@ -14,6 +15,7 @@ TIMED_TOKENS = 16
 @dataclass(frozen=True)
 class Event:
     text: str = ""
+    calls: tuple[CallPiece, ...] = ()
     reasoning: bool = False
     reading: bool = False  # llama.cpp has got further through the prompt
     finish: str | None = None
@@ -63,10 +65,21 @@ def read_event(payload: object) -> Event:
     finish = choice.get("finish_reason") or (body.get("stop") is True and "stop")  # llama.cpp's own /completion
     return Event(
         text=content if isinstance(content, str) else "",
+        calls=tuple(map(_call_piece, calls)) if isinstance(calls := delta.get("tool_calls"), list) else (),
         reasoning=bool(delta.get("reasoning_content") or delta.get("reasoning")),
         reading="prompt_progress" in body,
         finish=str(finish) if finish else None,
         prompt_speed=_prompt_speed(_mapping(body.get("timings"))),
+    )
+
+
+def _call_piece(call: object) -> CallPiece:
+    index, function = _mapping(call).get("index"), _mapping(_mapping(call).get("function"))
+    arguments = function.get("arguments") or ""
+    return CallPiece(
+        index if isinstance(index, int) else None,
+        str(function.get("name") or ""),
+        arguments if isinstance(arguments, str) else json.dumps(arguments),
     )
 
 

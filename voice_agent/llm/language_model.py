@@ -12,6 +12,7 @@ from voice_agent.llm import errors
 from voice_agent.llm.config import Deadlines, LlmConfig
 from voice_agent.llm.errors import LlmError
 from voice_agent.llm.messages import ChatMessage
+from voice_agent.llm.tools import ToolCall
 from voice_agent.model_store import ModelError, ModelStore
 
 if TYPE_CHECKING:
@@ -48,6 +49,11 @@ class LanguageModel:
     def prompt_tokens_per_second(self) -> float | None:
         return self._engine.chat.prompt_speed if self._engine and self._engine.chat else None
 
+    @property
+    def takes_tools(self) -> bool:
+        """True until the server has refused them."""
+        return self._engine.chat.takes_tools if self._engine and self._engine.chat else True
+
     async def start(self) -> None:
         """Raises `ModelError` or `LlmError`. A URL is checked for its form only; nothing is sent to it."""
         if self._engine is None:
@@ -70,15 +76,20 @@ class LanguageModel:
         self._replace(None)
         await asyncio.gather(*self._switches, *self._retiring, return_exceptions=True)
 
-    async def stream(self, messages: Sequence[ChatMessage], *, max_tokens: int) -> AsyncGenerator[str, None]:
-        """The reply's visible text, in non-empty pieces. Closing the generator closes the connection."""
+    async def stream(
+        self, messages: Sequence[ChatMessage], *, max_tokens: int, calls: list[ToolCall] | None = None
+    ) -> AsyncGenerator[str, None]:
+        """The reply's visible text, in non-empty pieces. Closing the generator closes the connection.
+
+        The model's tool calls are added to `calls` at the end. Without that list, it may not call any.
+        """
         try:
             await self.start()
         except ModelError as error:
             raise LlmError(str(error), "llm_model") from error
         if self._engine is None:
             raise errors.stopped()
-        async with aclosing(self._engine.stream(messages, max_tokens)) as texts:
+        async with aclosing(self._engine.stream(messages, max_tokens, calls)) as texts:
             async for text in texts:
                 yield text
 

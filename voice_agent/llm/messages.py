@@ -4,6 +4,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
+from voice_agent.llm.tools import Tool
+
 # Stands for a user who said nothing. It is in no language, so it does not sway the reply's.
 SILENCE = "..."
 
@@ -12,6 +14,11 @@ SILENCE = "..."
 class ChatMessage:
     role: Literal["system", "user", "assistant"]
     content: str
+    tools: tuple[Tool, ...] = ()  # with the system message, since templates put them in the prompt's head
+
+
+def tools_of(messages: Iterable[ChatMessage]) -> list[Tool]:
+    return [tool for message in messages for tool in message.tools]
 
 
 def alternate(messages: Iterable[ChatMessage]) -> list[dict[str, str]]:

@@ -13,7 +13,8 @@ from voice_agent.llm.config import HOSTED, LOCAL, Deadlines, LlmConfig
 from voice_agent.llm.connection import Connection, Rejected
 from voice_agent.llm.dialect import Dialect
 from voice_agent.llm.errors import LlmError
-from voice_agent.llm.messages import ChatMessage, alternate
+from voice_agent.llm.messages import ChatMessage, alternate, tools_of
+from voice_agent.llm.tools import ToolCall
 
 LIST_SECONDS = 8
 NOT_FOR_CHAT = re.compile(
@@ -53,10 +54,12 @@ class RemoteEngine:
         if self._connection:
             await self._connection.close()
 
-    async def stream(self, messages: Sequence[ChatMessage], max_tokens: int) -> AsyncGenerator[str, None]:
+    async def stream(
+        self, messages: Sequence[ChatMessage], max_tokens: int, calls: list[ToolCall] | None = None
+    ) -> AsyncGenerator[str, None]:
         chat = self.chat or await self.discover()
         try:
-            async with aclosing(chat.stream(alternate(messages), max_tokens)) as texts:
+            async with aclosing(chat.stream(alternate(messages), max_tokens, tools_of(messages), calls)) as texts:
                 async for text in texts:
                     yield text
         except LlmError as error:

@@ -8,3 +8,6 @@ from dataclasses import dataclass
 class SkillsConfig:
     enabled: bool = True
     disabled: Collection[str] = ()  # skills, by name
+    tool_calls: bool = False  # whether the model is offered them
+    search: str | None = None  # "ddgs", or the URL of a SearXNG server
+    allowed_tools: Collection[str] = ()  # MCP tools that need not ask, by their names as skills

@@ -20,7 +20,7 @@ T = TypeVar("T")
 _MOST_TRIES = 1000  # read for one message
 
 
-class TimedOut(SkillError):
+class Unsure(SkillError):
     """Nobody knows whether it took effect."""
 
 
@@ -33,7 +33,7 @@ async def within_limits(skill: Skill, request: Request, work: Callable[[], Await
         raise
     except TimeoutError:
         late = request.pick("That took too long, so I can't tell if it worked.", "等得太久了，我不确定有没有办成。")
-        raise TimedOut(late) from None
+        raise Unsure(late) from None
     except VoiceAgentError as error:
         raise SkillError(request.pick("That didn't work. ", "没有办成。") + str(error)) from error
     except Exception as error:
@@ -51,17 +51,21 @@ class Runner:
     def __init__(self, database: Database) -> None:
         self._database = database
         self._tasks: dict[asyncio.Task[Any], str | None] = {}  # with the user, for actions
+        self._expendable: set[asyncio.Task[Any]] = set()
 
-    def spawn(self, work: Coroutine[Any, Any, T], user: str | None = None) -> asyncio.Task[T]:
-        """Work that outlives whoever asked for it, and that `close` waits for."""
+    def spawn(self, work: Coroutine[Any, Any, T], user: str | None = None, patient: bool = True) -> asyncio.Task[T]:
+        """Work that outlives whoever asked for it. `close` waits for it if `patient`, and else cancels it."""
 
         def finished(task: asyncio.Task[T]) -> None:
             del self._tasks[task]
+            self._expendable.discard(task)
             if not task.cancelled() and (error := task.exception()) and not isinstance(error, VoiceAgentError):
                 log.error("A skill's task failed", exc_info=error)
 
         task = asyncio.create_task(work)
         self._tasks[task] = user
+        if not patient:
+            self._expendable.add(task)
         task.add_done_callback(finished)
         return task
 
@@ -72,6 +76,8 @@ class Runner:
 
     async def close(self) -> None:
         while self._tasks:
+            for task in self._expendable:
+                task.cancel()
             await asyncio.wait(self._tasks)
 
     async def runs(self, user: str, limit: int, before: str | None = None, **equal: object) -> list[Run]:
@@ -89,7 +95,7 @@ class Runner:
         said, id, message = Details(request.language, arguments), uuid.uuid4().hex, sources[-1]
         tries = await self.runs(request.user, _MOST_TRIES, message_id=message)
         # A second try at the same thing has the first one's key, since that may have got through after all.
-        again = tries and tries[0].outcome in ("started", "failed", "timed_out") and same(tries[0], skill, arguments)
+        again = tries and tries[0].outcome in ("started", "failed", "unknown") and same(tries[0], skill, arguments)
         key = tries[0].key if again else f"{message}-{len(tries)}"
         owners = request.user, request.persona.id
         run = Run(id, *owners, message, skill.name, key, request.now, "started", skill.read_only, said)
@@ -101,7 +107,7 @@ class Runner:
         try:
             answer = await within_limits(skill, request, work)
         except SkillError as error:
-            outcome: Outcome = "timed_out" if isinstance(error, TimedOut) else "failed"
+            outcome: Outcome = "unknown" if isinstance(error, Unsure) else "failed"
             await self._move(id, "started", outcome, replace(said, line=str(error)))
             raise
         await self._move(id, "started", "done", replace(said, line=answer.line, notes=answer.notes, undo=answer.undo))

@@ -1,20 +1,25 @@
 """The skills that are installed, and which of them a message asks for."""
 
+import asyncio
 import logging
 import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from voice_agent.errors import VoiceAgentError
 from voice_agent.language import has_han
+from voice_agent.llm import Tool, ToolCall
 from voice_agent.persona.model import Persona
 from voice_agent.skills.api import Arguments, Match, Request, Skill
 from voice_agent.skills.config import SkillsConfig
 from voice_agent.skills.runner import Runner
 from voice_agent.skills.words import plain_words
 from voice_agent.storage.database import Database
+
+if TYPE_CHECKING:
+    from voice_agent.skills.outside import Outside
 
 log = logging.getLogger(__name__)
 
@@ -39,8 +44,18 @@ class Toolbox:
     ) -> None:
         self.config = config
         self.runner = Runner(database)
+        self.outside: Outside | None = None
         self._is_owner = is_owner
         self._skills: dict[str, Skill] = {}
+
+    @property
+    def notice(self) -> str | None:
+        return " ".join(self.outside.problems) if self.outside and self.config().enabled else None
+
+    async def prepare(self) -> None:
+        """Quick after the first time."""
+        if self.outside:
+            await self.outside.prepare()
 
     def add(self, *skills: Skill) -> None:
         for skill in skills:
@@ -74,19 +89,51 @@ class Toolbox:
         language: Literal["en", "zh"] = "zh" if chinese else "en"
         return Request(text, plain, language, user, self._is_owner(user), persona, now)
 
-    def choose(self, request: Request, asked: Choice | None = None) -> Choice | None:
-        """`asked` is a skill that waits for a detail, with what it knows so far."""
+    def choices(self, request: Request, asked: Choice | None = None) -> list[Choice]:
+        """Those over the threshold, best first. `asked` is a skill that waits for a detail, with what it knows."""
         if len(request.text) > MOST_CHARACTERS:
-            return None
-        best, most = None, THRESHOLD
+            return []
+        rated: list[tuple[float, Choice]] = []
         for skill, known in [*([(asked.skill, asked.arguments)] if asked else []), *((s, None) for s in self.active())]:
             try:
                 match: Match | None = skill.match(request) if known is None else skill.follow_up(request, dict(known))
-                if match and match.confidence > most:
-                    best, most = Choice(skill, match.arguments, known is not None), match.confidence
+                if match and match.confidence > THRESHOLD:
+                    rated.append((match.confidence, Choice(skill, match.arguments, known is not None)))
             except Exception:
                 log.exception("The rule of the skill %s failed", skill.name)
-        return best
+        return [choice for _, choice in sorted(rated, key=lambda each: -each[0])]
+
+    def tools(self, user: str) -> list[Tool]:
+        """The same list at every turn, since it is part of the prompt's head."""
+        if not self.config().tool_calls:
+            return []
+        skills = (skill for skill in self.active() if self._is_owner(user) or not skill.owner_only)
+        return [Tool(skill.name, skill.description, skill.parameters) for skill in skills if skill.parameters]
+
+    async def called(self, call: ToolCall) -> Choice | None:
+        """None if the model made up a tool, or its arguments do not fit."""
+        skill = self._skills.get(call.name)
+        if skill is None or skill not in self.active() or not skill.parameters or call.arguments is None:
+            return None
+        # Models write null for what they mean to leave out.
+        required = skill.parameters.get("required") or ()
+        arguments = {name: value for name, value in call.arguments.items() if value is not None or name in required}
+        return Choice(skill, arguments) if await asyncio.to_thread(_fits, arguments, skill.parameters) else None
 
     async def close(self) -> None:
         await self.runner.close()
+        if self.outside:
+            await self.outside.close()
+
+
+def _fits(arguments: Arguments, schema: Arguments) -> bool:
+    from jsonschema import Draft202012Validator, validators
+    from referencing import Registry
+
+    try:
+        # With an empty registry, a schema cannot have a URL fetched.
+        kind = validators.validator_for(schema, Draft202012Validator)
+        return bool(kind(schema, registry=Registry()).is_valid(dict(arguments)))
+    except Exception:
+        log.exception("A skill's parameters are no usable JSON Schema")
+        return False

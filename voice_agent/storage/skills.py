@@ -23,7 +23,7 @@ from sqlalchemy import (
 
 from voice_agent.storage.tables import messages, metadata
 
-Outcome = Literal["started", "done", "failed", "timed_out", "undoing", "undone"]
+Outcome = Literal["started", "done", "failed", "unknown", "undoing", "undone"]
 _VERSION = 1  # of a body
 
 runs = Table(
