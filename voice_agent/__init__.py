@@ -5,14 +5,17 @@ from importlib.metadata import version
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from voice_agent import skills
     from voice_agent.guard import Guard, GuardContext, RuleGuard
 
 __version__ = version("voice-agent")
-__all__ = ["Guard", "GuardContext", "RuleGuard", "__version__"]
+__all__ = ["Guard", "GuardContext", "RuleGuard", "__version__", "skills"]
 
 
 def __getattr__(name: str) -> object:
     """Imported on first use, since every command and child process loads this module."""
     if name not in __all__:
         raise AttributeError(f"module 'voice_agent' has no attribute {name!r}")
+    if name == "skills":
+        return import_module("voice_agent.skills")
     return getattr(import_module("voice_agent.guard"), name)

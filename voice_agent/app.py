@@ -22,8 +22,14 @@ from voice_agent.configuration import Configuration
 from voice_agent.conversation.call import Call, CallFactory
 from voice_agent.conversation.conversation import Conversation
 from voice_agent.conversation.events import Notice
+from voice_agent.conversation.initiative import Initiative
+from voice_agent.conversation.initiative_reminders import Herald
+from voice_agent.conversation.initiative_say import Announcer
+from voice_agent.conversation.initiative_topics import Topics
 from voice_agent.conversation.live import LiveCalls
 from voice_agent.conversation.profile import Profile
+from voice_agent.conversation.skill_setup import make_toolbox
+from voice_agent.economy.skills import economy_skills, stock_notes
 from voice_agent.errors import VoiceAgentError
 from voice_agent.guard import load_guard
 from voice_agent.hearing.recognizer import Recognizer
@@ -35,8 +41,10 @@ from voice_agent.memory.embedders import DEFAULT_MODEL
 from voice_agent.memory.learning import ChainConfig, Learner, LearningMemory, ModelChain
 from voice_agent.model_store import ModelError, ModelStore, Progress
 from voice_agent.persona.library import PersonaLibrary, default_persona, system_locale
+from voice_agent.reminders.book import Reminders
+from voice_agent.reminders.caution import caution
+from voice_agent.reminders.skill import ReminderSkill
 from voice_agent.settings import Settings
-from voice_agent.skills.toolbox import Toolbox
 from voice_agent.storage.database import Database
 from voice_agent.storage.members import LOCAL_USER as LOCAL_USER
 from voice_agent.storage.members import Members
@@ -83,12 +91,20 @@ class App:
         self.members = Members(self.database)
         self.life = Life(self.database, self.now)
         self.guard = load_guard(settings.guard)
-        self.skills = Toolbox(self.database)
+        self.skills = make_toolbox(self)
+        self.skills.add(*economy_skills(self.database, lambda: self.settings.town == "on"))
         self.recognizer = Recognizer()
         self.llm = LanguageModel(llm_config(settings), self.store)
         self.memory = LearningMemory(self.database, self.store, memory_config(settings), self.now)
         chain = ModelChain(self.llm, self.store, lambda: ChainConfig.of(self.settings))
         self.learner = Learner(self.memory, chain, settings.data_dir / "learning.lock", self.now, self._restore_cache)
+        self.reminders = Reminders(self.database, self.now)
+        self.skills.add(ReminderSkill(self.reminders))
+        self.herald, self.announcer = Herald(self.reminders, self.calls), Announcer(self.calls)
+        self.initiative = Initiative(self.database, self.now, lambda: self.settings)
+        topics = Topics(self.database, self.memory, self.life, self.now)
+        self.initiative.sources += [topics.plan, topics.mood]
+        self.calls.attendants += [self.herald.attend, self.announcer.attend, self.initiative.attend]
         languages = {model.name: model.languages[0] for model in self.store.catalog() if model.kind == "voice"}
         piper = PiperCatalog(languages, self.store.installed, self._fetch_voice)
         self.voices = VoiceLibrary(settings.data_dir / "voices", piper, configuration.environ)
@@ -110,6 +126,7 @@ class App:
     def notices(self) -> list[Notice]:
         """What works less well than it might, for as long as it does."""
         causes = {"llm_fallback": self.llm.notice, "embeddings": self.memory.notice, "learning": self.learner.notice}
+        causes["skills"] = self.skills.notice
         return [Notice(code, text) for code, text in causes.items() if text]
 
     @property
@@ -209,6 +226,8 @@ class App:
         if key not in self._conversations:
             log, profile = MessageLog(self.database, *key), self._profile_reader(*key)
             conversation = Conversation(key[0], log, profile, self.llm, self.life, self.guard, self.memory, self.skills)
+            conversation.prompter.informants.append(stock_notes(self.database, self.now))
+            conversation.prompter.informants.append(caution)
             await conversation.resume()
             self._conversations.setdefault(key, conversation)
         return self._conversations[key]

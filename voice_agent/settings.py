@@ -9,7 +9,16 @@ from urllib.parse import urlsplit
 from zoneinfo import available_timezones
 
 from platformdirs import user_cache_path, user_data_path
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, StringConstraints, field_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    StringConstraints,
+    field_validator,
+    model_validator,
+)
 
 
 def _as_list(value: Any) -> Any:
@@ -51,6 +60,20 @@ def _ice_server(url: str) -> str:
     return url
 
 
+def _quiet_hours(value: Any) -> str:
+    """As HH:MM-HH:MM. People also write "22-8" and "10pm to 7:30am"."""
+    if (text := _word(value)) in ("off", "none"):
+        return "off"
+    end = r"([01]?[0-9]|2[0-4])(?:[:：.]([0-5][0-9]))? ?(?:([ap])m)?"
+    ends = []
+    if match := re.fullmatch(f"{end} ?(?:[-–—~～到]|to) ?{end}", text):
+        for hour, minute, half in (match.groups()[:3], match.groups()[3:]):
+            ends.append(f"{int(hour) % 12 + 12 * (half == 'p') if half else int(hour) % 24:02}:{minute or '00'}")
+    if len(set(ends)) != 2:
+        raise ValueError("it should be two different times, such as 22:00-08:00, or off")
+    return "-".join(ends)
+
+
 def _timezone(name: str) -> str:
     for known in available_timezones():
         if known.casefold() == name.casefold():
@@ -69,6 +92,37 @@ Switch = Annotated[Literal["on", "off"], BeforeValidator(_word)]
 
 # Each key, and the setting that names the one server it may be sent to.
 URL_OF_KEY = {f"{server}_api_key": f"{server}_url" for server in ("llm", "embeddings", "summary", "backup")}
+
+
+def _search_engine(text: str) -> str | None:
+    word = _word(text)
+    if word not in ("off", "ddgs") and not re.search("[.:]|^localhost", word):
+        raise ValueError("it should be ddgs, off, or a SearXNG server's URL such as http://127.0.0.1:8080")
+    return None if word == "off" else "ddgs" if word == "ddgs" else _http_url(text)
+
+
+class McpServerSettings(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    command: str | None = None
+    args: tuple[str, ...] = ()
+    env: dict[str, str] = {}
+    cwd: Folder | None = None
+    url: Url | None = None
+    headers: dict[str, str] = {}
+
+    @model_validator(mode="after")
+    def _one_way(self) -> "McpServerSettings":
+        if bool(self.command) == bool(self.url):
+            raise ValueError("each server should have either a command or a url")
+        return self
+
+
+McpServers = Annotated[
+    dict[Annotated[str, StringConstraints(pattern=r"^[\w-]{1,32}$")], McpServerSettings],
+    Field(max_length=32),
+    BeforeValidator(lambda value: json.loads(value) if isinstance(value, str) else value),
+]
 
 
 class Settings(BaseModel):
@@ -100,6 +154,14 @@ class Settings(BaseModel):
     backup_api_key: Secret | None = Field(default=None, repr=False)
     blocked_terms: Annotated[tuple[Name, ...], Field(max_length=2000), Listed] = ()
     guard: Text | None = None
+    skills: Switch = "on"
+    disabled_skills: Annotated[tuple[Name, ...], Field(max_length=2000), Listed] = ()
+    llm_tools: Switch | None = None
+    web_search: Annotated[Text, AfterValidator(_search_engine)] | None = None
+    mcp_servers: McpServers = Field(default={}, repr=False)
+    allowed_tools: Annotated[tuple[Name, ...], Field(max_length=2000), Listed] = ()
+    initiative: Annotated[Literal["never", "rarely", "sometimes", "often"], BeforeValidator(_word)] = "sometimes"
+    quiet_hours: Annotated[str, BeforeValidator(_quiet_hours)] = "22:00-08:00"
     town: Switch = "on"
     town_clock: Annotated[Literal["real", "fast"], BeforeValidator(_word)] = "real"
     town_model: Annotated[Literal["local", "any", "off"], BeforeValidator(_word)] = "local"

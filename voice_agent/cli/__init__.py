@@ -8,13 +8,14 @@ import sys
 import typer
 
 from tts.errors import VoiceError
-from voice_agent.cli import doctor, engines, memory, models, personas, serve, terminal, voices
+from voice_agent.cli import desktop, doctor, engines, memory, models, personas, serve, terminal, voices
 from voice_agent.cli.common import tell
 from voice_agent.errors import VoiceAgentError
 
 cli = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 cli.callback(invoke_without_command=True)(serve.root)
 cli.command()(serve.serve)
+cli.command()(desktop.desktop)
 cli.command()(terminal.chat)
 cli.command()(doctor.doctor)
 cli.command()(engines.transcribe)

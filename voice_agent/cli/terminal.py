@@ -48,6 +48,7 @@ async def _chat(app: "App") -> bool:
     conversation = await app.conversation()
     conversation.listeners.append(lambda event: tell(event.text) if isinstance(event, Notice) else None)
     await app.llm.start()
+    await app.skills.prepare()
     for notice in (*app.notices, *app.start_notices):
         tell(notice.text)
     if sys.stdin.isatty():
@@ -55,15 +56,31 @@ async def _chat(app: "App") -> bool:
     # A script would be gone before a download ended. What it leaves to learn is kept for the next run.
     if sys.stdin.isatty() or not app.embedder_name or app.store.installed(app.embedder_name):
         await app.start_learning()
-    worked, lines = True, _lines()
-    async for line in lines:
-        if line.lower() in ("/quit", "/exit"):
-            break
-        try:
-            await _turn(conversation, line, lines)
-        except VoiceAgentError as error:
-            tell(str(error))
-            worked &= error.code in ("conflict", "invalid")
+    worked, lines, floor = True, _lines(), asyncio.Lock()
+
+    async def remind(exchange: "Exchange") -> None:
+        async with floor:
+            print("\a")
+            await _stream(exchange)
+
+    # A script must not use up a reminder that nobody will read.
+    reminding = asyncio.create_task(app.herald.attend_in_writing(conversation, remind)) if sys.stdin.isatty() else None
+    try:
+        async for line in lines:
+            if line.lower() in ("/quit", "/exit"):
+                break
+            try:
+                async with floor:
+                    await _turn(conversation, line, lines)
+                if (chosen := await app.conversation()) is not conversation:
+                    chosen.listeners, conversation = conversation.listeners, chosen
+            except VoiceAgentError as error:
+                tell(str(error))
+                worked &= error.code in ("conflict", "invalid")
+    finally:
+        if reminding:
+            reminding.cancel()
+            await asyncio.wait([reminding])
     return worked or sys.stdin.isatty()
 
 

@@ -15,6 +15,7 @@ from voice_agent import hearing
 from voice_agent.conversation import pipeline, timing
 from voice_agent.conversation.conversation import Conversation
 from voice_agent.conversation.events import Latency, Listener, Notice, PersonaChanged, State, StateChanged, UserWords
+from voice_agent.conversation.greeting import greet as greeting_for
 from voice_agent.conversation.live import LiveCalls
 from voice_agent.conversation.pipeline import Exchange
 from voice_agent.conversation.reply import Reply
@@ -76,7 +77,7 @@ class Call:
                 self._spawn(attend(self))
         self._spawn(self._speaker.warm())
         self._spawn(self.conversation.warm())
-        if greet and self._machine.idle and (greeting := pipeline.greet(self.conversation)):
+        if greet and self._machine.idle and (greeting := greeting_for(self.conversation)):
             self._spawn(self._drop_if_late(self._begin(greeting)))
 
     def hear(self, samples: hearing.Samples) -> None:

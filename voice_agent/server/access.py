@@ -32,6 +32,7 @@ MAX_BODY_BYTES = 1_000_000
 _MEMBERS_UPLOADS = {"/api/memory/import": MAX_IMPORT_BYTES}
 _UPLOADS = {
     "/api/personas/import": MAX_CARD_BYTES,
+    "/api/personas/[^/]+/face$": MAX_CARD_BYTES,
     "/api/personas": 2 * MAX_FILE_BYTES,
     "/api/voices/clips": MAX_CLIP_BYTES,
     **_MEMBERS_UPLOADS,
@@ -77,7 +78,7 @@ class Access:
         except VoiceAgentError as error:
             answer = _refusal(503, error.code, discreet(error.code, str(error)))
         uploads = _UPLOADS if isinstance(answer, Caller) and answer.is_owner else _MEMBERS_UPLOADS
-        limit = next((size for path, size in uploads.items() if scope["path"].startswith(path)), MAX_BODY_BYTES)
+        limit = next((size for path, size in uploads.items() if re.match(path, scope["path"])), MAX_BODY_BYTES)
         too_large = f"This request's body is limited to {limit / 1e6:.0f} MB."
         if isinstance(answer, Caller) and int(request.headers.get("content-length", 0)) > limit:
             answer = _refusal(413, "too_large", too_large)

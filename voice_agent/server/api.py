@@ -15,9 +15,10 @@ from voice_agent import __version__
 from voice_agent.app import App
 from voice_agent.bundled import bundled
 from voice_agent.errors import VoiceAgentError
-from voice_agent.server import calls, chat, household, life, memory, personas, settings, voices
+from voice_agent.server import calls, chat, economy, household, life, memory, personas, reminders, say, settings, voices
 from voice_agent.server.access import Access
 from voice_agent.server.context import admit, for_members
+from voice_agent.server.skills import router as skills_router
 from voice_agent.transport.switchboard import Switchboard
 
 # Any other code is an engine's failure, which is a 502.
@@ -29,7 +30,7 @@ _CODES = {
     413: "too_large",
     422: "invalid bad_file model_unknown model_unsupported bad_voice bad_url no_voice text_too_long transcript_missing "
     "clip_silent clip_clipped clip_too_short audio_unreadable audio_empty audio_too_long",
-    429: "too_many_calls",
+    429: "backlog too_many_calls",
     503: "not_ready",
     507: "storage unwritable",
 }
@@ -47,8 +48,10 @@ def create_api(app: App, switchboard: Switchboard, token: str | None = None, tls
     api.state.app, api.state.switchboard = app, switchboard
     api.state.locked = token is not None
     api.add_middleware(Access, home=app, token=token, tls=tls)
-    for routes in (calls, chat, household, life, memory, personas, settings, voices):
+    for routes in (reminders, say, calls, chat, economy, household, life, memory, personas, settings, voices):
         api.include_router(routes.router, prefix="/api")
+
+    api.include_router(skills_router, prefix="/api")
 
     # The Windows registry can map these to text/plain, which browsers refuse to run or show.
     for kind, suffix in (("text/javascript", ".js"), ("text/css", ".css"), ("image/svg+xml", ".svg")):

@@ -9,11 +9,23 @@ import { prefer, preferences } from "./preferences.js";
 /** @import { Speaker } from "./speaker.js" */
 /** @import { RtviMessage } from "./types.js" */
 /** @typedef {"off" | "asking" | "connecting" | "live" | "reconnecting"} Phase */
+/** @typedef {"open" | "push-to-talk" | "wake"} Mode */
 
 const FIRST_RETRY_MS = 250;
 const LONGEST_RETRY_MS = 3000;
+const TOO_MANY_REQUESTS = 429;
+const CLOCK_CHECK_MS = 1000;
+// Longer than the minute that a browser may hold back a hidden tab's timers. After a shorter sleep, the connection's
+// own probes find out whether it has died.
+const SUSPEND_MS = 90_000;
 
-/** Fires `change` when its phase, mute or mode changes. */
+/** The mode that was chosen in this browser, if one was. Push-to-talk lies over the others, so that it can be lifted. */
+export function chosenMode() {
+  if (preferences.pushToTalk) return "push-to-talk";
+  return /** @type {const} */ (["open", "wake"]).find((mode) => mode === preferences.listening) ?? null;
+}
+
+/** Fires `change` when its phase, mute or mode changes, and when it wakes or dozes. It keeps `data-listening` on the body. */
 export class Call extends EventTarget {
   /** @type {Phase} */
   phase = "off";
@@ -28,6 +40,8 @@ export class Call extends EventTarget {
   #connection = null;
   #ending = new AbortController();
   #hushes = 0;
+  /** @type {{mode: Mode, awake: boolean}} */
+  #reported = { mode: "open", awake: false };
   #microphone;
   #speaker;
 
@@ -40,14 +54,29 @@ export class Call extends EventTarget {
     this.#microphone = microphone;
     this.#speaker = speaker;
     microphone.addEventListener("change", () => this.setMuted(this.muted));
+    document.body.dataset.listening = this.listening;
   }
 
   get live() {
     return this.phase === "live";
   }
 
+  /** @returns {Mode} */
+  get mode() {
+    return chosenMode() ?? this.#reported.mode;
+  }
+
   get pushToTalk() {
-    return preferences.pushToTalk;
+    return this.mode === "push-to-talk";
+  }
+
+  /** What would become of words spoken now. `held` is push-to-talk with the button up. */
+  get listening() {
+    if (!this.live) return "off";
+    if (this.muted) return "muted";
+    if (!this.audible) return "off";
+    if (this.pushToTalk) return this.held ? "open" : "held";
+    return this.#reported.mode === "wake" && !this.#reported.awake ? "dozing" : "open";
   }
 
   /** Whether the microphone's sound can go out. */
@@ -59,10 +88,11 @@ export class Call extends EventTarget {
     if (this.phase !== "off") return;
     const { signal } = (this.#ending = new AbortController());
     try {
-      if (!window.RTCPeerConnection) throw new Failure("no_webrtc");
       this.#enter("asking");
       await this.#microphone.open();
-      if (!signal.aborted) await this.#stayConnected(signal);
+      if (signal.aborted) return;
+      this.#watchForSuspend(signal);
+      await this.#stayConnected(signal);
     } catch (error) {
       if (signal.aborted) return;
       this.end();
@@ -112,12 +142,25 @@ export class Call extends EventTarget {
     };
   }
 
-  /** @param {boolean} enabled */
-  setPushToTalk(enabled) {
+  /** @param {Mode | null} mode null to follow the server's setting */
+  setMode(mode) {
     this.hold(false);
-    prefer({ pushToTalk: enabled });
-    this.command("push-to-talk", { enabled });
+    prefer(mode === "push-to-talk" ? { pushToTalk: true } : { pushToTalk: false, listening: mode ?? "" });
+    this.#sendMode();
     this.#changed();
+  }
+
+  /** @param {boolean} enabled false goes back to the mode before */
+  setPushToTalk(enabled) {
+    if (enabled) return this.setMode("push-to-talk");
+    if (!preferences.pushToTalk) return this.setMode("open");
+    prefer({ pushToTalk: false });
+    this.setMode(chosenMode());
+  }
+
+  /** As if the name had been said. */
+  wake() {
+    this.command("wake");
   }
 
   /** @param {boolean} down */
@@ -134,11 +177,44 @@ export class Call extends EventTarget {
   }
 
   /**
-   * @param {"push-to-talk" | "hold" | "interrupt" | "correct" | "regenerate"} t
+   * @param {"listening" | "wake" | "push-to-talk" | "hold" | "interrupt" | "correct" | "regenerate"} t
    * @param {object} [d]
    */
   command(t, d = {}) {
     this.#connection?.send("client-message", { t, d });
+  }
+
+  #sendMode() {
+    if (preferences.pushToTalk) this.command("push-to-talk", { enabled: true });
+    else this.command("listening", { mode: chosenMode() });
+  }
+
+  /** @param {RtviMessage} message */
+  #receive(message) {
+    const event = message.type === "server-message" ? message.data : null;
+    if (event?.type === "mute") this.setMuted(event.muted);
+    // Its `muted` is only an echo. A new connection's first report would undo the user's mute.
+    if (event?.type === "listening") {
+      this.#reported = event;
+      this.#changed();
+    }
+    this.onMessage(message);
+  }
+
+  /**
+   * After a suspend, the microphone and the connection can both look alive and carry nothing.
+   * @param {AbortSignal} signal
+   */
+  #watchForSuspend(signal) {
+    let last = Date.now();
+    const timer = setInterval(() => {
+      const slept = Date.now() - last > SUSPEND_MS;
+      last = Date.now();
+      if (!slept) return;
+      this.#microphone.renew();
+      this.#connection?.close();
+    }, CLOCK_CHECK_MS);
+    signal.addEventListener("abort", () => clearInterval(timer));
   }
 
   /**
@@ -149,22 +225,27 @@ export class Call extends EventTarget {
     let resume = false;
     let delay = FIRST_RETRY_MS;
     while (!signal.aborted) {
-      const connection = (this.#connection = new Connection((message) => this.onMessage(message)));
+      const connection = (this.#connection = new Connection((message) => this.#receive(message)));
       connection.setMicrophone(this.#microphone.track, this.audible);
-      this.#speaker.play(connection.voice);
+      const { voice } = connection;
+      this.#speaker.play(voice);
       if (!resume) this.#enter("connecting");
       try {
         await connection.open(resume);
         if (signal.aborted) return;
+        this.setMuted(this.muted);
+        this.#sendMode();
+        // Whoever has just started a call may answer its greeting without the name.
+        if (!resume) this.wake();
+        if (connection.voice !== voice) this.#speaker.play(connection.voice);
         resume = true;
         delay = FIRST_RETRY_MS;
-        this.setMuted(this.muted);
-        this.setPushToTalk(this.pushToTalk);
         this.#enter("live");
         await connection.closed;
       } catch (error) {
-        const { status, message } = Failure.from(error);
-        if (status >= 400 && status < 500) throw new Failure("refused", message);
+        const { code, status, message } = Failure.from(error);
+        if (["too_many_calls", "rate_limited", "unauthorized"].includes(code)) throw error;
+        if (status >= 400 && status < 500 && status !== TOO_MANY_REQUESTS) throw new Failure("refused", message);
         if (!resume) throw error;
       }
       if (signal.aborted) return;
@@ -182,6 +263,7 @@ export class Call extends EventTarget {
   }
 
   #changed() {
+    document.body.dataset.listening = this.listening;
     this.dispatchEvent(new Event("change"));
   }
 }

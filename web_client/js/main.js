@@ -9,6 +9,8 @@ import { setUpPopOut } from "./companion/pop-out.js";
 import { setUpDock } from "./dock.js";
 import { byId } from "./dom.js";
 import { setUpDrop } from "./drop.js";
+import { setUpHousehold } from "./household/household.js";
+import { isMember, whoAmI } from "./household/me.js";
 import { isKey, t } from "./i18n.js";
 import { showLatency } from "./latency.js";
 import { setUpCare } from "./life/care.js";
@@ -22,6 +24,7 @@ import { Cast } from "./personas/cast.js";
 import { Picker } from "./personas/picker.js";
 import { setUpPopups } from "./popups.js";
 import { prefer, preferences } from "./preferences.js";
+import { setUpReminders } from "./reminders/reminders.js";
 import { SettingsSheet } from "./settings.js";
 import { setUpSoundPanel } from "./sound-panel.js";
 import { Speaker } from "./speaker.js";
@@ -48,6 +51,7 @@ const openSettings = /** @type {const} */ ({ label: "action.settings", run: () =
 const cast = new Cast();
 const life = new Life();
 const memory = new MemorySheet(chat);
+const refreshReminders = setUpReminders(chat, report);
 const recalled = new Recalled(chat);
 const picker = new Picker(cast);
 const studio = new Studio({ player: new Player(call, speaker), recorder: new Recorder(call) }, cast);
@@ -84,6 +88,7 @@ function beginAfresh() {
 
 /** @param {string} code */
 function placeToFix(code) {
+  if (isMember()) return undefined;
   if (code.startsWith("llm_")) return openSettings;
   if (code === "persona_file") return openPersonas;
   return VOICE_FAILURES.test(code) ? openVoices : undefined;
@@ -115,6 +120,7 @@ function onEvent(event) {
       turn = event.state;
       return render();
     case "message":
+      refreshReminders();
       return stage.captions.follow(event.message);
     case "caption":
       return stage.captions.play(event);
@@ -136,7 +142,7 @@ function onEvent(event) {
 
 function onPhase() {
   phase = call.phase;
-  if (phase === "asking") dismiss(/^(replaced|refused|no_route|offline)$/);
+  if (phase === "asking") dismiss(/^(replaced|refused|too_many_calls|rate_limited|no_route|offline)$/);
   if (phase === "live") {
     dismiss("offline");
     announce(t("call.began"));
@@ -193,11 +199,12 @@ microphone.addEventListener("change", () => {
 setUpDock(call, microphone);
 setUpSoundPanel(call, microphone, speaker);
 setUpPopups();
+setUpHousehold();
 if (desktopShell) void setUpDesktop({ stage, call, life, cast });
 else setUpPopOut({ stage, call, life });
 setUpScene(life);
 setUpCare(life, chat, report);
-setUpDrop({ sound: (file) => studio.take(file), cards: (files) => (memory.sheet.dialog.open ? memory.take(files[0]) : picker.take(files)) });
+setUpDrop({ sound: (file) => isMember() || studio.take(file), cards: (files) => (memory.sheet.dialog.open ? memory.take(files[0]) : isMember() || picker.take(files)) });
 byId("open-personas").onclick = openPersonas.run;
 byId("open-voices").onclick = openVoices.run;
 byId("open-memory").onclick = () => memory.open(cast.current?.id ?? "");
@@ -220,5 +227,7 @@ void untilReady((status) => {
   if (status !== "ready") return;
   chat.composer.setReady(true);
   refresh();
-  request("GET", "/api/settings").then((/** @type {Settings} */ { notices }) => showRemarks(notices), () => {});
+  whoAmI()
+    .then(({ owner }) => owner && request("GET", "/api/settings").then((/** @type {Settings} */ { notices }) => showRemarks(notices)))
+    .catch(() => {});
 });

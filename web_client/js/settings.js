@@ -3,7 +3,9 @@
 import { Failure, request } from "./api.js";
 import { linesOf } from "./controls.js";
 import { byId, make } from "./dom.js";
+import { isMember } from "./household/me.js";
 import { word } from "./i18n.js";
+import { InitiativeSettings } from "./initiative/settings.js";
 import { LlmSettings } from "./llm-settings.js";
 import { MEMORY_SETTINGS, MemorySettings } from "./memory/settings.js";
 import { describe, noticeCard, serverText } from "./notices.js";
@@ -12,7 +14,7 @@ import { formatSize, withProgress } from "./progress.js";
 
 /** @import { Settings, SettingValues } from "./types.js" */
 
-const NAMES = ["llm_url", "llm_model", "llm_api_key", "user_name", "language", "asr_model", "asr_names", "blocked_terms"];
+const NAMES = ["initiative", "quiet_hours", "llm_url", "llm_model", "llm_api_key", "user_name", "language", "asr_model", "asr_names", "blocked_terms"];
 
 /** @param {string} name */
 const control = (name) => /** @type {HTMLInputElement | HTMLSelectElement | HTMLTextAreaElement} */ (byId(name));
@@ -46,6 +48,7 @@ export class SettingsSheet {
   #result = byId("settings-result");
   #llm = new LlmSettings();
   #memory = new MemorySettings();
+  #initiative = new InitiativeSettings();
   /** @type {Settings | null} */
   #saved = null;
   #applying = false;
@@ -55,6 +58,7 @@ export class SettingsSheet {
   constructor(onApplied) {
     this.#onApplied = onApplied;
     byId("memory-settings").append(this.#memory.element);
+    byId("memory-settings").before(this.#initiative.element);
     byId("open-settings").onclick = () => void this.open();
     byId("close-settings").onclick = () => this.#dialog.close();
     this.#dialog.onpointerdown = ({ target }) => {
@@ -69,7 +73,7 @@ export class SettingsSheet {
 
   async open() {
     this.#dialog.showModal();
-    if (this.#applying) return;
+    if (this.#applying || isMember()) return;
     this.#saved = null;
     this.#enable(false);
     showResult(this.#result, "");
@@ -94,6 +98,7 @@ export class SettingsSheet {
     for (const name of [...NAMES, ...MEMORY_SETTINGS]) lock(name, settings.locked.includes(name));
     this.#llm.fill(settings);
     this.#memory.fill(settings);
+    this.#initiative.fill(settings);
     control("asr_model").replaceChildren(...recognizerOptions(settings));
     for (const name of ["user_name", "language", "asr_model", "asr_names"]) {
       control(name).value = [settings.values[name] ?? ""].flat().join(", ");
@@ -108,6 +113,7 @@ export class SettingsSheet {
     const values = {
       ...this.#llm.read(),
       ...this.#memory.read(saved),
+      ...this.#initiative.read(),
       user_name: control("user_name").value.trim() || null,
       language: control("language").value || null,
       asr_model: control("asr_model").value || null,

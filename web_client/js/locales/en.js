@@ -1,18 +1,22 @@
 import companion from "./en/companion.js";
 import face from "./en/face.js";
+import household from "./en/household.js";
 import life from "./en/life.js";
 import listening from "./en/listening.js";
 import memory from "./en/memory.js";
 import personas from "./en/personas.js";
+import reminders from "./en/reminders.js";
 import voices from "./en/voices.js";
 
 export default {
   ...companion,
   ...face,
+  ...household,
   ...life,
   ...listening,
   ...memory,
   ...personas,
+  ...reminders,
   ...voices,
 
   automatic: "Automatic",
@@ -167,7 +171,6 @@ export default {
   "notice.offline": "The server is not answering",
   "notice.refused": "The server refused the call",
   "notice.no_route": "The call could not connect",
-  "notice.no_webrtc": "This browser cannot make calls",
   "notice.replaced": "The call moved to another tab or device",
   "notice.sound_blocked": "The browser is holding back the sound",
   "notice.output_failed": "That speaker cannot be used",
@@ -178,8 +181,7 @@ export default {
 
   "advice.llm_fallback": "Expect some nonsense until you choose a better one.",
   "advice.offline": "Check that voice-agent is still running.",
-  "advice.no_route": "A call needs UDP, which a firewall, VPN or SSH tunnel may not carry, and some network, even one with no internet. You can still type.",
-  "advice.no_webrtc": "WebRTC is missing or switched off. You can still type.",
+  "advice.no_route": "Neither WebRTC nor a WebSocket got through. A proxy has to pass WebSockets, and an iPhone has to trust the certificate (see Settings). You can still type.",
   "advice.output_failed": "The system’s default is playing instead.",
   "advice.mic_denied": "Allow it from the icon beside the address bar, and in your system’s privacy settings. You can still type.",
   "advice.mic_missing": "Plug one in and it will be used. You can still type.",

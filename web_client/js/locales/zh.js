@@ -1,19 +1,23 @@
 import companion from "./zh/companion.js";
 import face from "./zh/face.js";
+import household from "./zh/household.js";
 import life from "./zh/life.js";
 import listening from "./zh/listening.js";
 import memory from "./zh/memory.js";
 import personas from "./zh/personas.js";
+import reminders from "./zh/reminders.js";
 import voices from "./zh/voices.js";
 
 /** @type {Record<keyof typeof import("./en.js").default, string>} */
 const zh = {
   ...companion,
   ...face,
+  ...household,
   ...life,
   ...listening,
   ...memory,
   ...personas,
+  ...reminders,
   ...voices,
 
   automatic: "自动",
@@ -168,7 +172,6 @@ const zh = {
   "notice.offline": "服务器没有响应",
   "notice.refused": "服务器拒绝了通话",
   "notice.no_route": "通话无法接通",
-  "notice.no_webrtc": "此浏览器无法通话",
   "notice.replaced": "通话已转到另一个标签页或设备",
   "notice.sound_blocked": "浏览器阻止了声音播放",
   "notice.output_failed": "无法使用该扬声器",
@@ -179,8 +182,7 @@ const zh = {
 
   "advice.llm_fallback": "它只会英语，而且常常答非所问。建议换一个更好的模型。",
   "advice.offline": "请确认 voice-agent 仍在运行。",
-  "advice.no_route": "声音通过 UDP 传输，防火墙、VPN 或 SSH 隧道可能会挡住它；电脑还需要连着某个网络（不必能上网）。你仍然可以打字。",
-  "advice.no_webrtc": "WebRTC 不可用或已被关闭。你仍然可以打字。",
+  "advice.no_route": "WebRTC 和 WebSocket 都没有连通。代理需要转发 WebSocket，iPhone 需要先信任证书（见设置）。你仍然可以打字。",
   "advice.output_failed": "已改用系统默认的扬声器。",
   "advice.mic_denied": "请在地址栏旁的图标和系统的隐私设置中允许使用麦克风。你仍然可以打字。",
   "advice.mic_missing": "插上麦克风后会自动启用。你仍然可以打字。",

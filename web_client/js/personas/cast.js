@@ -1,6 +1,7 @@
 // The personas, and which of them is on the stage.
 
 import { request } from "../api.js";
+import { choosePersona } from "../household/me.js";
 
 /** @import { Persona } from "../types.js" */
 
@@ -22,7 +23,7 @@ export class Cast extends EventTarget {
 
   /** @param {string} id */
   async choose(id) {
-    await request("PATCH", "/api/settings", { persona: id });
+    await choosePersona(id);
     this.follow(id);
   }
 

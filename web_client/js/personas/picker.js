@@ -85,7 +85,7 @@ export class Picker {
       fileButton("personas.import", CARD_FILES, (files) => this.take(files), true),
     );
     this.#sheet.dialog.classList.add("wide");
-    this.#sheet.body.append(tools, this.#arrivals.element, this.#list, make("div", "row wrap", this.#more, this.#count, hint("personas.dropHint")));
+    this.#sheet.body.append(tools, this.#arrivals.element, this.#list, make("div", "row wrap", this.#more, this.#count, word(make("p", "hint owners"), "personas.dropHint")));
     this.#sheet.foot.append(this.#outcome.line);
     cast.addEventListener("change", () => this.#sheet.dialog.open && this.#render());
   }
