@@ -20,14 +20,14 @@ _VALUES = {word: value for value, word in enumerate(_SMALL.split())}
 _VALUES |= {word: 20 + 10 * index for index, word in enumerate(_TENS.split())}
 _VALUES |= {digit: value for value, digit in enumerate("零一二三四五六七八九")} | {"两": 2, "俩": 2, "仨": 3}
 _SCALES = {"hundred": 100, "thousand": 1000, "dozen": 12, "十": 10, "百": 100, "千": 1000, "打": 12}
-_WHOLE = {"a": 1, "an": 1, "another": 1, "a couple": 2, "couple": 2, "a pair": 2, "half a dozen": 6}
+_WHOLE = {"half a dozen": 6, "a couple": 2, "couple": 2, "a pair": 2, "another": 1, "an": 1, "a": 1}
 _MISHEARD = {"won": 1, "to": 2, "too": 2, "tree": 3, "free": 3, "for": 4, "fore": 4, "ate": 8}
 _WORD = f"(?:{'|'.join(sorted((word for word in (*_VALUES, *_SCALES) if word.isascii()), key=len, reverse=True))})"
 NUMBER = (
     rf"(?:\d{{1,9}}(?: \d{{3}})?|(?:an? )?{_WORD}(?: (?:and )?{_WORD}){{0,4}}"
     rf"|[零一二两俩仨三四五六七八九十百千]{{1,7}}打?)"
 )
-_AMOUNT = re.compile(rf"(?:half a dozen|{NUMBER}|{'|'.join((*_WHOLE, *_MISHEARD))})(?![a-z0-9]) ?")
+_AMOUNT = re.compile(rf"(?:{NUMBER}|{'|'.join((*_WHOLE, *_MISHEARD))})(?![a-z0-9]) ?")
 _BEFORE = re.compile(
     r"(?:(?:and|plus|also|the|your|my|some|that|this|those|these|just)\b ?|还有|还要|再来|再加|以及|你的|[和跟加那这])*"
 )
@@ -37,7 +37,7 @@ _MEASURE = re.compile(
 )
 # Characters that Whisper takes for one another, in the names of the bundled goods.
 _ALIKE = str.maketrans("腊辣拉竹主逐峰风封密秘维为金斤勋薰", "蜡蜡蜡烛烛烛蜂蜂蜂蜜蜜围围巾巾熏熏")
-_LIKENESS = 0.8
+_LIKENESS = 0.75
 _MOST_NAME_WORDS = 12
 _MOST_CHARACTERS = 120
 

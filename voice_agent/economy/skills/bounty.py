@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from datetime import timedelta
 
 from sqlalchemy import Connection
 
@@ -18,6 +19,7 @@ from voice_agent.storage.database import Database
 from voice_agent.storage.ledger_bounties import Bounty
 
 _THINGS = tuple(map(ware_thing, WARES))
+_NEWS_FOR = timedelta(days=3)  # from its posting
 _MOST_LISTED = 4  # of other people's
 _BOUNTY, _XUAN = "(?:bounty|bountie|bounding|boundary)", "(?:[悬玄旋选宣][赏上])"
 _POST = whole(
@@ -182,8 +184,9 @@ class Bounties(Skill):
     def _list(self, connection: Connection, request: Request, _: Arguments) -> Answer:
         account, board = user_account(request.user), bounties.live_bounties(connection)
         own = [each for each in board if each.poster == account]
-        ended = [each for each in ledger_bounties.closed(connection, 1, account) if each.state != "cancelled"]
-        lines = [_standing(each, request) for each in (*own, *ended)]
+        closed = ledger_bounties.closed(connection, bounties.MAX_POSTED, account)
+        ended = [each for each in closed if each.state != "cancelled" and request.now - each.posted < _NEWS_FOR]
+        lines = [_standing(each, request) for each in (*own, *ended[:2])]
         if others := [each for each in board if each.poster != account][:_MOST_LISTED]:
             offers = listed([_offered(each, request) for each in others], request.language)
             lines.append(request.pick(f"Others are offering {offers}.", f"别人的悬赏有：{offers}。"))

@@ -7,6 +7,7 @@ from voice_agent.economy.goods import in_credits
 from voice_agent.economy.things import Thing
 from voice_agent.economy.words import listed, tight
 from voice_agent.skills import Request
+from voice_agent.skills.words import plain_words
 
 SURE = 0.9
 _OPENERS = re.compile(
@@ -27,7 +28,9 @@ WO_XIANG = "(?:我们?(?:还|也)?(?:想要?|要|来|能|可以|能不能)?|帮�
 
 def said(request: Request) -> str:
     """Without the courtesies at either end."""
-    return _CLOSERS.sub("", _OPENERS.sub("", tight(request.plain), count=1))
+    text = _OPENERS.sub("", tight(request.plain), count=1)
+    text = _OPENERS.sub("", plain_words(text, (request.persona.name, *request.persona.aliases)), count=1)
+    return _CLOSERS.sub("", text)
 
 
 def whole(*forms: str) -> re.Pattern[str]:

@@ -58,8 +58,10 @@ _INSTEAD = whole(
 _INSTEAD_ZH = re.compile("(?:不对?|不是|等等|还是)*(?:改成|换成|我说的是|给我来?|我?[就只]?(?:要买?|买|来))?(.+)")
 
 
-def read(text: str, things: Sequence[Thing]) -> Arguments | None:
-    """`want` is buy, ask, browse, choose or unknown."""
+def read(text: str, things: Sequence[Thing], please: bool) -> Arguments | None:
+    """`want` is buy, ask, browse, choose or unknown. With `please`, an order needs no verb."""
+    if please and (order := order_in(text, things)):
+        return {"want": "buy", "order": filled(order)}
     if _SOMETHING.fullmatch(text):
         return {"want": "choose"}
     if _BROWSE.fullmatch(text):

@@ -53,7 +53,9 @@ class Shop(Skill):
         self._database = database
 
     def match(self, request: Request) -> Match | None:
-        found = request.persona.goods and shop_words.read(said(request), _things(request.persona.goods))
+        if not request.persona.goods:
+            return None
+        found = shop_words.read(said(request), _things(request.persona.goods), request.plain.endswith(" please"))
         return Match(SURE, found) if found else None
 
     def follow_up(self, request: Request, arguments: Arguments) -> Match | None:
