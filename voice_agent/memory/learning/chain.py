@@ -49,9 +49,14 @@ class ModelChain:
         self._store = store
         self._config = config
         self._own: dict[LlmConfig, LanguageModel] = {}
+        self._asking = asyncio.Lock()
 
     async def ask(self, question: Question) -> str | None:
-        """The first answer, or None if every model fails or is too slow."""
+        """The first answer, or None if every model fails or is too slow. Questions take turns."""
+        async with self._asking:
+            return await self._ask(question)
+
+    async def _ask(self, question: Question) -> str | None:
         config = self._config()
         await self.close(keep=(config.summary, config.backup))
         for link in dict.fromkeys(filter(None, (config.summary, config.backup))):
@@ -63,7 +68,7 @@ class ModelChain:
                 await model.start()  # a download is not the model's slowness
                 return await asyncio.wait_for(_answer(model, question), ANSWER_S)
             except (VoiceAgentError, TimeoutError) as error:
-                log.warning("No summary from %s: %s", model.description, str(error) or f"over {ANSWER_S:g} s.")
+                log.warning("No answer from %s: %s", model.description, str(error) or f"over {ANSWER_S:g} s.")
         return None
 
     async def close(self, keep: tuple[LlmConfig | None, ...] = ()) -> None:

@@ -64,10 +64,19 @@ class Learner:
             self._diary_done.clear()
             return True
         worked = await self._alone()
+        await self._give_cache_back()
+        return worked
+
+    async def consult(self, question: digest.Question) -> str | None:
+        """For other background work, in a lull: ask, and leave the conversation's prompt in the cache."""
+        answer = await self.chain.ask(question)
+        await self._give_cache_back()
+        return answer
+
+    async def _give_cache_back(self) -> None:
         if self.chain.used_chat_server:
             await self._restore_cache(False)
             self.chain.used_chat_server = False
-        return worked
 
     async def _run(self) -> None:
         while True:

@@ -1,6 +1,7 @@
 """When nobody is talking, so that background work may have the model and the cores."""
 
 import asyncio
+import time
 from collections.abc import Callable, Coroutine, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from typing import Any, TypeVar
@@ -22,6 +23,12 @@ class Lull:
         self._stirred = asyncio.Event()
         self._settled = False  # a whole lull has passed since the last stir
         self._working: set[asyncio.Task[Any]] = set()
+        self._stirred_at = float("-inf")
+
+    @property
+    def quiet_seconds(self) -> float:
+        """For work that is too light to need a whole lull."""
+        return 0 if self._busy else time.monotonic() - self._stirred_at
 
     def mark(self, who: object, busy: bool) -> None:
         """Say whether a call or a reply is under way. Work in the background is cancelled before this returns."""
@@ -45,7 +52,7 @@ class Lull:
 
     def stir(self) -> None:
         """Cancel the work, and begin the wait again."""
-        self._settled = False
+        self._settled, self._stirred_at = False, time.monotonic()
         self._stirred.set()
         for task in self._working:
             if not task.cancelling():

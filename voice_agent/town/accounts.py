@@ -1,0 +1,214 @@
+"""Answers from the record, in the resident's own words."""
+
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
+
+from sqlalchemy import Connection
+
+from voice_agent.language import estimate_tokens, has_han, join_text
+from voice_agent.storage import town as store
+from voice_agent.storage.terms import terms
+from voice_agent.town import phrases, record
+from voice_agent.town.asking import Asked, overlap
+from voice_agent.town.moment import as_known_by
+from voice_agent.town.planning import slot_at
+from voice_agent.town.state import NOTABLE, Entry, State
+from voice_agent.town.weather import sky_at, sky_name
+from voice_agent.town.words import WEEKDAYS, Text, part_of_day, say, sentence
+from voice_agent.town.world import World
+
+_DAY = timedelta(days=1)
+_MOST_READ, _MOST_MATCHES = 150, 3
+_WORTH_TELLING = 0.25
+_LONGEST_TURN = 3  # entries about a neighbour, and steps of a plan
+
+
+@dataclass
+class Account:
+    parts: list[tuple[str, float]] = field(default_factory=list)  # sentences in order, with their importance
+    confided: list[tuple[str, str]] = field(default_factory=list)  # who passed on which of the user's memories
+    sure: bool = True  # that it answers what was asked
+
+    def add(self, text: str, importance: float) -> None:
+        self.parts.append((sentence(text), importance))
+
+    def within(self, tokens: int) -> str:
+        """The most important that fit."""
+        chosen: set[str] = set()
+        for text, _ in sorted(self.parts, key=lambda part: -part[1]):
+            if text not in chosen and estimate_tokens(text) <= tokens:
+                chosen.add(text)
+                tokens -= estimate_tokens(text)
+        return join_text(dict.fromkeys(text for text, _ in self.parts if text in chosen))
+
+
+def dated(entry: Entry, text: Text, now: datetime) -> Text:
+    days = (now.date() - entry.time.date()).days
+    if entry.tells_when and not days:
+        return text
+    when = say("on {day}", "{day}", day=say(*WEEKDAYS[entry.time.weekday()])) if days < 7 else None
+    when = when or say("{n} days ago", "{n}天前", n=days)
+    today = say("this {part}", "今天{part}", part=part_of_day(entry.time.hour))
+    return say(
+        "{when} {it}", "{when}，{it}", when=(today, say("yesterday", "昨天"))[days] if days < 2 else when, it=text
+    )
+
+
+def account_of(connection: Connection, world: World, state: State, resident: str, asked: Asked) -> Account:
+    reader = _Reader(connection, world, state, resident, asked)
+    subjects = {
+        "day": reader.day,
+        "now": reader.now,
+        "plans": reader.plans,
+        "weather": reader.weather,
+        "neighbour": reader.neighbour,
+        "topic": reader.topic,
+    }
+    subjects[asked.subject]()
+    return reader.account
+
+
+@dataclass
+class _Reader:
+    connection: Connection
+    world: World
+    state: State
+    me: str
+    asked: Asked
+    account: Account = field(default_factory=Account)
+
+    def day(self) -> None:
+        today = record.midnight(self.state.time)
+        since, until = self.asked.periods[0] if self.asked.periods else (today, today + _DAY)
+        entries = self._known(since, until)
+        if not any(self.me in entry.own for entry in entries):
+            if since != today:
+                self._add(say("nothing from then comes to mind", "那时候的事我想不起来了"), 1)
+                return
+            self._add(say("my day has hardly begun", "我今天还没做什么呢"), 1)
+            entries = self._known(today - _DAY, today)
+        kinds: dict[str, int] = {}
+        day = self.state.time.date()
+        for entry in entries:
+            # What it did for a living is told before a third piece of gossip.
+            kinds[entry.kind] = kinds.get(entry.kind, 0) + 1
+            mine = self.me in entry.own and entry.kind != "heard"
+            importance = entry.importance - 0.12 * (kinds[entry.kind] - 1) - 0.15 * (not mine)
+            self._tell(
+                entry,
+                importance,
+                with_date=entry.time.date() != day and not (self.asked.periods and until - since <= _DAY),
+            )
+
+    def now(self) -> None:
+        mind = self.state.residents[self.me]
+        slot = slot_at(mind.plan, self.state.time)
+        if mind.walk:
+            self._add(say("I'm on my way to {it}", "我正要去{it}", it=self.world.place_name(mind.walk.way[-1])), 1)
+        elif slot:
+            self._add(say("I'm {at}, {it}", "我{at}{it}呢", at=self.world.at(mind.place, self.me), it=slot.doing), 1)
+        else:
+            self._add(
+                say(
+                    "I'm {at}, and had turned in for the night",
+                    "我{at}，本来已经睡下了",
+                    at=self.world.at(mind.place, self.me),
+                ),
+                1,
+            )
+        self._company()
+
+    def plans(self) -> None:
+        now = self.state.time
+        ahead = [
+            slot for slot in self.state.residents[self.me].plan if slot.start > now and slot.doing != phrases.RESTING
+        ]
+        if self.asked.tomorrow or not ahead:
+            self._add(say("I'll make my plans when I wake and see the weather", "等我睡醒看看天气再做打算"), 1)
+            return
+        best = sorted(ahead, key=lambda slot: (slot.kind == "meal", slot.why is None, slot.start))[:_LONGEST_TURN]
+        for slot in sorted(best, key=lambda slot: slot.start):
+            at = say("", "") if slot.kind == "visit" else self.world.at(slot.place, self.me)
+            if slot.kind == "outing" and slot.whom:
+                at = say("{at} with {who}", "和{who}{at}", at=at, who=self.world.members[slot.whom].name)
+            clock = say(
+                f"{slot.start.hour % 12 or 12}:{slot.start:%M}",
+                f"{slot.start.hour}点{slot.start:%M}".removesuffix("00"),
+            )
+            text = say("at {time} I'll be {it} {at}", "{time}我打算{at}{it}", time=clock, it=slot.doing, at=at)
+            self._add({language: each.rstrip() for language, each in text.items()}, 0.5)
+
+    def weather(self) -> None:
+        sky = sky_name(sky_at(self.state.seed, self.state.time))
+        self._add(
+            say("it's {sky} here in {town}", "{town}这会儿的天气是{sky}", sky=sky, town=self.world.layout.name), 1
+        )
+
+    def neighbour(self) -> None:
+        other, now = self.asked.neighbour or "", self.state.time
+        name = self.world.members[other].name
+        since, until = self.asked.periods[0] if self.asked.periods else (now - 3 * _DAY, now + _DAY)
+        entries = self._known(since, until)
+        together = [entry for entry in entries if {other, self.me} <= entry.own.keys()]
+        if not together:
+            self._add(
+                say("I haven't seen {who} lately", "我最近没见着{who}", who=name)
+                if not self.asked.periods
+                else say("I didn't see {who} then", "那天我没见着{who}", who=name),
+                1,
+            )
+        about = [e for e in entries if e not in together and name["en"] in e.text["en"]]
+        for rank, entry in enumerate([*reversed(together[-2:]), *reversed(about[-2:])]):
+            self._tell(entry, 0.8 - 0.2 * rank + entry.importance / 2)
+        if other in self.state.residents[self.me].cross_with:
+            self._add(say("we haven't made up yet", "我们还没和好"), 0.85)
+        if self.asked.topics:
+            self.topic()
+            self.account.sure = True
+
+    def topic(self) -> None:
+        asked, language = self.asked, self.asked.language
+        since, until = asked.periods[0] if asked.periods else (None, None)
+        least, enough = (0, 0.5) if asked.of_its_past else (NOTABLE, 0.51)
+        rows = store.entries(self.connection, _MOST_READ, since=since, until=until, least=least, terms=asked.topics)
+        shares = {row: overlap(asked.topics, set(row.terms.split())) for row in rows}
+        matches = [(share, record.entry_of(row)) for row, share in shares.items() if share >= enough]
+        matches = [(share, entry) for share, entry in matches if self._knows(entry)]
+        matches.sort(key=lambda each: (each[0], each[1].time.date(), each[1].importance), reverse=True)
+        best = list({entry.topic: entry for _, entry in reversed(matches)}.values())
+        best.sort(key=[entry for _, entry in matches].index)
+        self.account.sure = (
+            bool(matches) and matches[0][0] > 0.6 and (best[0].importance >= NOTABLE or bool(asked.periods))
+        )
+        for rank, entry in enumerate(best[:_MOST_MATCHES]):
+            self._tell(entry, 1.5 - 0.2 * rank)
+        for rule in self.world.layout.rules:
+            if has_han(rule) == (language == "zh") and overlap(asked.topics, set(terms(rule))) > 0.7:
+                self.account.add(rule, 0.3)
+
+    def _company(self) -> None:
+        mind = self.state.residents[self.me]
+        for id, other in self.state.residents.items():
+            if other is not mind and other.place == mind.place and not (other.walk or mind.walk):
+                self._add(say("{who} is here too", "{who}也在", who=self.world.members[id].name), 0.5)
+
+    def _knows(self, entry: Entry) -> bool:
+        """Weather and events are the talk of the town."""
+        return self.me in entry.own or not entry.own
+
+    def _known(self, since: datetime, until: datetime) -> list[Entry]:
+        """One for each topic: the most important."""
+        least = _WORTH_TELLING if until - since <= 4 * _DAY else NOTABLE
+        entries = filter(self._knows, record.between(self.connection, since, until, least, 2 * _MOST_READ))
+        best = {entry.topic: entry for entry in sorted(entries, key=lambda entry: entry.importance)}
+        return sorted(best.values(), key=lambda entry: entry.time)
+
+    def _tell(self, entry: Entry, importance: float, with_date: bool = True) -> None:
+        text = as_known_by(entry, self.me)
+        self._add(dated(entry, text, self.state.time) if with_date else text, importance)
+        teller = next(iter(entry.own), self.me)
+        if entry.confided and teller != self.me and teller in self.world.members:
+            self.account.confided.append((teller, entry.confided))
+
+    def _add(self, text: Text, importance: float) -> None:
+        self.account.add(text[self.asked.language], importance)
