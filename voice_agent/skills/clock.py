@@ -13,7 +13,8 @@ _NOW = r"(?: (?:right )?now)?"
 _ZH_ASKING = "(?:知道|知不知道|告诉我|看看|看一下)?"
 _TIME = Phrases(
     rf"(?:{_ASKING}?(?:what time is it|what(?:'s| is) the (?:current )?time)|{_ASKING}what (?:time it|the time) is"
-    rf"|(?:tell me|give me|do you (?:have|know)|have you got) the (?:current )?time){_NOW}(?: in (?P<place>.+?))?{_NOW}",
+    rf"|(?:tell me|give me|do you (?:have|know)|have you got) the (?:current )?time)"
+    rf"{_NOW}(?: in (?P<place>.+?))?{_NOW}",
     f"{_ZH_ASKING}(?:现在|这会儿?)?(?:是|都)?几点钟?了|{_ZH_ASKING}(?:现在|这会儿?)是?(?:几点钟?|什么时[间候]了?)",
     "报一?下?时间?",
     f"{_ZH_ASKING}(?:现在)?(?P<place>.{{2,5}}?)(?:那边|时间)?(?:现在)?是?几点钟?了?",

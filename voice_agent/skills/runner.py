@@ -9,6 +9,7 @@ from dataclasses import replace
 from typing import Any, TypeVar
 
 from voice_agent.errors import VoiceAgentError
+from voice_agent.language import join_text
 from voice_agent.skills.api import Answer, Arguments, Request, Skill, SkillError
 from voice_agent.storage import skills as store
 from voice_agent.storage.database import Database
@@ -35,7 +36,8 @@ async def within_limits(skill: Skill, request: Request, work: Callable[[], Await
         late = request.pick("That took too long, so I can't tell if it worked.", "等得太久了，我不确定有没有办成。")
         raise Unsure(late) from None
     except VoiceAgentError as error:
-        raise SkillError(request.pick("That didn't work. ", "没有办成。") + str(error)) from error
+        cause = str(error) if request.is_owner else ""  # it may name a path or a URL
+        raise SkillError(join_text([request.pick("That didn't work.", "没有办成。"), cause])) from error
     except Exception as error:
         log.exception("The skill %s failed", skill.name)
         broken = request.pick("That didn't work. The server's log says why.", "没有办成，原因写在服务器的日志里。")
