@@ -66,7 +66,8 @@ def test_it_is_sent_to_sleep_only_when_that_is_all_that_was_said(words, dozes):
 @pytest.mark.parametrize(("language", "hint", "answer"), [("en", "Wren", "Yes?"), ("zh", "小雀", "我在。")])
 def test_the_name_is_hinted_and_answered_in_the_calls_language(language, hint, answer):
     attention = attending(language=language)
-    assert attention.hints == ("Ada", hint)
+    expected, hinted = attention.hints
+    assert expected == "Ada" and hint in hinted
     assert attention.script_for(attention.admit(f"Hey, {hint}!")) == answer
 
 

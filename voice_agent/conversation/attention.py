@@ -21,6 +21,8 @@ _DISMISSAL = re.compile(
     r"|(?:好了|好的|好|行了|谢谢|请|你|可以|先|快)*"
     r"(?:去?睡觉?|去?休息(?:一下)?|退下|别听|不用听|不要听|没事|没你的事)[吧了啦啊]+(?:谢谢)?|你?去(?:睡觉|休息)"
 )
+# Whisper tends to skip a name that its prompt ends on, as a repeat, and copies the commas that it is shown.
+_HINT = {"en": "{0}, are you there? What do you think, {0}? I am here", "zh": "{0}"}
 _HERE = {"en": "Yes?", "zh": "我在。"}
 _DOZING = {"en": "All right. Call me when you need me.", "zh": "好，有事叫我。"}
 
@@ -46,12 +48,13 @@ class Attention:
 
     @property
     def hints(self) -> tuple[str, ...]:
-        """Names for Whisper's prompt. With the persona's among them, it writes "Wren" where it would write "rent"."""
+        """For Whisper's prompt. With the persona's name in it, Whisper writes "Wren" where it would write "rent"."""
         profile = self._profile()
-        if self._mode != "wake":
+        if not self.dozing:
             return profile.expected_names
-        names, chinese = _names(profile), profile.usual_language == "zh"
-        return (*profile.expected_names, next((name for name in names if has_han(name) == chinese), names[0]))
+        language, names = profile.usual_language, _names(profile)
+        name = next((name for name in names if has_han(name) == (language == "zh")), names[0])
+        return (*profile.expected_names, _HINT[language].format(name))
 
     def set_mode(self, mode: Mode) -> None:
         if mode != self._mode:

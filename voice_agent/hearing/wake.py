@@ -109,8 +109,10 @@ def _needed(before: str, after: str, later: str) -> Likeness | None:
             return Likeness.LOOSE if asks and hailed else Likeness.SAME
         return None
     if not rest:
-        called = (pause_before or words.LAST_WORD.search(before)) and not words.INTRODUCTION.search(before)
-        return Likeness.SAME if called else None
+        # Whisper often leaves out the comma before a closing name.
+        complete = before.isascii() and words.REQUEST.match(before) and not words.OBJECT_NEXT.search(before)
+        called = pause_before or complete or words.LAST_WORD.search(before)
+        return Likeness.SAME if called and not words.INTRODUCTION.search(before) else None
     addressed = (pause_before and pause_after) or words.HAILED.search(before)
     return Likeness.SAME if addressed and (asks or words.REMARK.match(rest)) else None
 

@@ -31,7 +31,7 @@ _ENGLISH = (
     (r"[cq]", "k"),
     (r"\bx", "z"),
     (r"x", "ks"),
-    (r"igh|ye\b", "ai"),
+    (r"igh|ye\b|\bi(?=[^aeiou ][aeiou])", "ai"),
     (r"(?<=[aeiou])h(?![aeiouy])", ""),
     (r"(?<=[^aeiou ])(?:ey|ie)\b|ee|ea|y(?![aeiou])", "i"),
     (r"oo|ou", "u"),

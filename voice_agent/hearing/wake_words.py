@@ -46,7 +46,12 @@ PREDICATE = _pattern(rf"(?:{_AUXILIARY}|and|or|said|told|thinks|says)\b|[是的�
 # Requests end on these, and a name that is talked about seldom follows them.
 LAST_WORD = _pattern(
     r"(?:\b(?:is it|there|here|me|please|are you|thank you|today|tonight|tomorrow|now|think|doing|sleep|minutes|up)"
-    r"|[吗呢吧了啊呀]|怎么样) ?$"
+    r"|[吗嘛呢吧啊呀]|怎么样) ?$"
+)
+# Where a name that came next would be an object: "have you talked to", "when did you get".
+OBJECT_NEXT = _pattern(
+    r"\b(?:to|with|about|of|for|from|at|by|on|off|than|as|and|or|is|was|the|an?|not|ask|tell|call|say|word|name|\w+(?:ed|ing)"
+    r"|(?:you|i|we|they|he|she|who|to|not|ever|just|\w+n't) \w+) $|^(?:\S+ ){,2}$"
 )
 # "This is my assistant, Wren."
 INTRODUCTION = _pattern(

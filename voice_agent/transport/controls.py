@@ -4,7 +4,9 @@ from dataclasses import dataclass
 
 from pydantic import BaseModel
 
+from voice_agent.conversation.attention import Mode
 from voice_agent.conversation.call import Call
+from voice_agent.conversation.events import Event, MuteRequested
 from voice_agent.transport import rtvi
 
 
@@ -14,11 +16,21 @@ class ClientState:
 
     ready: bool = False
     muted: bool = False
-    push_to_talk: bool = False
+    mode: Mode | None = None  # None is the one in the settings
+    push_to_talk: bool | None = None  # it lies over the mode, so that switching it off goes back to that
 
     def apply(self, call: Call) -> None:
+        mode = self.mode or call.conversation.profile().listening
+        if self.push_to_talk:
+            mode = "push-to-talk"
+        elif self.push_to_talk is False and mode == "push-to-talk":
+            mode = "open"
         call.mute(self.muted)
-        call.set_push_to_talk(self.push_to_talk)
+        call.set_mode(mode)
+
+    def follow(self, event: Event) -> None:
+        if isinstance(event, MuteRequested):
+            self.muted = event.muted
 
 
 async def control(call: Call, client: ClientState, body: BaseModel) -> None:
@@ -29,10 +41,15 @@ async def control(call: Call, client: ClientState, body: BaseModel) -> None:
             call.write(body.content, aloud=options.audio_response if options else True)
         case rtvi.TrackStatus(receiver_index=0):
             client.muted = not body.enabled
-            client.apply(call)
+            call.mute(client.muted)
         case rtvi.PushToTalk():
             client.push_to_talk = body.enabled
             client.apply(call)
+        case rtvi.Listening():
+            client.mode, client.push_to_talk = body.mode, None
+            client.apply(call)
+        case rtvi.Wake():
+            call.wake()
         case rtvi.Hold():
             call.hold_button(body.down)
         case rtvi.Interrupt():

@@ -9,6 +9,7 @@ from pydantic import BaseModel, ValidationError
 
 from voice_agent import __version__
 from voice_agent.conversation import events
+from voice_agent.conversation.attention import Mode
 from voice_agent.conversation.wire import MessageText, event_json
 from voice_agent.tomlfile import first_problem
 
@@ -44,6 +45,13 @@ class Ping(BaseModel): ...
 class Interrupt(BaseModel): ...
 
 
+class Listening(BaseModel):
+    mode: Mode | None  # None is the one in the settings
+
+
+class Wake(BaseModel): ...
+
+
 class PushToTalk(BaseModel):
     enabled: bool
 
@@ -75,6 +83,8 @@ _MESSAGES: dict[str, type[BaseModel]] = {
 _CLIENT_MESSAGES: dict[str, type[BaseModel]] = {
     "ping": Ping,
     "interrupt": Interrupt,
+    "listening": Listening,
+    "wake": Wake,
     "push-to-talk": PushToTalk,
     "hold": Hold,
     "correct": Correct,

@@ -45,7 +45,9 @@ function setUpHold(call, button) {
  * @param {Microphone} microphone
  */
 export function setUpDock(call, microphone) {
-  const [start, end, mute, mode, hold] = ["start", "end", "mute", "push-to-talk", "hold"].map((id) => byId(id, HTMLButtonElement));
+  const [start, end, mute, mode, hold, wake] = ["start", "end", "mute", "push-to-talk", "hold", "wake"].map((id) =>
+    byId(id, HTMLButtonElement),
+  );
   const toggleMute = () => (microphone.problem ? void microphone.open() : call.setMuted(!call.muted));
 
   function render() {
@@ -54,6 +56,7 @@ export function setUpDock(call, microphone) {
     start.hidden = !off;
     end.hidden = mute.hidden = mode.hidden = byId("meter").hidden = off;
     hold.hidden = off || !call.pushToTalk;
+    wake.hidden = call.listening !== "dozing";
     hold.setAttribute("aria-disabled", String(!call.live || !call.audible));
     hold.setAttribute("aria-pressed", String(call.held));
     mode.setAttribute("aria-pressed", String(call.pushToTalk));
@@ -75,6 +78,7 @@ export function setUpDock(call, microphone) {
     call.setPushToTalk(!call.pushToTalk);
     hold.focus();
   };
+  wake.onclick = () => call.wake();
   setUpHold(call, hold);
   document.addEventListener("keydown", (event) => {
     if (!event.altKey || event.ctrlKey || event.code !== "KeyM" || event.repeat || call.phase === "off") return;

@@ -6,6 +6,9 @@ import { preferences } from "./preferences.js";
 /** @typedef {"mic_insecure" | "mic_denied" | "mic_missing" | "mic_busy"} Problem */
 
 const PROCESSING = { echoCancellation: true, noiseSuppression: true, autoGainControl: true, channelCount: 1 };
+// A device can take a few seconds to come back after a suspend, and no event says when it has.
+const RETRY_MS = 1000;
+const RETRIES = 10;
 
 /**
  * @param {unknown} error from getUserMedia
@@ -42,36 +45,61 @@ export class Microphone extends EventTarget {
   problem = null;
   level = new Level(-60, -12);
   #attempt = 0;
+  #retry = 0;
   #processing;
 
   /** @param {MediaTrackConstraints} [processing] */
   constructor(processing = PROCESSING) {
     super();
     this.#processing = processing;
-    navigator.mediaDevices?.addEventListener("devicechange", () => {
-      if (this.problem === "mic_missing") void this.open();
-    });
+    navigator.mediaDevices?.addEventListener("devicechange", () => void this.#followDevices());
   }
 
-  /** Never rejects: a failure is left in `problem`. */
-  async open() {
+  /**
+   * Never rejects: a failure is left in `problem`.
+   * @param {number} [retries] for a device that is missing or busy
+   */
+  async open(retries = 0) {
     const attempt = ++this.#attempt;
+    clearTimeout(this.#retry);
     // Phones refuse a second microphone while the first is open.
     this.track?.stop();
     try {
       const track = await capture(preferences.microphone, this.#processing);
       if (attempt !== this.#attempt) return track.stop();
-      track.onended = () => void this.open();
+      track.onended = () => this.renew();
       this.#use(track, null);
     } catch (error) {
-      if (attempt === this.#attempt) this.#use(null, explain(error));
+      if (attempt !== this.#attempt) return;
+      // A quiet retry that fails in the same way is no news.
+      if (!retries || explain(error) !== this.problem) this.#use(null, explain(error));
+      if (retries && this.#mayReturn) this.#retry = setTimeout(() => void this.open(retries - 1), RETRY_MS);
     }
+  }
+
+  /** Take the device afresh, if it is in use or expected back. */
+  renew() {
+    if (this.track || this.#mayReturn) void this.open(RETRIES);
   }
 
   close() {
     this.#attempt += 1;
+    clearTimeout(this.#retry);
     this.track?.stop();
     this.#use(null, null);
+  }
+
+  get #mayReturn() {
+    return this.problem === "mic_missing" || this.problem === "mic_busy";
+  }
+
+  /** Move to the chosen device when it is plugged in again, or to the system's new default. */
+  async #followDevices() {
+    const { track } = this;
+    if (!track) return this.renew();
+    const inputs = (await navigator.mediaDevices.enumerateDevices().catch(() => [])).filter(({ kind }) => kind === "audioinput");
+    const wanted = inputs.find(({ deviceId }) => deviceId === preferences.microphone) ?? inputs[0];
+    if (track === this.track && wanted?.groupId !== track.getSettings().groupId) this.renew();
   }
 
   /**

@@ -7,6 +7,7 @@ const DEFAULTS = {
   microphone: "",
   output: "",
   volume: 100,
+  listening: "",
   pushToTalk: false,
   dismissed: "",
   cleared: "[]",

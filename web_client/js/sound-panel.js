@@ -1,5 +1,6 @@
-// The microphone and output pickers, and the volume.
+// The listening mode, the microphone and output pickers, and the volume.
 
+import { chosenMode } from "./call.js";
 import { byId } from "./dom.js";
 import { word } from "./i18n.js";
 import { prefer, preferences } from "./preferences.js";
@@ -13,6 +14,20 @@ function fill(select, devices, wanted) {
   const options = devices.map(({ label, deviceId }) => new Option(label, deviceId));
   select.replaceChildren(word(new Option("", ""), "sound.default"), ...options);
   select.value = devices.some(({ deviceId }) => deviceId === wanted) ? wanted : "";
+}
+
+/** @param {import("./call.js").Call} call */
+function setUpMode(call) {
+  const select = byId("listening-mode", HTMLSelectElement);
+  const modes = /** @type {const} */ ([null, "open", "wake", "push-to-talk"]);
+  select.replaceChildren(...modes.map((mode) => word(new Option("", mode ?? ""), `listening.${mode ?? "default"}`)));
+  select.onchange = () => call.setMode(modes[select.selectedIndex]);
+  const render = () => {
+    select.value = chosenMode() ?? "";
+    byId("listening-hint").hidden = call.mode !== "wake";
+  };
+  call.addEventListener("change", render);
+  render();
 }
 
 /**
@@ -34,6 +49,7 @@ export function setUpSoundPanel(call, microphone, speaker) {
     await speaker.setOutput(output.value);
   }
 
+  setUpMode(call);
   input.onchange = () => {
     prefer({ microphone: input.value });
     if (call.phase !== "off") void microphone.open();

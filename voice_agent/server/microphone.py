@@ -1,0 +1,53 @@
+"""Muting a call from outside its page, as a hotkey tool does."""
+
+from typing import Any
+
+from fastapi import APIRouter
+from pydantic import BaseModel, StrictBool
+
+from voice_agent.conversation.call import Call
+from voice_agent.conversation.events import MuteRequested
+from voice_agent.errors import VoiceAgentError
+from voice_agent.server.context import TheApp, TheUser, for_members
+
+router = APIRouter(prefix="/microphone")
+
+
+class Change(BaseModel):
+    muted: StrictBool
+
+
+@router.get("")
+@for_members
+async def get_microphone(app: TheApp, user: TheUser) -> dict[str, Any]:
+    return _describe(_call(app, user))
+
+
+@router.put("")
+@for_members
+async def set_microphone(change: Change, app: TheApp, user: TheUser) -> dict[str, Any]:
+    return _mute(_call(app, user), change.muted)
+
+
+@router.post("/toggle")
+@for_members
+async def toggle_microphone(app: TheApp, user: TheUser) -> dict[str, Any]:
+    call = _call(app, user)
+    return _mute(call, not call.muted)
+
+
+def _call(app: TheApp, user: str) -> Call:
+    if call := app.calls.of(user):
+        return call
+    raise VoiceAgentError("There is no call under way, so nothing is listening.", "conflict")
+
+
+def _mute(call: Call, muted: bool) -> dict[str, Any]:
+    """It holds at once, even for a client that takes no notice of being told."""
+    call.mute(muted)
+    call.emit(MuteRequested(muted))
+    return _describe(call)
+
+
+def _describe(call: Call) -> dict[str, Any]:
+    return {"mode": call.attention.mode, "awake": not call.attention.dozing, "muted": call.muted}
