@@ -49,6 +49,7 @@ from voice_agent.storage.database import Database
 from voice_agent.storage.members import LOCAL_USER as LOCAL_USER
 from voice_agent.storage.members import Members
 from voice_agent.storage.messages import MessageLog
+from voice_agent.town import Teller, Town, TownSkill
 
 # A slow model may need longer to read a long persona. It goes on from there when a call starts.
 _WARM_UP_S = 2
@@ -102,8 +103,13 @@ class App:
         self.skills.add(ReminderSkill(self.reminders))
         self.herald, self.announcer = Herald(self.reminders, self.calls), Announcer(self.calls)
         self.initiative = Initiative(self.database, self.now, lambda: self.settings)
+        self.town = Town(
+            self.database, self.personas, self.life, self.memory, self.learner.consult, lambda: self.settings, self.now
+        )
+        self.teller = Teller(self.town)
+        self.skills.add(TownSkill(self.town))
         topics = Topics(self.database, self.memory, self.life, self.now)
-        self.initiative.sources += [topics.plan, topics.mood]
+        self.initiative.sources += [topics.plan, self.teller.news, topics.mood]
         self.calls.attendants += [self.herald.attend, self.announcer.attend, self.initiative.attend]
         languages = {model.name: model.languages[0] for model in self.store.catalog() if model.kind == "voice"}
         piper = PiperCatalog(languages, self.store.installed, self._fetch_voice)
@@ -127,6 +133,7 @@ class App:
         """What works less well than it might, for as long as it does."""
         causes = {"llm_fallback": self.llm.notice, "embeddings": self.memory.notice, "learning": self.learner.notice}
         causes["skills"] = self.skills.notice
+        causes["town"] = self.town.notice
         return [Notice(code, text) for code, text in causes.items() if text]
 
     @property
@@ -154,6 +161,7 @@ class App:
 
     async def start(self) -> None:
         await self.database.open()
+        self.town.start()
         try:
             async with asyncio.TaskGroup() as engines:
                 engines.create_task(self.llm.start())
@@ -174,6 +182,7 @@ class App:
     async def close(self) -> None:
         self.store.cancel()
         await self.skills.close()
+        await self.town.close()
         await self.learner.close()
         await asyncio.gather(self.llm.close(), self.voices.close(), self.recognizer.close(), self.memory.close())
         await self.database.close()
@@ -216,6 +225,7 @@ class App:
             timezone=self.timezone,
             expected_names=settings.asr_names,
             listening=settings.listening,
+            patience=settings.patience,
             voices=tuple(dict.fromkeys(filter(None, (chosen or persona.voice, persona.fallback_voice, persona.voice)))),
             blocked_terms=settings.blocked_terms,
             problem=self.personas.problem(persona.id),
@@ -228,6 +238,7 @@ class App:
             conversation = Conversation(key[0], log, profile, self.llm, self.life, self.guard, self.memory, self.skills)
             conversation.prompter.informants.append(stock_notes(self.database, self.now))
             conversation.prompter.informants.append(caution)
+            conversation.prompter.informants.append(self.teller.inform)
             await conversation.resume()
             self._conversations.setdefault(key, conversation)
         return self._conversations[key]

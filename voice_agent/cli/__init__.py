@@ -8,7 +8,7 @@ import sys
 import typer
 
 from tts.errors import VoiceError
-from voice_agent.cli import desktop, doctor, engines, memory, models, personas, serve, terminal, voices
+from voice_agent.cli import desktop, doctor, engines, memory, models, personas, serve, terminal, town, voices
 from voice_agent.cli.common import tell
 from voice_agent.errors import VoiceAgentError
 
@@ -23,6 +23,7 @@ cli.command()(engines.say)
 cli.add_typer(memory.cli, name="memory")
 cli.add_typer(models.cli, name="models")
 cli.add_typer(personas.cli, name="personas")
+cli.add_typer(town.cli, name="town")
 cli.add_typer(voices.cli, name="voices")
 
 

@@ -53,6 +53,7 @@ async def _chat(app: "App") -> bool:
         tell(notice.text)
     if sys.stdin.isatty():
         tell(f"Talking to {conversation.profile().persona.name}. /help lists the commands.")
+    app.town.start()
     # A script would be gone before a download ended. What it leaves to learn is kept for the next run.
     if sys.stdin.isatty() or not app.embedder_name or app.store.installed(app.embedder_name):
         await app.start_learning()

@@ -105,7 +105,11 @@ async def _respond(exchange: Exchange, accept: str, caller: Caller) -> Response:
 async def _whole(exchange: Exchange) -> dict[str, Any]:
     reply = "".join([chunk async for chunk in write_reply(exchange)]).strip()
     messages = [message_json(message) for message in (exchange.question, exchange.answer) if message]
-    return {"reply": reply, "emotion": exchange.emotion, "messages": messages}
+    return {"reply": reply, "emotion": exchange.emotion, "messages": messages} | _skill(exchange)
+
+
+def _skill(exchange: Exchange) -> dict[str, Any]:
+    return {"skill": exchange.skill} if exchange.skill else {}
 
 
 async def _server_sent(exchange: Exchange, caller: Caller) -> AsyncGenerator[str, None]:
@@ -123,7 +127,7 @@ async def _server_sent(exchange: Exchange, caller: Caller) -> AsyncGenerator[str
             async for chunk in reply:
                 ending["reply"] += chunk
                 yield frame({"type": "delta", "text": chunk})
-        ending["reply"] = ending["reply"].strip()
+        ending |= {"reply": ending["reply"].strip()} | _skill(exchange)
     except VoiceAgentError as error:
         ending = {"type": "error", "code": error.code, "detail": caller.worded(error.code, str(error))}
     for id in () if removed_at_once else exchange.removed:

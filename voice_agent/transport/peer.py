@@ -10,6 +10,7 @@ from voice_agent.transport.controls import ClientState
 from voice_agent.transport.ice import IceConfig, parse_candidate
 from voice_agent.transport.jitter import ReorderBuffer
 from voice_agent.transport.line import Line, Ticket
+from voice_agent.transport.opus_track import OpusTrack
 from voice_agent.transport.tracks import PacedTrack, drain, listen
 
 # Without end-of-candidates, ICE never reports that a caller did not come.
@@ -42,7 +43,8 @@ class Peer(Line):
             microphone = next(each for each in connection.getTransceivers() if each.kind == "audio")
             if microphone.sender.track is None:
                 microphone.receiver._RTCRtpReceiver__jitter_buffer = ReorderBuffer()  # type: ignore[attr-defined]
-                connection.addTrack(PacedTrack(self.call.speak))
+                voice, opus = PacedTrack(self.call.speak), microphone._codecs[0].name.lower() == "opus"
+                connection.addTrack(OpusTrack(voice) if opus else voice)
             await connection.setLocalDescription(await connection.createAnswer())
         except Exception as error:  # aiortc's parser raises whatever it happens to hit
             cause = str(error)[:200] if isinstance(error, ValueError) else "it is not valid SDP"

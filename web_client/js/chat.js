@@ -30,6 +30,8 @@ export class Chat extends EventTarget {
   });
   /** @type {(reply: Message) => void} */
   onRecalled = () => {};
+  /** A skill gave a written reply, and may have changed the persona. */
+  onSkill = () => {};
   /** @type {AbortController | null} */
   #request = null;
   #call;
@@ -129,6 +131,7 @@ export class Chat extends EventTarget {
         if (event.type === "error") throw new Failure(event.code, event.detail);
         if (event.type === "notice") this.#report(new Failure(event.code, event.text));
         if (event.type === "done") announce(`${t("chat.assistant")} ${event.reply}`);
+        if (event.type === "done" && event.skill) this.onSkill();
         if (event.type === "delta" && draft !== null) draft += event.text;
         if (event.type === "message") {
           stored = true;

@@ -26,6 +26,7 @@ import { setUpPopups } from "./popups.js";
 import { prefer, preferences } from "./preferences.js";
 import { setUpReminders } from "./reminders/reminders.js";
 import { SettingsSheet } from "./settings.js";
+import { SkillsSheet } from "./skills/skills-sheet.js";
 import { setUpSoundPanel } from "./sound-panel.js";
 import { Speaker } from "./speaker.js";
 import { Stage } from "./stage.js";
@@ -199,6 +200,8 @@ microphone.addEventListener("change", () => {
 setUpDock(call, microphone);
 setUpSoundPanel(call, microphone, speaker);
 setUpPopups();
+new SkillsSheet(() => [refresh(), refreshReminders()]);
+chat.onSkill = () => void cast.refresh().catch(() => {});
 setUpHousehold();
 if (desktopShell) void setUpDesktop({ stage, call, life, cast });
 else setUpPopOut({ stage, call, life });

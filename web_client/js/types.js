@@ -99,7 +99,7 @@
  *   | {type: "status", persona: string, status: Status}
  *   | {type: "persona", persona: string}
  *   | {type: "delta", text: string}
- *   | {type: "done", reply: string}
+ *   | {type: "done", reply: string, skill?: string}
  *   | {type: "error", code: string, detail: string}
  *   | {type: "replaced"}} ServerEvent
  */

@@ -6,6 +6,7 @@ import listening from "./en/listening.js";
 import memory from "./en/memory.js";
 import personas from "./en/personas.js";
 import reminders from "./en/reminders.js";
+import skills from "./en/skills.js";
 import voices from "./en/voices.js";
 
 export default {
@@ -17,6 +18,7 @@ export default {
   ...memory,
   ...personas,
   ...reminders,
+  ...skills,
   ...voices,
 
   automatic: "Automatic",

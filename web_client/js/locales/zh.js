@@ -6,6 +6,7 @@ import listening from "./zh/listening.js";
 import memory from "./zh/memory.js";
 import personas from "./zh/personas.js";
 import reminders from "./zh/reminders.js";
+import skills from "./zh/skills.js";
 import voices from "./zh/voices.js";
 
 /** @type {Record<keyof typeof import("./en.js").default, string>} */
@@ -18,6 +19,7 @@ const zh = {
   ...memory,
   ...personas,
   ...reminders,
+  ...skills,
   ...voices,
 
   automatic: "自动",
