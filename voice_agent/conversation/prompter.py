@@ -77,7 +77,8 @@ class Prompter:
         # A server that does not tell its size is assumed to be small, but says so if the tools are too much for it.
         bounded = self._llm.context_tokens or (self._overflowed and self._overflowed[0] == self._llm.description)
         budget = min(TOOLS_TOKENS, round(self._room * TOOLS_SHARE)) if bounded else TOOLS_TOKENS
-        fitted, spent = [], 0
+        fitted: list[Tool] = []
+        spent = 0
         for tool in self._tools() if self._llm.takes_tools else ():
             cost = estimate_tokens(json.dumps(tool.as_json(), ensure_ascii=False))
             if spent + cost <= budget and len(fitted) < _MOST_TOOLS:

@@ -205,7 +205,8 @@ class SkillTurn:
         if waiting:
             names, sources = (request.persona.name, *request.persona.aliases), (*waiting.sources, self._said.id)
             # "OK" and "10" say little of the user's language.
-            request = replace(request, language=waiting.request.language) if len(request.plain) < 5 else request
+            if request.plain.isascii() and len(request.plain.split()) < 2:
+                request = replace(request, language=waiting.request.language)
             agreed = answer_in(request.text, names)
             if agreed is False or calls_off(request.plain):
                 return Step(

@@ -121,7 +121,7 @@ def latest(connection: Connection, user: str, limit: int, before: str | None = N
         query = query.where(runs.c.seq < select(other.c.seq).filter_by(id=before).scalar_subquery())
     found = []
     for row in connection.execute(query.order_by(runs.c.seq.desc()).limit(limit)).mappings():
-        values = {name: row[name] for name in _PLAIN} | {"time": datetime.fromisoformat(row["time"])}
+        values: dict[str, Any] = {name: row[name] for name in _PLAIN} | {"time": datetime.fromisoformat(row["time"])}
         body = json.loads(row["body"]) if row["body"] else None
         found.append(Run(**values, details=Details(**body["details"]) if body else None))
     return found
