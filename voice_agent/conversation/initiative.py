@@ -94,11 +94,10 @@ class Initiative:
 
     def _welcome(self, call: Call) -> bool:
         settings, now, latest = self._settings(), self._now(), call.conversation.latest
-        attention = getattr(call, "attention", None)
         return (
             settings.initiative != "never"
             and not in_quiet_hours(settings.quiet_hours, now)
-            and not (call.muted or (attention and attention.dozing))
+            and not (call.muted or call.attention.dozing)
             and call.quiet_seconds >= IDLE.total_seconds()
             # Typing elsewhere is not being idle.
             and not (latest and abs(now.astimezone(UTC) - latest.time) < IDLE)

@@ -15,7 +15,6 @@ from voice_agent.storage.reminders import Reminder
 
 MOST_PENDING = 100  # for each user
 MOST_CHARACTERS = 300
-_SNOOZABLE = timedelta(minutes=10)
 
 
 class Reminders:
@@ -79,7 +78,7 @@ class Reminders:
 
         return self._database.write(work)
 
-    def just_heard(self, user: str) -> Reminder | None:
+    def just_heard(self, user: str, within: timedelta) -> Reminder | None:
         """What "remind me again" would mean."""
         time, reminder = self._heard.get(user, (None, None))
-        return reminder if time and self.now() - time < _SNOOZABLE else None
+        return reminder if time and self.now() - time < within else None

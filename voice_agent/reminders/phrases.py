@@ -8,6 +8,7 @@ from voice_agent.reminders.when import When
 
 Rule = tuple[str, Callable[[re.Match[str]], When]]
 _BETWEEN = re.compile(r"[\s,，的]*(?:on|at|and|of)?\s*", re.IGNORECASE)
+_NOTHING = re.compile(r"(?:please|can|could|would|will|you|again|[\W请你记得再帮我一下的时候])*", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -44,13 +45,22 @@ def choose(phrases: Sequence[Phrase], text: str, verb: tuple[int, int]) -> tuple
     def rank(phrase: Phrase) -> tuple[int, int]:
         before = phrase.end <= verb[0]
         gap = text[phrase.end : verb[0]] if before else text[verb[1] : phrase.start]
-        if not re.sub(r"(?i)\b(?:please|can|could|would|will|you|again)\b|[\W请你记得再帮我一下的时候]", "", gap):
-            return 0, int(before)
+        if _NOTHING.fullmatch(gap):
+            return 0, 1 if not before else 2 if re.search("[,，.。]", gap) else 0
         return 1 + before, -phrase.start
+
+    def adds_the_day(phrase: Phrase) -> bool:
+        """As "on Friday" does in "remind me at five to ring Ada on Friday", but not in "about the exam on Friday"."""
+        if when.hour is None or phrase.when.timed:
+            return False
+        after = _closed(rest[verb[1] :])
+        if phrase.start < verb[0]:
+            return rank(phrase)[0] == 0 or not after
+        return phrase.end == len(text) and not re.search(r"(?i)\b(?:about|for|of|that|is|are)\b", after)
 
     when, rest = When(), text
     for phrase in sorted(phrases, key=rank):
-        if not when.timed and not when.clashes(phrase.when):
+        if not when.clashes(phrase.when) and (not when.timed or adds_the_day(phrase)):
             when = _both(when, phrase.when)
             rest = rest[: phrase.start] + "\0" * (phrase.end - phrase.start) + rest[phrase.end :]
     return when, _closed(rest[: verb[0]]), _closed(rest[verb[1] :])

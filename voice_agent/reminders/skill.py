@@ -1,12 +1,12 @@
 """Setting, listing and cancelling, as a skill. Every line is fixed, so no model can claim what was not done."""
 
 import hashlib
-from dataclasses import asdict, replace
-from datetime import UTC, datetime
-from typing import Any
+from dataclasses import replace
+from datetime import UTC, timedelta
 
 from voice_agent.errors import VoiceAgentError
 from voice_agent.reminders import wishes, wording
+from voice_agent.reminders.arguments import PARAMETERS, packed, unpacked
 from voice_agent.reminders.book import MOST_CHARACTERS, MOST_PENDING, Reminders
 from voice_agent.reminders.choosing import meant
 from voice_agent.reminders.when import Unclear, When, resolve
@@ -19,7 +19,7 @@ _TROUBLES = {
     "too_far": ("I can only look two years ahead. When should it be?", "我最远只能定到两年以后。要定在什么时候？"),
     "no_such_time": ("There's no such day or time. When should it be?", "没有这个日期或时间。要定在什么时候？"),
     "odd_repeat": (
-        "I can repeat one on days of the week, or every so many minutes or hours, but not like that. When should it be?",
+        "I can only repeat one on days of the week, or every so many minutes or hours. When should it be?",
         "我只能按星期重复，或者每隔几分钟、几小时重复。要定在什么时候？",
     ),
 }
@@ -28,6 +28,9 @@ _WHEN = {
     "alarm": ("For what time?", "几点叫你？"),
     "timer": ("For how long?", "计时多久？"),
 }
+_SNOOZABLE = timedelta(minutes=10)
+_STILL_RINGING = timedelta(minutes=1)
+_STOPPED = ("Okay, it has stopped.", "好的，已经停了。")
 _NO_CHANGES = (
     "I can't change one once it's set. Cancel it, and I'll set a new one.",
     "定好以后就不能改了。可以先取消，再定一个新的。",
@@ -37,17 +40,7 @@ _NO_CHANGES = (
 class ReminderSkill(Skill):
     name = "reminders"
     description = "Sets, lists and cancels the user's reminders, timers and alarms."
-    parameters: Arguments = {  # noqa: RUF012
-        "type": "object",
-        "properties": {
-            "action": {"type": "string", "enum": ["set", "list", "cancel"]},
-            "kind": {"type": "string", "enum": ["reminder", "timer", "alarm"]},
-            "text": {"type": "string", "description": "What it is about, in the user's words."},
-            "time": {"type": "string", "description": 'As the user said it: "in 10 minutes", "tomorrow at 8 pm".'},
-        },
-        "required": ["action"],
-        "additionalProperties": False,
-    }
+    parameters = PARAMETERS
 
     def __init__(self, reminders: Reminders) -> None:
         self._reminders = reminders
@@ -57,36 +50,50 @@ class ReminderSkill(Skill):
             return None
         wish, language = found
         # Above 0.9, so that "remind me at five to search the web" is no search.
-        return Match(0.95 if wish.action == "set" else 0.9 if wish.kind else 0.6, _packed(wish, language=language))
+        return Match(0.95 if wish.action == "set" else 0.9 if wish.kind else 0.6, packed(wish, language=language))
 
     def follow_up(self, request: Request, arguments: Arguments) -> Match | None:
-        wish, text = _wish(arguments), wishes.tidy(request.text, _names(request))
+        wish, text = unpacked(request, arguments), wishes.tidy(request.text, _names(request))
         known = {name: value for name, value in arguments.items() if name in ("language", "among")}
         if wish.action == "cancel":
             chosen = wishes.selection_in(text)
-            return Match(0.8, _packed(chosen, **known)) if len(text) < 60 else None
+            return Match(0.8, packed(chosen, **known)) if len(text) < 60 else None
         when, rest = wishes.reply_in(text, wish.kind)
         if arguments.get("asked") == "text":
             if not (when or rest) or text.endswith(("?", "？")):
                 return None
-            return Match(0.6, _packed(replace(wish, text=rest, when=wish.when | when), **known))
+            return Match(0.6, packed(replace(wish, text=rest, when=wish.when | when), **known))
         # "I had a nap at three" has a time in it, but is no answer.
         if not when or (wish.text and len(rest.split()) > 2) or len(rest) > (6 if wish.text else 60):
             return None
         when = when if when.seconds or when.every else wish.when | when
-        return Match(0.9, _packed(replace(wish, text=wish.text or rest, when=when), **known))
+        return Match(0.9, packed(replace(wish, text=wish.text or rest, when=when), **known))
 
     async def consider(self, request: Request, arguments: Arguments) -> Answer | Ask | Act | None:
-        request, wish = _in_language(request, arguments), _wish(arguments)
+        request, wish = _in_language(request, arguments), unpacked(request, arguments)
         if wish.action == "again":
-            if (last := self._reminders.just_heard(request.user)) is None:
+            if (last := self._reminders.just_heard(request.user, _SNOOZABLE)) is None:
                 return self._consider_setting(request, replace(wish, action="set", kind="reminder"))
             wish = replace(wish, action="set", kind=last.kind, text=last.text)
         if wish.action == "set":
             return self._consider_setting(request, wish)
         if wish.action == "change":
             return Answer(request.pick(*_NO_CHANGES))
-        pending, among = await self._reminders.pending(request.user), arguments.get("among")
+        if wish.action == "stop":
+            # "Stop the alarm", just after it rang, must not cancel tomorrow's.
+            if wish == Wish("stop", wish.kind):
+                if await self._reminders.due(request.user):
+                    return Act({"action": "stop", "language": request.language})
+                if self._reminders.just_heard(request.user, _STILL_RINGING):
+                    return Answer(request.pick(*_STOPPED))
+            wish = replace(wish, action="cancel")
+        return await self._consider_pending(request, wish, arguments.get("among"))
+
+    async def _consider_pending(
+        self, request: Request, wish: Wish, among: list[str] | None
+    ) -> Answer | Ask | Act | None:
+        """`among` has the ids that the user was asked to choose from."""
+        pending = await self._reminders.pending(request.user)
         if among:
             pending = [each for each in pending if each.id in among]
             wish = (
@@ -94,14 +101,11 @@ class ReminderSkill(Skill):
             )
         found, now, language = meant(wish, pending, request.now), request.now, request.language
         if not found:
-            # "How long is left?" may be about anything.
-            return (
-                None
-                if wish.kind is None and wish.action != "list" and (among or wish.action == "left" or not wish.when)
-                else _none(request, wish, bool(pending))
-            )
+            # "How long is left?" and "don't remind me of it" may be about anything.
+            vague = wish.kind is None and wish.action != "list" and (among or wish.action == "left" or not wish.when)
+            return None if vague else _none(request, wish, bool(pending))
         if wish.action == "left":
-            found = [each for each in found if each.kind == "timer"] or found[: bool(wish.kind or wish.text)]
+            found = [each for each in found if each.kind == "timer"] or found[: bool(wish.kind)]
             lines = [wording.remaining(each, now, language) for each in found[: wording.MOST_READ_OUT]]
             return Answer(" ".join(lines)) if lines else None
         count, listing = len(found), wording.listed(found, now, language)
@@ -114,13 +118,17 @@ class ReminderSkill(Skill):
         if among and not (wish.text or wish.when):
             return None
         question = request.pick(f"{listing} Which one should I cancel?", f"{listing}要取消哪一个？")
-        return Ask(question, _packed(Wish("cancel"), language=language, among=[each.id for each in found]))
+        return Ask(question, packed(Wish("cancel"), language=language, among=[each.id for each in found]))
 
     async def act(self, request: Request, arguments: Arguments, key: str) -> Answer:
         request = _in_language(request, arguments)
+        if arguments["action"] == "stop":
+            for ringing in (await self._reminders.due(request.user))[:1]:
+                await self._reminders.finish(request.user, ringing)
+            return Answer(request.pick(*_STOPPED))
         if arguments["action"] == "cancel":
             return await self._cancel(request, arguments["ids"])
-        reminder = _reminder(_wish(arguments), request, hashlib.sha256(key.encode()).hexdigest()[:32])
+        reminder = _reminder(unpacked(request, arguments), request, hashlib.sha256(key.encode()).hexdigest()[:32])
         for each in await self._reminders.pending(request.user):
             if each.id != reminder.id and replace(each, id=reminder.id, created=reminder.created) == reminder:
                 said = wording.described(each, request.now, request.language)
@@ -143,17 +151,17 @@ class ReminderSkill(Skill):
             return Answer(request.pick(too_long, f"这太长了，提醒最多{MOST_CHARACTERS}个字。"))
         if kind == "reminder" and not wish.text and not wish.when:
             question = request.pick("What should I remind you about?", "要提醒你什么事？")
-            return Ask(question, _packed(wish, language=language, asked="text"))
+            return Ask(question, packed(wish, language=language, asked="text"))
         try:
             resolve(wish.when, request.now, kind == "alarm")
         except Unclear as unclear:
             if unclear.trouble != "no_time":
                 return Ask(
-                    request.pick(*_TROUBLES[unclear.trouble]), _packed(replace(wish, when=When()), language=language)
+                    request.pick(*_TROUBLES[unclear.trouble]), packed(replace(wish, when=When()), language=language)
                 )
             asked = ("At what time?", "几点？") if wish.when else _WHEN[kind]
-            return Ask(request.pick(*asked), _packed(wish, language=language))
-        return Act(_packed(wish, language=language))
+            return Ask(request.pick(*asked), packed(wish, language=language))
+        return Act(packed(wish, language=language))
 
     async def _add(self, request: Request, reminders: list[Reminder]) -> None:
         try:
@@ -195,34 +203,3 @@ def _names(request: Request) -> tuple[str, ...]:
 def _in_language(request: Request, arguments: Arguments) -> Request:
     """That of the request's verb, which an answer such as "10" does not change."""
     return replace(request, language=arguments.get("language", request.language))
-
-
-def _packed(wish: Wish, **more: Any) -> dict[str, Any]:
-    when = {
-        name: list(value) if name == "weekdays" else value
-        for name, value in vars(wish.when).items()
-        if value is not None
-    }
-    return asdict(wish) | {"when": when} | more
-
-
-def _wish(arguments: Arguments) -> Wish:
-    """From a rule's arguments, or from a model's, which have `time` in words."""
-    if "when" in arguments:
-        when = When(
-            **{name: tuple(value) if name == "weekdays" else value for name, value in arguments["when"].items()}
-        )
-        return Wish(**{name: arguments[name] for name in vars(Wish("set"))} | {"when": when})
-    text, time, kind = (
-        wishes.tidy(arguments.get("text", "")),
-        wishes.tidy(arguments.get("time", "")),
-        arguments.get("kind"),
-    )
-    try:
-        at = datetime.fromisoformat(time)
-    except ValueError:
-        return Wish(arguments["action"], kind, text, wishes.reply_in(time, kind)[0])
-    when = When(year=at.year, month=at.month, day=at.day)
-    if len(time) > len("2000-01-01"):
-        when |= When(hour=at.hour, minute=at.minute, part="am" if at.hour < 12 else "pm")
-    return Wish(arguments["action"], kind, text, when)

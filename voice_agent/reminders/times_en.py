@@ -7,13 +7,11 @@ from voice_agent.reminders.when import EVERY_DAY, WEEKEND, WORKDAYS, Part, When
 
 WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 MONTHS = "january february march april may june july august september october november december".split()  # noqa: SIM905
-_SMALL = (
-    "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen seventeen \
-eighteen nineteen".split()
-)  # noqa: SIM905
+_SMALL = ["zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve"]
+_SMALL += ["thirteen", "fourteen", "fifteen", "sixteen", "seventeen", "eighteen", "nineteen"]
 _TENS = ("twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety")
-ORDINALS = "first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth thirteenth fourteenth \
-fifteenth sixteenth seventeenth eighteenth nineteenth twentieth".split()  # noqa: SIM905
+ORDINALS = ["first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth", "tenth", "eleventh"]
+ORDINALS += ["twelfth", *(f"{word}th" for word in _SMALL[13:]), "twentieth"]
 _VALUES = {word: value for value, word in enumerate(_SMALL)} | {word: 10 * n for n, word in enumerate(_TENS, 2)}
 _VALUES |= {word: value for value, word in enumerate(ORDINALS, 1)} | {"thirtieth": 30, "couple": 2, "few": 3}
 _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 7 * 86400}
@@ -22,14 +20,17 @@ _PARTS |= {"lunchtime": "noon"}
 
 _ONES = "|".join(_SMALL[1:10])
 _TO_99 = rf"(?:(?:{'|'.join(_TENS)})(?:[ -](?:{_ONES}))?|{'|'.join(reversed(_SMALL))})"
-_NUMBER = rf"(?:\d{{1,3}}(?:,\d{{3}}){{1,3}}|\d{{1,12}}(?:\.\d{{1,3}})?|(?:an?|{_ONES}) hundred(?: and)?(?: {_TO_99})?|{_TO_99})"
+_DIGITS = r"\d{1,3}(?:,\d{3}){1,3}|\d{1,12}(?:\.\d{1,3})?"
+_NUMBER = rf"(?:{_DIGITS}|(?:an?|{_ONES}) hundred(?: and)?(?: {_TO_99})?|{_TO_99})"
 _UNIT = r"(?:seconds?|secs?|minutes?|mins?|hours?|hrs?|days?|weeks?|(?<=\d)[smh])\b"
 _FRACTION = r"(?:(?:a |one )?half|(?:a |one )?quarter|three[ -]quarters)"
 _PIECE = (
     rf"(?:{_FRACTION}(?: of)?(?:[ -]an?)?[ -]{_UNIT}|(?:{_NUMBER}|an?|(?:a )?couple(?: of)?|a few)"
     rf"(?:[ -]and[ -]a[ -]half)?(?: more)?[ -]?{_UNIT}(?: and a (?:half|quarter)\b)?)"
 )
-LENGTH = rf"(?<![\w.:-]){_PIECE}(?:,? (?:and )?{_PIECE}){{0,3}}"
+# "An hour twenty" leaves out the smaller unit.
+_REST = rf"(?:(?<=hour)|(?<=hours)|(?<=minute)|(?<=minutes)) (?:and )?(?:\d\d|{_TO_99})(?=$|[,?]| to | for | about )"
+LENGTH = rf"(?<![\w.:-]){_PIECE}(?:,? (?:and )?{_PIECE}){{0,3}}(?:{_REST})?"
 _HOUR = rf"(?P<hour>\d{{1,2}}|{'|'.join(_SMALL[1:13])})"
 _MINUTE = rf"(?:(?:[:.]|[ -])?(?P<minute>\d\d)(?::00)?|[ -](?P<words>oh?[ -](?:{_ONES})|(?!(?:{_ONES})\b){_TO_99}))?"
 _AT = r"\b(?:(?:at|by|for|around|about|when it's|when it is) ){0,2}"
@@ -41,8 +42,8 @@ _NTH = rf"\d{{1,2}}(?:st|nd|rd|th)|(?:(?:twenty|thirty)[ -])?(?:{'|'.join(ORDINA
 _YEAR = r"(?:,? (?P<year>20\d\d)\b)?"
 # What may follow a bare number for it to be an hour, which it is not in "look at three flats".
 _THEN = (
-    r"(?: sharp)?(?= ?(?:$|[,.!?;§](?!\d))| (?:to|about|that|of the|on|in|at|this|next|every|each|tomorrow|today|tonight"
-    rf"|please|for|and|so|not|remind|wake|can|could|I|daily|alarm|reminder|one|{_DAY}s?)\b)"
+    r"(?: sharp)?(?= ?(?:$|[,.!?;§](?!\d))| (?:to|about|that|of the|on|in|at|this|next|every|each|tomorrow"
+    rf"|today|tonight|please|for|and|so|not|remind|wake|can|could|I|daily|alarm|reminder|one|{_DAY}s?)\b)"
 )
 
 
@@ -65,6 +66,8 @@ def seconds_in(length: str) -> float:
         else:
             amount = (1 if re.match(r"an?\b(?! (?:couple|few|hundred))", count) else number(count)) + share
         total += amount * _SECONDS[unit[0]]
+    if rest := re.search(_REST, length.lower()):
+        total += number(rest[0]) * _SECONDS[unit[0]] / 60
     return total
 
 
@@ -103,7 +106,9 @@ def _weekday(match: re.Match[str]) -> When:
 
 def _day(match: re.Match[str]) -> When:
     said = match[0].lower()
-    return When(days=2 if "after" in said else 1 if "morrow" in said else -1 if "yester" in said else 0) | _part(match)
+    return When(days=2 if "day after" in said else 1 if "morrow" in said else -1 if "yester" in said else 0) | _part(
+        match
+    )
 
 
 _OFF = rf"(?P<off>(?:half|(?:a )?quarter|(?:\d{{1,2}}|{_TO_99})(?: minutes?)?)[ -](?:past|after|to|till|before) |half )"
@@ -131,6 +136,12 @@ _RULES: list[Rule] = [
     ),
     (rf"(?:\bfor )?({LENGTH}) (?:from now|later)\b", lambda match: When(seconds=seconds_in(match[1]))),
     (rf"\bwhen ({LENGTH}) (?:is up|are up|ha(?:s|ve) passed)\b", lambda match: When(seconds=seconds_in(match[1]))),
+    (rf"\bin (an?|{_TO_99}|\d{{1,3}}) months?\b", lambda match: When(months=round(number(match[1])) or 1)),
+    (rf"(?<=me )in (\d{{1,2}}|{_TO_99})(?=$|,| to | about )", lambda match: When(seconds=60 * number(match[1]))),
+    (
+        r"\b(?:on )?(20\d\d)-(\d\d)-(\d\d)\b",
+        lambda match: When(year=int(match[1]), month=int(match[2]), day=int(match[3])),
+    ),
     (rf"\b(?:(?:on|for) )?{_MONTH} (?:the )?(?P<day>{_NTH}|\d{{1,2}}(?![:.]\d))\b{_YEAR}", _date),
     (rf"\b(?:(?:on|for) )?(?:the )?(?P<day>{_NTH}|\d{{1,2}}) (?:of )?{_MONTH}{_YEAR}", _date),
     (rf"\b(?:on|for) the (?P<day>{_NTH}){_THEN}", _date),
@@ -139,6 +150,7 @@ _RULES: list[Rule] = [
     (rf"{_AT}{_HOUR}{_MINUTE}(?: o'? ?clock)?{_HALF_DAY}", _clock),
     (rf"{_AT}{_HOUR}(?: o'? ?clock\b|:(?P<minute>\d\d)\b)", _clock),
     (rf"\b(?:(?:at|by|for|around|when it's) ){{1,2}}(?:about )?{_HOUR}{_MINUTE}{_THEN}", _clock),
+    (rf"(?<=remind me )at {_HOUR}{_MINUTE}(?= [a-z])", _clock),
     (rf"\b{_HOUR}{_MINUTE}(?= (?:in the {_PART}|tomorrow|tonight|at night)\b)", _clock),
     (
         rf"({LENGTH}) (?:before(?:hand)?|early|earlier|in advance|ahead(?: of)?)\b",
@@ -148,6 +160,7 @@ _RULES: list[Rule] = [
     (r"\b(?:for |later )?tonight\b(?!')", lambda _: When(days=0, part="night")),
     (rf"\b(?:for |later )?this {_PART}\b(?!')", _day),
     (rf"\b(?:(?:on|for) )?(?:(?:this|next) )?(?:coming )?{_DAY}(?: {_PART})?\b(?!')", _weekday),
+    (r"\b(?:this|at the|on the) weekend\b(?!')", lambda _: When(weekday=WEEKEND[0])),
     (r"\bnext week\b(?!')", lambda _: When(weeks=1)),
     (r"\bnext month\b(?!')", lambda _: When(months=1)),
     (rf"\b(?:(?:first thing )?in the|at) {_PART}\b", _part),

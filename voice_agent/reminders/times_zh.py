@@ -73,7 +73,7 @@ def _weekday(match: re.Match[str]) -> When:
 
 def _date(match: re.Match[str]) -> When:
     year, month, day = (round(number(match[name])) if match[name] else None for name in ("year", "month", "day"))
-    return When(year=year, month=month, day=day, months=match["which"] and match["which"].count("下"))
+    return When(year=year, month=month, day=day, months=match["which"].count("下") if match["which"] else None)
 
 
 _OFF = f"(?:[一三13]刻|{_SMALL}分钟?)"
@@ -105,7 +105,7 @@ _RULES: list[Rule] = [
     (f"下个?{_WEEK}", lambda _: When(weeks=1)),
     ("下个?月", lambda _: When(months=1)),
     (
-        f"(?P<day>大后|[昨今明后])(?:天|日|儿个?|(?=[早晚]))(?P<part>[早晚](?![上晨饭餐点])|(?<=今)夜)?",
+        "(?P<day>大后|[昨今明后])(?:天|日|儿个?|(?=[早晚]))(?P<part>[早晚](?![上晨饭餐点])|(?<=今)夜)?",
         lambda match: When(days=_DAYS[match["day"]]) | _part(match),
     ),
     (rf"(?P<part>{_PART})?(?P<hour>\d{{1,2}})[:：](?P<minute>\d\d)分?", _clock),

@@ -91,9 +91,11 @@ def days_of(when: When, today: date) -> list[date]:
     """The days that it may mean, likeliest first."""
     if when.day is not None and when.months is not None:
         return [first_of(today, when.months).replace(day=when.day)]
+    if when.day is not None and when.month and when.year:
+        return [date(when.year, when.month, when.day)]
     if when.day is not None:
         firsts = (first_of(today, ahead) for ahead in range(49))  # as far as a leap day
-        months = [first for first in firsts if when.month in (None, first.month) and when.year in (None, first.year)]
+        months = [first for first in firsts if when.month in (None, first.month)]
         days = [first + timedelta(days=when.day - 1) for first in months]
         if not (days := [day for day in days if day.day == when.day]):
             raise ValueError("no such day")
@@ -101,8 +103,11 @@ def days_of(when: When, today: date) -> list[date]:
     if when.weekday is not None:
         this_week = today + timedelta(days=when.weekday - today.weekday())
         return [this_week + timedelta(weeks=ahead) for ahead in ((0, 1) if when.weeks is None else (when.weeks,))]
+    if when.months is not None:
+        last = first_of(today, when.months + 1) - timedelta(days=1)
+        return [last.replace(day=min(today.day, last.day))]
     if when.dated:
-        return [today + timedelta(days=(when.days or 0) + 7 * (when.weeks or 0) + 30 * (when.months or 0))]
+        return [today + timedelta(days=when.days or 0, weeks=when.weeks or 0)]
     return [today, today + timedelta(days=1)]
 
 

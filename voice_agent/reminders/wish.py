@@ -7,7 +7,9 @@ from voice_agent.reminders.when import When
 from voice_agent.storage.reminders import Kind
 
 # "left" asks how long remains, "again" repeats the one that was just heard, and "change" is refused.
-Action = Literal["set", "again", "list", "left", "cancel", "change"]
+# "stop" hushes one that is ringing, and cancels if none is.
+Action = Literal["set", "again", "list", "left", "cancel", "stop", "change"]
+MOST_VERBS = 3  # that are tried in one message, which bounds the time that it takes
 
 
 @dataclass(frozen=True)

@@ -14,8 +14,9 @@ from voice_agent.storage.terms import fold
 
 # Most messages have none of these, and cost no more than this search.
 _CUES = re.compile(
-    r"remind|timer|alarm|wak|snooze|count ?down|left|remain|longer|to go|until|(?:tell|ping|nudge|alert|notify|warn|call|let|get"
-    r"|time) me|提醒|[叫喊闹鬧还還]|[计定记計記][时時]|通知|告[诉訴]",
+    r"remind|timer|alarm|wak|snooze|count ?down|left|remain|longer|to go|until"
+    r"|(?:tell|ping|nudge|alert|notify|warn|call|let|get|time) me"
+    r"|提醒|[叫喊闹鬧还還]|[计定记計記][时時]|通知|告[诉訴]",
     re.IGNORECASE,
 )
 _TRADITIONAL = re.compile("[後鐘點個時週禮號兩計鬧設麼還幫請記別刪訂訴]")
@@ -45,6 +46,7 @@ def tidy(text: str, names: Sequence[str] = ()) -> str:
     """With plain digits, spaces and apostrophes, in simplified characters, and without a name at either end."""
     text = re.sub("[０-９Ａ-ｚ．]", lambda wide: unicodedata.normalize("NFKC", wide[0]), text.replace("’", "'"))
     text = " ".join("".join(each if each.isprintable() else " " for each in text.replace("§", " ")).split())
+    text = re.sub(r"(?i),? \b(?:um+|uh+|erm)\b[,.]*", "", text)
     text = fold(text) if _TRADITIONAL.search(text) else text
     for name in map(re.escape, names):
         text = re.sub(

@@ -2,11 +2,12 @@
 
 import re
 from dataclasses import replace
+from itertools import islice
 
-from voice_agent.reminders.phrases import choose
+from voice_agent.reminders.phrases import Phrase, choose
 from voice_agent.reminders.times_en import LENGTH, ORDINALS, seconds_in, times_in
 from voice_agent.reminders.when import When
-from voice_agent.reminders.wish import Action, Wish
+from voice_agent.reminders.wish import MOST_VERBS, Action, Wish
 from voice_agent.storage.reminders import Kind
 
 _POLITE = (
@@ -21,28 +22,45 @@ _REPORTED = re.compile(
 )
 # Whisper may spell the persona's name any way it likes.
 _A_NAME = re.compile(
-    rf"(?:hey |ok |okay )?(?!(?:you|they|these|those|i|we|he|she|it|that|don't|never|not|to|who|why|\w+s)\b)\w+ {_POLITE}",
+    rf"(?:hey |ok |okay )?(?!(?:you|they|these|those|i|we|he|she|it|that|don't|never|not|to|who|why|\w+s)\b)"
+    rf"\w+ {_POLITE}",
     re.I,
 )
 _THANKS = r"(?:[ ,.!?]+(?:please|thanks|thank you|for me|okay|ok|will you|would you|can you|could you))*[ ,.!?;:]*$"
 _KIND = r"(?P<kind>timer|countdown|alarm(?: clock)?|reminder)"
-_SET = r"(?:set|said|sit|start|create|add|make|put on|put|schedule|give me|i need|i want|i'd like|(?:can|could) i (?:get|have))"
+_SET = (
+    r"(?:set|said|sit|start|create|add|make|put on|put|schedule|give me|i need|i want|i'd like"
+    r"|(?:can|could) i (?:get|have))"
+)
 _REMIND = re.compile(
-    r"\b(?:(?P<remind>remind (?:me|us)(?P<again> again)?|don't let me(?= forget))|(?P<wake>wake (?:me|us)(?: up)?|get me up)"
+    r"\b(?:(?P<remind>remind (?:me|us)|be reminded|don't let me(?= forget))"
+    r"|(?P<wake>wake (?:me|us)(?: up)?|get me up)"
     r"|(?P<tell>(?:tell|ping|nudge|alert|notify|warn|call) me|let me know)"
-    rf"|(?:{_SET}(?: me| up)? )(?:(?:an?|my|the|another|one) )?(?:new )?(?P<label>(?:[\w.:'-]+ ){{0,6}}?){_KIND})\b(?!')",
+    rf"|(?:{_SET}(?: me| up)? |^(?=(?:alarm|reminder) (?:at|for|in) ))"
+    rf"(?:(?:an?|my|the|another|one) )?(?:new )?(?P<label>(?:[\w.:'-]+ ){{0,6}}?){_KIND})\b(?!')",
+    re.I,
+)
+_FOR_A_LENGTH = re.compile(rf"(?:\b(?:for|of|to|in) )?({LENGTH})", re.I)
+_ARTICLES = r"(?i)\b(?:me|up|an?|my|the|another|one|new|quick)\b"
+# "Remind me on 3/9 at four to pay" must be asked about, and not set for four today.
+_UNREAD_TIME = re.compile(
+    r"(?:(?:and )?(?:on|at|in|next|this|later|soon|after|before|every|when (?:i|we))\b[^,]{0,40}?"
+    r"|(?-i:[A-Z]{1,2}[SDM]?T|UTC)|\w+ time),? (?=to |about )",
     re.I,
 )
 _BARE_TIMER = re.compile(rf"(?:an? )?({LENGTH}) timer|(?:timer|count ?down|time me),?(?: for| from)? ({LENGTH})", re.I)
-_A_QUESTION = re.compile(r"(?:what|who|where|why|how|which|whether|if|when(?! (?:i|we)\b.* to ))\b", re.I)
+_A_QUESTION = re.compile(r"(?:what|who|where|why|how|which|whether|if|when)\b", re.I)
 _ITEMS = r"(?:timer|alarm|reminder)s?"
 _LIST = re.compile(
-    rf"(?:(?:what|which|how many)(?: are| is|'s)?(?: all)?(?: my| the)?(?: \w+)? (?:timer|alarm|reminder)s|what(?:'s| is) my(?: next)? {_ITEMS}"
+    rf"(?:(?:what|which|how many)(?: are| is|'s)?(?: all)?(?: my| the)?(?: \w+)? (?:timer|alarm|reminder)s"
+    rf"|what(?:'s| is) my(?: next)? {_ITEMS}"
     rf"|(?:list|show|read|check|tell|give)(?: me| out)?(?: all)?(?: of)?(?: my| the)?(?: pending| upcoming)? {_ITEMS}"
-    rf"|(?:do i have|have i got|are there|is there|did i set|did you set|have you set) (?:any|an?|my|the) {_ITEMS}|(?:any|my) {_ITEMS}"
+    rf"|(?:do i have|have i got|are there|is there|did i set|did you set|have you set)"
+    rf" (?:any|an?|my|the) {_ITEMS}|(?:any|my) {_ITEMS}"
     rf"|(?:what time|when)(?: is|'s) (?:my|the)(?: \w+)? {_ITEMS}|is (?:my|the) {_ITEMS}(?= set| on| running))"
-    rf"(?: (?:and|or) {_ITEMS})?(?: (?:do|did|i|have|got|are|is|there|set|running|pending|on|for|today|tomorrow|now|right|coming|up|are)\b)*"
-    r"|what (?:did|have) i ask(?:ed)? you to remind me(?: of| about)?",
+    rf"(?: (?:and|or) {_ITEMS})?"
+    rf"(?: (?:do|did|i|have|got|are|is|there|set|running|pending|on|for|today|tomorrow|now|right|coming|up)\b)*"
+    r"|what(?:'s| is) on my reminders?(?: list)?|what (?:did|have) i ask(?:ed)? you to remind me(?: of| about)?",
     re.I,
 )
 _LEFT = re.compile(
@@ -53,8 +71,10 @@ _LEFT = re.compile(
     re.I,
 )
 _CANCEL = re.compile(
-    r"(?:cancel|council|counsel|delete|remove|clear|stop|kill|scrap|dismiss|(?:turn|switch|shut) off|get rid of|forget(?: about)?"
-    rf"|never ?mind|i don't need) (?P<before>(?:[\w.:'-]+ ){{0,7}}?)(?P<kind>{_ITEMS})(?P<both> (?:and|or) (?:my )?{_ITEMS})?"
+    r"(?:cancel|council|counsel|delete|remove|clear|stop|kill|scrap|dismiss"
+    r"|(?:turn|switch|shut) off|get rid of|forget(?: about)?"
+    rf"|never ?mind|i don't need) (?P<before>(?:[\w.:'-]+ ){{0,7}}?)(?P<kind>{_ITEMS})"
+    rf"(?P<both> (?:and|or) (?:my )?{_ITEMS})?"
     r"(?P<after>(?: (?:to|for|about|at|on|that|i|you|called|named|tomorrow|today|tonight|any ?more|now)\b.*)?)",
     re.I,
 )
@@ -62,7 +82,8 @@ _NO_LONGER = re.compile(
     r"(?:don't|do not|(?:no need|you don't (?:need|have)) to|stop) (remind|wake|wak)(?:ing)? me(?: up)?(.*)", re.I
 )
 _CHANGE = re.compile(
-    rf"(?:change|move|reschedule|pause|resume|extend|add {LENGTH} to) (?:my|the|that) (?:[\w.:-]+ ){{0,3}}{_KIND}(?: (?:to|by|for) .*)?",
+    rf"(?:change|move|reschedule|pause|resume|extend|add {LENGTH} to) (?:my|the|that) (?:[\w.:-]+ ){{0,3}}{_KIND}"
+    rf"(?: (?:to|by|for) .*)?",
     re.I,
 )
 _SNOOZE = re.compile(rf"snooze(?: it| that| the \w+)?(?: for)?(?: another)?(?: ({LENGTH}))?", re.I)
@@ -82,7 +103,7 @@ def wish_in(text: str) -> Wish | None:
             wish := _command(re.sub(f"^{_POLITE}", "", text[start:], flags=re.I))
         ):
             return wish
-    return next(filter(None, (_setting(text, verb) for verb in _REMIND.finditer(text))), None)
+    return next(filter(None, (_setting(text, verb) for verb in islice(_REMIND.finditer(text), MOST_VERBS))), None)
 
 
 def reply_in(text: str, kind: Kind | None) -> tuple[When, str]:
@@ -127,7 +148,7 @@ def _kind_of(words: str) -> Kind | None:
 
 def _command(text: str) -> Wish | None:
     if _LIST.fullmatch(text):
-        return Wish("list", _kind_of(text) or "reminder")
+        return Wish("list", _kind_of(text) or "reminder", when=choose(times_in(text), text, (0, 0))[0])
     if match := _LEFT.fullmatch(text):
         which = re.sub(_ITEMS, "", match["which"] or "", flags=re.I)
         return selection_in(which, _kind_of(text), "left")
@@ -136,6 +157,8 @@ def _command(text: str) -> Wish | None:
     ):
         wish = selection_in(f"{match['before']}{match['after']}".strip(), _kind_of(match["kind"]))
         plural = match["kind"].lower().endswith("s")
+        if not plural and re.match(r"stop|dismiss|\w+ off", text, re.I):
+            return replace(wish, action="stop")
         return replace(wish, all=wish.all or plural, kind=None if match["both"] else wish.kind)
     if (match := _NO_LONGER.fullmatch(text)) and re.match(r" (?:to|about|at|tomorrow)\b", match[2]):
         return replace(selection_in(match[2].strip()), kind=None if match[1].lower() == "remind" else "alarm")
@@ -150,60 +173,57 @@ def _command(text: str) -> Wish | None:
 
 def _setting(text: str, verb: re.Match[str]) -> Wish | None:
     kind: Kind = _kind_of(verb["kind"] or "") or ("alarm" if verb["wake"] else "reminder")
-    label = verb["label"] or ""
-    if re.search(r"\b(?:off|on|in|of|to|the|smoke|fire|car|burglar)\b", label, re.I):
-        return None
-    span = verb.span("kind") if verb["kind"] else verb.span()
     phrases = times_in(text)
-    if verb["kind"] and (length := re.search(rf"(?:\b(?:for|of|to|in) )?({LENGTH})", text[verb.start() :], re.I)):
-        if kind == "timer" or not phrases:
-            start = verb.start() + length.start()
-            before, after = text[:start], text[start + len(length[0]) :]
-            lead, label = text[: verb.start()], label.replace(length[0], "")
-            rest = f"{before[span[1] :]} {after[max(0, span[1] - len(text) + len(after)) :]}"
-            when = When(seconds=seconds_in(length[1]))
-            return Wish("set", kind, subject_of(rest) or subject_of(label), when) if _opens(lead, True) else None
-    when, lead, rest = choose(phrases, text, span)
     if verb["kind"]:
-        lead, _, label = re.split(f"(?i)(\\b{_SET}\\b)(?!.*\\b{_SET}\\b)", lead, maxsplit=1)
-        label = re.sub(r"\b(?:me|up|an?|my|the|another|one|new|quick)\b", "", label).strip()
-    if not (opening := _opens(f"{lead} " if lead else "", bool(when))):
+        if re.search(r"\b(?:off|on|in|of|to|the|smoke|fire|car|burglar)\b", verb["label"], re.I):
+            return None
+        if (kind == "timer" or not phrases) and (length := _FOR_A_LENGTH.search(text, verb.start())):
+            phrases = [Phrase(*length.span(), When(seconds=seconds_in(length[1])))]
+    when, lead, rest = choose(phrases, text, verb.span("kind") if verb["kind"] else verb.span())
+    label = ""
+    if verb["kind"] and (doing := re.search(rf"\b{_SET}\b(?!.*\b{_SET}\b)", lead, re.I)):
+        lead, label = lead[: doing.start()].strip(), re.sub(_ARTICLES, "", lead[doing.end() :]).strip()
+    if (earlier := _earlier(lead, bool(when))) is None:
         return None
     rest = re.sub(r"^[ ,.]*again\b", "", rest).strip(" ,.")
-    subject = subject_of(rest) or subject_of(label)
-    plain = not rest or re.match(r"(?:please )?(?:to|not to|about|forget)\b", rest, re.I)
-    if verb["tell"] and not (when and (not rest or re.match("to ", rest)) and (when.timed or rest)):
+    if not verb["tell"] and (unread := _UNREAD_TIME.match(rest)):
+        return Wish("set", kind, subject_of(rest[unread.end() :]))
+    beside = any(phrase.end <= verb.start() or phrase.start <= verb.end() + 2 for phrase in phrases)
+    if not _is_request(verb, when, rest, beside):
         return None
-    if verb["remind"] and (
-        _A_QUESTION.match(re.sub("^(?:about|of) ", "", rest)) or not (when or plain or rest.startswith("when "))
-    ):
-        return None
-    if (
-        verb["remind"]
-        and rest.startswith("of ")
-        and not when.timed
-        and not re.search(r"\b(?:please|can|could)\b", lead, re.I)
-        and text[span[1] :].startswith(" of")
-    ):
-        return None
-    if not when and (rest if verb["wake"] else verb["kind"] and not (plain or rest.startswith(("for ", "that ")))):
-        return None
-    if verb["remind"] and not subject and when and re.search(r"\bremind \w+\b.*\bagain\b", text, re.I):
-        return Wish("again", when=when)
-    if subject.lower() in ("", "it", "then", "this") and verb["remind"]:
-        earlier = opening.groupdict().get("earlier") or ""
+    subject = subject_of(rest) or label
+    if verb["remind"] and subject.lower() in ("", "it", "then", "this"):
+        if re.search(r"\bagain\b", text[verb.start() :], re.I):
+            return Wish("again", when=when) if when else None
         # "I need to ring the bank, remind me at four."
-        subject = re.sub(rf"^{_POLITE}(?:i(?: need|'ve got| have) to|i must|i have) ?", "", earlier, flags=re.I).strip(
-            " ,."
-        )
-        subject = subject if " " in subject else ""
-        if not when and not subject and rest == "" and verb["again"]:
-            return None
+        subject = re.sub(rf"^{_POLITE}(?:i(?: need|'ve got| have) to|i must|i have)? ?", "", earlier, flags=re.I)
+        subject = subject.strip(" ,.") if " " in earlier else ""
     return Wish("set", kind, subject, when)
 
 
-def _opens(lead: str, timed: bool) -> re.Match[str] | None:
-    """Whether what comes before the verb leaves it a request."""
-    lead = lead.lstrip(" ,")
-    match = _CLAUSE.fullmatch(lead) or (_A_NAME.fullmatch(lead) if timed else None)
-    return None if match is None or _REPORTED.search(match.groupdict().get("earlier") or "") or '"' in lead else match
+def _is_request(verb: re.Match[str], when: When, rest: str, beside: bool) -> bool:
+    """`beside` says that the time stands next to the verb, as it does not in "remind me what we said at noon"."""
+    deed = re.match(r"(?:please )?(?:to|not to|forget)\b", rest, re.I)
+    if verb["tell"]:
+        return bool(when and deed) or (when.timed and not rest)
+    if verb["wake"]:
+        return bool(when) or not rest
+    if verb["kind"]:
+        return bool(when) or (
+            "clock" not in verb["kind"] and bool(not rest or deed or re.match("about |for |that ", rest))
+        )
+    if deed or not rest or (beside and when.timed):
+        return True
+    if _A_QUESTION.match(re.sub("^(?:about|of) ", "", rest)):
+        return False
+    if when:
+        return when.timed or beside or not rest.startswith("of ")
+    return bool(re.match(r"about (?!.*\b(?:of|you|your|yourself)\b)|that (?:I|we)\b", rest, re.I))
+
+
+def _earlier(lead: str, timed: bool) -> str | None:
+    """The clauses before a request. None if what comes before the verb makes it no request."""
+    lead = f"{lead} ".lstrip(" ,")
+    if '"' in lead or not (match := _CLAUSE.fullmatch(lead)):
+        return "" if timed and _A_NAME.fullmatch(lead) else None
+    return None if _REPORTED.search(match["earlier"] or "") else match["earlier"] or ""

@@ -2,31 +2,35 @@
 
 import re
 from dataclasses import replace
+from itertools import islice
 
 from voice_agent.reminders.phrases import choose
 from voice_agent.reminders.times_zh import LENGTH, NUMBER, number, seconds_in, times_in
 from voice_agent.reminders.when import When
-from voice_agent.reminders.wish import Action, Wish
+from voice_agent.reminders.wish import MOST_VERBS, Action, Wish
 from voice_agent.storage.reminders import Kind
 
 _STOPS = "，,。.！!？?；;：: 、"
 _POLITE = (
     "(?:你好|好的|那个|对了|请|麻烦|你|您|能不能|可不可以|可以|能|帮我|帮忙|给我|替我|记得|别忘了|不要忘了|一定|要|再|就|也|那|嗯|哦|嘿|喂"
-    "|我想|我要|在|到|的时候|时|都|准时|先|来|把|现在| )*"
+    "|我想|我要|在|到|的时候|时|都|准时|先|来|把|现在|[等待过]一?会儿?|稍后| )*"
 )
 _THANKS = f"(?:[{_STOPS}吧啊呀哦啦哈呗]|好吗|好不好|可以吗|行吗|谢谢你?|吗)+$"
 _REPORTED = re.compile(r"(?:说|问|翻译|如果|要是)[^，,。]{0,2}[，,：:]?$|[“「\"]")
-_KIND = "(?P<kind>[计定记]时器?|倒[计记]时|闹[钟铃中]|提醒(?:事项)?)"
+_ITEM = "(?:[计定记]时器?|倒[计记]时|闹[钟铃中]|提醒(?:事项)?)"
+_KIND = f"(?P<kind>{_ITEM})"
+_SET = "(?:设置|设定|创建|添加|开始|[设定订]|[加来开上调](?=一?个))(?:一?个|一下)?"
 _VERB = re.compile(
-    "(?P<remind>提醒(?:一?下)?我们?(?:一下|一声)?)|(?P<wake>[叫喊](?:醒我|我(?:起床|起来)))|(?P<call>(?:[叫喊]|通知|告诉)我(?:一下|一声)?)"
-    f"|(?:设置|设定|创建|添加|开始|[设定订加来开上调])(?:一?个|一下)?(?P<label>[^，,。]{{0,14}}?)的?{_KIND}(?!我)"
+    "(?P<remind>提醒(?:一?下)?我们?(?:一下|一声)?)|(?P<wake>[叫喊](?:醒我|我(?:起床|起来)))"
+    "|(?P<call>(?:[叫喊]|通知|告诉)我(?![妈爸哥姐弟妹爷奶儿女老朋同的们])(?:一下|一声)?)"
+    f"|{_SET}(?P<label>[^，,。]{{0,14}}?)的?{_KIND}(?!我)"
     "|(?P<time>倒[计记]时|[计定记]时)(?:一下)?"
 )
 _A_QUESTION = re.compile("什么|怎么|为啥|哪|谁|多少|是不是|几[点号]|[了过]没")
 _LIST = re.compile(
-    f"(?:我|今天|明天|现在|都|还|一共)*(?:设了|定了|设置了|有没有|有)(?:哪些|什么|几个|多少个?|啥)?{_KIND}(?:和{_KIND.replace('P<kind>', ':')})?呢?"
-    f"|(?:查看|查询|查|看看|看|列出|列|说说|念|告诉我)(?:一下)?(?:我的|所有的?|全部的?)*{_KIND.replace('P<kind>', ':')}(?:列表)?"
-    f"|(?:我的)?{_KIND.replace('P<kind>', ':')}(?:列表|都?有(?:哪些|什么)|是几点的?|[定设]的?几点)"
+    f"(?:我|今天|明天|现在|都|还|一共)*(?:设了|定了|设置了|有没有|有)(?:哪些|什么|几个|多少个?|啥)?{_KIND}(?:和{_ITEM})?呢?"
+    f"|(?:查看|查询|查|看看|看|列出|列|说说|念|告诉我)(?:一下)?(?:我的|所有的?|全部的?)*{_ITEM}(?:列表)?"
+    f"|(?:我的)?{_ITEM}(?:列表|都?有(?:哪些|什么)|是几点的?|[定设]的?几点)"
 )
 _LEFT = re.compile(
     "(?P<which>.{0,12}?)还(?:剩下?|有|要)(?:多久|多长时间|多少时间|几分钟|多少分钟|多少秒|(?<=剩)多少)(?:响|到|结束)?呢?"
@@ -37,9 +41,7 @@ _CANCEL = (
     re.compile(f"(?P<which>.{{0,30}}?){_KIND}(?P<all>都|全部|全都)?给?(?:{_OFF}|不要|不用)了?"),
 )
 _NO_LONGER = re.compile("(?P<before>.{0,12}?)(?:不用|不要|别)再?(?P<verb>提醒|叫醒?)我(?P<after>.{0,20}?)了")
-_CHANGE = re.compile(
-    f"(?:暂停|修改).{{0,8}}{_KIND}|.{{0,12}}{_KIND.replace('P<kind>', ':')}(?:改[到成为]|推迟|延长|暂停).{{0,12}}"
-)
+_CHANGE = re.compile(f"(?:暂停|修改).{{0,8}}{_KIND}|.{{0,12}}{_ITEM}(?:改[到成为]|推迟|延长|暂停).{{0,12}}")
 
 
 def wish_in(text: str) -> Wish | None:
@@ -48,7 +50,7 @@ def wish_in(text: str) -> Wish | None:
     for start in reversed(starts):
         if not _REPORTED.search(text[:start]) and (wish := _command(re.sub(f"^{_POLITE}", "", text[start:]))):
             return wish
-    return next(filter(None, (_setting(text, verb) for verb in _VERB.finditer(text))), None)
+    return next(filter(None, (_setting(text, verb) for verb in islice(_VERB.finditer(text), MOST_VERBS))), None)
 
 
 def reply_in(text: str, kind: Kind | None) -> tuple[When, str]:
@@ -94,13 +96,16 @@ def _kind_of(words: str) -> Kind | None:
 
 
 def _command(text: str) -> Wish | None:
+    if match := re.fullmatch(f"{_OFF}提醒我(.+)", text):
+        return selection_in(match[1], "reminder")
     if _LIST.fullmatch(text):
-        return Wish("list", _kind_of(text))
+        return Wish("list", _kind_of(text), when=choose(times_in(text), text, (0, 0))[0])
     if match := _LEFT.fullmatch(text):
         return selection_in(re.sub(_KIND, "", match["which"]), _kind_of(text), "left")
     for pattern in _CANCEL:
         if (match := pattern.fullmatch(text)) and not re.search("[他她]|怎么|已经|忘|提醒我|叫我", match["which"]):
-            return selection_in(match["which"] + (match.groupdict().get("all") or ""), _kind_of(match["kind"]))
+            which = match["which"] + (match.groupdict().get("all") or "")
+            return selection_in(which, _kind_of(match["kind"]), "stop" if re.search("[关停]", text) else "cancel")
     if match := _NO_LONGER.fullmatch(text):
         wish = selection_in(match["before"] + match["after"].removesuffix("起床"))
         return replace(wish, kind=None) if wish.when or (match["verb"] == "提醒" and wish.text) else None
@@ -120,12 +125,13 @@ def _setting(text: str, verb: re.Match[str]) -> Wish | None:
         return Wish("set", kind, subject_of(rest) or label.strip("的"), When(seconds=seconds_in(length[0])))
     label = ""
     when, lead, rest = choose(phrases, text, verb.span("kind") if verb["kind"] else verb.span())
-    if verb["kind"] and (
-        doing := re.search("(?:设置|设定|创建|添加|开始|[设定订加来开上调])(?:一?个|一下)?([^，,。]*)$", lead)
-    ):
+    if verb["kind"] and (doing := re.search(f"{_SET}([^，,。]*)$", lead)):
         lead, label = lead[: doing.start()], doing[1].strip("的")
     earlier, subject = _earlier(lead), subject_of(rest)
-    if earlier is None or _A_QUESTION.search(rest) or re.match("[的了过]", subject) or re.search("[了过]", label):
+    if earlier is None and verb["remind"] and when.seconds and len(lead) <= 4:
+        earlier = ""  # the persona's name, in characters of Whisper's choosing
+    asks = _A_QUESTION.search(rest) and not (verb["remind"] and when.timed and phrases[0].start < verb.start())
+    if earlier is None or asks or re.match("[的了过]", subject) or re.search("[了过]", label):
         return None
     if verb["call"]:
         # 叫我小明 gives a name, and 明天告诉我答案 asks for one.
