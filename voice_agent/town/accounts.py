@@ -14,7 +14,7 @@ from voice_agent.town.moment import as_known_by
 from voice_agent.town.planning import slot_at
 from voice_agent.town.state import NOTABLE, Entry, State
 from voice_agent.town.weather import sky_at, sky_name
-from voice_agent.town.words import WEEKDAYS, Text, part_of_day, say, sentence
+from voice_agent.town.words import WEEKDAYS, Text, clock_time, part_of_day, say, sentence
 from voice_agent.town.world import World
 
 _DAY = timedelta(days=1)
@@ -23,35 +23,48 @@ _WORTH_TELLING = 0.25
 _LONGEST_TURN = 3  # entries about a neighbour, and steps of a plan
 
 
+@dataclass(frozen=True)
+class _Part:
+    text: str
+    importance: float
+    when: str = ""  # left out after a part with the same
+
+
 @dataclass
 class Account:
-    parts: list[tuple[str, float]] = field(default_factory=list)  # sentences in order, with their importance
+    parts: list[_Part] = field(default_factory=list)
     confided: list[tuple[str, str]] = field(default_factory=list)  # who passed on which of the user's memories
     sure: bool = True  # that it answers what was asked
 
-    def add(self, text: str, importance: float) -> None:
-        self.parts.append((sentence(text), importance))
+    def add(self, text: str, importance: float, when: str = "") -> None:
+        if all(part.text != text for part in self.parts):
+            self.parts.append(_Part(text, importance, when))
 
     def within(self, tokens: int) -> str:
-        """The most important that fit."""
-        chosen: set[str] = set()
-        for text, _ in sorted(self.parts, key=lambda part: -part[1]):
-            if text not in chosen and estimate_tokens(text) <= tokens:
-                chosen.add(text)
-                tokens -= estimate_tokens(text)
-        return join_text(dict.fromkeys(text for text, _ in self.parts if text in chosen))
+        """The most important that fit, in the order in which they were added."""
+        chosen: list[_Part] = []
+        for part in sorted(self.parts, key=lambda part: -part.importance):
+            if estimate_tokens(self._worded([*chosen, part])) <= tokens:
+                chosen.append(part)
+        return self._worded(chosen)
+
+    def _worded(self, chosen: list[_Part]) -> str:
+        parts = sorted(chosen, key=self.parts.index)
+        whens = zip(["", *(part.when for part in parts)], parts, strict=False)
+        return join_text(sentence(part.when * (part.when != last) + part.text) for last, part in whens)
 
 
-def dated(entry: Entry, text: Text, now: datetime) -> Text:
+def when(entry: Entry, now: datetime) -> Text:
+    """To go before its text."""
     days = (now.date() - entry.time.date()).days
-    if entry.tells_when and not days:
-        return text
-    when = say("on {day}", "{day}", day=say(*WEEKDAYS[entry.time.weekday()])) if days < 7 else None
-    when = when or say("{n} days ago", "{n}天前", n=days)
-    today = say("this {part}", "今天{part}", part=part_of_day(entry.time.hour))
-    return say(
-        "{when} {it}", "{when}，{it}", when=(today, say("yesterday", "昨天"))[days] if days < 2 else when, it=text
-    )
+    if days > 6:
+        return say("{n} days ago ", "{n}天前，", n=days)
+    if days > 1:
+        return say("on {day} ", "{day}，", day=say(*WEEKDAYS[entry.time.weekday()]))
+    day = say("yesterday", "昨天") if days else say("today", "今天")
+    if entry.tells_when:
+        return say("{day} " * bool(days or entry.own), "{day}", day=day)
+    return say("{day} {part} " if days else "this {part} ", "{day}{part}", day=day, part=part_of_day(entry.time.hour))
 
 
 def account_of(connection: Connection, world: World, state: State, resident: str, asked: Asked) -> Account:
@@ -88,17 +101,12 @@ class _Reader:
             self._add(say("my day has hardly begun", "我今天还没做什么呢"), 1)
             entries = self._known(today - _DAY, today)
         kinds: dict[str, int] = {}
-        day = self.state.time.date()
         for entry in entries:
             # What it did for a living is told before a third piece of gossip.
             kinds[entry.kind] = kinds.get(entry.kind, 0) + 1
             mine = self.me in entry.own and entry.kind != "heard"
             importance = entry.importance - 0.12 * (kinds[entry.kind] - 1) - 0.15 * (not mine)
-            self._tell(
-                entry,
-                importance,
-                with_date=entry.time.date() != day and not (self.asked.periods and until - since <= _DAY),
-            )
+            self._tell(entry, importance)
 
     def now(self) -> None:
         mind = self.state.residents[self.me]
@@ -123,19 +131,18 @@ class _Reader:
         ahead = [
             slot for slot in self.state.residents[self.me].plan if slot.start > now and slot.doing != phrases.RESTING
         ]
+        if not ahead and not self.asked.tomorrow:
+            self._add(say("I've nothing more planned for today", "今天没别的安排了"), 1)
         if self.asked.tomorrow or not ahead:
-            self._add(say("I'll make my plans when I wake and see the weather", "等我睡醒看看天气再做打算"), 1)
+            self._add(say("I make my plans when I wake and see the weather", "明天的事，等我睡醒看看天气再说"), 1)
             return
         best = sorted(ahead, key=lambda slot: (slot.kind == "meal", slot.why is None, slot.start))[:_LONGEST_TURN]
         for slot in sorted(best, key=lambda slot: slot.start):
             at = say("", "") if slot.kind == "visit" else self.world.at(slot.place, self.me)
             if slot.kind == "outing" and slot.whom:
                 at = say("{at} with {who}", "和{who}{at}", at=at, who=self.world.members[slot.whom].name)
-            clock = say(
-                f"{slot.start.hour % 12 or 12}:{slot.start:%M}",
-                f"{slot.start.hour}点{slot.start:%M}".removesuffix("00"),
-            )
-            text = say("at {time} I'll be {it} {at}", "{time}我打算{at}{it}", time=clock, it=slot.doing, at=at)
+            time = clock_time(slot.start)
+            text = say("at {time} I'll be {it} {at}", "{time}我打算{at}{it}", time=time, it=slot.doing, at=at)
             self._add({language: each.rstrip() for language, each in text.items()}, 0.5)
 
     def weather(self) -> None:
@@ -177,12 +184,13 @@ class _Reader:
         matches.sort(key=lambda each: (each[0], each[1].time.date(), each[1].importance), reverse=True)
         best = list({entry.topic: entry for _, entry in reversed(matches)}.values())
         best.sort(key=[entry for _, entry in matches].index)
-        self.account.sure = (
-            bool(matches) and matches[0][0] > 0.6 and (best[0].importance >= NOTABLE or bool(asked.periods))
-        )
+        if best:
+            recent = asked.periods or best[0].time.date() == self.state.time.date()
+            self.account.sure = matches[0][0] > 0.6 and (best[0].importance >= NOTABLE or bool(recent))
         for rank, entry in enumerate(best[:_MOST_MATCHES]):
             self._tell(entry, 1.5 - 0.2 * rank)
-        for rule in self.world.layout.rules:
+        self.account.sure &= bool(best)
+        for rule in self.world.layout.rules if len(asked.topics) > 1 else ():
             if has_han(rule) == (language == "zh") and overlap(asked.topics, set(terms(rule))) > 0.7:
                 self.account.add(rule, 0.3)
 
@@ -203,9 +211,9 @@ class _Reader:
         best = {entry.topic: entry for entry in sorted(entries, key=lambda entry: entry.importance)}
         return sorted(best.values(), key=lambda entry: entry.time)
 
-    def _tell(self, entry: Entry, importance: float, with_date: bool = True) -> None:
-        text = as_known_by(entry, self.me)
-        self._add(dated(entry, text, self.state.time) if with_date else text, importance)
+    def _tell(self, entry: Entry, importance: float) -> None:
+        language = self.asked.language
+        self.account.add(as_known_by(entry, self.me)[language], importance, when(entry, self.state.time)[language])
         teller = next(iter(entry.own), self.me)
         if entry.confided and teller != self.me and teller in self.world.members:
             self.account.confided.append((teller, entry.confided))

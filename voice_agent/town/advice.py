@@ -29,7 +29,8 @@ _INSTRUCTIONS = {
     ("react", "en"): 'Choose what this character does now. Answer with JSON alone, in the form {"choices": [NUMBER]}.',
     ("react", "zh"): '选出这个角色现在会怎么做。只回答 JSON，格式：{"choices": [编号]}。',
     ("talk", "en"): "Rewrite each numbered line as its speaker would say it, so that the talk flows. Keep every fact, "
-    'add none, and let nobody echo the other. Answer with JSON alone, one text for each line: {"lines": ["...", "..."]}.',
+    "add none, and let nobody echo the other. "
+    'Answer with JSON alone, one text for each line: {"lines": ["...", "..."]}.',
     ("talk", "zh"): "按说话人的口吻改写每一句，让对话更自然。保留所有事实，不要添加，不要互相重复。"
     '只回答 JSON，每句一项：{"lines": ["...", "..."]}。',
 }

@@ -24,7 +24,8 @@ _DOING = "(?:干|做|忙|玩)了?点?些?(?:什么|啥|嘛|吗)(?![^\\W了呢啊
 _LATER = r"(?:later|tonight|tomorrow|next|this (?:afternoon|evening))"
 _SUBJECTS: dict[Subject, str] = {
     "plans": rf"\b(?:what(?: are|'re| is|'s) your plans?|(?:do|have) {_YOU} (?:have |got )?(?:any )?plans"
-    rf"|what (?:will {_YOU}|are {_YOU} (?:going|planning) to) do){_END}|\byour plans? (?:for )?(?:today|{_LATER})"
+    rf"|what (?:will {_YOU}|are {_YOU} (?:going|planning) to) do){_END}"
+    rf"|(?:\byour|^any) plans? (?:for )?(?:today|{_LATER})"
     rf"|\bwhat (?:are {_YOU} (?:doing|up to)|(?:will {_YOU}|are {_YOU} going to) do) {_LATER}"
     rf"|你[^我，。]{{0,5}}(?:(?:打算|准备|要|接下来|[待等一]会儿?|今晚|明天)去?{_DOING}"
     r"|(?:什么|啥)(?:安排|计划|打算))",
@@ -48,7 +49,9 @@ _ASKS = re.compile(r"\b(?:tell me|heard?)\b|听说|[讲说][讲说]|怎么样|�
 _GENERAL = (
     "see hear go get find town true story really thing anyone anybody someone there news day go like think lately "
 )
-_GENERAL += "recently early earlier turn come make take 听说 看到 看见 回事 镇上 事 后来 怎样 真 讲 只 条 件 样 最近"
+_GENERAL += (
+    "recently early earlier turn come make take 听说 看到 看见 回事 镇上 事 后来 怎样 真 做 干 讲 只 条 件 样 最近"
+)
 
 
 @dataclass(frozen=True)
@@ -71,9 +74,12 @@ def read_asking(text: str, world: World, resident: str, now: datetime) -> Asked 
     neighbour = next((id for id, name in named.items() if name and id != resident), None)
     if own := named.get(resident):
         folded = folded.replace(own, "").strip(" ,，")
+    dated = re.sub(
+        r"\byour (week(?:end)?)\b", lambda it: "the past week" if it[1] == "week" else "last weekend", folded
+    )
     spans = [
         (datetime.fromtimestamp(start, world.zone), datetime.fromtimestamp(end, world.zone))
-        for start, end in find_periods(folded, aware)[0]
+        for start, end in find_periods(dated, aware)[0]
         if start <= aware.timestamp()
     ]
     periods = tuple((start.replace(tzinfo=None), end.replace(tzinfo=None)) for start, end in spans)[:1]

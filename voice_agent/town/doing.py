@@ -2,8 +2,9 @@
 
 from voice_agent.town import phrases
 from voice_agent.town.moment import Chore, Moment, mine
-from voice_agent.town.state import Entry, Happening, Slot
-from voice_agent.town.words import clause, part_of_day, say
+from voice_agent.town.state import ERRANDS, Entry, Happening, Slot
+from voice_agent.town.words import ME, clause, part_of_day, say
+from voice_agent.town.world import checksum
 
 _EVENTFUL = 0.4  # the chance that a pastime gives something to tell of
 
@@ -11,11 +12,12 @@ _EVENTFUL = 0.4  # the chance that a pastime gives something to tell of
 def start(moment: Moment, resident: str, slot: Slot) -> None:
     """A slot that was interrupted and is taken up again has no second effect."""
     mind, world = moment.state.residents[resident], moment.world
-    if (mark := f"{slot.kind}{slot.why == phrases.FOR_BOUNTY or ''}/{slot.doing['en']}") in mind.done:
+    spell = part_of_day(moment.now.hour)["en"] if slot.kind == "duty" else slot.why == phrases.FOR_BOUNTY
+    if (mark := f"{slot.kind} {spell}/{slot.doing['en']}") in mind.done:
         return
     mind.done.append(mark)
     at = world.at(slot.place, resident)
-    if slot.kind in ("meal", "market", "project", "work"):
+    if slot.kind in ERRANDS:
         moment.chores.append(Chore(slot.kind, resident, slot.good))
     elif slot.kind == "event":
         for each in moment.state.happenings:
@@ -24,9 +26,8 @@ def start(moment: Moment, resident: str, slot: Slot) -> None:
     elif slot.kind == "outing" and slot.whom:
         _go_out(moment, resident, slot.whom, slot)
     elif slot.kind != "visit" and slot.doing != phrases.RESTING:
-        span = say("the day", "") if slot.kind == "duty" and (slot.end - slot.start).seconds > 3 * 3600 else None
-        span = span or say("part of the {part}", "{part}", part=part_of_day(moment.now.hour))
-        deed = say("spent {span} {it} {at}", "{span}{at}{it}", span=span, it=slot.doing, at=at)
+        part = part_of_day(moment.now.hour)
+        deed = say("spent part of the {part} {it} {at}", "{part}{at}{it}", part=part, it=slot.doing, at=at)
         moment.did(resident, "did", deed, 0.25 if slot.kind == "habit" else 0.3, tells_when=True)
 
 
@@ -34,13 +35,15 @@ def finish(moment: Moment, resident: str, slot: Slot) -> None:
     pastime, rng = moment.world.pastime(moment.world.members[resident], slot.doing), moment.dice(resident, "outcome")
     if not pastime or rng.random() > _EVENTFUL:
         return
-    outcomes = {each.en: (each, "good") for each in pastime.joys} | {each.en: (each, "bad") for each in pastime.mishaps}
-    # Two residents do not both find the one blue marble.
-    taken = " ".join(entry.text["en"] for mind in moment.state.residents.values() for entry in mind.fresh)
-    new = {text: outcome for text, outcome in outcomes.items() if text not in taken}
-    if outcome := moment.unworn(resident, rng, new, insist=False):
-        deed = say("{it} {at}", "{at}{it}", it=clause(outcome[0]), at=moment.world.at(slot.place, resident))
-        moment.did(resident, "moment", deed, round(rng.uniform(0.55, 0.7), 2), tone=outcome[1], place=slot.place)
+    outcomes = [*((each, "good") for each in pastime.joys), *((each, "bad") for each in pastime.mishaps)]
+    if not (new := [each for each in outcomes if checksum(each[0].en) not in moment.state.happened]):
+        return
+    (deed, tone), member = rng.choice(new), moment.world.members[resident]
+    moment.state.happened[checksum(deed.en)] = moment.now.date()
+    frames = ("{who} {it}", "{who}{it}") if slot.place == member.home else ("{at} {who} {it}", "{who}{at}{it}")
+    text, own = (say(*frames, at=moment.world.at(slot.place), who=who, it=clause(deed)) for who in (member.name, ME))
+    importance = round(rng.uniform(0.55, 0.69), 2)
+    moment.record(moment.draft("moment", text, importance, place=slot.place, own={resident: own}, tone=tone))
 
 
 def hear_of(moment: Moment, resident: str, each: Happening) -> None:
@@ -51,9 +54,9 @@ def hear_of(moment: Moment, resident: str, each: Happening) -> None:
 
 
 def _see(moment: Moment, resident: str, each: Happening) -> None:
-    frames = "{what}, and {who} spent a while {it}", "{what}，{who}也跑去{it}了"
+    frames = "{what}. {who} went over and spent a while {it}", "{what}，{who}也跑去{it}了"
     text = say(*frames, what=each.what, who=moment.name(resident), it=each.doing)
-    own = {resident: say(*frames, what=each.what, who=say("I", "我"), it=each.doing)}
+    own = {resident: say(*frames, what=each.what, who=ME, it=each.doing)}
     moment.record(
         moment.draft("saw", text, 0.8, place=each.place, own=own, tone=each.tone, about=each.entry, remark=each.remark)
     )

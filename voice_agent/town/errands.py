@@ -69,8 +69,13 @@ def _note(moment: Moment, resident: str, deed: Deed) -> None:
         moment.record(moment.draft("deed", text, importance, own=own, tone="good"))
         moment.warm(poster, resident, 0.06)
         return
+    mind = moment.state.residents[resident]
     if deed.kind == "made":
-        words = say("{it} {at}", "{at}{it}", it=words, at=moment.world.at(moment.state.residents[resident].place))
+        at, work = moment.world.at(mind.place), phrases.work(deed.good)
+        words = say("{it} {at}", "{at}{work}，{it}", it=words, at=at, work=work)
+    for meal in phrases.MEALS if deed.kind == "ate" else ():
+        if mind.current and meal["en"] in mind.current.doing["en"]:
+            words = say("{it} for {meal}", "{meal}{it}", it=words, meal=meal)
     moment.did(resident, "deed", words, importance, tone="good")
 
 

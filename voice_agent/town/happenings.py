@@ -10,7 +10,7 @@ from voice_agent.town.world import at_clock, checksum, dice
 
 LASTS = timedelta(minutes=90)
 DAWN = 6  # the hour
-_RESTS_DAYS = 18  # before an event may come round again
+_RESTS_DAYS = 18  # before an event, joy or mishap may come round again
 _SETTLING = 0.06  # of the way back to where it began, that fondness goes each night
 
 
@@ -45,13 +45,11 @@ def _new_day(moment: Moment) -> None:
         start, end = at_clock(day, event.start), at_clock(day, event.end)
         time = start + rng.randrange(max(1, (end - start) // TICK)) * TICK
         suits = sky_at(state.seed, time) in (event.weather or [sky_at(state.seed, time)])
-        if wanted and suits and day.month in (event.months or [day.month]) and time >= moment.now:
-            if (mark := checksum(event.what.en)) not in state.happened:
-                remark = both(event.remark) if event.remark else None
-                state.happenings.append(
-                    Happening(time, event.place, clause(event.what), both(event.doing), event.tone, remark)
-                )
-                state.happened[mark], wanted = day, wanted - 1
+        suits &= day.month in (event.months or [day.month]) and time >= moment.now
+        if wanted and suits and (mark := checksum(event.what.en)) not in state.happened:
+            what, remark = clause(event.what), both(event.remark) if event.remark else None
+            state.happenings.append(Happening(time, event.place, what, both(event.doing), event.tone, remark))
+            state.happened[mark], wanted = day, wanted - 1
     for id, mind in state.residents.items():
         for other, fondness in mind.fondness.items():
             mind.fondness[other] = round(fondness + _SETTLING * (moment.world.first_fondness(id, other) - fondness), 4)

@@ -101,7 +101,7 @@ class _Turn:
         answers = moment.outside.answers
         if mind.plan_question and (answer := answers.get(mind.plan_question)):
             options = planning.options(moment, member, mind.plan[0].start.date())
-            planning.prefer(mind.plan, [options[i] for i in answer.choices if i < len(options)], moment.now)
+            planning.prefer(moment, mind.plan, [options[i] for i in answer.choices if i < len(options)])
             mind.plan_question = None
         if urge := mind.urge:
             answer, mind.urge = answers.get(urge.question), None
@@ -110,7 +110,7 @@ class _Turn:
             self.noticed.append(urge.perceived)
             self.by = "model" if answer else "routine"
             if (answer.choices[0] == 0 if answer else keen) and may_bend(mind.plan, urge.slot.start, urge.slot.end):
-                put(mind.plan, urge.slot)
+                planning.bend(mind.plan, urge.slot)
             else:
                 self._think("wait", None, say("let it be", "先不管它"))
         if scene := moment.outside.scenes.get(member.id):
@@ -119,8 +119,6 @@ class _Turn:
     def _follow(self, scene: str) -> None:
         """The user may have opened or shut the shop out of hours."""
         moment, plan = self.moment, self.mind.plan
-        if scene == moment.world.scenes(self.member, moment.now, moment.now)[0][1]:
-            return
         end, slot = min(moment.now + 2 * TICK, plan[-1].end), slot_at(plan, moment.now)
         if post := next((habit for habit in self.member.habits if habit.scene == scene), None):
             put(plan, Slot(moment.now, end, "duty", post.place or self.member.home, both(post.doing)))

@@ -50,7 +50,7 @@ class Answer:
 @dataclass(frozen=True)
 class Outside:
     answers: Mapping[int, Answer] = field(default_factory=dict)
-    scenes: Mapping[str, str] = field(default_factory=dict)  # as they really are, which overrides the schedule
+    scenes: Mapping[str, str] = field(default_factory=dict)  # those that are not as the schedule has them
     confidences: Mapping[str, str] = field(default_factory=dict)  # by resident, a memory that it may pass on
 
 

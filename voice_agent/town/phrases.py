@@ -8,10 +8,10 @@ from voice_agent.town.world import World
 RESTING = say("taking it easy", "歇着")
 SLEEPING = say("sleeping", "睡觉")
 SHELTERING = say("keeping out of the rain", "躲雨")
-MARKETING = say("doing the marketing", "赶集")
+MARKETING = say("buying and selling", "赶集")
 BUILDING = say("seeing what the town needs built", "琢磨给镇上添点什么")
 LOOKING = say("having a look round", "四处看看")
-MEALS = (say("having breakfast", "吃早饭"), say("having lunch", "吃午饭"), say("having supper", "吃晚饭"))
+MEALS = (say("breakfast", "早饭"), say("lunch", "午饭"), say("supper", "晚饭"))
 
 ON_DUTY = say("there is no getting away", "走不开")
 FANCIED = say("it seems just the thing for today", "今天正想做这个")
@@ -19,6 +19,7 @@ TO_MAKE_UP = say("they had words, and it is time to make up", "之前闹了别�
 TO_THANK = say("yesterday's delivery deserves thanks", "昨天帮了忙，得去道个谢")
 MISSED = say("it has been too long", "好久没见了")
 FOND = say("a day is better with a friend in it", "想找朋友说说话")
+CURIOUS = say("something happened there yesterday", "昨天那儿出了新鲜事")
 FOR_BOUNTY = say("a bounty is waiting", "接了悬赏")
 
 _WORK = {
@@ -111,8 +112,16 @@ QUARRELS = (
         "门没关，我看就是你。",
     ),
 )
-THANKS = say("Thank you for that delivery. It was just what I needed.", "谢谢你送来的东西，正好用得上。")
-WELCOME = say("It was no trouble at all.", "小事一桩，别客气。")
+THANKS = (
+    ("Thank you for that delivery. It was just what I needed.", "谢谢你送来的东西，正好用得上。"),
+    ("I came to say thank you for yesterday's delivery.", "我是来道谢的，昨天多亏你送东西来。"),
+    ("That delivery of yours saved me a day. I'm grateful.", "你送来的东西帮我省了一整天，多谢。"),
+)
+WELCOME = (
+    ("It was no trouble at all.", "小事一桩，别客气。"),
+    ("Well, you did pay for it.", "你可是付了赏金的。"),
+    ("Any time. I was going that way.", "客气什么，顺路的事。"),
+)
 CONFIDING = say("I had some news from my friend, who said I might pass it on.", "我的朋友有个新消息，说可以告诉你们。")
 CONFIDED = say("Give them my best, won't you?", "替我问个好呀。")
 

@@ -7,8 +7,8 @@ from datetime import date, datetime, timedelta
 
 from voice_agent.persona.scenes import DAYS
 from voice_agent.town import phrases
-from voice_agent.town.moment import Dilemma, Moment, as_known_by
-from voice_agent.town.state import TICK, Slot
+from voice_agent.town.moment import Dilemma, Moment
+from voice_agent.town.state import ERRANDS, TICK, Slot
 from voice_agent.town.weather import FOUL, sky_at, sky_name
 from voice_agent.town.words import Text, both, say
 from voice_agent.town.world import Member, at_clock, dice
@@ -16,7 +16,7 @@ from voice_agent.town.world import Member, at_clock, dice
 HOUR, HALF_HOUR = timedelta(hours=1), timedelta(minutes=30)
 _SHORTEST = 3 * TICK
 _OPTIONS = 6
-_DUSK = 19  # the hour from which nobody goes out of doors for pleasure unless asked
+_DAWN, _DUSK = 7, 19  # the hours between which one goes out for pleasure
 Option = tuple[str, Text]  # a place, and what to do there
 
 
@@ -24,7 +24,17 @@ def put(plan: list[Slot], slot: Slot) -> None:
     """What it overlaps gives way."""
     before = [replace(each, end=min(each.end, slot.start)) for each in plan if each.start < slot.start]
     after = [replace(each, start=max(each.start, slot.end)) for each in plan if each.end > slot.end]
+    if before and replace(before[-1], start=slot.start, end=slot.end) == slot:
+        slot = replace(slot, start=before.pop().start)
     plan[:] = [*before, slot, *after]
+
+
+def bend(plan: list[Slot], slot: Slot) -> None:
+    """Meals and errands that it displaces are put off, not dropped."""
+    displaced = [each for each in during(plan, slot.start, slot.end) if each.start >= slot.start]
+    put(plan, slot)
+    for each in (each for each in displaced if each.kind in ERRANDS and each.end <= slot.end + TICK):
+        book_after(plan, each)
 
 
 def slot_at(plan: list[Slot], time: datetime) -> Slot | None:
@@ -74,7 +84,7 @@ def plan_day(moment: Moment, member: Member, day: date) -> list[Slot]:
         elif not book(plan, slot, HOUR) and post and post.firm and slot.end <= post.end:
             put(plan, replace(slot, place=post.place, why=phrases.ON_DUTY))
     for slot in _from_yesterday(moment, member, day, rng):
-        book(plan, slot)
+        book_after(plan, slot)
     _fill(moment, member, plan, wake, rng)
     return plan
 
@@ -97,13 +107,16 @@ def plan_dilemma(moment: Moment, member: Member, day: date) -> Dilemma | None:
     return Dilemma(moment.state.next_id(), "plan", member.id, 0.7, spare[-1].start, situation, named)
 
 
-def prefer(plan: list[Slot], chosen: list[Option], now: datetime) -> None:
-    """These take the place of the next pastimes."""
+def prefer(moment: Moment, plan: list[Slot], chosen: list[Option]) -> None:
+    """These take the place of the next pastimes by daylight."""
+    now = moment.now
     wanted = [doing for _, doing in chosen]
     spare = [s for s in plan if s.kind == "pastime" and s.spare and s.start > now and s.doing not in wanted]
     new = [(place, doing) for place, doing in chosen if all(slot.doing != doing for slot in plan)]
     for slot, (place, doing) in zip(spare, new, strict=False):
-        put(plan, replace(slot, place=place, doing=doing, why=phrases.FANCIED))
+        wet = moment.world.layout.places[place].outdoors and sky_at(moment.state.seed, now) in FOUL
+        if _DAWN <= slot.start.hour < _DUSK and not wet and place not in moment.world.closed(slot.start, slot.end):
+            put(plan, replace(slot, place=place, doing=doing, why=phrases.FANCIED))
 
 
 def take_shelter(moment: Moment, member: Member, why: Text) -> bool:
@@ -157,8 +170,8 @@ def _errands(moment: Moment, member: Member, day: date, rng: random.Random) -> I
         return Slot(start, start + HOUR, "work", layout.workplace(good) or member.home, phrases.work(good), good=good)
 
     for meal, start in zip(phrases.MEALS, (wake, after(0.38), after(0.75)), strict=True):
-        out = start > wake and rng.random() < 0.5
-        yield Slot(start, start + HALF_HOUR, "meal", (out and layout.place_for("meals")) or member.home, meal)
+        out, eating = start > wake and rng.random() < 0.5, say("having {meal}", "吃{meal}", meal=meal)
+        yield Slot(start, start + HALF_HOUR, "meal", (out and layout.place_for("meals")) or member.home, eating)
     if member.trade:
         yield work(member.trade, rng.uniform(0.08, 0.25))
     if market := layout.place_for("market"):
@@ -174,8 +187,9 @@ def _from_yesterday(moment: Moment, member: Member, day: date, rng: random.Rando
     start = member.waking(day)[0] + rng.randint(5, 18) * HALF_HOUR
 
     def visit(other: str, why: Text) -> Slot:
+        up = max(start, world.members[other].waking(day)[0] + HOUR)
         return Slot(
-            start, start + HALF_HOUR, "visit", world.members[other].home, phrases.visit(world, other), why, whom=other
+            up, up + HALF_HOUR, "visit", world.members[other].home, phrases.visit(world, other), why, whom=other
         )
 
     yesterday = [entry for entry in mind.fresh if (day - entry.time.date()).days == 1]
@@ -191,8 +205,8 @@ def _from_yesterday(moment: Moment, member: Member, day: date, rng: random.Rando
     sights = [entry for entry in yesterday if entry.kind in ("event", "saw") and entry.place in world.layout.places]
     if sights and rng.random() < 0.6 and sky_at(moment.state.seed, member.waking(day)[0]) not in FOUL:
         sight = max(sights, key=lambda entry: entry.importance)
-        why = say("yesterday {it}", "昨天{it}", it=as_known_by(sight, member.id))
-        yield Slot(start + HOUR, start + HOUR + HALF_HOUR, "pastime", sight.place or member.home, phrases.LOOKING, why)
+        start += 2 * HOUR
+        yield Slot(start, start + HALF_HOUR, "pastime", sight.place or member.home, phrases.LOOKING, phrases.CURIOUS)
 
 
 def _fill(moment: Moment, member: Member, plan: list[Slot], wake: datetime, rng: random.Random) -> None:
@@ -218,14 +232,16 @@ def _pastimes(
     """Each with how much it appeals. The weather is taken to stay as it is at `forecast`."""
     places, before = moment.world.layout.places, moment.state.residents[member.id].before
     sky, planned = sky_at(moment.state.seed, forecast), {slot.doing["en"] for slot in plan}
-    late = not 6 <= time.hour < _DUSK
+    late = not _DAWN <= time.hour < _DUSK
     fresh_air = 0 if sky in FOUL or late else 2 if sky == "sunny" else 0.8
     own = [h for h in member.habits if not (h.at or h.scene) and DAYS[time.weekday()] in h.days]
     every = [(habit.place or member.home, habit.doing, 4) for habit in own]
-    every += [(id, each.doing, 1) for id, place in places.items() for each in place.pastimes]
+    every += [(id, each.doing, 1) for id, place in places.items() for each in place.pastimes if id != member.home]
+    closed = moment.world.closed(time, time + HOUR)
     liked = [((member.home, phrases.RESTING), 1.0 if late else 0.05)]
     for place, doing, liking in every:
-        shut = late and place != member.home and not {"meals", "lodging"} & set(places[place].uses)
+        evening_out = time.hour >= _DUSK and {"meals", "lodging"} & set(places[place].uses)
+        shut = place != member.home and ((late and not evening_out) or place in closed)
         weight = liking * (fresh_air if places[place].outdoors else 1) * (0.2 if doing.en in before else 1)
         if weight and not shut and doing.en not in planned:
             liked.append(((place, both(doing)), weight))

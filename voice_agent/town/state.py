@@ -14,6 +14,7 @@ VERSION = 1
 TICK = timedelta(minutes=5)
 NOTABLE = 0.45  # the importance from which an entry is worth telling, and is remembered for long
 
+ERRANDS = ("meal", "market", "project", "work")  # the slots that touch the ledger
 Action = Literal["move", "talk", "use", "wait"]
 SlotKind = Literal["habit", "duty", "work", "meal", "market", "project", "pastime", "visit", "outing", "event", "rest"]
 EntryKind = Literal["weather", "event", "saw", "did", "moment", "deed", "talk", "tiff", "mended", "heard"]
@@ -109,7 +110,7 @@ class Resident:
     mentions: list[str] = field(default_factory=list)  # those who have spoken its name, until it takes notice
     fresh: list[Entry] = field(default_factory=list)  # on its mind; older things are in memory
     known: list[int] = field(default_factory=list)  # topics that would be no news to it
-    recent: list[int] = field(default_factory=list)  # checksums of lines and moments, which are not repeated soon
+    recent: list[int] = field(default_factory=list)  # checksums of its lines, which are not repeated soon
     fondness: dict[str, float] = field(default_factory=dict)  # -1 to 1
     met: dict[str, datetime] = field(default_factory=dict)
     cross_with: list[str] = field(default_factory=list)
@@ -147,7 +148,7 @@ class State:
     residents: dict[str, Resident] = field(default_factory=dict)
     talks: list[Talk] = field(default_factory=list)
     happenings: list[Happening] = field(default_factory=list)
-    happened: dict[int, date] = field(default_factory=dict)  # by an event's checksum
+    happened: dict[int, date] = field(default_factory=dict)  # by the checksum of an event, joy or mishap
     confided: list[str] = field(default_factory=list)
     weeks_ahead: int = 0  # of the wall clock, after a spell on the fast one
 

@@ -11,13 +11,14 @@ from voice_agent.town.moment import Dilemma, Moment, as_known_by
 from voice_agent.town.planning import HALF_HOUR, HOUR, during, put, slot_at
 from voice_agent.town.state import TICK, Entry, EntryKind, Line, Slot, Talk
 from voice_agent.town.weather import sky_at
-from voice_agent.town.words import LANGUAGES, Part, Text, say, sentences
+from voice_agent.town.words import LANGUAGES, Part, Text, clock_time, say, sentences
 from voice_agent.town.world import Member
 
 LENGTH = 3 * TICK  # of which the first is for meeting
 _NEWS_FOR = timedelta(hours=40)
 _REACTIONS: dict[str, Move] = {"good": "glad", "bad": "sorry", "odd": "wonder"}
-_TIFF, _TIFF_ON_A_BAD_DAY = 0.04, 0.14  # chances
+_YES, _NO = say("yes", "好"), say("no", "不")
+_TIFF, _TIFF_ON_A_BAD_DAY = 0.025, 0.08  # chances
 
 
 @dataclass
@@ -57,7 +58,7 @@ def begin(moment: Moment, first: str, second: str) -> Talk:
     script, rng = _Script(moment, (first, second)), moment.dice(first, second, "talk")
     mind = moment.state.residents[first]
     kind: EntryKind = "talk"
-    deed, importance, warmth, confided = say("had a chat", "聊了会儿天"), 0.4, 0.03, None
+    deed, importance, warmth, confided = say("had a chat", "聊了会儿天"), 0.4, 0.01, None
     script.speak(first, "hello")
     bad_day = any(
         e.tone == "bad" and e.kind == "moment" and first in e.own and moment.now - e.time < 6 * HOUR for e in mind.fresh
@@ -76,14 +77,14 @@ def begin(moment: Moment, first: str, second: str) -> Talk:
     else:
         _answer_hello(script, second, rng.random() < 0.4)
         if (slot := slot_at(mind.plan, moment.now)) and slot.why == phrases.TO_THANK and slot.whom == second:
-            script.add(first, phrases.THANKS, phrases.THANKS)
-            script.add(second, phrases.WELCOME)
+            script.add(first, say(*rng.choice(phrases.THANKS)), say("delivery", "送"))
+            script.add(second, say(*rng.choice(phrases.WELCOME)))
         _tell(script, first)
         _tell(script, second)
         confided = _confide(script, first)
         if not script.passed or rng.random() < 0.4:
             _invite(script, first, rng.random())
-        warmth += 0.02 * len(script.passed)
+        warmth += 0.01 * len(script.passed)
     if kind != "tiff":
         script.speak(script.other(script.lines[-1].speaker), "bye")
     entry = _entry(script, kind, deed, importance)
@@ -116,7 +117,7 @@ def go_on(moment: Moment, talk: Talk) -> bool:
     for listener, news in talk.passed:
         teller = moment.name(second if listener == first else first)
         heard = say("heard from {who} that {it}", "听{who}说，{it}", who=teller, it=news.text)
-        if (listener == first and second in news.own) or (listener == second and first in news.own):
+        if news.own.keys() & entry.own.keys():
             heard = say("heard that {it}", "听说{it}", it=news.text)
         moment.did(listener, "heard", heard, 0.4, about=news.topic, tone=news.tone)
         moment.learn(listener, news)
@@ -196,15 +197,16 @@ def _invite(script: _Script, host: str, luck: float) -> None:
         awake = slot_at(theirs, slot.start) and slot_at(theirs, end + TICK)
         if not (shared and slot.spare and awake and not busy and slot.start >= moment.now + HALF_HOUR):
             continue
-        when = part = f"{slot.start.hour % 12 or 12}"
-        clock = say(
-            f"{when}:{slot.start:%M}".removesuffix(":00"),
-            f"{part}点{slot.start:%M}".removesuffix("00").replace("点30", "点半"),
+        plan = say(
+            "{it} {at} at {time}",
+            "{time}{at}{it}",
+            it=slot.doing,
+            at=moment.world.at(slot.place),
+            time=clock_time(slot.start),
         )
-        plan = say("{it} {at} at {time}", "{time}{at}{it}", it=slot.doing, at=moment.world.at(slot.place), time=clock)
         script.speak(host, "invite", plan, plan=plan)
         accepted = luck < 0.6 + moment.state.residents[guest].fondness[host] / 2
-        script.speak(guest, "accept" if accepted else "decline", say("yes", "好") if accepted else say("no", "不"))
+        script.speak(guest, "accept" if accepted else "decline", _YES if accepted else _NO)
         for who, each in ((host, ours), (guest, theirs)) if accepted else ():
             why = say("it was arranged with {who}", "和{who}约好了", who=moment.name(script.other(who)))
             put(each, Slot(slot.start, end, "outing", slot.place, slot.doing, why, whom=script.other(who)))

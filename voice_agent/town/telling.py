@@ -77,12 +77,12 @@ class Teller:
             return None
         frames = [line for line in lines_of(member, "tell", language) if "{name}" not in line]
         frame = dice(state.seed, entry.id).choice(frames or [phrases.LINES["tell"][0][language == "zh"]])
-        news = sentence(accounts.dated(entry, as_known_by(entry, persona.id), state.time)[language])
+        news = sentence(accounts.when(entry, state.time)[language] + as_known_by(entry, persona.id)[language])
         note = partial(store.note_told, user=user, persona=persona.id, topic=entry.topic, time=state.time)
         return say(frame, frame, news=news)[language], lambda: town.database.write(note)
 
     async def _find(self, user: str, persona: Persona, text: str) -> _Found | None:
-        """Words that ask nothing of the town cost no reading. If the town is in trouble, the turn goes on without it."""
+        """Words that ask nothing of the town cost no reading. If the town fails, the turn goes on without it."""
         town = self._town
         try:
             world = town.on and (town.world or await town.read_world())

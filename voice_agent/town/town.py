@@ -204,10 +204,12 @@ class Town:
         confidences: dict[str, str] = {}
         for id, member in world.members.items():
             if member.persona.scenes and not fast:
-                scenes[id] = (await self._life.stage(member.persona).scene()).state
+                scene, wall = await self._life.stage(member.persona).scene(), self.now().replace(tzinfo=None)
+                if scene.state != world.scenes(member, wall, wall)[0][1]:
+                    scenes[id] = scene.state
             if self.settings().town_sharing == "on":
-                facts = await self.memory.browse(LOCAL_USER, id, Selection(["fact"], self.now() - _NEWS_FOR), 1)
-                confidences |= {id: fact.id for fact in facts}
+                for fact in await self.memory.browse(LOCAL_USER, id, Selection(["fact"], self.now() - _NEWS_FOR), 1):
+                    confidences[id] = fact.id
         answers, self.counsel.answers = self.counsel.answers, {}
         return Outside(answers, scenes, confidences)
 

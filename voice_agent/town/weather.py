@@ -14,7 +14,7 @@ _WINTER, _SUMMER, _BETWEEN = (22, 22, 14, 12, 12, 4, 14), (52, 20, 10, 3, 11, 4,
 _TURNS = 0.45  # the share of days on which it changes
 # What it is, what the day began as, and what it turned to.
 _WORDS: dict[Sky, tuple[tuple[str, str], ...]] = {
-    "sunny": (("fine", "晴"), ("the day began bright and clear", "一早天气晴朗"), ("the sun came out", "太阳出来了")),
+    "sunny": (("clear", "晴"), ("the day began bright and clear", "一早天气晴朗"), ("the sun came out", "太阳出来了")),
     "cloudy": (("cloudy", "多云"), ("the day began grey and still", "一早天阴阴的"), ("it clouded over", "天转阴了")),
     "windy": (("windy", "刮风"), ("the day began blustery", "一早就刮着大风"), ("the wind got up", "起风了")),
     "fog": (("foggy", "有雾"), ("the day began in thick fog", "一早大雾弥漫"), ("fog rolled in", "起雾了")),

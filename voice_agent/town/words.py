@@ -1,7 +1,8 @@
 """Text in both languages. All of the town's record is kept so, since users of either may ask about it."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
+from datetime import datetime
 
 from voice_agent.language import has_han
 from voice_agent.persona.routine import Words
@@ -18,6 +19,7 @@ WEEKDAYS = (
     ("Saturday", "星期六"),
     ("Sunday", "星期日"),
 )
+ME = {"en": "I", "zh": "我"}
 _BLANK = re.compile(r"\{(\w+)\}")
 
 
@@ -47,13 +49,14 @@ def sentences(text: Text) -> Text:
     return {language: sentence(each) for language, each in text.items()}
 
 
-def listed(parts: Sequence[str], language: str) -> str:
-    if len(parts) < 2:
-        return "".join(parts)
-    return f"{'、'.join(parts[:-1])}和{parts[-1]}" if language == "zh" else f"{', '.join(parts[:-1])} and {parts[-1]}"
-
-
 def part_of_day(hour: int) -> Text:
     if hour < 12:
         return say("morning", "早上" if hour < 9 else "上午")
     return say("afternoon", "下午") if hour < 18 else say("evening", "晚上")
+
+
+def clock_time(time: datetime) -> Text:
+    """Such as "4:30 this afternoon" and "下午4点半"."""
+    hour, minutes = time.hour % 12 or 12, {0: "", 30: "半"}.get(time.minute, f"{time:%M}分")
+    en = f"{hour}:{time:%M}".removesuffix(":00")
+    return say(en + " this {part}", f"{{part}}{hour}点{minutes}", part=part_of_day(time.hour))

@@ -82,6 +82,15 @@ class World:
         changes = [(at.astimezone(self.zone).replace(tzinfo=None), to) for at, to in schedule.changes(first, last)]
         return [(start, schedule.state_at(first)), *changes]
 
+    def closed(self, start: datetime, end: datetime) -> set[str]:
+        """The places that have a keeper who is not at work there for all that time."""
+        shut = set()
+        for member in self.members.values():
+            posts = {habit.scene: habit.place or member.home for habit in member.habits if habit.scene}
+            scenes = self.scenes(member, start, end) if posts else []
+            shut |= {place for place in posts.values() if any(posts.get(scene) != place for _, scene in scenes)}
+        return shut
+
     def pastime(self, member: Member, doing: Text) -> Pastime | None:
         every = (*member.habits, *(each for place in self.layout.places.values() for each in place.pastimes))
         return next((each for each in every if each.doing.en == doing["en"]), None)
