@@ -55,7 +55,7 @@ def _secret(text: str) -> str:
 
 
 def _ice_server(url: str) -> str:
-    if not re.fullmatch(r"(stun|turns?):(\S+@)?[\w.-]+(:\d+)?(\?transport=(udp|tcp))?", url):
+    if not re.fullmatch(r"(stun:|turns?:[^\s:]+:\S+@)[\w.-]+(:\d+)?(\?transport=(udp|tcp))?", url):
         raise ValueError("it should be stun:HOST:PORT or turn:USER:PASSWORD@HOST:PORT")
     return url
 
@@ -81,8 +81,9 @@ def _timezone(name: str) -> str:
     raise ValueError("it should be an IANA name such as Europe/London or Asia/Shanghai")
 
 
-Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=80, pattern=r"^\P{Cc}*$")]
-Text = Annotated[str, StringConstraints(strip_whitespace=True, max_length=2000, pattern=r"^\P{Cc}*$")]
+_PRINTABLE = r"^[^\x00-\x1f\x7f-\x9f]*$"
+Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=80, pattern=_PRINTABLE)]
+Text = Annotated[str, StringConstraints(strip_whitespace=True, max_length=2000, pattern=_PRINTABLE)]
 Url = Annotated[Text, AfterValidator(_http_url)]
 Secret = Annotated[Text, AfterValidator(_secret)]
 Folder = Annotated[Path, AfterValidator(lambda path: path.expanduser().absolute())]
@@ -138,6 +139,7 @@ class Settings(BaseModel):
     timezone: Annotated[Name, AfterValidator(_timezone)] | None = None
     user_name: Name | None = None
     listening: Literal["open", "push-to-talk", "wake"] = "open"
+    patience: float = Field(default=1.0, ge=0.5, le=4)
     asr_model: Text = "whisper-base"
     asr_names: Annotated[tuple[Name, ...], Field(max_length=50), Listed] = ()
     llm_url: Url | None = None

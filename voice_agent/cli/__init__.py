@@ -8,7 +8,7 @@ import sys
 import typer
 
 from tts.errors import VoiceError
-from voice_agent.cli import desktop, doctor, engines, memory, models, personas, serve, terminal, town, voices
+from voice_agent.cli import desktop, doctor, engines, members, memory, models, personas, serve, terminal, town, voices
 from voice_agent.cli.common import tell
 from voice_agent.errors import VoiceAgentError
 
@@ -20,6 +20,7 @@ cli.command()(terminal.chat)
 cli.command()(doctor.doctor)
 cli.command()(engines.transcribe)
 cli.command()(engines.say)
+cli.add_typer(members.cli, name="members")
 cli.add_typer(memory.cli, name="memory")
 cli.add_typer(models.cli, name="models")
 cli.add_typer(personas.cli, name="personas")

@@ -13,17 +13,29 @@ from tts.errors import VoiceError
 from tts.speaker import Speaker
 from voice_agent import hearing
 from voice_agent.conversation import pipeline, timing
+from voice_agent.conversation.attention import Attention, Mode
 from voice_agent.conversation.conversation import Conversation
-from voice_agent.conversation.events import Latency, Listener, Notice, PersonaChanged, State, StateChanged, UserWords
+from voice_agent.conversation.events import (
+    Latency,
+    Listener,
+    ListeningChanged,
+    Notice,
+    PersonaChanged,
+    State,
+    StateChanged,
+    UserWords,
+)
 from voice_agent.conversation.greeting import greet as greeting_for
 from voice_agent.conversation.live import LiveCalls
 from voice_agent.conversation.pipeline import Exchange
 from voice_agent.conversation.reply import Reply
-from voice_agent.conversation.turns import Abandon, Action, Draft, Order, Show, Span, Transcribe, TurnMachine
+from voice_agent.conversation.transcriber import Transcriber
+from voice_agent.conversation.turn_actions import Abandon, Action, Draft, Keep, Order, Show, Span, Transcribe
+from voice_agent.conversation.turns import TurnMachine
 from voice_agent.errors import VoiceAgentError
 from voice_agent.hearing.recognizer import Recognizer
-from voice_agent.hearing.tape import Tape
 from voice_agent.language import join_text
+from voice_agent.life import Moment
 
 log = logging.getLogger(__name__)
 
@@ -42,11 +54,12 @@ class Call:
         self.conversation = conversation
         self.emit = emit
         self._live = live
-        self._recognizer = recognizer
-        self._detector = recognizer.detector()
+        self.attention = Attention(lambda: self.conversation.profile())
+        self._transcriber = Transcriber(recognizer, self.attention, self._spawn, self._transcribed)
         self._speaker = make_speaker(lambda: self.conversation.profile().voices, self._report)
-        self._machine = TurnMachine()
-        self._tape = Tape()
+        self._machine = TurnMachine(self.attention.admit)
+        self._listening: ListeningChanged | None = None  # as the client was last told
+        self._addressed = False  # words of the turn under way have been admitted
         self._state: State = "idle"
         self._quiet = 0  # samples since either side last had the floor
         self._ticked = asyncio.Event()
@@ -56,9 +69,9 @@ class Call:
         self._spoken: str | None = None  # the words that `_reply` answers, if they were said aloud
         self._cut_in: Exchange | None = None  # one whose user had not finished, and whose message the next words join
         self._marks: dict[str, float] = {}  # when the user's last sound was, and when transcription began
-        self._transcriptions: dict[Span, asyncio.Task[None]] = {}
         self._tasks: set[asyncio.Task[None]] = set()
         conversation.listeners.append(emit)
+        self.set_mode(conversation.profile().listening)
 
     @property
     def muted(self) -> bool:
@@ -75,6 +88,8 @@ class Call:
             self._live.add(self)
             for attend in self._live.attendants:
                 self._spawn(attend(self))
+        self._listening = None
+        self._show_state()
         self._spawn(self._speaker.warm())
         self._spawn(self.conversation.warm())
         if greet and self._machine.idle and (greeting := greeting_for(self.conversation)):
@@ -84,8 +99,8 @@ class Call:
         """Sound from the microphone, at 16 kHz. It is also the clock, so it must go on in silence."""
         if self._muted:
             samples = np.zeros_like(samples)
-        self._tape.append(samples)
-        for probability in self._detector.feed(samples):
+        self.attention.passed(len(samples) / hearing.RATE, self._machine.idle)
+        for probability in self._transcriber.ear.hear(samples):
             self._do(self._machine.frame(probability))
         self._quiet = self._quiet + len(samples) if self._machine.idle else 0
         self._ticked.set()
@@ -100,6 +115,7 @@ class Call:
             if first and reply.playout.played:
                 self._report_latency(reply)
                 self._show_state()
+        self._transcriber.ear.echo.played(out)
         return out
 
     def play(self, exchange: Exchange, aloud: bool = True) -> None:
@@ -146,9 +162,7 @@ class Call:
 
     async def note(self, text: str) -> None:
         """A typed message that is kept for the next turn, and not answered."""
-        exchange = pipeline.ask(self.conversation, text)
-        exchange.commit(skills=False)
-        await exchange.stored()
+        await self._keep(text).stored()
 
     async def redo(self, text: str | None = None) -> None:
         """Answer the user's last message again, or a correction of it."""
@@ -163,9 +177,15 @@ class Call:
         self._muted = muted
         if muted:
             self._do(self._machine.end_turn())
+        self._show_state()
 
-    def set_push_to_talk(self, enabled: bool) -> None:
-        self._do(self._machine.set_push_to_talk(enabled))
+    def set_mode(self, mode: Mode) -> None:
+        self.attention.set_mode(mode)
+        self._do(self._machine.set_push_to_talk(mode == "push-to-talk"))
+
+    def wake(self) -> None:
+        self.attention.engage()
+        self._show_state()
 
     def hold_button(self, down: bool) -> None:
         self._do(self._machine.press() if down else self._machine.release())
@@ -174,13 +194,13 @@ class Call:
         """Words that were already spoken are still transcribed and kept."""
         if self._closed:
             return
+        self._live.discard(self)
         self.mute(True)
         self.interrupt()
-        await asyncio.gather(*self._transcriptions.values(), return_exceptions=True)
+        await self._transcriber.finish()
         self.interrupt()
         self._closed = True
         self._ticked.set()
-        self._live.discard(self)
         self.conversation.memory.lull.mark(self, False)
         self.conversation.listeners.remove(self.emit)
         while self._tasks:
@@ -193,18 +213,23 @@ class Call:
             return
         for action in actions:
             match action:
-                case Transcribe(span, silence, voice):
-                    now = time.monotonic()
-                    self._marks = {"last_sound": now - silence / hearing.RATE, "transcribing": now}
-                    samples = self._tape.between(span.start, span.end)
-                    self._transcriptions[span] = self._spawn(self._transcribe(span, samples, voice))
+                case Transcribe():
+                    now, profile = time.monotonic(), self.conversation.profile()
+                    self._marks = {"last_sound": now - action.silence / hearing.RATE, "transcribing": now}
+                    self._machine.patience.factor = profile.patience
+                    self._transcriber.begin(action, profile, self._reply.just_played if self._reply else "")
                 case Abandon(span):
-                    self._transcriptions.pop(span).cancel()
-                case Show(text):
+                    self._transcriber.abandon(span)
+                case Show(text) if text or self._addressed or not self.attention.dozing:
+                    self._addressed = bool(text)
                     self.emit(UserWords(text, final=False))
                 case Draft(text):
                     self._open(self._exchange_for(text), aloud=True)
                     self._spoken = text
+                case Keep(text):
+                    self._cut_in = None
+                    self._taken(text)
+                    self._spawn(self._keep(text).stored())
                 case Order():
                     self._order(action)
         self._show_state()
@@ -216,10 +241,11 @@ class Call:
             case Order.COMMIT:
                 self._cut_in = None
                 if self._spoken:
-                    self.emit(UserWords(self._spoken, final=True))
+                    self._taken(self._spoken)
                 reply.commit()
             case Order.HOLD:
                 reply.playout.hold()
+                self._machine.answer_expected = reply.closing_question
             case Order.RESUME:
                 reply.playout.resume()
             case Order.STOP | Order.DISCARD:
@@ -229,7 +255,19 @@ class Call:
                 if order is Order.STOP and self._spoken and reply.playout.held and too_soon:
                     self._cut_in = reply.exchange
 
+    def _taken(self, text: str) -> None:
+        self._addressed = False
+        self.attention.committed(text)
+        self.emit(UserWords(text, final=True))
+
+    def _keep(self, text: str) -> Exchange:
+        exchange = pipeline.ask(self.conversation, text)
+        exchange.commit(skills=False)
+        return exchange
+
     def _exchange_for(self, text: str) -> Exchange:
+        if script := self.attention.script_for(text):
+            return Exchange(self.conversation, None, Moment(script=script))
         if (earlier := self._cut_in) and earlier.question:
             answers = [earlier.answer] if earlier.answer else []
             whole, acted = join_text([earlier.question.text, text]), bool(earlier.moment and earlier.moment.action)
@@ -239,6 +277,7 @@ class Call:
     def _begin(self, exchange: Exchange, aloud: bool = True) -> Reply:
         reply = self._open(exchange, aloud)
         self._spoken = None
+        self.attention.engage()
         self._do([Order.COMMIT, *self._machine.reply_begun()])
         return reply
 
@@ -261,17 +300,8 @@ class Call:
             self._do(self._machine.reply_over())
             self._spawn(self.conversation.warm())
 
-    async def _transcribe(self, span: Span, samples: hearing.Samples, voice: float) -> None:
-        text = ""
-        try:
-            profile = self.conversation.profile()
-            text = (await self._recognizer.transcribe(samples, profile.language, profile.expected_names, voice)).text
-        except VoiceAgentError as error:
-            self._report(error)
-        finally:
-            # Whatever went wrong, the machine must hear back, unless it has abandoned the span.
-            if self._transcriptions.pop(span, None):
-                self._do(self._machine.transcribed(span, text))
+    def _transcribed(self, span: Span, text: str, completeness: float, provisional: bool) -> None:
+        self._do(self._machine.transcribed(span, text, completeness, provisional))
 
     async def _drop_if_late(self, greeting: Reply) -> None:
         await asyncio.sleep(timing.GREETING_DEADLINE_S)
@@ -280,7 +310,8 @@ class Call:
 
     def _show_state(self) -> None:
         state: State = "idle"
-        if self._machine.listening:
+        # Talk that is overheard while dozing shows nowhere, and holds up no background work.
+        if self._machine.listening and (self._addressed or not self.attention.dozing):
             state = "listening"
         elif self._reply:
             state = "speaking" if self._reply.playout.played else "thinking"
@@ -288,6 +319,10 @@ class Call:
             before, self._state = self._state, state
             self.conversation.memory.lull.mark(self, state != "idle")
             self.emit(StateChanged(before, state))
+        listening = ListeningChanged(self.attention.mode, not self.attention.dozing, self._muted)
+        if listening != self._listening and self in self._live:
+            self._listening = listening
+            self.emit(listening)
 
     def _report_latency(self, reply: Reply) -> None:
         if reply.exchange.question is None:

@@ -15,7 +15,20 @@ from voice_agent import __version__
 from voice_agent.app import App
 from voice_agent.bundled import bundled
 from voice_agent.errors import VoiceAgentError
-from voice_agent.server import calls, chat, economy, household, life, memory, personas, reminders, say, settings, voices
+from voice_agent.server import (
+    calls,
+    chat,
+    economy,
+    household,
+    life,
+    memory,
+    microphone,
+    personas,
+    reminders,
+    say,
+    settings,
+    voices,
+)
 from voice_agent.server.access import Access
 from voice_agent.server.context import admit, for_members
 from voice_agent.server.skills import router as skills_router
@@ -49,7 +62,20 @@ def create_api(app: App, switchboard: Switchboard, token: str | None = None, tls
     api.state.app, api.state.switchboard = app, switchboard
     api.state.locked = token is not None
     api.add_middleware(Access, home=app, token=token, tls=tls)
-    for routes in (reminders, say, calls, chat, economy, household, life, memory, personas, settings, voices):
+    for routes in (
+        microphone,
+        reminders,
+        say,
+        calls,
+        chat,
+        economy,
+        household,
+        life,
+        memory,
+        personas,
+        settings,
+        voices,
+    ):
         api.include_router(routes.router, prefix="/api")
 
     api.include_router(skills_router, prefix="/api")
@@ -64,6 +90,11 @@ def create_api(app: App, switchboard: Switchboard, token: str | None = None, tls
     @for_members
     async def page() -> FileResponse:
         return FileResponse(bundled("web_client") / "index.html")
+
+    @api.get("/town", include_in_schema=False)
+    @for_members
+    async def town_page() -> FileResponse:
+        return FileResponse(bundled("web_client") / "town.html")
 
     @api.get("/healthz")
     async def health() -> JSONResponse:

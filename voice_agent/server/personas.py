@@ -22,7 +22,7 @@ from voice_agent.persona.ids import slug
 from voice_agent.persona.listing import describe_all, describe_fully
 from voice_agent.persona.model import PICTURE_TYPES
 from voice_agent.persona.vrm import check_size, check_vrm
-from voice_agent.server.context import TheApp
+from voice_agent.server.context import TheApp, TheCaller, for_members
 
 router = APIRouter()
 
@@ -31,8 +31,10 @@ _INERT = {"Content-Security-Policy": "sandbox; default-src 'none'; style-src 'un
 
 
 @router.get("/personas")
-def list_personas(app: TheApp) -> list[dict[str, Any]]:
-    return describe_all(app.personas, _active_id(app))
+@for_members
+def list_personas(app: TheApp, caller: TheCaller) -> list[dict[str, Any]]:
+    listing = describe_all(app.personas, caller.persona() or _active_id(app))
+    return [each | {"problem": each["problem"] and caller.worded("bad_file", each["problem"])} for each in listing]
 
 
 @router.post("/personas", status_code=201)
@@ -77,18 +79,21 @@ def export(id: str, app: TheApp, spec: Spec = "v3", format: Container = "png") -
 
 
 @router.get("/personas/{id}/avatar")
+@for_members
 def avatar(id: str, app: TheApp) -> FileResponse:
     listing = app.personas.listing(id)
     return _picture(listing.folder, listing.summary.avatar, "That persona has no avatar.")
 
 
 @router.get("/personas/{id}/sprites/{emotion}")
+@for_members
 def sprite(id: str, emotion: str, app: TheApp) -> FileResponse:
     listing = app.personas.listing(id)
     return _picture(listing.folder, listing.summary.sprites.get(emotion), "That persona has no such sprite.")
 
 
 @router.get("/personas/{id}/vrm")
+@for_members
 def model(id: str, app: TheApp) -> FileResponse:
     listing = app.personas.listing(id)
     if listing.summary.vrm is None:

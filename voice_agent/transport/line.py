@@ -143,6 +143,7 @@ class Line(ABC):
         return discreet(code, text) if self.ticket.is_members else text
 
     def _emit(self, event: Event) -> None:
+        self.client.follow(event)
         if isinstance(event, Notice):
             event = Notice(event.code, self._worded(event.code, event.text))
         for text in self._encoder.encode(event):

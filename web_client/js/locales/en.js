@@ -7,6 +7,7 @@ import memory from "./en/memory.js";
 import personas from "./en/personas.js";
 import reminders from "./en/reminders.js";
 import skills from "./en/skills.js";
+import town from "./en/town.js";
 import voices from "./en/voices.js";
 
 export default {
@@ -19,6 +20,7 @@ export default {
   ...personas,
   ...reminders,
   ...skills,
+  ...town,
   ...voices,
 
   automatic: "Automatic",

@@ -7,6 +7,7 @@ import memory from "./zh/memory.js";
 import personas from "./zh/personas.js";
 import reminders from "./zh/reminders.js";
 import skills from "./zh/skills.js";
+import town from "./zh/town.js";
 import voices from "./zh/voices.js";
 
 /** @type {Record<keyof typeof import("./en.js").default, string>} */
@@ -20,6 +21,7 @@ const zh = {
   ...personas,
   ...reminders,
   ...skills,
+  ...town,
   ...voices,
 
   automatic: "自动",
