@@ -32,6 +32,7 @@ ACTS = {
     "Can I talk to Barney?": {"persona": "barnaby", "name": "Barnaby"},
     "Switch to Tuanzi": {"persona": "tuanzi", "name": "Tuanzi"},
     "我想和巴纳比聊天": {"persona": "barnaby", "name": "巴纳比"},
+    "叫团字出来": {"persona": "tuanzi", "name": "团子"},
     "叫团子出来吧": {"persona": "tuanzi", "name": "团子"},
     "Search the web for C++ std::vector.": {"query": "C++ std::vector"},
     "Can you look up the Eiffel Tower's height?": {"query": "the Eiffel Tower's height"},
@@ -68,6 +69,7 @@ async def test_requests_are_understood_and_chat_is_left_alone(app):
     await app.change_settings({"web_search": "http://127.0.0.1:9"})
     assert {text: getattr(await plan(app, text), "line", None) for text in ANSWERS} == ANSWERS
     assert {text: getattr(await plan(app, text), "arguments", None) for text in ACTS} == ACTS
+    assert (await plan(app, "Let me talk to Bonneby.")).confirm == "Do you mean Barnaby?"
     assert [text for text in CHAT.replace("\n", "|").split("|") if await plan(app, text)] == []
 
 
@@ -103,6 +105,7 @@ async def test_a_promise_that_no_skill_kept_is_not_passed_on(app, llm):
         ("Wake me at six", "OK, I'll wake you at six, all right?", ""),
         ("I mustn't miss the bus", "Don't worry. I'll remind you at five.", "Don't worry. "),
         ("In ten minutes", "I've set a ten minute timer.", ""),
+        ("Yes.", "I've switched to your voice.", ""),
         ("我怕忘了", "别担心，我会提醒你的。", "别担心，"),
     ]:
         assert filtered(said, reply).removeprefix(kept).startswith(("I haven't actually", "其实我刚才并没有"))
@@ -116,6 +119,7 @@ async def test_a_promise_that_no_skill_kept_is_not_passed_on(app, llm):
     ]:
         assert filtered(said, reply) == reply
     assert filtered("Thanks", "I'll remind you at five.", just_acted=True) == "I'll remind you at five."
+    assert "haven't" in filtered("And the oven, sixish", "I'll remind you at six.", just_acted=True)
 
 
 @pytest.mark.parametrize("filler", ["please ", "换", "几号", "use ", "look "])

@@ -50,7 +50,7 @@ class SkillDesk:
         self.toolbox = toolbox
         self.asked: dict[str, Step] = {}  # by the id of the message that asked
         self.latest: asyncio.Task[Answer | None] | None = None
-        self.since_skill = _TURNS_REMEMBERED  # committed turns
+        self.since_skill = _TURNS_REMEMBERED  # committed turns, since one last changed something
         self.untold: tuple[str, str] | None = None  # an action's result that nobody has heard, and its message's id
 
     def note_question(self, id: str, step: Step) -> None:
@@ -162,7 +162,6 @@ class SkillTurn:
         if step is None:
             self.leaves_rest = bool(undone) and not calls_off(self._said.text.removeprefix(self._before or ""))
             return undone
-        self._desk.since_skill = 0
         answer = step.answer or Answer(step.question)
         if step.question:
             self._desk.note_question(self._answer_id, step)
@@ -170,6 +169,7 @@ class SkillTurn:
             try:
                 # The new result says all that needs saying of the one that it replaces.
                 answer, undone = await runner.act(step.skill, step.request, step.act.arguments, step.sources), None
+                self._desk.since_skill = self._desk.since_skill if step.skill.read_only else 0
             except SkillError as error:
                 answer = Answer(str(error))
             self._desk.untold = (answer.line, self._answer_id) if answer.line else None

@@ -44,9 +44,17 @@ _CLAIM = regex.compile(
     rf"|\bI(?:['’]ve| have| just)? (?:set|started|scheduled|cancell?ed) (?:up )?"
     rf"(?:an?|the|your|that) (?:[\w-]+ ){{0,2}}{_TIMED}\b"
     rf"|\b{_TIMED} (?:is |has been )?(?:set|scheduled) for\b"
+    r"|\bI['’]ve (?:switched|changed) (?:to )?(?:[\w'’]+ ){1,2}voice\b|已经换成[^，。！？]{1,12}的声音"
     r"|我(?:到时候?)?会(?:准时|按时|记得)?(?:提醒你|叫醒你|叫你起床)"
     r"|(?:已经?|帮你|为你)(?:设置?|定)[好了]+[^，。！？]{0,10}(?:闹钟|提醒|计时)|(?:闹钟|提醒|计时器)已?经?(?:设置?|定)好",
     regex.IGNORECASE,
+)
+# Thanks or a question after an action, and so no new request.
+_ABOUT_IT = re.compile(
+    r"\b(?:thanks?|cheers|did you|have you|will you remember|when|what)\b"
+    r"|^\W*(?:ok|okay|great|good|perfect|好的?|嗯)\W*$"
+    r"|谢|了[吗没]|几点|什么时候",
+    re.IGNORECASE,
 )
 _LONGEST_HELD = 600  # characters; a longer reply is no bare "will do"
 
@@ -58,7 +66,7 @@ class ClaimFilter:
         self.stopped = False
         self._request = request
         self._skills_on = skills_on
-        self._watching = not just_acted
+        self._watching = not (just_acted and not self.errand and _ABOUT_IT.search(request.text))
         self._holding = self.errand
         self._held = ""
         self._spoke = False

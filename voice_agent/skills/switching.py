@@ -3,16 +3,16 @@
 import asyncio
 import re
 from collections.abc import Awaitable, Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
 
+from voice_agent.hearing.wake_sounds import Likeness, likeness
 from voice_agent.language import has_han
 from voice_agent.skills.api import Act, Answer, Arguments, Ask, Match, Request, Skill
 from voice_agent.skills.phrases import Phrases
 from voice_agent.skills.words import plain_words
 
-# Whisper writes "Kristen" for "Kristin". A name in two characters must be exact.
-_ALIKE = 0.8
+_ALIKE = 0.8  # the share of letters that two spellings have in common
 _MOST_NAMED = 6
 _REPLY = Phrases(
     r"(?:(?:use|try|pick|switch to|let's (?:try|go with)|make it|the) |就?(?:用|要|选|换成|找))?(?P<name>.+?)(?:'s|的)?"
@@ -64,8 +64,13 @@ class _Switch(Skill):
 
     async def consider(self, request: Request, arguments: Arguments) -> Answer | Ask | Act | None:
         options = await asyncio.to_thread(self._options)
-        if chosen := _named(arguments.get("name", ""), options):
-            return self._decide(request, chosen)
+        chosen, sure = await asyncio.to_thread(_named, arguments.get("name", ""), options)
+        step = chosen and self._decide(request, chosen)
+        if sure:
+            return step
+        if isinstance(step, Act):
+            name = step.arguments["name"]
+            return replace(step, confirm=step.confirm or request.pick(f"Do you mean {name}?", f"你是说{name}吗？"))
         if arguments.get("loose"):
             return None
         english, chinese = self.noun
@@ -176,14 +181,22 @@ class ChangePersona(_Switch):
         return Act({"persona": chosen.id, "name": next(names, chosen.name)})
 
 
-def _named(heard: str, options: Sequence[Option]) -> Option | None:
-    def squeezed(name: str) -> str:
-        return re.sub(r"[\W_]", "", name.casefold())
+def _named(heard: str, options: Sequence[Option]) -> tuple[Option | None, bool]:
+    """The likeliest one, and whether it is sure. Whisper writes "Kristen" for Kristin, and "Bonneby" for Barnaby."""
 
-    def likeness(option: Option) -> float:
-        names = (option.name, option.id, *option.aliases)
-        return max(SequenceMatcher(None, wanted, squeezed(name)).ratio() for name in names)
+    def rate(name: str) -> float:
+        sound, spelling = likeness(name, heard), _alike(name, heard, r"[\W_]")
+        if sound is Likeness.SAME or spelling >= _ALIKE:
+            return 1 + spelling
+        consonants = len(heard) > 4 and _alike(name, heard, "[^b-df-hj-np-tv-xz]") >= _ALIKE
+        return (1 + spelling) / 2 if sound or consonants else 0
 
-    wanted = squeezed(heard[:100])
-    best = max(options, key=likeness, default=None)
-    return best if wanted and best and likeness(best) >= _ALIKE else None
+    heard = heard[:100]
+    rated = [(max(map(rate, (each.name, each.id, *each.aliases))), each) for each in options if heard]
+    rating, best = max(rated, key=lambda pair: pair[0], default=(0, None))
+    return best if rating else None, rating >= 1
+
+
+def _alike(one: str, other: str, ignored: str) -> float:
+    one, other = (re.sub(r"(.)\1", r"\1", re.sub(ignored, "", each.casefold())) for each in (one, other))
+    return SequenceMatcher(None, one, other).ratio() if one and other else 0
