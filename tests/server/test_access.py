@@ -15,6 +15,7 @@ from voice_agent.server.access import MAX_BODY_BYTES
         {"origin": "http://127.0.0.1:9999"},
         {"origin": "null"},
         {"sec-fetch-site": "cross-site"},
+        {"x-forwarded-for": "203.0.113.7"},
     ],
 )
 async def test_other_sites_are_refused(http, llm, headers):

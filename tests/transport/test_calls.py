@@ -1,17 +1,15 @@
 """Real WebRTC on loopback, with stand-ins for the speech models."""
 
 import re
-from functools import partial
 
 import numpy as np
 import pytest
 
 from tests.caller import Caller
-from tests.fakes.engines import FakeRecognizer, FakeSpeaker
 from tests.fakes.llm_server import FakeLlm
+from tests.server.served import fake_speech
 from tests.support import until
 from tests.wiring import open_app, open_http
-from voice_agent.conversation.call import Call
 from voice_agent.transport import peer
 
 QUIETLY = {"requestData": {"resume": True}}
@@ -20,13 +18,7 @@ QUIETLY = {"requestData": {"resume": True}}
 @pytest.fixture
 async def app(tmp_path, no_leaked_tasks):
     async with FakeLlm(["Hello there."]) as llm, open_app(tmp_path, llm_url=llm.url, persona="wren") as app:
-
-        async def call_factory(user, persona):
-            return partial(
-                Call, await app.conversation(user, persona), FakeRecognizer(), lambda *_: FakeSpeaker(), app.calls
-            )
-
-        app.call_factory = call_factory
+        fake_speech(app)
         yield app
 
 
@@ -86,7 +78,7 @@ async def test_a_restarted_connection_stays_muted_and_is_not_greeted_again(http)
         first.send("client-message", {"t": "ping"})
         await first.expect("server-response")
         async with Caller(http, ready=False, pc_id=first.pc_id, restart_pc=True) as second:
-            second.play(np.full(48_000, 0.5, np.float32))
+            second.play(0.5 * np.sin(np.arange(48_000, dtype=np.float32) / 20))
             second.send("send-text", {"content": "Hi"})
             await second.expect("bot-stopped-speaking")
     assert second.pc_id == first.pc_id

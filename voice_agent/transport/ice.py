@@ -21,7 +21,11 @@ class IceConfig:
         """aioice has no setting for its addresses, and leaves loopback out, so this is process-wide."""
 
         def addresses(use_ipv4: bool, use_ipv6: bool) -> list[str]:
-            return list(self.hosts) or ["127.0.0.1", *_own_addresses(use_ipv4, use_ipv6)]
+            if self.hosts:
+                return list(self.hosts)
+            own: list[str] = _own_addresses(use_ipv4, use_ipv6)
+            # A STUN server cannot be reached from loopback, and every call would wait 5 s for its answer.
+            return own if own and any(url.startswith("stun:") for url in self.servers) else ["127.0.0.1", *own]
 
         aioice.ice.get_host_addresses = addresses
 
@@ -30,6 +34,7 @@ class IceConfig:
         for url in self.servers:
             scheme, _, rest = url.partition(":")
             login, _, address = rest.rpartition("@")
+            address = address.partition("?")[0] if scheme == "stun" else address  # which takes no transport
             user, _, password = login.partition(":")
             servers.append(RTCIceServer(f"{scheme}:{address}", unquote(user) or None, unquote(password) or None))
         return servers
