@@ -20,7 +20,7 @@ from voice_agent.town.world import World
 _DAY = timedelta(days=1)
 _MOST_READ, _MOST_MATCHES = 150, 3
 _WORTH_TELLING = 0.25
-_LONGEST_TURN = 3  # entries about a neighbour, and steps of a plan
+_MOST_PLANS = 3
 
 
 @dataclass(frozen=True)
@@ -63,7 +63,7 @@ def when(entry: Entry, now: datetime) -> Text:
         return say("on {day} ", "{day}，", day=say(*WEEKDAYS[entry.time.weekday()]))
     day = say("yesterday", "昨天") if days else say("today", "今天")
     if entry.tells_when:
-        return say("{day} " * bool(days or entry.own), "{day}", day=day)
+        return say("{day} ", "{day}", day=day) if days or entry.own else say("", "")
     return say("{day} {part} " if days else "this {part} ", "{day}{part}", day=day, part=part_of_day(entry.time.hour))
 
 
@@ -136,7 +136,7 @@ class _Reader:
         if self.asked.tomorrow or not ahead:
             self._add(say("I make my plans when I wake and see the weather", "明天的事，等我睡醒看看天气再说"), 1)
             return
-        best = sorted(ahead, key=lambda slot: (slot.kind == "meal", slot.why is None, slot.start))[:_LONGEST_TURN]
+        best = sorted(ahead, key=lambda slot: (slot.kind == "meal", slot.why is None, slot.start))[:_MOST_PLANS]
         for slot in sorted(best, key=lambda slot: slot.start):
             at = say("", "") if slot.kind == "visit" else self.world.at(slot.place, self.me)
             if slot.kind == "outing" and slot.whom:
@@ -155,6 +155,9 @@ class _Reader:
         other, now = self.asked.neighbour or "", self.state.time
         name = self.world.members[other].name
         since, until = self.asked.periods[0] if self.asked.periods else (now - 3 * _DAY, now + _DAY)
+        if self.asked.where:
+            self._whereabouts(other)
+            return
         entries = self._known(since, until)
         together = [entry for entry in entries if {other, self.me} <= entry.own.keys()]
         if not together:
@@ -193,6 +196,15 @@ class _Reader:
         for rule in self.world.layout.rules if len(asked.topics) > 1 else ():
             if has_han(rule) == (language == "zh") and overlap(asked.topics, set(terms(rule))) > 0.7:
                 self.account.add(rule, 0.3)
+
+    def _whereabouts(self, other: str) -> None:
+        mind, name = self.state.residents[other], self.world.members[other].name
+        slot, at = (
+            slot_at(mind.plan, self.state.time),
+            self.world.at(mind.walk.way[-1] if mind.walk else mind.place, other),
+        )
+        doing = slot.doing if slot else phrases.SLEEPING
+        self._add(say("{who} should be {at}, {it}", "{who}应该{at}{it}", who=name, at=at, it=doing), 1)
 
     def _company(self) -> None:
         mind = self.state.residents[self.me]

@@ -88,6 +88,7 @@ def _talk(world: World, drafts: list[Line], texts: list[str], asked: Question, l
     for draft, text in zip(drafts, texts, strict=True):
         own = "|".join(map(re.escape, world.members[draft.speaker].names))
         line = re.sub(rf"^(?:\d+\. )?(?:(?:{own}) ?[:：] ?)?", "", " ".join(text.split())).strip('"“” ')
+        line = draft.text[language] if draft.fixed else line
         words = re.findall(r"\w+", line.casefold())
         sound = (
             0 < length(line) <= _MOST_WORDS

@@ -38,7 +38,7 @@ _SUBJECTS: dict[Subject, str] = {
     rf"|\b(?:what happened|anything(?: \w+)? happen(?:ed)?)(?: to {_YOU})? (?:today|yesterday|in (?:the )?town)\W*$"
     rf"|\bdid {_YOU} (?:do|get up to) anything\b|\b(?:tell me|about) what {_YOU} (?:did|got up to){_END}"
     rf"|\b(?:where (?:did {_YOU} go|have {_YOU} been)|(?:did {_YOU} have|have {_YOU} had) a \w+ day){_END}"
-    rf"|(?:你|^(?=[今昨前]天|最近))[^我他她，。能会想以要喜]{{0,6}}"
+    rf"|(?:你|^(?=[今昨前]天|最近))[^我他她，。能会想以要喜是]{{0,6}}"
     rf"(?:{_DOING}|过得(?:怎么样|如何|好|开心|咋样)|去了?哪[儿里]?了?\W*$)|你[今昨]天(?:怎么样|如何|忙不忙|忙吗)"
     r"|(?:什么|啥)新鲜事|镇[上里].{0,4}(?:发生|怎么样|有什么|有啥)|你.{0,4}的一天|^[今昨]天.{0,2}发生了?(?:什么|啥)",
     "weather": r"\bweather (?:like )?(?:there|where you|in (?:the |your )?town)|(?:你那[里儿边]|镇[上里]).{0,4}天气",
@@ -46,12 +46,11 @@ _SUBJECTS: dict[Subject, str] = {
 _OF_YOU = re.compile(r"\b(?:your?|happened|hear|heard|town)\b|你|听说|镇|怎么回事|发生")
 _ASKS = re.compile(r"\b(?:tell me|heard?)\b|听说|[讲说][讲说]|怎么样|没有?\W*$")
 # They are in many questions, and say nothing of the subject.
-_GENERAL = (
-    "see hear go get find town true story really thing anyone anybody someone there news day go like think lately "
-)
-_GENERAL += (
-    "recently early earlier turn come make take 听说 看到 看见 回事 镇上 事 后来 怎样 真 做 干 讲 只 条 件 样 最近"
-)
+_GENERAL = """
+see hear go get find town true story really thing anyone anybody someone there news day like think lately recently
+early earlier turn come make take 听说 看到 看见 回事 镇上 事 后来 怎样 真 做 干 讲 只 条 件 样 最近
+"""
+_WHERE = re.compile(r"\bwhere(?:'s| is)\b|\b(?:up to|doing)\W*$|在哪|在[干做忙]")
 
 
 @dataclass(frozen=True)
@@ -64,6 +63,7 @@ class Asked:
     of_its_past: bool = False  # it plainly asks what happened to the resident, or in town
     plain: bool = False  # the message is that question and little else
     tomorrow: bool = False
+    where: bool = False  # the neighbour is now
 
 
 def read_asking(text: str, world: World, resident: str, now: datetime) -> Asked | None:
@@ -95,9 +95,9 @@ def read_asking(text: str, world: World, resident: str, now: datetime) -> Asked 
     past = of_you and (query.of_the_past or bool(periods) or bool(re.search(r"\bseen\b|听说|[到见]|回事", folded)))
     short = len(folded) <= (20 if language == "zh" else 60)
     if neighbour:
-        return Asked(
-            "neighbour", language, periods, neighbour, topics, past, short and len(_units(topics)) <= 1 and past
-        )
+        where = not periods and bool(_WHERE.search(folded))
+        plain = short and (past or where) and len(_units(topics)) <= 1
+        return Asked("neighbour", language, periods, neighbour, topics, past, plain, where=where)
     return Asked("topic", language, periods, None, topics, past, short and past) if topics else None
 
 

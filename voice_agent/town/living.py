@@ -182,13 +182,12 @@ class _Turn:
 
     def _due(self) -> Slot | None:
         """One sets out early for a duty, so as to be there when it starts."""
-        slot, coming = (slot_at(self.mind.plan, self.moment.now + ahead * TICK) for ahead in (0, 2))
-        begun = self.mind.current is not None or (slot is not None and slot.start < self.moment.now - TICK)
-        return (
-            coming
-            if slot and coming and coming.firm and not slot.firm and coming.place != slot.place and begun
-            else slot
-        )
+        plan, now = self.mind.plan, self.moment.now
+        if (slot := slot_at(plan, now)) and not slot.firm:
+            coming = slot_at(plan, now + TICK * (2 if self._goal(slot) == self.mind.place else 3))
+            if coming and coming.firm and coming.place != self._goal(slot):
+                return coming
+        return slot
 
     def _goal(self, slot: Slot | None) -> str:
         if slot and slot.kind == "visit" and slot.whom:

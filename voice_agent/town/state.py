@@ -25,6 +25,7 @@ class Line:
     speaker: str
     text: Text
     gist: Text | None = None  # what any rewording of it must still say
+    fixed: bool = False  # a yes or a no, which no rewording may turn round
 
 
 @dataclass

@@ -17,7 +17,6 @@ from voice_agent.town.world import Member
 LENGTH = 3 * TICK  # of which the first is for meeting
 _NEWS_FOR = timedelta(hours=40)
 _REACTIONS: dict[str, Move] = {"good": "glad", "bad": "sorry", "odd": "wonder"}
-_YES, _NO = say("yes", "好"), say("no", "不")
 _TIFF, _TIFF_ON_A_BAD_DAY = 0.025, 0.08  # chances
 
 
@@ -106,7 +105,7 @@ def go_on(moment: Moment, talk: Talk) -> bool:
     if moment.now < talk.end:
         return True
     for line in entry.lines:
-        line.gist = None
+        line.gist, line.fixed = None, False
     moment.record(entry)
     first, second = entry.own
     for who, other in ((first, second), (second, first)):
@@ -206,7 +205,8 @@ def _invite(script: _Script, host: str, luck: float) -> None:
         )
         script.speak(host, "invite", plan, plan=plan)
         accepted = luck < 0.6 + moment.state.residents[guest].fondness[host] / 2
-        script.speak(guest, "accept" if accepted else "decline", _YES if accepted else _NO)
+        script.speak(guest, "accept" if accepted else "decline")
+        script.lines[-1].fixed = True
         for who, each in ((host, ours), (guest, theirs)) if accepted else ():
             why = say("it was arranged with {who}", "和{who}约好了", who=moment.name(script.other(who)))
             put(each, Slot(slot.start, end, "outing", slot.place, slot.doing, why, whom=script.other(who)))
