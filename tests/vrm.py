@@ -53,17 +53,25 @@ def make_vrm(version=1):
 
     def accessor(rows):
         rows = rows if rows is TRIANGLES else rows.astype("<f4")
-        kind = {"componentType": 5123 if rows is TRIANGLES else 5126, "type": [0, "SCALAR", "VEC2", "VEC3"][rows.shape[1]]}
+        kind = {
+            "componentType": 5123 if rows is TRIANGLES else 5126,
+            "type": [0, "SCALAR", "VEC2", "VEC3"][rows.shape[1]],
+        }
         bounds = {"min": rows.min(0).tolist(), "max": rows.max(0).tolist()}
         accessors.append({"bufferView": view(rows.tobytes()), "count": len(rows)} | kind | bounds)
         return len(accessors) - 1
 
     index = {name: number for number, name in enumerate(BONES)}
-    nodes = [{"name": name, "translation": (turn * offset).tolist(), "children": []} for name, (_, offset) in BONES.items()]
+    nodes = [
+        {"name": name, "translation": (turn * offset).tolist(), "children": []} for name, (_, offset) in BONES.items()
+    ]
     for name, (parent, _) in list(BONES.items())[1:]:
         nodes[index[parent]]["children"].append(index[name])
     for bone, colour, centre, size, expression in BOXES:
-        attributes = {"POSITION": accessor((CORNERS * size + centre) * turn), "TEXCOORD_0": accessor(CORNERS[:, :2] + 0.5)}
+        attributes = {
+            "POSITION": accessor((CORNERS * size + centre) * turn),
+            "TEXCOORD_0": accessor(CORNERS[:, :2] + 0.5),
+        }
         primitive = {"attributes": attributes, "indices": accessor(TRIANGLES), "material": len(materials)}
         if expression:
             primitive["targets"] = [{"POSITION": accessor(CORNERS * (0, expression[2] - size[1], 0))}]

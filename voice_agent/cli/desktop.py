@@ -18,14 +18,14 @@ if TYPE_CHECKING:
     from voice_agent.settings import Settings
 
 # The flags that say where a server is, rather than how it should run.
-_FINDING_FLAGS = {"host", "port", "token", "data_dir"}
+_FINDING_FLAGS = {"host", "port", "token", "tls_cert", "data_dir"}
 
 
 @with_flags(*FLAGS)
 def desktop(context: typer.Context) -> None:
     """Put the companion on the desktop. It starts the server, or joins one that is running."""
     from voice_agent.configuration import Configuration
-    from voice_agent.desktop.backend import OwnServer, answers, require_entry
+    from voice_agent.desktop.backend import OwnServer, answers, way_in
 
     _require_desktop()
     settings = Configuration(context.obj, os.environ).settings
@@ -44,8 +44,7 @@ def desktop(context: typer.Context) -> None:
         show = _load_window()
         if server and not server.wait_until(lambda: answers(_address(settings))):
             raise typer.Exit(1)  # it has said why
-        require_entry(address := _address(settings))
-        raise typer.Exit(show(folder, address, server))
+        raise typer.Exit(show(folder, way_in(_address(settings)), server))
 
 
 def _flag(name: str) -> str:
@@ -53,10 +52,14 @@ def _flag(name: str) -> str:
 
 
 def _address(settings: "Settings") -> "Address":
+    """Asked again once the server is up, since off loopback it makes its token and certificate as it starts."""
     from voice_agent.desktop.backend import Address
+    from voice_agent.server import addresses, certificates
 
-    host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(settings.host, settings.host)
-    return Address(f"http://{f'[{host}]' if ':' in host else host}:{settings.port}", settings.token)
+    origin = addresses.local_origin(settings)
+    certificate = settings.tls_cert or settings.data_dir / certificates.FOLDER / "server.pem"
+    token = settings.token or addresses.read_kept(settings.data_dir).token
+    return Address(origin, token, certificate if origin.startswith("https:") else None)
 
 
 def _require_desktop() -> None:

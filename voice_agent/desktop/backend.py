@@ -1,11 +1,15 @@
 """The server behind the window: one that was running already, or one of our own that cannot outlive us."""
 
+import contextlib
 import os
+import re
+import ssl
 import subprocess
 import threading
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from pathlib import Path
 from urllib.parse import quote
 
 import httpx
@@ -22,14 +26,29 @@ _STOP_S = 10
 class Address:
     origin: str
     token: str | None = field(default=None, repr=False)
+    # With HTTPS, the PEM file of the one certificate to trust. The server's own is signed by no public authority.
+    certificate: Path | None = None
 
     @property
     def link(self) -> str:
         return f"{self.origin}/?token={quote(self.token, safe='')}" if self.token else f"{self.origin}/"
 
 
+def first_certificate(path: Path) -> str:
+    """Empty if there is none. The rest of a chain are its authorities, which vouch for other servers too."""
+    with contextlib.suppress(OSError):
+        if found := re.search(f"{ssl.PEM_HEADER}.+?{ssl.PEM_FOOTER}", path.read_text(encoding="latin-1"), re.DOTALL):
+            return found[0]
+    return ""
+
+
 def _get(address: Address, path: str, headers: dict[str, str]) -> httpx.Response:
-    return httpx.get(address.origin + path, headers=headers, timeout=_PROBE_S, trust_env=False)
+    trust = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    if address.certificate:
+        trust.check_hostname = False  # a user's certificate is for a name, and we come by address
+        trust.verify_flags |= ssl.VERIFY_X509_PARTIAL_CHAIN
+        trust.load_verify_locations(cadata=ssl.PEM_cert_to_DER_cert(first_certificate(address.certificate)))
+    return httpx.get(address.origin + path, headers=headers, timeout=_PROBE_S, trust_env=False, verify=trust)
 
 
 def answers(address: Address) -> bool:
@@ -41,17 +60,19 @@ def answers(address: Address) -> bool:
         return False
 
 
-def require_entry(address: Address) -> None:
-    try:
-        status = _get(address, "/", {"Authorization": f"Bearer {address.token}"} if address.token else {}).status_code
-    except httpx.HTTPError:
-        return  # it has gone since, which the window will say
-    if status in (401, 403):
-        raise VoiceAgentError(
-            f"The server at {address.origin} needs {'another' if address.token else 'its'} token. "
-            "Give it in VOICE_AGENT_TOKEN or with --token.",
-            "refused",
-        )
+def way_in(address: Address) -> Address:
+    """The address, without its token if the server asks for none: there it would stay in the page's own address."""
+    for token in dict.fromkeys([None, address.token]):
+        try:
+            answer = _get(address, "/api/settings", {"Authorization": f"Bearer {token}"} if token else {})
+        except httpx.HTTPError:
+            return address  # it has gone since, which the window will say
+        if answer.status_code not in (401, 403):
+            return replace(address, token=token)
+    raise VoiceAgentError(
+        f"The server at {address.origin} needs its owner's token. Give it in VOICE_AGENT_TOKEN or with --token.",
+        "refused",
+    )
 
 
 class OwnServer:

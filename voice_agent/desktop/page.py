@@ -3,8 +3,10 @@
 from pathlib import Path
 
 from PySide6.QtCore import QFile, QIODevice, QObject, Qt, QTimer, QUrl
+from PySide6.QtNetwork import QSslCertificate
 from PySide6.QtWebChannel import QWebChannel
 from PySide6.QtWebEngineCore import (
+    QWebEngineCertificateError,
     QWebEngineLoadingInfo,
     QWebEnginePage,
     QWebEnginePermission,
@@ -13,7 +15,7 @@ from PySide6.QtWebEngineCore import (
     QWebEngineSettings,
 )
 
-from voice_agent.desktop.backend import Address
+from voice_agent.desktop.backend import Address, first_certificate
 
 _RETRY_MS = 1000
 _CONNECT = """
@@ -43,6 +45,7 @@ class Page(QWebEnginePage):
         self.settings().setAttribute(QWebEngineSettings.WebAttribute.ErrorPageEnabled, False)
         self.settings().setAttribute(QWebEngineSettings.WebAttribute.NavigateOnDropEnabled, False)
         self.permissionRequested.connect(self._decide)
+        self.certificateError.connect(self._check_certificate)
         self.loadingChanged.connect(self._retry_if_failed)
         self.renderProcessTerminated.connect(self._open_later)
         channel = QWebChannel(self)
@@ -65,6 +68,13 @@ class Page(QWebEnginePage):
             permission.grant()
         else:
             permission.deny()
+
+    def _check_certificate(self, error: QWebEngineCertificateError) -> None:
+        path = self._address.certificate
+        if path and error.certificateChain()[:1] == [QSslCertificate(first_certificate(path).encode())]:
+            error.acceptCertificate()
+        else:
+            error.rejectCertificate()
 
     def _retry_if_failed(self, info: QWebEngineLoadingInfo) -> None:
         if info.status() == QWebEngineLoadingInfo.LoadStatus.LoadFailedStatus and self._is_ours(info.url()):

@@ -3,6 +3,16 @@
 /** @type {AudioContext | undefined} */
 let context;
 let watched = 0;
+let wanted = true;
+
+// A running context keeps the sound card awake.
+const runIfNeeded = () => void (watched && wanted ? context?.resume() : context?.suspend());
+
+/** @param {boolean} read whether any level is being read; while none is, they cost nothing */
+export function wantLevels(read) {
+  wanted = read;
+  runIfNeeded();
+}
 
 export class Level {
   /** @type {{source: MediaStreamAudioSourceNode, analyser: AnalyserNode} | null} */
@@ -33,8 +43,7 @@ export class Level {
       this.#nodes = { source, analyser };
       watched += 1;
     }
-    // A running context keeps the sound card awake.
-    void (watched ? context?.resume() : context?.suspend());
+    runIfNeeded();
   }
 
   /** From 0 to 1. */

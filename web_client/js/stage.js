@@ -5,6 +5,7 @@ import { beat, inSight } from "./beat.js";
 import { Captions } from "./captions.js";
 import { byId } from "./dom.js";
 import { translatePage, word } from "./i18n.js";
+import { wantLevels } from "./level.js";
 import { dismiss, notify } from "./notices.js";
 
 /** @import { Face } from "./avatar.js" */
@@ -17,6 +18,8 @@ const FRAME_MS = 33;
 // What is left of a level after one frame. Levels rise at once and fall gently, so that nothing flickers.
 const MOUTH_DECAY = 0.55;
 const METER_DECAY = 0.8;
+// The sound lags behind the server's word that it has ended.
+const TAIL_MS = 1500;
 
 /**
  * @param {Health["status"]} health
@@ -44,7 +47,7 @@ export class Stage extends EventTarget {
   health = "starting";
   #meter = byId("meter");
   #halo = byId("halo");
-  #inCall = false;
+  #levelsUntil = 0;
   #delighted = false;
   /** @type {(emotion?: string) => Face} */
   #faceFor = () => ({ url: null, sprite: false });
@@ -104,8 +107,12 @@ export class Stage extends EventTarget {
     this.#showFace();
     this.captions.setState(state);
     this.health = health;
-    this.#inCall = call.phase !== "off";
-    if (this.#inCall && !this.#following) void this.#followLevels();
+    // The desktop window is left on all day and has no meter, so it looks only while the persona has the floor.
+    const floor = state === "thinking" || state === "speaking";
+    const needed = call.phase !== "off" && (floor || document.documentElement.dataset.view !== "desktop");
+    this.#levelsUntil = needed ? Infinity : Math.min(this.#levelsUntil, call.live ? performance.now() + TAIL_MS : 0);
+    if (!this.#following && needed) void this.#followLevels();
+    if (!this.#following && call.live) wantLevels(false);
     this.dispatchEvent(new Event("render"));
   }
 
@@ -121,15 +128,17 @@ export class Stage extends EventTarget {
   async #followLevels() {
     const { host } = this.avatar;
     let [mouth, loudness] = [0, 0];
-    for (this.#following = true; this.#inCall; await beat(host, FRAME_MS)) {
+    wantLevels(true);
+    for (this.#following = true; performance.now() < this.#levelsUntil; await beat(host, FRAME_MS)) {
       if (!inSight(host)) continue;
       mouth = Math.max(this.#levels.persona.read(), mouth * MOUTH_DECAY);
-      // The desktop window has no meter, and is left on all day.
-      if (document.documentElement.dataset.view !== "desktop") loudness = Math.max(this.#levels.user.read(), loudness * METER_DECAY);
+      loudness = Math.max(this.#levels.user.read(), loudness * METER_DECAY);
       this.#showLevels(mouth, loudness);
     }
     this.#following = false;
     this.#showLevels(0, 0);
+    // Outside a call the voice recorder may be reading its own.
+    wantLevels(document.body.dataset.call === "off");
   }
 
   /**

@@ -82,7 +82,9 @@ function setUpHandling(shell, { element, character, touch, tools }) {
   };
   element.oncontextmenu = (event) => {
     event.preventDefault();
-    shell.show_menu();
+    // Opened on the press, the menu would take the release, which would close it or choose an item.
+    if (event.buttons) addEventListener("pointerup", () => shell.show_menu(), { once: true });
+    else shell.show_menu();
   };
   // They linger, because the pointer leaves the window on its way from the character to the grip.
   let leaving = 0;
@@ -98,8 +100,8 @@ function setUpHandling(shell, { element, character, touch, tools }) {
  * @param {CompanionView} view
  * @param {import("../avatar.js").Avatar} avatar
  */
-function keepOutline(shell, { element, talk, character, tools }, avatar) {
-  const cards = [...talk.children, tools, ...element.querySelectorAll(".grip, .hearts, .thought"), avatar.sign];
+function keepOutline(shell, { element, character }, avatar) {
+  const cards = [...element.querySelectorAll(".talk > :not(.unseen), .tools, .grip, .hearts, .thought"), avatar.sign];
   let shape = silhouette(avatar);
   const send = async () => {
     const boxes = [...place(character, await shape), ...cards.flatMap((card) => place(card, undefined, MARGIN_PX))];
@@ -113,24 +115,31 @@ function keepOutline(shell, { element, talk, character, tools }, avatar) {
   for (const each of [element, ...cards]) observer.observe(each);
 }
 
+/**
+ * Once only: a call that was ended, or taken to the full page, stays ended.
+ * @param {Parts} parts
+ */
+function startWhenReady({ stage, call }) {
+  // The window loads the page again after a crash, which must not open a microphone that the user had shut.
+  let due = sessionStorage.getItem("shut") !== "true";
+  call.addEventListener("change", () => sessionStorage.setItem("shut", String(call.muted || call.phase === "off")));
+  stage.addEventListener("render", () => {
+    if (!due || stage.health !== "ready") return;
+    due = false;
+    void call.start();
+  });
+}
+
 /** @param {Parts & {cast: Cast}} parts */
 export async function setUpDesktop(parts) {
-  const { stage, call } = parts;
   document.documentElement.dataset.view = "desktop";
   const view = new CompanionView(parts);
   view.show(document, [byId("notices"), byId("startup"), byId("announcer")]);
-  // Once only: a call that the user has ended, or taken to the full page, stays ended.
-  const begun = new AbortController();
-  const begin = () => {
-    if (stage.health !== "ready") return;
-    begun.abort();
-    void call.start();
-  };
-  stage.addEventListener("render", begin, { signal: begun.signal });
+  startWhenReady(parts);
 
   const shell = await /** @type {Promise<Shell>} */ (desktopShell);
   setUpHandling(shell, view);
-  keepOutline(shell, view, stage.avatar);
+  keepOutline(shell, view, parts.stage.avatar);
   setUpMenu(shell, parts, view.character);
   const restart = () => {
     dismiss("server_stopped");

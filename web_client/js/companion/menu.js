@@ -73,6 +73,7 @@ export function setUpMenu(shell, { stage, call, cast }, character) {
     const sizes = SIZES.map(([key, size]) => item(key, { run: () => (shell.resize(size), shell.settle()) }));
     return [
       item("call.mute", { checked: call.muted, enabled: !off, run: () => call.setMuted(!call.muted) }),
+      fromSelect("listening.title", "listening-mode"),
       off ? item("call.start", { enabled: stage.health === "ready", run: () => call.start() }) : item("call.end", { run: () => call.end() }),
       null,
       item("companion.persona", { items: capped("personas", personas) }),

@@ -59,6 +59,8 @@ export class CompanionView {
     parts.stage.addEventListener("render", render);
     render();
     this.touch.onclick = () => void this.pet();
+    // If a click gave it the focus, the next key would draw a ring round the character.
+    this.touch.onmousedown = (event) => event.preventDefault();
     this.talk.append(this.bubble);
     this.tools.append(start, hold, mute);
     this.character.append(this.touch, make("div", "hearts", icon("heart"), icon("heart"), icon("heart")), this.tools);
@@ -83,9 +85,10 @@ export class CompanionView {
     this.element.remove();
   }
 
-  /** Any persona smiles. One with vitals is cheered by it too, and answers if nobody is talking. */
+  /** Any persona smiles, and wakes if it was dozing. One with vitals is cheered by it too, and answers if nobody is talking. */
   async pet() {
-    const { stage, life } = this.#parts;
+    const { stage, call, life } = this.#parts;
+    if (call.listening === "dozing") call.wake();
     const free = ["idle", "resting"].includes(stage.avatar.host.dataset.state ?? "");
     if (free && life.status?.vitals && life.status.care_actions.includes("pet") && performance.now() - this.#lastPat > BETWEEN_PATS_MS) {
       this.#lastPat = performance.now();

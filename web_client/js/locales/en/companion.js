@@ -5,7 +5,6 @@ export default {
   "companion.pet": "Pet {name}",
   "companion.menu": "Menu",
   "companion.resize": "Drag to resize",
-  "companion.mode": "Listening",
   "companion.persona": "Persona",
   "companion.voice": "Voice",
   "companion.ownVoice": "The persona’s own",

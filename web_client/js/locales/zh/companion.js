@@ -5,7 +5,6 @@ export default {
   "companion.pet": "摸摸{name}",
   "companion.menu": "菜单",
   "companion.resize": "拖动以调整大小",
-  "companion.mode": "聆听方式",
   "companion.persona": "角色",
   "companion.voice": "声音",
   "companion.ownVoice": "角色自己的声音",
