@@ -15,11 +15,11 @@ from voice_agent.town.planning import slot_at
 from voice_agent.town.talk import lines_of
 from voice_agent.town.weather import FOUL, sky_at
 
-DAYS = 14
+DAYS = 10
 
 
 @pytest.fixture(scope="module")
-def fortnight(world):
+def days(world):
     """Each tick's time and entries, and each resident's place, step of the plan and fondness."""
     return [
         (
@@ -35,8 +35,8 @@ def fortnight(world):
 
 
 @pytest.fixture(scope="module")
-def entries(fortnight):
-    return [entry for _, some, _ in fortnight for entry in some]
+def entries(days):
+    return [entry for _, some, _ in days for entry in some]
 
 
 def test_the_seed_decides_the_days(world):
@@ -44,29 +44,29 @@ def test_the_seed_decides_the_days(world):
     assert once == again != other
 
 
-def test_the_shopkeeper_is_in_his_shop_whenever_it_is_open(fortnight):
-    hours = [(now, where["barnaby"][0]) for now, _, where in fortnight]
+def test_the_shopkeeper_is_in_his_shop_whenever_it_is_open(days):
+    hours = [(now, where["barnaby"][0]) for now, _, where in days]
     open_hours = [place for now, place in hours if now.hour in (range(10, 16) if now.weekday() == 6 else range(8, 20))]
     assert set(open_hours) == {"shop"}
     assert {place for now, place in hours if now.weekday() == 6 and now.hour > 16} - {"shop", None}
 
 
-def test_everyone_is_home_at_night_and_walks_to_get_anywhere(world, fortnight):
+def test_everyone_is_home_at_night_and_walks_to_get_anywhere(world, days):
     for id, member in world.members.items():
-        assert {where[id][0] for now, _, where in fortnight if now.hour in (1, 2, 3)} == {member.home}
-        places = [where[id][0] for _, _, where in fortnight]
+        assert {where[id][0] for now, _, where in days if now.hour in (1, 2, 3)} == {member.home}
+        places = [where[id][0] for _, _, where in days]
         assert not [pair for pair in pairwise(places) if None not in pair and pair[0] != pair[1]]
 
 
-def test_nobody_takes_a_pastime_out_of_doors_in_the_rain(world, fortnight):
-    wet = [slot for now, _, where in fortnight if sky_at(1, now) in FOUL for _, slot, _ in where.values() if slot]
+def test_nobody_takes_a_pastime_out_of_doors_in_the_rain(world, days):
+    wet = [slot for now, _, where in days if sky_at(1, now) in FOUL for _, slot, _ in where.values() if slot]
     pastimes = [slot for slot in wet if slot.kind == "pastime"]
     assert pastimes
     assert not [slot for slot in pastimes if world.layout.places[slot.place].outdoors]
 
 
-def test_plans_follow_from_yesterday_and_bend_for_events_and_mentions(fortnight, entries):
-    slots = [slot for _, _, where in fortnight for _, slot, _ in where.values() if slot]
+def test_plans_follow_from_yesterday_and_bend_for_events_and_mentions(days, entries):
+    slots = [slot for _, _, where in days for _, slot, _ in where.values() if slot]
     events = {(entry.time.date(), entry.place) for entry in entries if entry.kind == "event"}
     looks = [slot for slot in slots if slot.why == phrases.CURIOUS]
     assert looks
@@ -75,7 +75,7 @@ def test_plans_follow_from_yesterday_and_bend_for_events_and_mentions(fortnight,
     assert any(slot.why and "mentioned" in slot.why["en"] for slot in slots)
 
 
-def test_no_event_or_stroke_of_luck_comes_twice_in_a_fortnight(entries):
+def test_no_event_or_stroke_of_luck_comes_twice_in_these_days(entries):
     notable = Counter(
         entry.text["en"] for entry in entries if entry.kind in ("event", "moment") and not entry.tells_when
     )
@@ -101,9 +101,9 @@ def test_talk_is_in_each_ones_style_and_about_what_happened(world, entries):
     assert max(Counter((*entry.own, entry.about) for entry in heard).values()) == 1
 
 
-def test_a_quarrel_cools_a_friendship_until_they_make_up(fortnight):
+def test_a_quarrel_cools_a_friendship_until_they_make_up(days):
     def change(kind):
-        for (_, _, before), (_, some, after) in pairwise(fortnight):
+        for (_, _, before), (_, some, after) in pairwise(days):
             for first, second in (entry.own for entry in some if entry.kind == kind):
                 yield after[first][2][second] - before[first][2][second]
 

@@ -60,7 +60,6 @@ async def test_a_day_is_told_from_its_own_record_within_the_budget(app, question
 
 
 async def test_the_embedded_model_is_not_trusted_with_a_plain_question(app):
-    await app.town.read_world()
     app.configuration.settings = app.settings.model_copy(update={"llm_url": None, "llm_model": None})
     async with open_http(app) as http:
         reply = (await http.post("/api/chat", json={"message": "What are you doing?", "persona": "barnaby"})).json()

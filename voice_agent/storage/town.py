@@ -57,7 +57,8 @@ def load_state(connection: Connection) -> tuple[int, str] | None:
 
 
 def state_time(connection: Connection) -> str | None:
-    return connection.scalar(select(town_state.c.time))
+    time: str | None = connection.scalar(select(town_state.c.time))
+    return time
 
 
 def save_state(connection: Connection, version: int, time: datetime, body: str) -> None:

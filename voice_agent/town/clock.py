@@ -17,7 +17,6 @@ _WEEK = timedelta(weeks=1)
 @dataclass
 class Clock:
     time: datetime | None = None  # the town's, when it was last moved on
-    weeks_ahead: int = 0
     _owed: timedelta = timedelta()
     _looked: float | None = None
 
@@ -25,15 +24,15 @@ class Clock:
         """`wall` has no zone, and `seconds` is from a monotonic clock."""
         passed, self._looked = seconds - (seconds if self._looked is None else self._looked), seconds
         self._owed = min(self._owed + timedelta(seconds=passed * FAST), _MOST_OWED) if fast else timedelta()
-        target = wall + self.weeks_ahead * _WEEK
         if self.time is None:
-            return target
+            return wall
         if fast:
-            return max(target, self.time + self._owed)
-        # The town cannot go back. Whole weeks keep its weekday and hour the same as the user's.
-        if self.time - target > _WAITS_FOR:
-            self.weeks_ahead += math.ceil((self.time - target - _WAITS_FOR) / _WEEK)
-        return wall + self.weeks_ahead * _WEEK
+            return max(wall, self.time + self._owed)
+        return self.present(wall)
+
+    def present(self, wall: datetime) -> datetime:
+        """The town cannot go back. If it is ahead, whole weeks make its weekday and hour the user's again."""
+        return wall + max(0, math.ceil(((self.time or wall) - wall - _WAITS_FOR) / _WEEK)) * _WEEK
 
     def is_behind(self, target: datetime) -> bool:
         return self.time is None or target - self.time >= TICK
@@ -41,7 +40,7 @@ class Clock:
     def follow(self, state: State) -> None:
         if self.time is not None:
             self._owed = max(timedelta(), self._owed - (state.time - self.time))
-        self.time, self.weeks_ahead = state.time, max(self.weeks_ahead, state.weeks_ahead)
+        self.time = state.time
 
 
 def skip_gap(state: State, target: datetime) -> None:

@@ -87,8 +87,8 @@ class _Turn:
         for day in (moment.now.date() - timedelta(days=1), moment.now.date()):
             wake, sleep = member.waking(day)
             if wake <= moment.now < sleep:
-                if mind.plan:  # with none, the same day is being planned again
-                    mind.before, mind.done = [each.partition("/")[2] for each in mind.done], []
+                if mind.day != day:  # else an edit to the town has spoilt today's plan
+                    mind.day, mind.before, mind.done = day, [each.partition("/")[2] for each in mind.done], []
                 mind.plan = planning.plan_day(moment, member, day)
                 moment.chores.append(Chore("check_in", member.id))
                 if dilemma := planning.plan_dilemma(moment, member, day):
@@ -191,7 +191,7 @@ class _Turn:
 
     def _goal(self, slot: Slot | None) -> str:
         if slot and slot.kind == "visit" and slot.whom:
-            if self.mind.current:
+            if self.mind.current and self.mind.current.doing == slot.doing:
                 return self.mind.place
             other = self.moment.state.residents[slot.whom]
             return other.walk.way[-1] if other.walk else other.place

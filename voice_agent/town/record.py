@@ -81,14 +81,21 @@ def between(
     return sorted(map(entry_of, rows), key=lambda entry: entry.time)
 
 
-def live(connection: Connection, world: World, state: State, ticks: int, outside: Outside) -> Stretch:
-    """Move `state` on and store it. The ledger, the record and the memories change in the same transaction."""
+def live(
+    connection: Connection, world: World, state: State, ticks: int, outside: Outside, to_dilemma: bool = False
+) -> Stretch:
+    """Move `state` on and store it. The ledger, the record and the memories change in the same transaction.
+
+    With `to_dilemma`, it stops early at one.
+    """
     stretch, day = Stretch(), state.day
     for _ in range(ticks):
         moment = living.step(world, state, outside)
         stretch.deeds += errands.run(connection, moment)
         stretch.entries += moment.entries
         stretch.dilemmas += moment.dilemmas
+        if to_dilemma and moment.dilemmas:
+            break
     store.save_state(connection, VERSION, state.time, _dump(state))
     store.add_entries(connection, [(e.time, e.importance, _terms(e), _dump(e)) for e in stretch.entries])
     _remember(connection, world, stretch.entries)

@@ -48,11 +48,10 @@ async def simulate(
             await record.seed_memories(memory, world)
             for day in range(days):
                 on_day(day + 1)
-                for ticks in [1] * TICKS_A_DAY if counsel else [TICKS_A_DAY]:
+                while ticks := (START + timedelta(days=day + 1) - TICK - state.time) // TICK:
                     outside = Outside(counsel.answers if counsel else {})
-                    stretch = await database.write(
-                        partial(record.live, world=world, state=state, ticks=ticks, outside=outside)
-                    )
+                    work = partial(record.live, world=world, state=state, ticks=ticks, outside=outside)
+                    stretch = await database.write(partial(work, to_dilemma=bool(counsel)))
                     kinds.update("conversation" if entry.lines else entry.kind for entry in stretch.entries)
                     deeds.update(deed.kind for deed in stretch.deeds)
                     if counsel:

@@ -5,7 +5,7 @@ This is a stored format: a new field needs a default, and any other change a new
 
 from dataclasses import dataclass, field
 from datetime import date, datetime, timedelta
-from typing import Literal
+from typing import Literal, get_args
 
 from voice_agent.town.layout import Tone
 from voice_agent.town.words import Text
@@ -14,7 +14,8 @@ VERSION = 1
 TICK = timedelta(minutes=5)
 NOTABLE = 0.45  # the importance from which an entry is worth telling, and is remembered for long
 
-ERRANDS = ("meal", "market", "project", "work")  # the slots that touch the ledger
+Errand = Literal["meal", "market", "project", "work"]  # the slots that touch the ledger
+ERRANDS: tuple[Errand, ...] = get_args(Errand)
 Action = Literal["move", "talk", "use", "wait"]
 SlotKind = Literal["habit", "duty", "work", "meal", "market", "project", "pastime", "visit", "outing", "event", "rest"]
 EntryKind = Literal["weather", "event", "saw", "did", "moment", "deed", "talk", "tiff", "mended", "heard"]
@@ -103,6 +104,7 @@ class Resident:
     place: str  # while walking, where it set out from
     walk: Walk | None = None
     plan: list[Slot] = field(default_factory=list)
+    day: date | None = None  # that the plan is for
     current: Slot | None = None  # the slot that it has begun
     done: list[str] = field(default_factory=list)  # today's slots that have had their effect
     before: list[str] = field(default_factory=list)  # the same, of the day before
@@ -151,7 +153,6 @@ class State:
     happenings: list[Happening] = field(default_factory=list)
     happened: dict[int, date] = field(default_factory=dict)  # by the checksum of an event, joy or mishap
     confided: list[str] = field(default_factory=list)
-    weeks_ahead: int = 0  # of the wall clock, after a spell on the fast one
 
     def next_id(self) -> int:
         self.count += 1

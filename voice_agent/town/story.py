@@ -109,7 +109,8 @@ def _heading(day: date) -> Text:
 
 
 def _day(world: World, day: date, entries: list[Entry], room: int, told: set[str], language: str) -> str:
-    rng, parts = dice(0, day, "story"), []
+    rng = dice(0, day, "story")
+    parts: list[str] = []
     dawn = [entry for entry in entries if entry.kind == "weather"][:1]
     turn = [entry for entry in entries if entry.kind == "weather"][1:]
     rest = sorted([*_choose(entries, room, told), *turn], key=lambda entry: entry.time)

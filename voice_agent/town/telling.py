@@ -139,8 +139,10 @@ class TownSkill(Skill):
 
     def match(self, request: Request) -> Match | None:
         town, settings = self._town, self._town.settings()
-        if settings.llm_url or (settings.llm_model or "").endswith(".gguf") or not (town.on and town.world):
+        if settings.llm_url or (settings.llm_model or "").endswith(".gguf") or not town.on:
             return None
+        if not town.world:  # it is not read yet, and `consider` may wait for that
+            return Match(0.51)
         asked = read_asking(request.text, town.world, request.persona.id, request.now.replace(tzinfo=None))
         return Match(0.6) if asked and asked.plain else None
 

@@ -16,7 +16,7 @@ from voice_agent.errors import VoiceAgentError
 from voice_agent.life import Life
 from voice_agent.memory import Selection
 from voice_agent.memory.learning import LearningMemory
-from voice_agent.persona.library import PersonaLibrary
+from voice_agent.persona.library import PersonaLibrary, default_persona, system_locale
 from voice_agent.settings import Settings
 from voice_agent.storage.database import Database
 from voice_agent.storage.members import LOCAL_USER
@@ -83,7 +83,7 @@ class Town:
         if settings.language in ("en", "zh"):
             return settings.language
         with suppress(VoiceAgentError):
-            return self._personas.get(settings.persona).language
+            return self._personas.get(settings.persona or default_persona(system_locale())).language
         return "en"
 
     def start(self) -> None:
@@ -114,7 +114,8 @@ class Town:
 
     async def be_current(self) -> None:
         """For a question that comes just after a start, or after the machine has slept."""
-        wall = self.now().replace(tzinfo=None) + timedelta(weeks=self._clock.weeks_ahead)
+        wall = self.now().replace(tzinfo=None)
+        wall = wall if self.settings().town_clock == "fast" else self._clock.present(wall)
         if self._tasks and (self._clock.time is None or wall - self._clock.time > _TICKS_AT_ONCE * TICK):
             await self.catch_up()
 
@@ -123,7 +124,9 @@ class Town:
         async with self._moving:
             if not self.on:
                 self._let_go()
-            if not (self.on and self._take_lock()):
+                return False
+            if not self._take_lock():
+                await self.read_world()  # it is still told of here
                 return False
             if self._clock.time is None and (stored := await self.read(record.load)):
                 self._clock.follow(stored)
@@ -135,7 +138,7 @@ class Town:
             await self._seed(world)
             present = self._clock.time is not None and target - self._clock.time <= _TICKS_AT_ONCE * TICK
             outside = await self._outside(world, fast) if present else Outside()
-            work = partial(_move_on, world=world, target=target, weeks_ahead=self._clock.weeks_ahead, outside=outside)
+            work = partial(_move_on, world=world, target=target, outside=outside)
             state, stretch = await self.database.write(work)
             self._clock.follow(state)
             self.counsel.post(stretch.dilemmas, target)
@@ -214,12 +217,9 @@ class Town:
         return Outside(answers, scenes, confidences)
 
 
-def _move_on(
-    connection: Connection, world: World, target: datetime, weeks_ahead: int, outside: Outside
-) -> tuple[State, record.Stretch]:
+def _move_on(connection: Connection, world: World, target: datetime, outside: Outside) -> tuple[State, record.Stretch]:
     # A new town has a yesterday, so that there is something to tell at any hour.
     yesterday = record.midnight(target) - timedelta(days=1)
     state = record.load(connection) or record.found(random.getrandbits(31), yesterday)
-    state.weeks_ahead = weeks_ahead
     skip_gap(state, target)
     return state, record.live(connection, world, state, min((target - state.time) // TICK, _TICKS_AT_ONCE), outside)
