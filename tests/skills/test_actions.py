@@ -72,7 +72,8 @@ async def test_undo_works_after_a_restart_and_for_one_user_only(tmp_path, llm):
     async with open_app(tmp_path, llm_url=llm.url) as app, open_http(app) as http:
         app.skills.add(lamp)
         assert await say(app, "Undo that", "ada") == "There's nothing to undo."
-        assert await say(app, "撤销") == await redo(app) == "The blue is out."
+        assert await say(app, "撤销") == "The blue is out."
+        assert (await redo(app), lamp.lit) == ("办好了。", ["red", "green"])
         assert await say(app, "undo") == 'Earlier I said, "It is green." Undo that?'
         assert await say(app, "yes") == "The green is out."
 

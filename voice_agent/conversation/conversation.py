@@ -10,7 +10,7 @@ from voice_agent.conversation.forgetting import Forgetting
 from voice_agent.conversation.profile import Profile
 from voice_agent.conversation.prompter import Prompter
 from voice_agent.conversation.remembering import Remembering
-from voice_agent.conversation.skill_turn import SkillDesk
+from voice_agent.conversation.skill_desk import SkillDesk
 from voice_agent.guard import Guard
 from voice_agent.life import Life
 from voice_agent.llm import LanguageModel
@@ -50,6 +50,7 @@ class Conversation:
 
     async def resume(self) -> None:
         """Pick up where the stored messages end."""
+        self.skills.untold = None
         self.latest = next(iter(await self.log.latest(1)), None)
 
     async def warm(self) -> None:
@@ -80,7 +81,7 @@ class Conversation:
 
     async def forget(self, ids: Sequence[str]) -> list[str]:
         """Remove these memories, and tell the listeners of the messages among them. Returns those messages' ids."""
-        persona = self.profile().persona.id
+        persona, self.skills.untold = self.profile().persona.id, None
         gone = [item.id for item in await self.memory.get(self.user, persona, ids) if item.kind == "message"]
         try:
             await self.memory.forget(self.user, persona, ids)

@@ -2,18 +2,19 @@
 
 import asyncio
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import timedelta
 from typing import TYPE_CHECKING
 
 from voice_agent.conversation.forget_words import request_in
 from voice_agent.conversation.profile import Profile
+from voice_agent.conversation.skill_desk import Step
 from voice_agent.language import join_text
 from voice_agent.llm import ToolCall
 from voice_agent.skills.api import Act, Answer, Ask, Request, Skill, SkillError
 from voice_agent.skills.claims import ClaimFilter
-from voice_agent.skills.runner import as_stored, same, within_limits
-from voice_agent.skills.toolbox import Choice, Toolbox
+from voice_agent.skills.runner import as_stored, checked, same, within_limits
+from voice_agent.skills.toolbox import Choice
 from voice_agent.skills.words import answer_in, calls_off
 from voice_agent.storage.messages import Message
 from voice_agent.storage.skills import Run
@@ -23,38 +24,6 @@ if TYPE_CHECKING:
 
 # A later reply is likelier to be about something else.
 QUESTION_LASTS = timedelta(minutes=5)
-_TURNS_REMEMBERED = 2  # for this long, "I'll remind you" may be about what a skill did
-_QUESTIONS_KEPT = 4  # an answered one is needed again if its answer is corrected
-
-
-@dataclass(frozen=True)
-class Step:
-    """What is to be said or done: one of `answer`, `ask` and `act`."""
-
-    skill: Skill
-    request: Request
-    sources: tuple[str, ...]  # the ids of the user's messages that led here
-    answer: Answer | None = None
-    ask: Ask | None = None
-    act: Act | None = None
-
-    @property
-    def question(self) -> str:
-        return self.ask.question if self.ask else self.act.confirm if self.act else ""
-
-
-class SkillDesk:
-    """What one conversation keeps between turns."""
-
-    def __init__(self, toolbox: Toolbox) -> None:
-        self.toolbox = toolbox
-        self.asked: dict[str, Step] = {}  # by the id of the message that asked
-        self.latest: asyncio.Task[Answer | None] | None = None
-        self.since_skill = _TURNS_REMEMBERED  # committed turns, since one last changed something
-        self.untold: tuple[str, str] | None = None  # an action's result that nobody has heard, and its message's id
-
-    def note_question(self, id: str, step: Step) -> None:
-        self.asked = dict([*self.asked.items(), (id, step)][-_QUESTIONS_KEPT:])
 
 
 class SkillTurn:
@@ -84,7 +53,7 @@ class SkillTurn:
         self._barred = barred
         self._previous = self._desk.latest
         self._untold = self._desk.untold
-        self._just_acted = self._desk.since_skill < _TURNS_REMEMBERED
+        self._just_acted = self._desk.just_acted
         self._deciding = asyncio.Lock()
         self._decided = False
         self._step: Step | None = None
@@ -160,7 +129,7 @@ class SkillTurn:
                     return Answer(kept.strip())
                 step = replace(step, act=replace(step.act, confirm=kept + pick("Do this as well?", "这件也要办吗？")))
         if step is None:
-            self.leaves_rest = bool(undone) and not calls_off(self._said.text.removeprefix(self._before or ""))
+            self.leaves_rest = bool(undone) and not self._called_off()
             return undone
         answer = step.answer or Answer(step.question)
         if step.question:
@@ -194,11 +163,15 @@ class SkillTurn:
             return step
         run, text = runs[0], self._said.text
         # Words that only go on from a request leave it standing, unless they call it off.
-        goes_on = step is None and text.startswith(self._before) and not calls_off(text[len(self._before) :])
+        goes_on = step is None and text.startswith(self._before) and not self._called_off()
         if text == self._before or goes_on or (step and step.act and same(run, step.skill, step.act.arguments)):
             return Step(skill, self._request, (self._said.id,), Answer(details.line, details.notes))
         self._stale = None if run.read_only else run
         return step
+
+    def _called_off(self) -> bool:
+        more = self._said.text.removeprefix(self._before or "")
+        return calls_off(more) or answer_in(more) is False
 
     async def _read(self) -> Step | None:
         request, waiting = self._request, await self._waiting()
@@ -237,7 +210,7 @@ class SkillTurn:
         async def work() -> Step | None:
             match await choice.skill.consider(request, choice.arguments):
                 case Answer() as answer:
-                    return replace(step, answer=answer)
+                    return replace(step, answer=checked(answer))
                 case Ask() as ask:
                     return replace(step, ask=ask)
                 case Act() as act:

@@ -25,6 +25,10 @@ class Unsure(SkillError):
     """Nobody knows whether it took effect."""
 
 
+class Unlogged(Answer):
+    """It quotes an earlier request, so in the log it would outlive the forgetting of that one."""
+
+
 async def within_limits(skill: Skill, request: Request, work: Callable[[], Awaitable[T]]) -> T:
     """Whatever goes wrong in a skill's own code comes out as a `SkillError`, in the user's language."""
     try:
@@ -103,8 +107,11 @@ class Runner:
         run = Run(id, *owners, message, skill.name, key, request.now, "started", skill.read_only, said)
         await self._database.write(lambda connection: store.add(connection, run, sources))
 
+        done = request.pick("Done.", "办好了。")
+
         async def work() -> Answer:
-            return _checked(await skill.act(request, arguments, key))
+            answer = checked(await skill.act(request, arguments, key))
+            return answer if answer.line or answer.notes else replace(answer, line=done)
 
         try:
             answer = await within_limits(skill, request, work)
@@ -112,7 +119,8 @@ class Runner:
             outcome: Outcome = "unknown" if isinstance(error, Unsure) else "failed"
             await self._move(id, "started", outcome, replace(said, line=str(error)))
             raise
-        await self._move(id, "started", "done", replace(said, line=answer.line, notes=answer.notes, undo=answer.undo))
+        kept = Answer(done) if isinstance(answer, Unlogged) else answer
+        await self._move(id, "started", "done", replace(said, line=kept.line, notes=kept.notes, undo=kept.undo))
         return answer
 
     async def _undo(self, run: Run, skill: Skill | None, request: Request) -> Answer:
@@ -121,7 +129,7 @@ class Runner:
             raise SkillError(request.pick("That can't be undone.", "这件事没法撤销。"))
 
         async def work() -> Answer:
-            return _checked(await skill.undo(request, data))
+            return checked(await skill.undo(request, data))
 
         outcome: Outcome = "done"
         try:
@@ -139,8 +147,9 @@ def same(run: Run, skill: Skill, arguments: Arguments) -> bool:
     return run.skill == skill.name and run.details is not None and run.details.arguments == arguments
 
 
-def _checked(answer: object) -> Answer:
+def checked(answer: object) -> Answer:
     if not isinstance(answer, Answer):
         raise TypeError(f"act and undo should return an Answer, not {type(answer).__name__}")
     notes = (answer.notes,) if isinstance(answer.notes, str) else tuple(map(str, answer.notes))
-    return Answer(str(answer.line), notes, None if answer.undo is None else as_stored(answer.undo))
+    undo = None if answer.undo is None else as_stored(answer.undo)
+    return replace(answer, line=str(answer.line), notes=notes, undo=undo)

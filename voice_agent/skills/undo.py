@@ -4,6 +4,7 @@ from datetime import timedelta
 
 from voice_agent.skills.api import Act, Answer, Arguments, Match, Request, Skill, SkillError
 from voice_agent.skills.phrases import Phrases
+from voice_agent.skills.runner import Unlogged
 from voice_agent.skills.toolbox import Toolbox
 
 # After this, "that" may well mean something else, so it asks.
@@ -48,4 +49,5 @@ class Undo(Skill):
         runs = await self._toolbox.runner.runs(request.user, 1, id=arguments["run"])
         if not runs:
             raise SkillError(request.pick("There's nothing to undo.", "没有可以撤销的事。"))
-        return await self._toolbox.runner.undo(runs[0], self._toolbox.get(runs[0].skill), request)
+        answer = await self._toolbox.runner.undo(runs[0], self._toolbox.get(runs[0].skill), request)
+        return Unlogged(answer.line, answer.notes)
