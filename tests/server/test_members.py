@@ -11,6 +11,7 @@ from tests.server.served import OWNER, bearer
 from tests.wiring import open_http
 from voice_agent.server import access
 from voice_agent.server.api import create_api
+from voice_agent.storage import town
 from voice_agent.transport import limits
 
 # Opening a route to members is a decision, so it has to be made here too. Anything else must refuse them.
@@ -134,8 +135,8 @@ async def test_tokens_are_issued_renewed_and_revoked_and_only_their_hashes_kept(
 async def test_a_members_name_is_nobody_elses(http, app, ann):
     http.headers.update(bearer(OWNER))
     for status, names in (
-        (409, ["local", "LOCAL", "ｌｏｃａｌ", "ANN", "town"]),
-        (422, ["@town", "a:b", "a/b", "x" * 41]),
+        (409, ["local", "LOCAL", "ｌｏｃａｌ", "ANN", "Owner"]),
+        (422, [town.OWNER, "a:b", "a/b", "x" * 41]),
     ):
         assert {(await http.post("/api/members", json={"name": name})).status_code for name in names} == {status}
     await http.delete("/api/members/ann")

@@ -42,6 +42,7 @@ _MOST_ADDRESSES = 4096
 COOKIE = "voice_agent_token"
 _YEAR_S = 365 * 24 * 3600
 _PAGE = re.compile("/[a-z-]*")
+_HOST = re.compile(r"(?:[\w.-]+|\[[\da-fA-F:]+\])(:\d{1,5})?", re.ASCII)
 _FORWARDED = ("forwarded", "x-forwarded-for", "x-forwarded-proto", "x-real-ip")
 _HEADERS = [
     (
@@ -122,7 +123,10 @@ class Access:
         # Browsers send Sec-Fetch headers only to an address that they take for secure.
         if is_loopback(_host_name(request)) or any(name in request.headers for name in ("sec-fetch-mode", *_FORWARDED)):
             return None
-        return RedirectResponse(request.url.replace(scheme="https"), 307) if _host_name(request) else None
+        host = request.headers.get("host", "")
+        if not (named := _HOST.fullmatch(host)):
+            return None
+        return RedirectResponse(request.url.replace(scheme="https", netloc=host if named[1] else f"{host}:80"), 307)
 
     async def _identify(self, request: HTTPConnection) -> Caller | Response:
         path = request.scope["path"]

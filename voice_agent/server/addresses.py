@@ -19,7 +19,7 @@ from voice_agent.tomlfile import first_problem, read_toml
 
 FILE_NAME = "access.toml"
 FORMAT_VERSION = 1
-_EVERY_ADDRESS = {"0.0.0.0": "127.0.0.1", "::": "::1", "": "127.0.0.1"}
+_EVERY_ADDRESS = {"0.0.0.0": "127.0.0.1", "::": "::1"}
 # Containers' bridges, virtual machines and VPNs, which a phone on the Wi-Fi cannot reach.
 _VIRTUAL = re.compile(
     r"docker|br-|bridge|veth|virbr|lx[cd]br|cni|podman|vmnet|vmware|vbox|virtualbox|u?tun|tap|tailscale|wg|zt", re.I

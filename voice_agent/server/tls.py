@@ -27,7 +27,7 @@ class Tls:
 
     def protocol(self, **arguments: Any) -> asyncio.Protocol:
         """What uvicorn calls for each connection."""
-        return _Either(H11Protocol(**arguments), self._context)
+        return _Either(H11Protocol(**arguments), self._context, arguments["server_state"].connections)
 
     async def keep_fresh(self) -> None:
         while True:
@@ -39,19 +39,24 @@ class Tls:
 
 
 class _Either(asyncio.Protocol):
-    def __init__(self, http: asyncio.Protocol, context: ssl.SSLContext) -> None:
+    def __init__(self, http: asyncio.Protocol, context: ssl.SSLContext, connections: set[Any]) -> None:
         self._http = http
         self._context = context
+        self._connections = connections  # uvicorn's, each of which it asks to `shutdown` as it stops
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         self._transport = cast(asyncio.Transport, transport)
         self._deadline = asyncio.get_running_loop().call_later(_FIRST_BYTE_S, transport.close)
+        self._connections.add(self)
 
     def connection_lost(self, exc: Exception | None) -> None:
-        self._deadline.cancel()
+        self._stand_down()
+
+    def shutdown(self) -> None:
+        self._transport.close()
 
     def data_received(self, data: bytes) -> None:
-        self._deadline.cancel()
+        self._stand_down()
         if data[0] != _HANDSHAKE:
             self._hand_to(self._http)
             self._http.data_received(data)
@@ -61,6 +66,10 @@ class _Either(asyncio.Protocol):
         self._hand_to(secure)
         secure.get_buffer(len(data))[: len(data)] = data
         secure.buffer_updated(len(data))
+
+    def _stand_down(self) -> None:
+        self._deadline.cancel()
+        self._connections.discard(self)
 
     def _hand_to(self, protocol: asyncio.BaseProtocol) -> None:
         self._transport.set_protocol(protocol)

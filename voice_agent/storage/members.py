@@ -19,9 +19,9 @@ LOCAL_USER = "local"
 # Tells a member's token from any other at a glance.
 TOKEN_PREFIX = "member-"
 MAX_NAME_CHARACTERS = 40
-# Users that the program makes up for itself begin with punctuation or hold a colon, so no member can be one.
+# Users that the program makes up for itself begin with a control character, so no member can be one.
 _NAME = regex.compile(r"[\p{L}\p{N}][\p{L}\p{M}\p{N} .'’·_-]*")
-_RESERVED = {LOCAL_USER, "owner", "town", "world"}
+_RESERVED = {LOCAL_USER, "owner"}
 
 members = Table(
     "members",

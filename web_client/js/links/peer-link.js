@@ -13,7 +13,8 @@ export class PeerLink {
   #audio = this.#peer.addTransceiver("audio", { direction: "sendrecv" });
   #channel = this.#peer.createDataChannel("chat");
   #closing = new AbortController();
-  #deadline = 0;
+  /** @type {number[]} */
+  #deadlines = [];
   #events;
 
   /** @param {LinkEvents} events */
@@ -26,7 +27,7 @@ export class PeerLink {
       if (this.#peer.connectionState === "failed") events.lost();
     };
     this.#peer.oniceconnectionstatechange = () => {
-      if (["connected", "completed"].includes(this.#peer.iceConnectionState)) clearTimeout(this.#deadline);
+      if (["connected", "completed"].includes(this.#peer.iceConnectionState)) this.#deadlines.forEach(clearTimeout);
     };
   }
 
@@ -52,15 +53,22 @@ export class PeerLink {
       // A lost candidate is not fatal: the server also learns our address from our connectivity checks.
       request("PATCH", "/api/offer", { pc_id: pcId, candidates }, signal).catch(() => {});
     };
+    let hasAddress = false;
     this.#peer.onicecandidate = ({ candidate }) => {
       if (candidate?.candidate) found.push(candidate);
+      hasAddress ||= found.length > 0;
       trickle();
     };
     const offer = await this.#peer.createOffer();
     await this.#peer.setLocalDescription(offer);
     const body = { sdp: offer.sdp, type: offer.type, requestData: { resume } };
     const answer = await request("POST", "/api/offer", body, signal);
-    this.#deadline = setTimeout(() => this.#events.lost(), iceServers.length ? RELAYED_PATIENCE_MS : DIRECT_PATIENCE_MS);
+    const patience = iceServers.length ? RELAYED_PATIENCE_MS : DIRECT_PATIENCE_MS;
+    this.#deadlines = [
+      setTimeout(() => this.#events.lost(), patience),
+      // With no network, Chromium finds no address of its own, and never says that it has finished looking.
+      setTimeout(() => hasAddress || this.#events.lost(), patience / 3),
+    ];
     await this.#peer.setRemoteDescription({ sdp: answer.sdp, type: answer.type });
     pcId = answer.pc_id;
     trickle();
@@ -80,7 +88,7 @@ export class PeerLink {
   dropSound() {}
 
   close() {
-    clearTimeout(this.#deadline);
+    this.#deadlines.forEach(clearTimeout);
     this.#peer.close();
     this.#closing.abort();
   }
