@@ -51,7 +51,7 @@ async def test_details_are_asked_for(tell, http, llm):
 
 
 async def test_listing_cancelling_and_undoing(tell, http, clock, llm):
-    llm.replies = ["Of what?"]
+    llm.replies = ["Of what?", "Fine."]
     assert await tell("How long is left?") == "Of what?"
     assert await tell("Cancel the timer") == "You have no timers."
     for request in ("Set a pasta timer for 10 minutes", "Remind me at 5 to stretch", "Remind me at 6 to feed the cat"):
@@ -63,6 +63,8 @@ async def test_listing_cancelling_and_undoing(tell, http, clock, llm):
     )
     assert await tell("Cancel the reminder to feed the dog and swim") == "I can't find that reminder."
     assert (await tell("Cancel my reminder")).endswith("Which one should I cancel?")
+    assert await tell("Not at all") == "Fine."
+    await tell("Cancel my reminder")
     assert await tell("The second one") == "I've cancelled the reminder today at 6 PM: feed the cat."
     assert "feed the cat" in await tell("Undo that")
     assert await tell("取消五点的提醒") == "已经取消了，今天下午5点的提醒：stretch。"

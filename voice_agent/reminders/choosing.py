@@ -17,6 +17,8 @@ def meant(wish: Wish, pending: Sequence[Reminder], now: datetime) -> list[Remind
     if words := terms(wish.text):
         scores = [len(words & terms(f"{each.text} {each.kind}")) / len(words) for each in found]
         found = [each for each, score in zip(found, scores, strict=True) if score == max(scores) and score > 0.5]
+    elif wish.text and wish.all:  # "not at all"
+        return []
     if wish.place is not None:
         return found[wish.place : wish.place + 1]
     if wish.latest:

@@ -25,7 +25,9 @@ _YOURS |= {"i'm": "you're", "i": "you", "our": "your", "you": "me", "your": "my"
 
 def length(seconds: float, language: str, adjective: bool = False) -> str:
     left, parts = round(seconds), []
-    for size, english, chinese in _UNITS[3 if left < 120 and left % 60 else 0 :]:
+    # People say 90 seconds and 90 minutes.
+    largest = 3 if left < 120 and left % 60 else 2 if left < 7200 and left % 3600 else 0
+    for size, english, chinese in _UNITS[largest:]:
         count, left = divmod(left, size)
         if count and language == "zh":
             parts.append(f"{'两' if count == 2 else count}{chinese}")

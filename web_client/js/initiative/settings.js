@@ -42,7 +42,7 @@ export class InitiativeSettings {
   /** @param {Settings} settings */
   fill({ values, locked }) {
     const off = values.quiet_hours === "off";
-    const hours = String(off ? USUAL_HOURS : values.quiet_hours).split("-");
+    const hours = String((!off && values.quiet_hours) || USUAL_HOURS).split("-");
     this.#rate.value = String(values.initiative);
     this.#quiet.value = off ? "off" : "on";
     this.#ends.forEach((end, index) => Object.assign(end, { value: hours[index], disabled: locked.includes("quiet_hours") }));

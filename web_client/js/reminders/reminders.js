@@ -63,7 +63,8 @@ export function setUpReminders(chat, report) {
       if (failure.status !== 404) report(failure);
     });
     await refresh();
-    (list.querySelector("button") ?? byId("history")).focus({ preventScroll: true });
+    const next = list.getElementsByTagName("button")[0] ?? byId("history");
+    next.focus({ preventScroll: true });
   }
 
   /** @param {Reminder} reminder */
