@@ -79,18 +79,21 @@ def test_bounties(hear):
         ),
         (
             "purse",
-            "What's my balance?|How many credits do I have?|What's in my back?|我还有多少金币？|看看我的背包|查一下余额",
+            "What's my balance?|How many credits do I have?|What's in my back?|我还有多少金币？|看看我的背包"
+            "|查一下余额",
         ),
         (
             "shop ask",
-            "How much is the bread?|How many candles do you have left?|Do you have any tea?|面包多少钱一个？|还有蜡烛吗|蛋糕还剩几个",
+            "How much is the bread?|How many candles do you have left?|Do you have any tea?|面包多少钱一个？"
+            "|还有蜡烛吗|蛋糕还剩几个",
         ),
         ("shop browse", "What do you sell?|What's for sale today?|你这里卖什么？"),
         ("shop choose", "I'd like to buy something.|我想买点东西"),
         ("shop unknown", "Can I buy a sword?|Do you sell umbrellas?|你这儿卖雨伞吗"),
         (
             "refund",
-            "I want a refund.|Refund|Can I get my money back?|Refund the candles.|I'd like to return the scarf|我要退款|把蜡烛退了",
+            "I want a refund.|Refund|Can I get my money back?|Refund the candles."
+            "|I'd like to return the scarf|我要退款|把蜡烛退了",
         ),
         ("bounty list", "What bounties are there?|Has anyone taken my bounty?|有什么悬赏？|我的悬赏怎么样了"),
         ("bounty cancel", "Hensel my bounty.|Cancel the bounty for wood|取消悬赏|把面包的悬赏撤了"),
@@ -104,13 +107,20 @@ def test_requests(hear, meant, texts):
 
 
 def test_ordinary_chat_is_left_alone(hear):
-    chat = """Just checking in on you.|I need to check in at the airport by six.|I lost my balance.|Work-life balance is hard
-    I want to buy a house some day.|I don't want to buy bread.|Where did you buy that scarf?|I bought two candles yesterday.
-    My sister said buy bread.|I have a candle.|Have some bread.|Do you like bread?|I want a break.|I'd like a cat.|I want to talk.
-    Bye, Barnaby!|By the way, how are you?|Candles|I want to bake bread.|Give me a hand.|I need a tee shirt|Can I buy you a drink?
-    The airline gave me a refund.|I'll return tomorrow.|I will return|Do you have any advice?|How much is too much?|Take care!
-    A bounty hunter walks into a bar.|What is a bounty?|I'd like to place a call.|What do you have in mind?|I want a candlelit dinner
-    我今天上班忘了签到|我昨天买了两个面包|我不想买面包|我想买房子|你喜欢蛋糕吗|我要退休了|我要睡觉了|悬赏是什么意思|给我讲个故事
+    chat = """Just checking in on you.|I need to check in at the airport by six.|I lost my balance.
+    Work-life balance is hard
+    I want to buy a house some day.|I don't want to buy bread.|Where did you buy that scarf?
+    I bought two candles yesterday.
+    My sister said buy bread.|I have a candle.|Have some bread.|Do you like bread?|I want a break.
+    I'd like a cat.|I want to talk.
+    Bye, Barnaby!|By the way, how are you?|Candles|I want to bake bread.|Give me a hand.|I need a tee shirt
+    Can I buy you a drink?
+    The airline gave me a refund.|I'll return tomorrow.|I will return|Do you have any advice?
+    How much is too much?|Take care!
+    A bounty hunter walks into a bar.|What is a bounty?|I'd like to place a call.|What do you have in mind?
+    I want a candlelit dinner
+    我今天上班忘了签到|我昨天买了两个面包|我不想买面包|我想买房子|你喜欢蛋糕吗|我要退休了|我要睡觉了
+    悬赏是什么意思|给我讲个故事
     我想吃面条|你有女朋友吗|我想你|我妈让我买蜡烛|蛋糕好吃吗|我想退|面包"""
     texts = [text.strip() for line in chat.splitlines() for text in line.split("|")]
     assert {text: hear(text) for text in texts if hear(text)} == {}

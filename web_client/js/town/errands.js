@@ -5,7 +5,7 @@ import { button, hint } from "../controls.js";
 import { byId, make } from "../dom.js";
 import { label, locale, t, word } from "../i18n.js";
 import { Outcome } from "../outcome.js";
-import { capital, nameOf, redraw } from "./parts.js";
+import { capital, inCredits, nameOf, redraw } from "./parts.js";
 
 /** @import { Bounty, Persona, Purse, Thing, Town, Ware } from "./types.js" */
 
@@ -67,8 +67,9 @@ export class Errands {
    */
   show(town, personas) {
     const { credits, checked_in, bag } = this.#purse;
-    const eater = personas.filter(({ vitals }) => vitals).sort((a, b) => Number(b.active) - Number(a.active)).at(0);
-    word(byId("credits"), "town.credits", { count: credits });
+    const pet = personas.filter(({ vitals }) => vitals).sort((a, b) => Number(b.active) - Number(a.active)).at(0);
+    const eater = pet && { ...pet, name: town.residents.find(({ id }) => id === pet.id)?.name ?? pet.name };
+    byId("credits").textContent = inCredits(credits);
     word(byId("check-in"), checked_in ? "town.checkedIn" : "town.checkIn").ariaDisabled = String(checked_in);
     redraw(byId("bag"), [bag, eater], () => [bag.length ? make("ul", "tags", ...bag.map((thing) => this.#item(thing, eater))) : hint("town.emptyBag")]);
 
@@ -109,7 +110,7 @@ export class Errands {
     const goods = `${ware ? named(ware) : bounty.good} × ${bounty.amount}`;
     const poster = bounty.poster ? t("town.wantedBy", { who: nameOf(town, bounty.poster) }) : t(bounty.mine ? "town.yours" : "town.visitor");
     const state = t(`town.bounty.${bounty.state}`, { who: nameOf(town, bounty.holder), hours: Math.ceil(bounty.seconds_left / 3600) });
-    const note = make("li", isLive(bounty) ? "" : "closed", make("b", "", goods), make("p", "reward", t("town.credits", { count: bounty.reward })), make("p", "hint", poster), make("p", "hint", state));
+    const note = make("li", isLive(bounty) ? "" : "closed", make("b", "", goods), make("p", "reward", inCredits(bounty.reward)), make("p", "hint", poster), make("p", "hint", state));
     if (bounty.mine && isLive(bounty)) {
       const cancel = () =>
         this.#do(this.#posting, async () => {

@@ -5,7 +5,7 @@
 // The town file's 100 by 100, seen from a little above.
 const SCALE = { x: 10.5, y: 9 };
 const COASTAL = ["harbour", "beach", "lighthouse"];
-const LAND_AROUND = { inland: 135, coastal: 52, road: 45 };
+const LAND_AROUND = { inland: 135, coastal: 64, road: 45 };
 const RAYS = 72;
 const SEA = 55;
 const BEND = 0.09; // of a road's length
@@ -98,7 +98,7 @@ export class Island {
    * @param {Point} point
    */
   isClear(point, fromRoad = 30) {
-    const hides = (/** @type {Place} */ { x, y }) => Math.abs(point.x - x) < 100 && point.y > y - 90 && point.y < y + 75;
+    const hides = (/** @type {Place} */ { x, y }) => Math.abs(point.x - x) < 95 && point.y > y - 95 && point.y < y + 88;
     return ![...this.places.values()].some(hides) && this.roads.every((road) => road.every((each) => distance(each, point) > fromRoad));
   }
 

@@ -15,7 +15,7 @@ const NOTABLE = 0.45;
  * @param {Line[]} lines
  */
 const dialogue = (town, lines) =>
-  make("ol", "dialogue", ...lines.map(({ speaker, text }) => make("li", speaker === lines[0].speaker ? "" : "second", make("b", "", nameOf(town, speaker)), " ", text)));
+  make("ol", "dialogue", ...lines.map(({ speaker, text }) => make("li", speaker === lines[0].speaker ? "" : "second", make("b", "", nameOf(town, speaker) + t("town.colon")), text)));
 
 /** @param {string} time */
 const dayOf = (time) => new Date(`${time.slice(0, 10)}T12:00`).toLocaleDateString(region(), { weekday: "long", day: "numeric", month: "long" });

@@ -3,7 +3,7 @@
 import { Avatar } from "../avatar.js";
 import { refill } from "../controls.js";
 import { make } from "../dom.js";
-import { locale } from "../i18n.js";
+import { figure, locale, t } from "../i18n.js";
 
 /** @import { Persona, Talk, Town } from "./types.js" */
 
@@ -45,6 +45,9 @@ export const nameOf = (town, id) => [...town.residents, ...town.places].find((ea
 
 /** @param {string} text */
 export const capital = (text) => text.charAt(0).toUpperCase() + text.slice(1);
+
+/** @param {number} count */
+export const inCredits = (count) => t(count === 1 ? "town.credit" : "town.credits", { count: figure(count) });
 
 /** @param {Persona | undefined} persona */
 export function face(persona) {

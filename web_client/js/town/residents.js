@@ -4,7 +4,7 @@ import { hint } from "../controls.js";
 import { byId, make } from "../dom.js";
 import { t, word } from "../i18n.js";
 import { whereabouts } from "./map.js";
-import { capital, clockTime, face, nameOf, redraw } from "./parts.js";
+import { capital, clockTime, face, inCredits, nameOf, redraw } from "./parts.js";
 
 /** @import { Key } from "../i18n.js" */
 /** @import { Persona, Resident, Step, Town } from "./types.js" */
@@ -46,7 +46,7 @@ function details(town, resident) {
     const meter = Object.assign(make("progress"), { max: 2, value: fondness + 1, ariaHidden: "true" });
     return make("li", "", make("b", "", nameOf(town, id)), meter, make("span", "hint", capital(text)));
   });
-  const owned = [t("town.credits", { count: resident.credits }), ...resident.goods.map(({ name, amount }) => `${capital(name)} × ${amount}`)];
+  const owned = [inCredits(resident.credits), ...resident.goods.map(({ name, amount }) => `${capital(name)} × ${amount}`)];
   return [
     make("p", "doing", capital(whereabouts(town, resident))),
     make("ul", "tags", ...owned.map((text) => make("li", "", text))),

@@ -9,7 +9,7 @@ import { along, between, dice, distance, toward } from "./geography.js";
 
 const KINDS = "house inn shop bakery cafe mill lighthouse harbour market square field garden woods beach meadow".split(" ");
 const WILD = "tree tree tree pine pine orchard bush bush tuft tuft tuft flowers flowers sheep".split(" ");
-const TRIES = 420;
+const TRIES = 1500;
 
 /**
  * @param {string} tag
@@ -89,8 +89,8 @@ function wild(island) {
     const point = { x: box.x + roll() * box.width, y: box.y + roll() * box.height };
     const [art, size, inland] = [WILD[Math.floor(roll() * WILD.length)], 0.8 + roll() * 0.3, island.inland(point)];
     const room = (/** @type {number} */ least) => props.every((each) => distance(each, point) > least);
-    if (inland > 38 && room(34) && island.isClear(point, 44)) props.push({ ...point, art, size });
-    else if (inland < -60 && room(110)) props.push({ ...point, art: "wave", size });
+    if (inland > 36 && room(40) && island.isClear(point, 36)) props.push({ ...point, art, size });
+    else if (inland < -60 && room(150)) props.push({ ...point, art: "wave", size });
   }
   return props;
 }
@@ -122,13 +122,15 @@ export function drawScenery(island, buildings) {
     ...boards,
     ...made,
     ...piers.map((pier) => ({ ...toward(toward(pier, pier.angle, 112), pier.angle + Math.PI / 2, 58), art: "boat" })),
-    ...wild(island).filter((each) => made.every((other) => distance(each, other) > 36)),
+    ...wild(island).filter((each) => made.every((other) => distance(each, other) > 36) && piers.every((pier) => distance(each, pier) > 160)),
   ].sort((a, b) => a.y - b.y);
   const roads = island.roads.map((road) => `M${road.map(({ x, y }) => `${x} ${y}`).join("L")}`).join("");
 
   const land = layer(
     "land",
     ...Object.entries({ deep: 44, shallows: 20, sand: 0, grass: -20 }).map(([name, out]) => shape("path", { class: name, d: rounded(island.shore(out)) })),
+    shape("clipPath", { id: "dry" }, shape("path", { d: rounded(island.shore(-6)) })),
+    shape("g", { "clip-path": "url(#dry)" }, ...of("beach").map((place) => use(place, "-sand"))),
     ...piers.map((pier) => use(pier, "", `rotate(${(pier.angle * 180) / Math.PI})`)),
     ...["verge", "road"].map((name) => shape("path", { class: name, d: roads })),
     ...places.map((place) => use(place, "-ground")),

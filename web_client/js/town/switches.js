@@ -41,8 +41,7 @@ export class Switches {
   }
 
   async load() {
-    const { locked } = await request("GET", "/api/settings");
-    this.#locked = Array.isArray(locked) ? locked : Object.keys(locked);
+    this.#locked = (await request("GET", "/api/settings")).locked;
   }
 
   /** @param {string} setting */

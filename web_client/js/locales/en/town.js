@@ -35,6 +35,7 @@ export default {
   "town.by.routine": "by routine",
   "town.by.model": "by the model",
   "town.purse": "Your purse and bag",
+  "town.credit": "1 credit",
   "town.credits": "{count} credits",
   "town.checkIn": "Check in",
   "town.checkedIn": "Checked in today",

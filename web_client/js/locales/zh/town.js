@@ -35,6 +35,7 @@ export default {
   "town.by.routine": "按习惯",
   "town.by.model": "由模型决定",
   "town.purse": "你的钱包和背包",
+  "town.credit": "1 金币",
   "town.credits": "{count} 金币",
   "town.checkIn": "签到",
   "town.checkedIn": "今天已签到",
