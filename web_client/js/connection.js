@@ -101,6 +101,7 @@ export class Connection {
    */
   #linkBy(Kind) {
     const current = () => link === this.#link && !this.#closing.signal.aborted;
+    /** @type {PeerLink | SocketLink} */
     const link = new Kind({
       opened: () => current() && this.send("client-ready", { version: RTVI_VERSION, about: { library: "voice-agent" } }),
       received: (text) => current() && this.#receive(text),
