@@ -30,7 +30,7 @@ GET /api/reminders | DELETE /api/reminders/{id} | GET /api/skills/log | POST /ap
 GET /api/purse | POST /api/purse/check-in | GET /api/market | GET /api/personas/{id}/shop
 POST /api/personas/{id}/shop/purchases | DELETE /api/personas/{id}/shop/purchases/{purchase_id}
 POST /api/personas/{id}/meals | GET /api/bounties | POST /api/bounties | DELETE /api/bounties/{bounty_id}
-GET /api/town | GET /api/town/record | GET /api/town/story
+GET /town | GET /api/town | GET /api/town/record | GET /api/town/story
 """
 
 

@@ -54,7 +54,7 @@ async def test_client_messages_are_answered_or_refused_by_id(http):
         for name in ("regenerate", "unknown", "ping"):
             caller.send("client-message", {"t": name}, id=name)
         await caller.expect("server-response")
-    answers = [(event["id"], event["type"]) for event in caller.events[1:]]
+    answers = [(event["id"], event["type"]) for event in caller.events[1:] if "id" in event]
     assert answers == [("regenerate", "error-response"), ("unknown", "error-response"), ("ping", "server-response")]
 
 
