@@ -65,7 +65,7 @@ class _Switch(Skill):
     async def consider(self, request: Request, arguments: Arguments) -> Answer | Ask | Act | None:
         options = await asyncio.to_thread(self._options)
         chosen, sure = await asyncio.to_thread(_named, arguments.get("name", ""), options)
-        step = chosen and self._decide(request, chosen)
+        step = self._decide(request, chosen) if chosen else None
         if sure:
             return step
         if isinstance(step, Act):
