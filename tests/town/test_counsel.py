@@ -27,7 +27,7 @@ def read(world, dilemma, reply):
 
 @pytest.mark.parametrize(
     "reply",
-    ["", "1", "I think so.", '{"choices": []}', '{"choices": [0]}', '{"choices": [3]}', '{"choices": ["1"]}',
+    ["", "1", "I think so.", '{"choices": []}', '{"choices": [0]}', '{"choices": [3]}', '{"choices": ["go"]}',
      '{"choices": [true]}', '{"choices": [1, 2]}', '{"choices": [NUMBER]}', '{"choices": ' + "[" * 5000],
 )  # fmt: skip
 def test_a_choice_that_was_not_offered_is_refused(world, dilemmas, reply):
@@ -35,7 +35,7 @@ def test_a_choice_that_was_not_offered_is_refused(world, dilemmas, reply):
 
 
 def test_a_choice_may_come_in_a_fence(world, dilemmas):
-    assert read(world, dilemmas["react"], 'Sure!\n```json\n{"choices": [2]}\n```').choices == [1]
+    assert read(world, dilemmas["react"], 'Sure!\n```json\n{"choices": ["2"]}\n```').choices == [1]
 
 
 def test_a_reworded_talk_must_keep_its_news_and_make_sense(world, dilemmas):

@@ -117,8 +117,9 @@ async def test_the_routes_show_the_town_and_follow_its_changes(app):
         assert (await http.get("/api/town", params=again)).status_code == 204
         last = (await http.get("/api/town/record")).json()["entries"][-1]["id"]
         seen = []
+        await wait(app, hours=13)
         while not any(talk["lines"] for each in seen for talk in each["talks"]):
-            await wait(app, minutes=5)
+            await wait(app, minutes=10)
             seen.append((await http.get("/api/town", params=again)).json())
         assert any(each["walk"] for snapshot in seen for each in snapshot["residents"])
         assert (await http.get("/api/town/record", params={"after": last})).json()["entries"][0]["id"] == last + 1

@@ -81,8 +81,9 @@ async def test_what_the_user_says_stays_out_of_town_unless_allowed_and_can_be_ta
         return await app.teller.inform(user, LIBRARY.get(listener), "What did you do today?", 150)
 
     await prompt_for(app, llm, "I plan to visit Lisbon in May.")
-    await wait(app, hours=14)
-    for _ in range(8):
+    await wait(app, hours=12)
+    met = (await state_of(app)).residents["wren"].met
+    while (await state_of(app)).residents["wren"].met == met:
         await wait(app, minutes=55)
     assert not [entry for entry in await everything(app) if entry.confided]
     await app.change_settings({"town_sharing": "on"})

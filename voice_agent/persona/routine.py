@@ -1,6 +1,7 @@
 """How a persona spends a day in town, and how it talks to the other residents."""
 
 import re
+import unicodedata
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, StringConstraints, model_validator
@@ -20,7 +21,7 @@ def _one_line(value: Any) -> Any:
 
 
 def _key(text: str) -> str:
-    if not re.fullmatch(r"[\w-]{1,40}", text := text.strip().casefold()):
+    if not re.fullmatch(r"[\w-]{1,40}", text := unicodedata.normalize("NFKC", text).strip().casefold()):
         raise ValueError("it should be up to 40 letters, digits, hyphens and underscores")
     return text
 

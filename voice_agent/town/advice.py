@@ -7,7 +7,7 @@ from difflib import SequenceMatcher
 from itertools import combinations
 from typing import Annotated
 
-from pydantic import BaseModel, Field, StrictInt, ValidationError
+from pydantic import BaseModel, BeforeValidator, Field, StrictInt, ValidationError
 
 from voice_agent.memory.learning.digest import Question
 from voice_agent.memory.learning.terms import length, particulars, terms
@@ -36,8 +36,11 @@ _INSTRUCTIONS = {
 }
 
 
+_Number = Annotated[StrictInt, BeforeValidator(lambda it: int(it) if isinstance(it, str) else it)]
+
+
 class _Choices(BaseModel):
-    choices: Annotated[list[StrictInt], Field(min_length=1, max_length=3)]
+    choices: Annotated[list[_Number], Field(min_length=1, max_length=3)]
 
 
 class _Lines(BaseModel):

@@ -4,7 +4,7 @@ import heapq
 import math
 from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, Field, ValidationError, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, ValidationError, model_validator
 from pydantic_core import InitErrorDetails
 
 from voice_agent.economy import WARES
@@ -16,6 +16,7 @@ MAX_RESIDENTS, MAX_PLACES, MAX_EVENTS = 12, 60, 1000
 Sky = Literal["sunny", "cloudy", "windy", "fog", "rain", "storm", "snow"]
 Tone = Literal["good", "bad", "odd"]
 Use = Literal["board", "market", "meals", "building", "lodging"]
+_AnyCase = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)
 Coordinate = Annotated[float, Field(ge=0, le=100)]
 
 
@@ -31,7 +32,7 @@ class Place(Table):
     x: Coordinate
     y: Coordinate
     outdoors: bool = False
-    uses: Annotated[tuple[Use, ...], OneOrMany] = ()
+    uses: Annotated[tuple[Annotated[Use, _AnyCase], ...], OneOrMany] = ()
     makes: Annotated[tuple[Annotated[Key, AfterValidator(_ware)], ...], OneOrMany] = ()
     pastimes: Annotated[tuple[Pastime, ...], Field(max_length=50)] = ()
 
@@ -39,10 +40,10 @@ class Place(Table):
 class Event(Table):
     place: Key
     what: Words  # in the past tense
-    tone: Tone = "odd"
+    tone: Annotated[Tone, _AnyCase] = "odd"
     doing: Words = Words(en="having a look", zh="看热闹")  # what those who come do there
     remark: Words | None = None  # what one who hears of it might say
-    weather: Annotated[tuple[Sky, ...], OneOrMany] = ()
+    weather: Annotated[tuple[Annotated[Sky, _AnyCase], ...], OneOrMany] = ()
     months: tuple[Annotated[int, Field(ge=1, le=12)], ...] = ()
     start: Clock = "08:30"
     end: Clock = "17:30"

@@ -23,8 +23,8 @@ MAX_DAYS = 31
 _MOST_TOLD, _MOST_A_DAY, _LEAST_A_DAY = 24, 6, 2  # entries
 _LEAST_IMPORTANCE = 0.25
 _OPENERS = {
-    "morning": (("in the morning ", "上午，"), ("before noon ", "还没到中午，"), ("that morning ", "这天上午，")),
-    "afternoon": (("in the afternoon ", "下午，"), ("after lunch ", "午饭过后，"), ("that afternoon ", "这天下午，")),
+    "morning": (("in the morning ", "{part}，"), ("that morning ", "这天{part}，")),
+    "afternoon": (("in the afternoon ", "到了{part}，"), ("that afternoon ", "这天{part}，")),
     "evening": (
         ("in the evening ", "到了晚上，"),
         ("as the day ended, ", "天快黑的时候，"),
@@ -77,7 +77,7 @@ def write(connection: Connection, world: World, days: int, until: date | None, l
     chapters = [
         Chapter(day, _heading(day)[language], _day(world, day, some, room, told, language)) for day, some in by_day
     ]
-    frames = ("A day in {town}", "{town}的一天") if len(chapters) == 1 else ("{n} days in {town}", "{town}的{n}天")
+    frames = ("A day in {town}", "{town}的一天") if len(chapters) == 1 else ("{n} days in {town}", "{town}的日子")
     return Story(say(*frames, town=world.layout.name, n=len(chapters))[language], chapters)
 
 
@@ -121,7 +121,10 @@ def _day(world: World, day: date, entries: list[Entry], room: int, told: set[str
             links = _SOON if entry.time - before < timedelta(hours=1) else _LATER
             opener = rng.choice(_OPENERS[now]) if now != part else links[len(parts) % len(links)]
             part, before = now, entry.time
-        parts += [sentence(say(*opener)[language] + entry.text[language]), *_speech(world, entry, language)]
+        parts += [
+            sentence(say(*opener, part=part_of_day(entry.time.hour))[language] + entry.text[language]),
+            *_speech(world, entry, language),
+        ]
     return join_text(parts)
 
 

@@ -52,7 +52,7 @@ def sentences(text: Text) -> Text:
 def part_of_day(hour: int) -> Text:
     if hour < 12:
         return say("morning", "早上" if hour < 9 else "上午")
-    return say("afternoon", "下午") if hour < 18 else say("evening", "晚上")
+    return say("afternoon", "中午" if hour == 12 else "下午") if hour < 18 else say("evening", "晚上")
 
 
 def clock_time(time: datetime) -> Text:
