@@ -86,3 +86,10 @@ async def test_captions_keep_step_freeze_and_resume(server, new_tab):
 
     await shown("setState('speaking')", 0)
     assert await shown("play({message_id: 'b', text: '今天天气很好', duration_ms: 1200})", 500) == "今天天"
+
+    # The companion view has no history, so it shows a reply that no voice could say.
+    unspoken = "follow({id: 'c', role: 'assistant', text: 'Only written.', interrupted: false})"
+    await page.evaluate("captions.line.parentElement.classList.add('companion')")
+    await shown("setState('thinking')", 0)
+    assert await shown(unspoken, 0) == "今天天"
+    assert await shown("setState('idle')", 0) == "Only written."

@@ -48,7 +48,9 @@ class Window(QWebEngineView):
         region = QRegion(0, 0, 1, 1)
         for x, y, width, height in boxes:
             region = region.united(QRegion(x, y, width, height))
-        self.setMask(region)
+        if region != self.mask():
+            self.setMask(region)
+            self.repaint()  # what the old mask hid is stale
 
     def drag(self, grasped: QPoint) -> None:
         """Bring this point of the window under the pointer."""

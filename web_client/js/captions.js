@@ -21,6 +21,9 @@ export class Captions {
   #clause = null;
   /** @type {Message | null} */
   #reply = null;
+  #lastSpoken = "";
+  /** @type {Message | null} */
+  #unspoken = null;
   /** Earlier clauses of the same sentence. */
   #lead = "";
   #userText = "";
@@ -35,6 +38,8 @@ export class Captions {
     const goesOn = last?.message_id === clause.message_id && !SENTENCE_END.test(last.text);
     this.#lead = goesOn ? this.#lead + last.text + (NEEDS_NO_SPACE.test(last.text) ? "" : " ") : "";
     this.#clause = clause;
+    this.#lastSpoken = clause.message_id;
+    this.#unspoken = null;
     this.#playedMs = 0;
     this.#clock = performance.now();
     this.hear("");
@@ -56,6 +61,9 @@ export class Captions {
     } else if (message.id === this.#clause?.message_id) {
       this.#reply = message;
       this.#render();
+    } else if (message.id !== this.#lastSpoken && !message.interrupted) {
+      this.#unspoken = message;
+      this.#showUnspoken();
     }
   }
 
@@ -65,6 +73,7 @@ export class Captions {
     this.#state = state;
     clearInterval(this.#ticker);
     if (state !== "speaking") {
+      this.#showUnspoken();
       this.#render();
       return this.#fadeLater();
     }
@@ -74,8 +83,16 @@ export class Captions {
   }
 
   clear() {
-    this.#clause = null;
+    this.#clause = this.#unspoken = null;
     this.hear("");
+  }
+
+  /** A reply that no voice could say. The companion view has no history in which to read it. */
+  #showUnspoken() {
+    if (!this.#unspoken || this.#state !== "idle") return;
+    const { id, text } = this.#unspoken;
+    this.#unspoken = null;
+    if (this.line.closest(".companion")) this.play({ message_id: id, text, duration_ms: 0 });
   }
 
   #advance() {

@@ -1,0 +1,83 @@
+"""What the command does around the window, which here is only noted as opened."""
+
+import asyncio
+import importlib
+import sys
+from contextlib import asynccontextmanager
+from datetime import UTC, datetime
+
+import pytest
+import uvicorn
+from typer.testing import CliRunner
+
+from tests.support import until
+from tests.wiring import open_app
+from voice_agent.cli import cli
+from voice_agent.desktop.backend import Address, answers
+from voice_agent.errors import VoiceAgentError
+from voice_agent.server.api import create_api
+from voice_agent.server.certificates import local_certificate
+from voice_agent.server.run import bind
+from voice_agent.transport.ice import IceConfig
+from voice_agent.transport.switchboard import Switchboard
+
+command = importlib.import_module("voice_agent.cli.desktop")
+
+
+def desktop(data_dir, *flags):
+    return CliRunner().invoke(cli, ["desktop", "--data-dir", str(data_dir), *map(str, flags)])
+
+
+@pytest.fixture
+def opened(monkeypatch):
+    """The address and the server of its own that each window was given."""
+    windows = []
+    monkeypatch.setattr(command, "_require_desktop", lambda: None)
+    monkeypatch.setattr(command, "_load_window", lambda: lambda _, *given: windows.append(given) or 0)
+    return windows
+
+
+@asynccontextmanager
+async def serving(data_dir, token=None, **options):
+    async with open_app(data_dir) as app:
+        api = create_api(app, Switchboard(IceConfig(["127.0.0.1"])), token)
+        server = uvicorn.Server(uvicorn.Config(api, log_config=None, lifespan="off", **options))
+        with bind("127.0.0.1", 0) as listener:
+            task = asyncio.create_task(server.serve([listener]))
+            try:
+                await until(lambda: server.started)
+                yield listener.getsockname()[1]
+            finally:
+                server.should_exit = True
+                await task
+
+
+def test_without_the_extra_it_says_how_to_get_it(tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "PySide6", None)
+    error = desktop(tmp_path).exception
+    assert isinstance(error, VoiceAgentError)
+    assert "--extra desktop" in str(error)
+
+
+async def test_it_joins_a_running_server_with_its_token_and_starts_none(tmp_path, opened):
+    async with serving(tmp_path, "right") as port:
+        refused = await asyncio.to_thread(desktop, tmp_path, "--port", port, "--token", "wrong")
+        assert "VOICE_AGENT_TOKEN" in str(refused.exception)
+        assert opened == []
+
+        (tmp_path / "access.toml").write_text('version = 1\ntoken = "right"\n')
+        joined = await asyncio.to_thread(desktop, tmp_path, "--port", port, "--persona", "barnaby")
+        assert (joined.exit_code, opened) == (0, [(Address(f"http://127.0.0.1:{port}", "right"), None)])
+        assert "no effect: --persona" in joined.stderr
+
+
+async def test_over_https_it_trusts_its_own_servers_certificate_alone(tmp_path):
+    ours, other = (local_certificate(tmp_path / name, [], datetime.now(UTC)) for name in ("ours", "other"))
+    async with serving(tmp_path, ssl_certfile=ours) as port:
+        trusted = [Address(f"https://127.0.0.1:{port}", None, each) for each in (ours, other, tmp_path / "none")]
+        assert await asyncio.to_thread(lambda: list(map(answers, trusted))) == [True, False, False]
+
+
+def test_a_second_companion_is_refused(tmp_path, opened):
+    with command._alone_in(tmp_path / "desktop"):
+        assert "already" in str(desktop(tmp_path).exception)
