@@ -178,8 +178,9 @@ def test_a_bounty_is_paid_only_for_the_goods_and_otherwise_comes_back(db):
     assert economy.claim(db, fish, worker) == "claimed"
     for _ in range(2):
         economy.cancel(db, fish, ADA, NOON)
-    assert economy.tend(db, NOON + timedelta(hours=47), 1) == []
-    assert [each.id for each in economy.tend(db, NOON + timedelta(hours=48), 1)] == [stone]
+    back = NOON + timedelta(days=30)  # a gap counts as 12 hours
+    expired = [economy.tend(db, back + timedelta(hours=hours), 1) for hours in (0, 12, 24, 35, 36)]
+    assert [[each.id for each in some] for some in expired] == [[], [], [], [], [stone]]
     assert holdings(db, ADA)[CREDITS] == 40
 
 

@@ -102,7 +102,8 @@ async def test_the_scene_is_checked_again_at_the_sale(user):
 
 async def test_bought_food_is_a_meal_and_only_the_rest_is_refunded(user):
     await user.says("Check in", "Buy three honey cakes", "Yes")
-    await user.hunger()
+    for remark in ("我想吃蛋糕", "I want to eat a honey cake.", "Do you like honey cake?"):
+        await user.says(remark, to="tuanzi")
     assert "还剩两份蜂蜜蛋糕" in await user.says("团子，给你吃蛋糕", to="tuanzi")
     assert (await user.hunger(), await user.has()) == (0, {"credits": 35, "honey cake": 2})
     user.clock.advance(hours=7)

@@ -18,6 +18,7 @@ MARKET_TILL = 300
 LEAST_STOCK, MOST_STOCK = 5, 20
 MEALS = 3  # a day
 WEARS_EVERY_DAYS = 3
+_LONGEST_GAP_S = 12 * 3600  # that ages a bounty, so that one posted while the town was off still gets its chance
 
 
 def checked_in(connection: Connection, account: str, now: datetime) -> bool:
@@ -58,7 +59,8 @@ def tend(connection: Connection, now: datetime, residents: int) -> list[Bounty]:
         built = holdings(connection, COMMONS)
         if built.total() > 2 and now.toordinal() % WEARS_EVERY_DAYS == 0:
             post(connection, COMMONS, "wear", now, [Move(COMMONS, ledger.TO_WEAR, built.most_common(1)[0][0], 1)])
-    return bounties.age(connection, max(0, int((now - (before or now)).total_seconds())), now)
+    seconds = int((now - (before or now)).total_seconds())
+    return bounties.age(connection, max(0, min(seconds, _LONGEST_GAP_S)), now)
 
 
 def _meet_ship(connection: Connection, now: datetime, residents: int) -> None:

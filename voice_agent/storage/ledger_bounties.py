@@ -22,7 +22,7 @@ class Bounty:
     state: State
     holder: str | None  # the account that has claimed it, or was paid
     posted: datetime
-    seconds_left: int  # of the town's time, which stands still while the town is off
+    seconds_left: int  # of the town's time
 
 
 _IS_LIVE = (bounties.c.state == "open") | (bounties.c.state == "claimed")

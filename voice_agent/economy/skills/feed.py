@@ -8,19 +8,22 @@ from voice_agent.economy.feeding import feed
 from voice_agent.economy.ledger import Refused, user_account
 from voice_agent.economy.skills.phrases import I_WANT, WO_XIANG, captured, said, whole
 from voice_agent.economy.things import bag_of
-from voice_agent.economy.words import order_in
+from voice_agent.economy.words import order_in, tight
 from voice_agent.life.lines import reactions
 from voice_agent.skills import Act, Answer, Arguments, Match, Request, Skill, SkillError
 from voice_agent.storage.database import Database
 
 _LIKELY = 0.6  # any other skill that fits comes first, since only the bag can tell whether this is food
 _BOUGHT = "(?: (?:that )?i (?:just )?(?:bought|got)(?: for you| you)?| from my bag| for you)?"
+_MINE = "(?:我刚?买的|背?包里的)?"
+_URGING = whole("来?[吃喝](.+)吧")
 _OFFER = whole(
     rf"(?:here )?(?:have|eat|try|here's|here is|here are|as(?= some)) (.+?){_BOUGHT}",
     rf"(?:{I_WANT}|i )(?:feed|give) (?:you|@) (.+?){_BOUGHT}|{I_WANT}(?:feed|give) (.+?) to(?: you| @)?",
     r"i(?:'ve| have)? (?:brought|bought|got) you (.+)|(?:would you like|do you want) (.+)",
-    f"来?{WO_XIANG}(?:[喂给请][你@](?:吃|喝|带了|买了)?|[吃喝尝]{{1,2}})(?:我刚?买的|背?包里的)?(.+)"
-    f"|{WO_XIANG}把(.+?)(?:喂给?|给)[你@]吃?",
+    f"来?{WO_XIANG}[喂给请][你@](?:吃|喝|带了|买了)?{_MINE}(.+)|{WO_XIANG}把{_MINE}(.+?)(?:喂给?|给)[你@]吃?",
+    # 我想吃面包 and 吃面包了 are about the user.
+    f"来?(?:尝尝?|[吃喝](?=[一点些个块口我]))(?:一?[点些个块口]儿?)?{_MINE}(.+)",
 )
 
 
@@ -35,7 +38,7 @@ class Feed(Skill):
         text = said(request)
         for name in (request.persona.name, *request.persona.aliases):
             text = text.replace(name.casefold(), "@")
-        words = captured(_OFFER, text)
+        words = captured(_OFFER, text) or captured(_URGING, tight(request.plain))
         return Match(_LIKELY, {"words": words}) if words else None
 
     async def consider(self, request: Request, arguments: Arguments) -> Act | None:

@@ -11,7 +11,7 @@ from voice_agent.storage.database import Database
 
 _DAILY = "(?:daily|deli)"
 _CHECK_IN = whole(
-    rf"{I_WANT}(?:check(?: me)? ?in(?: for (?:today|the day))?|do (?:my|the) (?:{_DAILY} )?check ?in)",
+    rf"{I_WANT}(?:check(?: me)? ?in(?: for(?: the day)?)?|do (?:my|the) (?:{_DAILY} )?check ?in)",
     rf"(?:i(?:'d| would) like |i want |(?:it's )?time for )?(?:(?:my|the|a) )?{_DAILY} (?:check ?in|checking"
     r"|chicken|trek in)'?",
     rf"{I_WANT}(?:claim|collect|get|have) (?:my {_DAILY}|today's) (?:credits|coins|reward|bonus|allowance|pay)",

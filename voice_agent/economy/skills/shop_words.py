@@ -71,11 +71,8 @@ def read(text: str, things: Sequence[Thing], please: bool) -> Arguments | None:
             # "Have some bread" offers it, and "I have a candle" is news.
             offered = want == "buy" and re.match("(?:have|take|get) ", text)
             return None if offered else {"want": want, "order": filled(order)}
-    return (
-        {"want": "unknown"}
-        if _PLAIN_ORDER.fullmatch(text) and not re.search(r"\b(?:you|it|that|one|on)\b", text[7:])
-        else None
-    )
+    other = captured(_PLAIN_ORDER, text)
+    return {"want": "unknown"} if other and not re.search(r"\b(?:you|it|that|one|on)\b", other) else None
 
 
 def read_reply(text: str, agreed: bool, things: Sequence[Thing], before: Arguments) -> Arguments | None:

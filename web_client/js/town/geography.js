@@ -98,7 +98,7 @@ export class Island {
    * @param {Point} point
    */
   isClear(point, fromRoad = 30) {
-    const hides = (/** @type {Place} */ { x, y }) => Math.abs(point.x - x) < 95 && point.y > y - 95 && point.y < y + 88;
+    const hides = (/** @type {Place} */ { x, y }) => Math.abs(point.x - x) < 95 && point.y > y - 120 && point.y < y + 88;
     return ![...this.places.values()].some(hides) && this.roads.every((road) => road.every((each) => distance(each, point) > fromRoad));
   }
 

@@ -89,7 +89,7 @@ function wild(island) {
     const point = { x: box.x + roll() * box.width, y: box.y + roll() * box.height };
     const [art, size, inland] = [WILD[Math.floor(roll() * WILD.length)], 0.8 + roll() * 0.3, island.inland(point)];
     const room = (/** @type {number} */ least) => props.every((each) => distance(each, point) > least);
-    if (inland > 36 && room(40) && island.isClear(point, 36)) props.push({ ...point, art, size });
+    if (inland > 48 && room(40) && island.isClear(point, 36)) props.push({ ...point, art, size });
     else if (inland < -60 && room(150)) props.push({ ...point, art: "wave", size });
   }
   return props;
@@ -129,10 +129,10 @@ export function drawScenery(island, buildings) {
   const land = layer(
     "land",
     ...Object.entries({ deep: 44, shallows: 20, sand: 0, grass: -20 }).map(([name, out]) => shape("path", { class: name, d: rounded(island.shore(out)) })),
+    ...["verge", "road"].map((name) => shape("path", { class: name, d: roads })),
     shape("clipPath", { id: "dry" }, shape("path", { d: rounded(island.shore(-6)) })),
     shape("g", { "clip-path": "url(#dry)" }, ...of("beach").map((place) => use(place, "-sand"))),
     ...piers.map((pier) => use(pier, "", `rotate(${(pier.angle * 180) / Math.PI})`)),
-    ...["verge", "road"].map((name) => shape("path", { class: name, d: roads })),
     ...places.map((place) => use(place, "-ground")),
     ...props.flatMap((prop) => [use(prop), shape("g", { class: "panes" }, use(prop, "-panes"))]),
   );
