@@ -74,6 +74,7 @@ def test_a_call_is_heard_and_loses_the_name(name, heard, request_):
         ("Wren", "When did you install Wren?"),
         ("Wren", "Tell Wren."),
         ("Wren", "This is my assistant, Wren."),
+        ("Wren", "Wren, Tom and Lucy are coming."),
         ("Wren", "I invited Tom, Wren, and Lucy."),
         ("Will", "Will you be home tonight?"),
         ("Mark", "Mark the date in your diary."),

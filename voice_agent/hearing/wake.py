@@ -103,6 +103,8 @@ def _needed(before: str, after: str, later: str) -> Likeness | None:
     asks = bool(words.REQUEST.match(rest or later))
     if words.OPENING.fullmatch(before):
         hailed = bool(words.HAILED.search(before))
+        if words.LIST.match(rest) and not (asks or hailed or words.REMARK.match(rest)):
+            return None
         if pause_after:
             return Likeness.LOOSE if asks or (hailed and not rest) else Likeness.SAME
         if asks or words.REMARK.match(rest) or (hailed and not words.PREDICATE.match(rest)):

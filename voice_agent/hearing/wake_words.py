@@ -43,6 +43,8 @@ REMARK = _pattern(
 )
 # What follows a name that is the subject of the sentence, or one of a list.
 PREDICATE = _pattern(rf"(?:{_AUXILIARY}|and|or|said|told|thinks|says)\b|[是的和跟说在会不也都]")
+# "Wren, Tom and Lucy are coming."
+LIST = _pattern(r"\w+,? (?:and|or) ")
 # Requests end on these, and a name that is talked about seldom follows them.
 LAST_WORD = _pattern(
     r"(?:\b(?:is it|there|here|me|please|are you|thank you|today|tonight|tomorrow|now|think|doing|sleep|minutes|up)"
