@@ -112,6 +112,14 @@ class McpServerSettings(BaseModel):
     url: Url | None = None
     headers: dict[str, str] = {}
 
+    @model_validator(mode="before")
+    @classmethod
+    def _as_pasted(cls, value: Any) -> Any:
+        """Other programs' settings name a `type`, which the command or the URL implies."""
+        if not isinstance(value, dict):
+            return value
+        return {key.lower(): each for key, each in value.items() if key.lower() != "type"}
+
     @model_validator(mode="after")
     def _one_way(self) -> "McpServerSettings":
         if bool(self.command) == bool(self.url):
