@@ -24,7 +24,7 @@ SUSPEND = """
 const [now, getUserMedia] = [Date.now, navigator.mediaDevices.getUserMedia];
 Date.now = () => now() + 3600_000;
 navigator.mediaDevices.getUserMedia = () => {
-    navigator.mediaDevices.getUserMedia = (constraints) => getUserMedia(constraints).finally(() => (window.renewed = true));
+    navigator.mediaDevices.getUserMedia = (wanted) => getUserMedia(wanted).finally(() => (window.renewed = true));
     return Promise.reject(new DOMException('', 'NotReadableError'));
 };
 null;

@@ -4,6 +4,8 @@ Given frames, aiortc measures each one's level in a Python loop and hands it to 
 costs more than the encoding, and silence needs neither.
 """
 
+from typing import Any
+
 import av
 from aiortc import MediaStreamTrack
 from aiortc.codecs.opus import OpusEncoder
@@ -24,9 +26,10 @@ class OpusTrack(MediaStreamTrack):
         self._silent_frames = 0
         self._payload = b""
 
-    async def recv(self) -> av.Packet:
+    async def recv(self) -> "av.Packet[Any]":
         frame = await self._source.recv()
         pts, time_base = frame.pts, frame.time_base
+        assert time_base
         self._silent_frames = 0 if frame.to_ndarray().any() else self._silent_frames + 1
         if self._silent_frames <= _TAIL_FRAMES:
             (self._payload,), _ = self._encoder.encode(frame)
