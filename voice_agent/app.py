@@ -161,7 +161,6 @@ class App:
 
     async def start(self) -> None:
         await self.database.open()
-        self.town.start()
         try:
             async with asyncio.TaskGroup() as engines:
                 engines.create_task(self.llm.start())
@@ -172,6 +171,7 @@ class App:
         with suppress(TimeoutError):
             await asyncio.wait_for((await self.conversation()).warm(), _WARM_UP_S)
         self.ready = True
+        self.town.start()
         await self.start_learning()
 
     async def start_learning(self) -> None:

@@ -231,6 +231,7 @@ void untilReady((status) => {
   chat.composer.setReady(true);
   refresh();
   whoAmI()
-    .then(({ owner }) => owner && request("GET", "/api/settings").then((/** @type {Settings} */ { notices }) => showRemarks(notices)))
+    .then(({ owner }) => (owner ? request("GET", "/api/settings") : { notices: [] }))
+    .then((/** @type {Pick<Settings, "notices">} */ { notices }) => showRemarks(notices))
     .catch(() => {});
 });
