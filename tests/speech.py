@@ -32,11 +32,12 @@ def whisper():
 
 
 @cache
-def spoken(text, rate):
+def spoken(text, rate, pace=None):
     """Float32 samples, the same on every run."""
     from piper import SynthesisConfig
 
-    chunks = list(_voice().synthesize(text, SynthesisConfig(noise_scale=0, noise_w_scale=0, volume=0.5)))
+    config = SynthesisConfig(length_scale=pace and 1 / pace, noise_scale=0, noise_w_scale=0, volume=0.5)
+    chunks = list(_voice().synthesize(text, config))
     return soxr.resample(np.concatenate([chunk.audio_float_array for chunk in chunks]), chunks[0].sample_rate, rate)
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from tests.fakes.engines import FakeRecognizer, FakeSpeaker
 from tests.support import until
 from voice_agent.conversation.call import Call
-from voice_agent.conversation.events import StateChanged, UserWords
+from voice_agent.conversation.events import StateChanged
 from voice_agent.conversation.live import LiveCalls
 
 
@@ -42,10 +42,10 @@ class Phone:
     async def say(self, text):
         """Speak for a second, and pause until it is transcribed."""
         self.recognizer.transcripts.append(text)
-        shown = len(self.seen(UserWords))
         await self.run(1, loud=True)
         await self.run(0.2)
-        await until(lambda: len(self.seen(UserWords)) > shown)
+        await until(lambda: not self.recognizer.transcripts)
+        await asyncio.sleep(0)
 
     async def synthesized(self, count):
         await until(lambda: len(self.speaker.clauses) >= count)

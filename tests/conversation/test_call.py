@@ -53,11 +53,11 @@ async def test_a_draft_makes_no_sound_and_leaves_no_trace(phone, llm):
 async def test_speaking_over_a_reply_stops_it_and_history_keeps_what_was_heard(phone, llm):
     await start_story(phone, llm, 2.6)
     interrupted_at = len(phone.sound)
-    await phone.say("Stop there.")
+    await phone.say("Not that one.")
     await phone.run_until("idle")
     assert {level for level in phone.sound[interrupted_at + 5 :] if level} == {4}
     heard = "One two three four five six. Seven eight nine"
-    assert (await phone.history())[1:] == [("assistant", heard), ("user", "Stop there."), ("assistant", "All right.")]
+    assert (await phone.history())[1:] == [("assistant", heard), ("user", "Not that one."), ("assistant", "All right.")]
     assert llm.requests[-1]["messages"][-2]["content"] == heard
     stored = (await phone.call.conversation.log.latest(3))[0]
     assert (stored.text, stored.interrupted) == (STORY, True)
@@ -78,6 +78,26 @@ async def test_a_reply_goes_on_after_a_cough(phone, llm):
     await phone.run_until("idle")
     assert await phone.history() == [("user", "Tell me a story."), ("assistant", STORY)]
     assert len(llm.requests) == 1
+
+
+async def test_wait_stops_a_reply_and_is_kept_but_not_answered(phone, llm):
+    await start_story(phone, llm, 2)
+    await phone.say("Wait.")
+    await phone.run_until("idle")
+    assert (await phone.history())[1:] == [("assistant", "One two three four five six. Seven"), ("user", "Wait.")]
+    assert len(llm.requests) == 1
+
+
+@pytest.mark.parametrize(("seconds", "requests"), [(0.3, 1), (2.4, 2)])
+async def test_a_yes_is_an_answer_only_as_the_question_ends(phone, llm, seconds, requests):
+    llm.replies = ["I have made a pot of tea, so will you?", "Good."]
+    phone.call.write("Hello.")
+    await phone.synthesized(2)
+    await phone.run_until("speaking")
+    await phone.run(seconds)
+    await phone.say("Yes.")
+    await phone.run_until("idle")
+    assert len(llm.requests) == requests
 
 
 async def test_speech_after_a_false_start_joins_the_same_message(phone, llm):

@@ -1,21 +1,41 @@
 import random
+from unittest.mock import ANY
 
 import pytest
 
 from voice_agent.conversation import timing
-from voice_agent.conversation.turns import Abandon, Draft, Order, Phase, Show, Transcribe, TurnMachine
+from voice_agent.conversation.turn_actions import Abandon, Draft, Keep, Order, Show, Transcribe
+from voice_agent.conversation.turns import Phase, TurnMachine
 from voice_agent.hearing import RATE
+from voice_agent.hearing.end_of_turn import completeness
 from voice_agent.hearing.vad import FRAME
 
 
 def run(machine, seconds, probability):
-    return [action for _ in range(round(seconds * RATE / FRAME)) for action in machine.frame(probability)]
+    """Captions are declined, as by a busy recognizer."""
+    actions = []
+    for _ in range(round(seconds * RATE / FRAME)):
+        for action in machine.frame(probability):
+            preview = isinstance(action, Transcribe) and action.preview
+            actions += machine.transcribed(action.span, "") if preview else [action]
+    return actions
 
 
-def say(machine, text, seconds=1.0):
+def say(machine, text, seconds=1.0, finality=1.5, provisional=False):
     """Speak, pause briefly, and have the transcript come back."""
     actions = run(machine, seconds, 0.99) + run(machine, 0.15, 0)
-    return actions + machine.transcribed(actions[-1].span, text)
+    return actions + machine.transcribed(actions[-1].span, text, completeness(text, finality), provisional)
+
+
+def wait_after(machine, text, finality):
+    """Seconds of silence until the commit."""
+    say(machine, text, finality=finality)
+    silent_since = machine.now - 0.15 * RATE
+    machine.reply_ready()
+    while Order.COMMIT not in machine.frame(0):
+        pass
+    machine.reply_over()
+    return (machine.now - silent_since) / RATE
 
 
 def orders(actions):
@@ -43,22 +63,64 @@ def test_the_span_starts_before_the_first_voiced_frame():
 
 
 @pytest.mark.parametrize(
-    ("text", "seconds"),
+    ("text", "finality", "seconds"),
     [
-        ("Hello.", 0.5),
-        ("你好。", 0.5),
-        ("I went home", 0.9),
-        ("I went home and", 1.6),
-        ("Well...", 1.6),
-        ("我想说然后", 1.6),
+        ("I went home.", 2, 0.4),
+        ("I went home.", -0.5, 0.65),
+        ("I went home.", -2, 1.5),
+        ("I went home", -0.5, 1.1),
+        ("I went to.", 0, 1.4),
+        ("No", -3, 0.4),
+        ("Is it far?", -3, 0.4),
+        ("你吃饭了吗", -3, 0.4),
+        ("I went home and", 2, 1.5),
+        ("Well...", 2, 1.5),
+        ("我想说然后", 2, 1.5),
     ],
 )
-def test_the_wait_depends_on_how_the_words_end(text, seconds):
+def test_the_wait_depends_on_the_words_and_how_they_end(text, finality, seconds):
+    assert wait_after(TurnMachine(), text, finality) == pytest.approx(seconds, abs=0.06)
+
+
+def test_the_patience_setting_stretches_the_wait():
     machine = TurnMachine()
-    say(machine, text)
-    machine.reply_ready()
-    assert run(machine, seconds - 0.25, 0) == []
-    assert run(machine, 0.2, 0) == [Order.COMMIT]
+    machine.patience.factor = 3
+    assert wait_after(machine, "I went home and", 0) == pytest.approx(4.5, abs=0.06)
+
+
+def test_it_learns_to_outwait_a_speaker_who_halts_and_unlearns_it():
+    machine = TurnMachine()
+    assert wait_after(machine, "I went.", -0.3) < 0.7
+    machine.reply_begun()
+    run(machine, 1.2, 0)
+    wait_after(machine, "To the shop.", 5)
+    waits = [wait_after(machine, "I went.", -0.3) for _ in range(6)]
+    assert waits[0] > 1.9
+    assert waits[-1] < 0.7
+
+
+def test_a_draft_on_doubtful_words_waits_for_the_second_opinion():
+    for second, actions in [("I saw signers!", []), ("", []), ("I saw dinosaurs.", [Order.DISCARD])]:
+        machine = TurnMachine()
+        span = say(machine, "I saw signers.", provisional=True)[0].span
+        assert machine.reply_ready() + run(machine, 1, 0) == []
+        checked = machine.transcribed(span, second, 3)
+        assert orders(checked + machine.reply_ready()) == [*actions, Order.COMMIT]
+        assert (Draft(second) in checked) == bool(actions)
+
+
+def test_words_are_shown_while_they_are_spoken():
+    machine = TurnMachine()
+    (asked,) = [action for _ in range(45) for action in machine.frame(0.99)]
+    assert machine.transcribed(asked.span, "I went to the.") == [Show("I went to the")]
+    (second,) = [action for _ in range(40) for action in machine.frame(0.99)]
+    assert machine.frame(0) + machine.frame(0) == [Abandon(second.span), ANY]
+
+
+def test_words_that_are_not_admitted_are_never_shown():
+    machine = TurnMachine(lambda text: text.partition("Wren, ")[2])
+    assert (say(machine, "My PIN is 1234.") + run(machine, 0.5, 0))[1:] == [Show("")]
+    assert say(machine, "Wren, hello.")[-2:] == [Show("hello."), Draft("hello.")]
 
 
 def test_a_slow_reply_leaves_the_turn_open_but_not_for_ever():
@@ -79,7 +141,7 @@ def test_speech_that_resumes_discards_the_draft_and_is_heard_whole():
 
 def test_a_transcript_that_comes_after_speech_resumed_is_ignored():
     machine = TurnMachine()
-    (asked,) = run(machine, 1, 0.99) + run(machine, 0.15, 0)
+    (asked,) = run(machine, 0.3, 0.99) + run(machine, 0.15, 0)
     assert run(machine, 0.2, 0.99) == [Abandon(asked.span)]
     assert machine.transcribed(asked.span, "I went") == []
 
@@ -98,14 +160,34 @@ def test_one_voiced_frame_is_not_speech():
 def test_speech_holds_a_reply_at_once_and_its_words_stop_it():
     machine = speaking_machine()
     assert run(machine, 0.07, 0.99) == [Order.HOLD]
-    assert say(machine, "Wait.")[-3:] == [Order.STOP, Show("Wait."), Draft("Wait.")]
+    assert say(machine, "Wait, why?")[-3:] == [Order.STOP, Show("Wait, why?"), Draft("Wait, why?")]
 
 
-@pytest.mark.parametrize("text", ["", "Mm-hmm.", "Uh-huh.", "嗯嗯。"])
+@pytest.mark.parametrize("text", ["", "Mm-hmm.", "Uh-huh.", "Yeah, right.", "嗯嗯。", "嗯，对对对。"])
 def test_a_reply_resumes_after_a_noise_or_a_murmur(text):
     machine = speaking_machine()
-    assert orders(say(machine, text, 0.3)) == [Order.HOLD, Order.RESUME]
+    assert orders(say(machine, text, 0.3)) == [Order.HOLD]
+    assert orders(run(machine, 0.3, 0)) == [Order.RESUME]
     assert not machine.listening
+
+
+@pytest.mark.parametrize("text", ["Wait.", "Hold on a second.", "Stop, stop!", "停", "等一下。", "太吵了，马上停下"])
+def test_it_stays_quiet_when_told_to_wait(text):
+    machine = speaking_machine()
+    assert say(machine, text, 0.3)[-2:] == [Order.STOP, Show(text)]
+    assert run(machine, 3, 0) == [Keep(text)]
+    assert machine.idle
+
+
+@pytest.mark.parametrize("text", ["No.", "不对。", "Stop the timer.", "Yeah, but why?"])
+def test_other_short_words_over_a_reply_are_answered(text):
+    assert say(speaking_machine(), text, 0.2)[-1] == Draft(text)
+
+
+def test_a_yes_at_the_end_of_a_question_is_its_answer():
+    machine = speaking_machine()
+    machine.answer_expected = True
+    assert say(machine, "Yeah.", 0.2)[-1] == Draft("Yeah.")
 
 
 def test_a_murmur_in_silence_is_an_answer():
@@ -170,6 +252,8 @@ class World:
                 case Transcribe(span):
                     assert 0 <= span.start <= span.end <= self.machine.now
                     self.pending.append(span)
+                case Keep():
+                    self.owed = False
                 case Abandon(span):
                     self.pending.remove(span)
                 case Draft(text):
@@ -182,10 +266,11 @@ class World:
                     self.owed &= action is not Order.COMMIT
         assert not (self.reply == "live" and self.machine.listening), "it talks over the user"
 
-    def transcribe(self, text):
+    def transcribe(self, text, provisional=False):
         if self.pending:
-            self.owed |= bool(text)
-            self.do(self.machine.transcribed(self.pending.pop(0), text))
+            span, turn = self.pending[0] if provisional else self.pending.pop(0), self.machine._turn
+            self.owed |= bool(text and turn and span in turn.texts)
+            self.do(self.machine.transcribed(span, text, completeness(text, 0), provisional))
 
     def type(self):
         self.do(self.machine.interrupt())
@@ -216,7 +301,7 @@ def test_no_ordering_of_events_sticks_or_loses_words(seed):
                 case 2 | 3:
                     sound(rng.choice([0.03, 0.12, 0.4, 2.5]), 0)
                 case 4 | 5:
-                    world.transcribe(rng.choice(["", "Hello.", "and"]))
+                    world.transcribe(rng.choice(["", "Hello.", "and", "Wait."]), provisional=rng.random() < 0.3)
                 case 6:
                     world.do(machine.reply_ready())
                 case 7:
@@ -233,7 +318,7 @@ def test_no_ordering_of_events_sticks_or_loses_words(seed):
         sound(0.2, 0)
         while world.pending:
             world.transcribe("")
-        sound(2.1, 0)
+        sound(2.6, 0)
         assert machine.phase in (Phase.NONE, Phase.LIVE)
         world.finish_reply()
         assert machine.idle

@@ -29,13 +29,15 @@ class LoudnessDetector:
 class FakeRecognizer:
     """Gives the queued transcripts in turn, and raises one that is an exception."""
 
+    has_time = False  # so that no caption takes a transcript
+
     def __init__(self):
         self.transcripts = deque()
 
     def detector(self):
         return LoudnessDetector()
 
-    async def transcribe(self, samples, language, names, voice):
+    async def transcribe(self, samples, language, names, voice, before="", hasty=False):
         await asyncio.sleep(0)
         if isinstance(text := self.transcripts.popleft(), Exception):
             raise text
@@ -48,6 +50,7 @@ class FakeSpeaker:
     def __init__(self):
         self.pacing = Pacing(first_seconds=math.inf, min_seconds=0, max_seconds=30, speculate=True)
         self.clauses = []
+        self.failing = False
         self.working = asyncio.Event()
         self.working.set()
 
@@ -57,6 +60,8 @@ class FakeSpeaker:
     async def speak(self, clause):
         if clause.language != "en":
             raise VoiceError("No voice at hand can speak this language.", "no_voice")
+        if self.failing:
+            raise VoiceError("Piper failed.", "piper_failed")
         self.clauses.append(clause)
         level = len(self.clauses) / 100
         await self.working.wait()

@@ -32,6 +32,7 @@ FLAGS: dict[str, tuple[type, str]] = {
     "timezone": (str, "An IANA name; this machine's by default."),
     "user_name": (str, "What to call you."),
     "listening": (str, "How calls listen at first: open, push-to-talk or wake; open by default."),
+    "patience": (float, "How long to wait out a pause, from 0.5 to 4 times the usual; 1 by default."),
     "asr_model": (str, "A Whisper size, hub name or folder; whisper-base by default."),
     "asr_names": (str, "Names that Whisper should expect, with commas between."),
     "llm_url": (str, "An OpenAI-compatible URL; the embedded model by default."),

@@ -68,6 +68,13 @@ class PersonaChanged:
 
 
 @dataclass(frozen=True)
+class ListeningChanged:
+    mode: str
+    awake: bool
+    muted: bool
+
+
+@dataclass(frozen=True)
 class MuteRequested:
     """From outside the client, which should do the same to its own microphone."""
 
@@ -90,6 +97,7 @@ Event = (
     | Notice
     | StatusChanged
     | PersonaChanged
+    | ListeningChanged
     | MuteRequested
     | Replaced
 )

@@ -18,6 +18,7 @@ class Profile:
     blocked_terms: tuple[str, ...] = ()
     problem: str | None = None  # with the persona's file, while its last good version stands in
     listening: Literal["open", "push-to-talk", "wake"] = "open"  # how a call begins
+    patience: float = 1.0
 
     @property
     def usual_language(self) -> str:

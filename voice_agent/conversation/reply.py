@@ -6,9 +6,11 @@ import time
 from collections.abc import Callable
 from contextlib import aclosing
 
+from tts.clause import spoken_seconds
 from tts.errors import VoiceError
 from tts.pacing import Pacing
 from tts.speaker import Clause, Speaker
+from voice_agent.conversation import timing
 from voice_agent.conversation.clauses import ClauseCutter, WrittenClause
 from voice_agent.conversation.events import ClauseHeard, ClauseStarted, Listener, Notice
 from voice_agent.conversation.pipeline import Exchange
@@ -46,6 +48,19 @@ class Reply:
         self._notices: dict[str, Notice] = {}
         exchange.on_waiting = lambda: on_ready(self)
         self.task = asyncio.create_task(self._run())
+
+    @property
+    def just_played(self) -> str:
+        """Roughly the last two seconds of it."""
+        heard = self.playout.heard
+        return self._text.written[max(0, heard - 30) : heard + 15]
+
+    @property
+    def closing_question(self) -> bool:
+        """Whether it is on the point of ending with a question."""
+        text, left = self._text, len(self._text.written) - self.playout.heard
+        asks = text.finished and text.text.rstrip().endswith(("?", "？"))
+        return asks and spoken_seconds(text.written[-left:] if left else "") < timing.CLOSING_S
 
     def commit(self) -> None:
         self.committed = True

@@ -1,7 +1,6 @@
 """Every number that decides who speaks when. Lengths are in samples of the microphone's 16 kHz clock."""
 
 from voice_agent.hearing import RATE
-from voice_agent.hearing.end_of_turn import Ending
 
 
 def _ms(milliseconds: int) -> int:
@@ -16,25 +15,36 @@ ONSET = _ms(64)
 # Kept from before the onset, since the detector is late for soft consonants.
 PRE_ROLL = _ms(320)
 # The silence at which transcription, and after it the reply, begins in private.
-PAUSE = _ms(96)
-# The silence before a reply may sound, by how the transcript ends.
-PATIENCE = {Ending.FINISHED: _ms(500), Ending.UNCLEAR: _ms(900), Ending.UNFINISHED: _ms(1600)}
+PAUSE = _ms(64)
+# The silence before a reply may sound, by the log odds that the words are complete. Between these it is graded.
+PATIENCE = ((-1.1, _ms(1500)), (-0.5, _ms(650)), (1.5, _ms(400)))
+# A pause this long inside a turn is a halt. Each of the last few turns that had one lowers those odds, and the
+# longest wait grows to outlast them.
+HALT, HALT_MARGIN, LONGEST_HALT = _ms(900), _ms(200), _ms(2500)
+HABIT_TURNS, DOUBT_PER_HALT = 5, 1.0
+# The silence after a cough, an "mm-hm" or a "wait" before it is taken to be all that there was.
+AFTERTHOUGHT = _ms(400)
 # Sound is still taken for this long after the talk button comes up: people let go on their last syllable.
 RELEASE_TAIL = _ms(160)
 # A turn stays open until its reply is ready to sound, but for no more silence than this.
 LONGEST_WAIT = _ms(2000)
 
-# Speech this long, followed by a pause this long, is not transcribed again when the speaker goes on.
-SETTLED_SPEECH = _ms(6000)
-SETTLED_PAUSE = _ms(224)
-# Past this, any pause settles it; past the next, it is cut without one, to fit Whisper's window.
-LONG_SPEECH = _ms(15_000)
+# While the user speaks, their caption is renewed this often.
+PREVIEW_EVERY = _ms(1200)
+# Speech of each length, followed by its pause, is not transcribed again when the speaker goes on. So the end of a
+# monologue takes no longer than a sentence. The shortest pauses may fall inside a word, and are a last resort.
+SETTLING = ((_ms(3500), _ms(256)), (_ms(6000), _ms(128)), (_ms(10_000), PAUSE))
+# Past this it is cut with no pause, to fit Whisper's window.
 LONGEST_SPEECH = _ms(25_000)
+# An echo stops soon after the reply is held, so a longer sound is somebody speaking.
+LONGEST_LEAK = _ms(1300)
 # A turn that has gone on this long is taken as it stands, and what follows is a new one.
 LONGEST_TURN = _ms(180_000)
 
 # A reply that is spoken over within this many seconds cut in on a pause, and the speech joins the same message.
-FALSE_START_S = 0.7
+FALSE_START_S = 1.0
+# A "yeah" this near the end of a question is its answer.
+CLOSING_S = 1.2
 # The silence that is left before saying something unasked.
 BREATH_S = 0.6
 # A greeting that is not ready to sound by then is dropped.

@@ -5,56 +5,17 @@ is long enough for how the words ended, and is discarded if the speaker goes on.
 once; the transcript then decides whether it stops or resumes. There is never more than one reply.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from enum import Enum, auto
 
 from voice_agent.conversation import timing
-from voice_agent.hearing.end_of_turn import ending_of, is_murmur
+from voice_agent.conversation.patience import Patience
+from voice_agent.conversation.turn_actions import Abandon, Action, Draft, Keep, Order, Show, Span, Transcribe
+from voice_agent.hearing.end_of_turn import is_backchannel, is_hush
+from voice_agent.hearing.guards import bare
 from voice_agent.hearing.vad import FRAME
 from voice_agent.language import join_text
-
-
-@dataclass(frozen=True)
-class Span:
-    start: int
-    end: int
-
-
-@dataclass(frozen=True)
-class Transcribe:
-    span: Span
-    silence: int  # how much of the span's end came after the last speech
-    voice: float  # the detector's highest probability in the turn
-
-
-@dataclass(frozen=True)
-class Abandon:
-    span: Span
-
-
-@dataclass(frozen=True)
-class Show:
-    """The words so far. Empty text withdraws them."""
-
-    text: str
-
-
-@dataclass(frozen=True)
-class Draft:
-    text: str
-
-
-class Order(Enum):
-    """What to do with the reply."""
-
-    COMMIT = auto()
-    DISCARD = auto()
-    HOLD = auto()
-    RESUME = auto()
-    STOP = auto()
-
-
-Action = Transcribe | Abandon | Show | Draft | Order
 
 
 class Phase(Enum):
@@ -72,12 +33,19 @@ class _Turn:
     began: int
     start: int  # of the speech that is not yet settled
     last_voice: int
+    shown: int  # when the caption was last renewed
+    after: int | None  # the silence since the turn before, if this one broke into its reply
     speaking: bool = True
     deliberate: bool = False  # ended by a button, so there is nothing to wait for
     ends_at: int | None = None  # once the talk button has come up
     asked: Span | None = None  # the unsettled speech, once it has paused
     texts: dict[Span, str | None] = field(default_factory=dict)  # in order; None until transcribed
     earlier: dict[int, str] = field(default_factory=dict)  # by start: what speech read as, before it went on
+    checking: set[Span] = field(default_factory=set)  # their texts are provisional
+    preview: Span | None = None
+    completeness: float = 0.0
+    unanswered: Action | None = None  # how it closes, if its words so far want no reply
+    hushed: bool = False  # it stopped a reply with "wait"
 
     @property
     def text(self) -> str:
@@ -85,7 +53,12 @@ class _Turn:
 
 
 class TurnMachine:
-    def __init__(self) -> None:
+    def __init__(self, admit: Callable[[str], str] = str) -> None:
+        """`admit` gives the part of a turn's words that was meant for us. Nothing else is ever shown or answered."""
+        self.patience = Patience()
+        self.answer_expected = False  # the reply that is held was on the point of ending with a question
+        self._admit = admit
+        self._last_word = 0  # when the last committed turn ended
         self.now = 0
         self.phase = Phase.NONE
         self._turn: _Turn | None = None
@@ -119,28 +92,47 @@ class TurnMachine:
                 return self.end_turn()
             if self.now - turn.last_voice >= timing.PAUSE:
                 return self._pause(turn)
-            return self._cut(turn) if self.now - turn.start >= timing.LONGEST_SPEECH else []
+            return self._cut(turn) if self.now - turn.start >= timing.LONGEST_SPEECH else self._preview_if_due(turn)
         deaf = self._push_to_talk or (turn is not None and turn.deliberate)
         self._voiced = self._voiced + FRAME if probability >= timing.SPEECH_ON and not deaf else 0
         return self._onset() if self._voiced >= timing.ONSET else self._commit_if_due()
 
-    def transcribed(self, span: Span, text: str) -> list[Action]:
+    def transcribed(self, span: Span, text: str, completeness: float = 0.0, provisional: bool = False) -> list[Action]:
+        """`completeness` is the log odds that the speaker is done.
+
+        A reply is drafted on `provisional` words, but is not committed until they have been given again.
+        """
         turn = self._turn
-        if turn is None or turn.texts.get(span, "") is not None:
+        if turn and span == turn.preview:
+            turn.preview = None
+            # Whisper closes whatever it is given, though the speaker has not.
+            words = self._admit(join_text([turn.text, text])).rstrip(".。…-— ")
+            return [Abandon(span)] * provisional + [Show(words)] * bool(text and words)
+        if turn is None or (turn.texts.get(span, "") is not None and span not in turn.checking):
             return []
+        earlier = turn.texts[span]
+        (turn.checking.add if provisional else turn.checking.discard)(span)
+        if earlier is not None and bare(text) in ("", bare(earlier)):
+            return self._commit_if_due()
         # A cough after the words must not erase them.
-        text = turn.texts[span] = text or turn.earlier.get(span.start, "")
+        turn.texts[span] = text or turn.earlier.get(span.start, "")
+        if text:
+            turn.completeness = completeness
+        words, held = self._admit(turn.text), self.phase is Phase.HELD
         if turn.speaking or None in turn.texts.values():
-            return [Show(turn.text)] if text else []
-        held = self.phase is Phase.HELD
-        if not turn.text or (held and is_murmur(turn.text)):
-            self._close_turn()
-            if held:
-                self.phase = Phase.LIVE
-            return [Show(""), Order.RESUME] if held else [Show("")]
-        actions = self._stop()
+            return [Show(words)] if text and words else []
+        turn.shown, turn.unanswered, actions = self.now, None, self._discard()
+        if not words or (held and not self.answer_expected and is_backchannel(words)):
+            turn.unanswered = Show("")
+            return [*actions, *self._commit_if_due()]
+        actions += [*self._stop(), Show(words)]
+        if (held or turn.hushed) and is_hush(words):
+            turn.unanswered, turn.hushed = Keep(words), True
+            return [*actions, *self._commit_if_due()]
+        if turn.after is not None and turn.after < timing.LONGEST_HALT:
+            self.patience.paused(turn.after)
         self.phase = Phase.DRAFT
-        return [*actions, Show(turn.text), Draft(turn.text), *self._commit_if_due()]
+        return [*actions, Draft(words), *self._commit_if_due()]
 
     def reply_ready(self) -> list[Action]:
         """The reply has its first sound, or has got as far as it can without being committed."""
@@ -193,47 +185,75 @@ class TurnMachine:
 
     def _onset(self) -> list[Action]:
         began, self._voiced = self.now - self._voiced, 0
-        actions: list[Action] = []
-        if self._drafting:
-            self.phase = Phase.NONE
-            actions.append(Order.DISCARD)
-        elif self.phase is Phase.LIVE:
+        actions = self._discard()
+        if self.phase is Phase.LIVE:
             self.phase = Phase.HELD
             actions.append(Order.HOLD)
         turn = self._turn
         if turn is None:
-            self._turn = _Turn(began, max(self._floor, began - timing.PRE_ROLL), self.now)
+            after = began - self._last_word if self.phase is Phase.HELD and self._last_word else None
+            self._turn = _Turn(began, max(self._floor, began - timing.PRE_ROLL), self.now, began, after)
             return actions
         span = turn.asked
         assert span
         length, pause = span.end - span.start, began - turn.last_voice
-        if length >= timing.LONG_SPEECH or (length >= timing.SETTLED_SPEECH and pause >= timing.SETTLED_PAUSE):
-            turn.start = max(span.end, began - timing.PRE_ROLL)
-        elif (text := turn.texts.pop(span)) is None:
-            actions.append(Abandon(span))
-        else:
+        self.patience.paused(pause)
+        if any(length >= speech and pause >= silence for speech, silence in timing.SETTLING):
+            turn.start, turn.shown = max(span.end, began - timing.PRE_ROLL), self.now
+        elif (text := turn.texts.pop(span)) is not None:
             turn.earlier[span.start] = text
-        turn.speaking, turn.deliberate, turn.asked, turn.last_voice = True, False, None, self.now
+            actions += [Abandon(span)] if span in turn.checking else []
+            turn.checking.discard(span)
+        elif self.now - turn.shown >= timing.PREVIEW_EVERY // 2:
+            turn.preview, turn.shown = span, self.now  # it is under way, and will do for the caption
+        else:
+            actions.append(Abandon(span))
+        turn.speaking, turn.deliberate, turn.last_voice = True, False, self.now
+        turn.asked = turn.unanswered = None
         return actions
 
     def _pause(self, turn: _Turn) -> list[Action]:
         turn.speaking, turn.asked = False, Span(turn.start, self.now)
-        turn.texts[turn.asked] = None
-        return [Transcribe(turn.asked, self.now - turn.last_voice, self._peak)]
+        return self._transcribe(turn, turn.asked)
 
     def _cut(self, turn: _Turn) -> list[Action]:
-        span = Span(turn.start, self.now)
-        turn.texts[span], turn.start = None, self.now
-        return [Transcribe(span, 0, self._peak)]
+        span, turn.start, turn.shown = Span(turn.start, self.now), self.now, self.now
+        return self._transcribe(turn, span)
+
+    def _transcribe(self, turn: _Turn, span: Span) -> list[Action]:
+        stale, turn.preview = turn.preview, None
+        asking = Transcribe(span, self.now - turn.last_voice, self._peak, turn.text)
+        turn.texts[span] = None
+        return [Abandon(stale), asking] if stale else [asking]
+
+    def _preview_if_due(self, turn: _Turn) -> list[Action]:
+        busy = turn.preview or None in turn.texts.values() or turn.last_voice < self.now
+        if busy or self.now - turn.shown < timing.PREVIEW_EVERY:
+            return []
+        turn.preview, turn.shown = Span(turn.start, self.now), self.now
+        return [Transcribe(turn.preview, 0, self._peak, turn.text, preview=True)]
 
     def _commit_if_due(self) -> list[Action]:
         turn = self._turn
-        if turn is None or not self._drafting or self._voiced:
+        if turn is None or self._voiced or turn.checking:
             return []
-        patience = timing.PATIENCE[ending_of(turn.text)] if self.phase is Phase.READY else timing.LONGEST_WAIT
-        return self._commit() if turn.deliberate or self.now - turn.last_voice >= patience else []
+        silence = self.now - turn.last_voice
+        if turn.unanswered and (turn.deliberate or silence >= timing.AFTERTHOUGHT):
+            self._close_turn()
+            if self.phase is not Phase.HELD:
+                return [turn.unanswered]
+            self.phase = Phase.LIVE
+            return [turn.unanswered, Order.RESUME]
+        if not self._drafting:
+            return []
+        wait = self.patience.wait(turn.completeness)
+        wait = wait if self.phase is Phase.READY else max(wait, timing.LONGEST_WAIT)
+        return self._commit() if turn.deliberate or silence >= wait else []
 
     def _commit(self) -> list[Action]:
+        assert self._turn
+        self._last_word = self._turn.last_voice
+        self.patience.end_turn()
         self._close_turn()
         self.phase = Phase.LIVE
         return [Order.COMMIT]
@@ -241,6 +261,12 @@ class TurnMachine:
     def _close_turn(self) -> None:
         assert self._turn and self._turn.asked
         self._floor, self._turn = self._turn.asked.end, None
+
+    def _discard(self) -> list[Action]:
+        if not self._drafting:
+            return []
+        self.phase = Phase.NONE
+        return [Order.DISCARD]
 
     def _stop(self) -> list[Action]:
         if self.phase not in (Phase.LIVE, Phase.HELD):

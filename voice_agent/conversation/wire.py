@@ -42,6 +42,8 @@ def event_json(event: events.Event) -> dict[str, Any] | None:
             return {"type": "status", "persona": persona_id, "status": status_json(status)}
         case events.PersonaChanged(persona_id):
             return {"type": "persona", "persona": persona_id}
+        case events.ListeningChanged(mode, awake, muted):
+            return {"type": "listening", "mode": mode, "awake": awake, "muted": muted}
         case events.MuteRequested(muted):
             return {"type": "mute", "muted": muted}
         case events.Replaced():

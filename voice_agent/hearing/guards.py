@@ -20,7 +20,9 @@ _SIGN_OFF = re.compile(
 )
 # Also what people really say, so these need better evidence than other text.
 _SUSPECT = {"you", "thankyou", "thanks", "bye", "byebye", "so", "the", "谢谢", "谢谢大家"}
-_CLEARLY_A_VOICE = 0.93
+# One syllable gives Whisper too little to be sure of.
+_CURT = {"no", "nope", "yes", "yeah", "stop", "wait", "不", "对", "好", "停"}
+CLEARLY_A_VOICE = 0.93
 _SOUND_LABEL = re.compile(r"\[[^\]]*\]|\([^)]*\)|（[^）]*）|\*[^*]*\*|[♪♫\ufffd]")
 _SENTENCE = re.compile(r".+?(?:[.!?]+(?=\s|$)|[。！？]+|$)", re.DOTALL)
 _REPEAT = re.compile(r"(\D{1,40}?)\1{5,}")
@@ -48,8 +50,10 @@ def credible(text: str, log_probability: float, no_speech: float, looping: bool,
     `log_probability` is the mean for a token, `no_speech` is Whisper's own belief that nobody spoke, and `voice` is
     the detector's highest probability in the sound.
     """
-    if voice < _CLEARLY_A_VOICE or bare(text) in _SUSPECT:
+    if voice < CLEARLY_A_VOICE or bare(text) in _SUSPECT:
         return no_speech < 0.3 and log_probability > -0.8 and not looping
+    if bare(text) in _CURT:
+        return no_speech < 0.6
     if no_speech > 0.6:
         return log_probability > -0.8 and not looping
     return no_speech < 0.15 or log_probability > -1.5

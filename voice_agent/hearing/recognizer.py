@@ -2,6 +2,8 @@
 
 import asyncio
 import threading
+import time
+from collections import deque
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -13,11 +15,16 @@ from voice_agent.hearing.vad import Silero, VoiceDetector
 from voice_agent.hearing.whisper import Transcript, Whisper
 from voice_agent.language import join_text
 
+# A caption's transcription may hold up the one that a turn waits for, so a slower model gives no live captions.
+_QUICK_S = 0.5
+
 
 class Recognizer:
     def __init__(self) -> None:
         self._thread = ThreadPoolExecutor(1, thread_name_prefix="whisper")
         self._models: tuple[Silero, Whisper] | None = None
+        self._waiting = 0
+        self._recent: deque[float] = deque(maxlen=5)  # seconds that each took
 
     async def load(self, folder: Path) -> None:
         """Load and warm a model. The one in use goes on working until then, and stays if this fails."""
@@ -27,18 +34,33 @@ class Recognizer:
     def device(self) -> str:
         return self._loaded()[1].device
 
+    @property
+    def has_time(self) -> bool:
+        """For a transcription that no turn depends on."""
+        return not self._waiting and min(self._recent, default=0) < _QUICK_S
+
     def detector(self) -> VoiceDetector:
         return VoiceDetector(self._loaded()[0])
 
-    async def transcribe(self, samples: Samples, language: str, names: Sequence[str], voice: float) -> Transcript:
+    async def transcribe(
+        self, samples: Samples, language: str, names: Sequence[str], voice: float, before: str = "", hasty: bool = False
+    ) -> Transcript:
         """One utterance of up to 30 s. Cancelling frees the worker as soon as the model allows."""
         abandoned = threading.Event()
-        work = self._thread.submit(self._loaded()[1].transcribe, samples, language, names, voice, abandoned)
+        work = self._thread.submit(
+            self._loaded()[1].transcribe, samples, language, names, voice, abandoned, before, hasty
+        )
+        began, alone = time.monotonic(), not self._waiting
+        self._waiting += 1
         try:
-            return await asyncio.wrap_future(work)
+            transcript = await asyncio.wrap_future(work)
+            if alone:
+                self._recent.append(time.monotonic() - began)
+            return transcript
         except RuntimeError as error:
             raise VoiceAgentError(f"Speech recognition failed: {error}", "asr_failed") from error
         finally:
+            self._waiting -= 1
             abandoned.set()
 
     async def transcribe_recording(self, samples: Samples, language: str, names: Sequence[str] = ()) -> Transcript:

@@ -14,6 +14,9 @@ _LONG_SILENCE = 2 * RATE // FRAME
 def speech_pieces(samples: Samples, detector: VoiceDetector) -> list[tuple[Samples, float]]:
     """The stretches that hold speech, each cut where speech is least likely, with its highest probability."""
     probabilities = np.array(detector.feed(np.pad(samples, (0, FRAME))))
+    if len(probabilities) <= _LONGEST:
+        # Whole, since the detector misses whispers. Where it is in doubt, Whisper has to be sure.
+        return [(samples, float(probabilities.max()))] if samples.any() else []
     voiced = np.flatnonzero(probabilities >= 0.5)
     spans = []
     for run in np.split(voiced, np.flatnonzero(np.diff(voiced) > _LONG_SILENCE) + 1):

@@ -1,5 +1,6 @@
 """Silero's voice activity detector, driven a frame at a time."""
 
+import math
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -9,6 +10,15 @@ from voice_agent.hearing import Samples
 
 FRAME = 512  # samples: the only size that Silero takes at 16 kHz
 _CONTEXT = 64
+# Silero misses most speech that has lost its lowest harmonics, as on a telephone or a Bluetooth headset. The
+# waveform's envelope still beats at the pitch, so it is added back: its mean over the short run less that over the long.
+_SHORT, _LONG = 32, 256
+_PITCH_BAND = (np.pad(np.full(_SHORT, 1 / _SHORT), (0, _LONG - _SHORT)) - 1 / _LONG).astype(np.float32)
+_PAST = _CONTEXT + _LONG - 1
+# Silero takes the breath and reverberation after a last word for speech, by up to 0.3 s. So a frame is silence when
+# it is this many decibels under the speaker's recent peak, or the second figure if Silero is sure of it.
+_FADED_DB, _FADED_IF_SURE_DB, _SURE = 22, 34, 0.9
+_PEAK_DECAY_DB = 0.25  # each frame, so that a quieter voice is heard within a second or two
 
 
 class Silero:
@@ -34,16 +44,24 @@ class VoiceDetector:
 
     def __init__(self, model: Silero) -> None:
         self._session = model.session
-        self._pending = np.zeros(_CONTEXT, np.float32)
+        self._pending = np.zeros(_PAST, np.float32)
         self._h = self._c = np.zeros((1, 1, 128), np.float32)
+        self._peak = -math.inf
 
     def feed(self, samples: Samples) -> list[float]:
         """The probability of speech in each frame that these samples complete."""
         self._pending = np.concatenate([self._pending, samples])
         probabilities = []
-        while len(self._pending) >= _CONTEXT + FRAME:
-            inputs = {"input": self._pending[None, : _CONTEXT + FRAME], "h": self._h, "c": self._c}
+        while len(self._pending) >= _PAST + FRAME:
+            sound = self._pending[: _PAST + FRAME]
+            restored = sound[_LONG - 1 :] + np.convolve(np.abs(sound), _PITCH_BAND, "valid")
+            inputs = {"input": restored[None], "h": self._h, "c": self._c}
             probability, self._h, self._c = self._session.run(None, inputs)
-            probabilities.append(float(probability.item()))
+            probabilities.append(self._unless_faded(probability.item(), sound[_PAST:]))
             self._pending = self._pending[FRAME:]
         return probabilities
+
+    def _unless_faded(self, probability: float, frame: Samples) -> float:
+        level = 10 * math.log10(float(frame @ frame) + 1e-12)
+        self._peak = max(self._peak - _PEAK_DECAY_DB, level if probability >= 0.5 else -math.inf)
+        return probability if self._peak - level < (_FADED_IF_SURE_DB if probability >= _SURE else _FADED_DB) else 0.0

@@ -1,7 +1,7 @@
 """Whisper on a window fitted to the speech.
 
 The encoder's cost grows with its window, which faster-whisper always fills to 30 s. Driving the model directly
-makes a short utterance three times quicker, but skips faster-whisper's guards, so ours stand in.
+makes a short utterance five times quicker, but skips faster-whisper's guards, so ours stand in.
 """
 
 import logging
@@ -16,6 +16,7 @@ import numpy as np
 
 from voice_agent.errors import VoiceAgentError
 from voice_agent.hearing import RATE, Samples, guards
+from voice_agent.hearing.end_of_turn import finality
 from voice_agent.language import HAN
 from voice_agent.model_store.cores import usable_cores
 
@@ -25,12 +26,26 @@ LANGUAGES = ("en", "zh")
 WINDOW_FRAMES = 3000  # 30 s of mel frames
 # With less silence after the speech, the stock weights fail to stop, and repeat themselves.
 PADDING_FRAMES = 1000
+# It is mostly the decoder that needs that silence, and encoded silence is much the same after any speech. So in a
+# hasty pass the encoder gets only this much, and the decoder also gets a stretch that was encoded once, at the start.
+ENCODED_PADDING_FRAMES = 200
+BORROWED_FRAMES = 700
+# That is measured for the size of this width, base. Others get the whole padding.
+_BORROWING_WIDTH = 512
+# The borrowed silence comes from a window this long. Speech that reaches its end gets the whole padding too.
+_LENDING_FRAMES = 2000
+# Haste mishears a little more, and almost only where some token was less likely than this.
+_SURE = 0.33
+# Quiet speech is raised to this peak, by at most this factor.
+_PEAK, _MOST_GAIN = 0.4, 30
 # Above the quickest speech in either language; a result that reaches the cap is a loop.
 TOKENS_PER_SECOND = 12
 MAX_TOKENS = 220
 MAX_HINT_TOKENS = 150
 # Biases Whisper toward simplified script and punctuation.
 MANDARIN_HINT = "以下是普通话的句子。"
+_STOPS = (".", "?", "!", "。", '."', '?"', '!"')
+_WORDY = re.compile(r"[\w\ufffd]")  # a token may be a part of a character
 # Whisper mixes these with their full-width forms.
 _AFTER_HAN = re.compile(f"(?<=[{HAN}])([,?!;:]) ?")
 
@@ -39,6 +54,8 @@ _AFTER_HAN = re.compile(f"(?<=[{HAN}])([,?!;:]) ?")
 class Transcript:
     text: str
     language: str
+    finality: float = 0.0  # log odds that the utterance is whole
+    provisional: bool = False  # it was heard in haste and is in doubt, so a careful pass may differ
 
 
 @dataclass(frozen=True)
@@ -47,6 +64,8 @@ class _Decoded:
     log_probability: float
     no_speech: float
     looping: bool
+    weakest: float  # the probability of the least likely token of its words
+    closure: float  # the log odds that the decoder gave to a sentence ending where the words do
 
 
 class Whisper:
@@ -81,7 +100,17 @@ class Whisper:
             language: Tokenizer(self._model.hf_tokenizer, multilingual, task="transcribe", language=language)
             for language in (LANGUAGES if multilingual else ("en",))
         }
-        self._decode(self._encode(np.zeros(RATE // 2, np.float32), 200), "en", "", max_tokens=2)
+        self._stops = sorted({token for mark in _STOPS for token in self._single_token(mark)})
+        self._silence: Samples | None = None
+        hiss = np.random.default_rng(0).normal(0, 0.01, RATE // 2).astype(np.float32)
+        encoded = self._encode(hiss, 50)
+        self._decode(encoded, "en", "", max_tokens=2)
+        if device == "cpu" and encoded.shape[-1] == _BORROWING_WIDTH:
+            self._silence = np.array(self._encode(hiss, _LENDING_FRAMES - 50))
+
+    def _single_token(self, text: str) -> list[int]:
+        tokens: list[int] = self._tokenizers["en"].encode(text)
+        return tokens if len(tokens) == 1 else []
 
     def transcribe(
         self,
@@ -90,19 +119,25 @@ class Whisper:
         names: Sequence[str] = (),
         voice: float = 1.0,
         abandoned: threading.Event | None = None,
+        before: str = "",
+        hasty: bool = False,
     ) -> Transcript:
         """Up to 30 s of speech. `language` may be "auto". The text is empty if nobody spoke.
 
-        `voice` is the detector's highest probability of speech in these samples.
+        `voice` is the detector's highest probability of speech in these samples, and `before` the words that
+        led up to them.
         """
         if language != "auto" and language not in self._tokenizers:
             raise VoiceAgentError("This Whisper model knows only English. Choose another asr_model.", "asr_failed")
-        encoded = self._encode(samples, PADDING_FRAMES)
+        samples = samples * np.clip(_PEAK / (np.abs(samples).max(initial=0) + 1e-9), 1, _MOST_GAIN)
+        # Among Mandarin's homophones some token is nearly always in doubt, so haste would gain nothing.
+        borrowed = self._encode_in_haste(samples) if hasty and language != "zh" else None
+        encoded = self._encode(samples, PADDING_FRAMES) if borrowed is None else borrowed
         if abandoned and abandoned.is_set():
             return Transcript("", language)
         if language == "auto":
             language = self._detect(encoded)
-        hint = _hint(language, names)
+        hint = _hint(language, names) + (before if language == "zh" or not before else f" {before}")
         max_tokens = min(MAX_TOKENS, 12 + round(TOKENS_PER_SECOND * len(samples) / RATE))
         result = self._decode(encoded, language, hint, max_tokens)
         if result.looping and result.no_speech < 0.6 and not (abandoned and abandoned.is_set()):
@@ -112,7 +147,21 @@ class Whisper:
         parroted = language == "zh" and guards.bare(text) == guards.bare(MANDARIN_HINT)
         if parroted or not guards.credible(text, result.log_probability, result.no_speech, result.looping, voice):
             text = ""
-        return Transcript(_AFTER_HAN.sub(lambda mark: chr(ord(mark[1]) + 0xFEE0), text), language)
+        text = _AFTER_HAN.sub(lambda mark: chr(ord(mark[1]) + 0xFEE0), text)
+        provisional = borrowed is not None and result.weakest < _SURE and bool(text or voice > guards.CLEARLY_A_VOICE)
+        return Transcript(text, language, finality(result.closure, samples), provisional)
+
+    def _encode_in_haste(self, samples: Samples) -> Any:
+        """None for a model or a length that it does not suit."""
+        import ctranslate2
+
+        frames = len(samples) // 160 + ENCODED_PADDING_FRAMES + BORROWED_FRAMES
+        if self._silence is None or frames > _LENDING_FRAMES:
+            return None
+        own = np.array(self._encode(samples, ENCODED_PADDING_FRAMES))
+        # The encoder gives one vector for two frames.
+        borrowed = self._silence[:, own.shape[1] : frames // 2]
+        return ctranslate2.StorageView.from_array(np.concatenate([own, borrowed], axis=1))
 
     def _encode(self, samples: Samples, padding: int) -> Any:
         mel = self._model.feature_extractor(samples, padding=400)[:, :WINDOW_FRAMES]
@@ -134,11 +183,35 @@ class Whisper:
         # CTranslate2 generates at most half of `max_length`, and at most what the prompt leaves of it.
         max_length = max(2 * max_tokens, len(prompt) + max_tokens)
         (result,) = self._model.model.generate(
-            encoded, [prompt], beam_size=1, max_length=max_length, return_scores=True, return_no_speech_prob=True
+            encoded,
+            [prompt],
+            beam_size=1,
+            max_length=max_length,
+            return_scores=True,
+            return_no_speech_prob=True,
+            return_logits_vocab=True,
         )
         tokens = result.sequences_ids[0]
         text = tokenizer.decode(tokens).strip()
-        return _Decoded(text, result.scores[0], result.no_speech_prob, len(tokens) >= max_tokens or guards.loops(text))
+        looping = len(tokens) >= max_tokens or guards.loops(text)
+        # The steps that chose the words, and then the one that chose what follows them.
+        wordy = [bool(_WORDY.search(tokenizer.decode([token]))) for token in tokens]
+        steps = [_probabilities(step) for step in result.logits[0]]
+        weakest = min((step[token] for step, token, word in zip(steps, tokens, wordy, strict=False) if word), default=1)
+        after = max((index + 1 for index, word in enumerate(wordy) if word), default=len(steps))
+        stop = np.clip(steps[after][self._stops].sum(), 1e-4, 1 - 1e-4) if after < len(steps) else 0.5
+        closure = float(np.log(stop / (1 - stop)))
+        return _Decoded(text, result.scores[0], result.no_speech_prob, looping, float(weakest), closure)
+
+
+def _probabilities(logits: Any) -> Samples:
+    import ctranslate2
+
+    if logits.device != "cpu":
+        logits = logits.to(ctranslate2.DataType.float32).to_device(ctranslate2.Device.cpu)
+    values = np.array(logits).reshape(-1)
+    weights: Samples = np.exp(np.maximum(values - values.max(), -30))
+    return weights / weights.sum()
 
 
 def _hint(language: str, names: Sequence[str]) -> str:

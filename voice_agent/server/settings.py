@@ -26,6 +26,7 @@ _SHOWN = {
     "asr_model",
     "asr_names",
     "listening",
+    "patience",
     "user_name",
     "language",
     "timezone",

@@ -1,0 +1,124 @@
+"""Echo, quiet speech, a telephone line and a bad network, through the real Silero and Whisper."""
+
+import random
+from fractions import Fraction
+from functools import cache
+
+import av
+import numpy as np
+import pytest
+import soxr
+from aiortc.codecs.opus import OpusDecoder, OpusEncoder
+from aiortc.mediastreams import MediaStreamError
+from aiortc.rtp import RtpPacket
+
+from tests.speech import spoken, whisper
+from voice_agent.conversation.turn_actions import Abandon, Draft, Order, Transcribe
+from voice_agent.conversation.turns import TurnMachine
+from voice_agent.hearing import RATE
+from voice_agent.hearing.ear import Ear
+from voice_agent.hearing.guards import bare
+from voice_agent.hearing.vad import Silero, VoiceDetector
+from voice_agent.transport.jitter import REORDER_DEPTH, ReorderBuffer
+from voice_agent.transport.tracks import listen
+
+SENTENCE = "The weather is lovely this morning."
+STORY = "The keeper climbed the stairs at dusk, and counted every step as he went."
+silero = cache(Silero)
+
+
+def in_a_room(speech, before=0.5, after=0.5):
+    sound = np.pad(speech, (round(before * RATE), round(after * RATE)))
+    return (sound + np.random.default_rng(0).normal(0, 3e-4, len(sound))).astype(np.float32)
+
+
+def hear(sound, playing=None):
+    """The last draft, and when a reply that was `playing` was first held. Until then, `playing` has an echo."""
+    ear, machine, pending, held = Ear(VoiceDetector(silero())), TurnMachine(), {}, None
+    if playing:
+        machine.reply_begun()
+    for at in range(0, len(sound) - 320, 320):
+        piece = sound[at : at + 320]
+        if playing:
+            reply, echo = playing
+            ear.echo.played(np.pad(reply, (0, 3 * len(sound)))[3 * at : 3 * at + 960] * (held is None))
+            piece = piece + echo[at : at + 320] * (held is None or at / RATE < held + 0.3)
+        for action in (action for probability in ear.hear(piece) for action in machine.frame(probability)):
+            if action is Order.HOLD:
+                held = at / RATE
+            elif isinstance(action, Transcribe):
+                pending[action.span] = action.voice
+            elif isinstance(action, Abandon):
+                del pending[action.span]
+    actions = []
+    for span, voice in pending.items():
+        text = whisper().transcribe(ear.tape.between(span.start, span.end), "en", voice=voice, hasty=True).text
+        actions += machine.transcribed(span, text)
+    return next((bare(action.text) for action in actions if isinstance(action, Draft)), None), held
+
+
+def story(ringing):
+    """Another voice than the user's, and its echo at -15 dB, 250 ms late."""
+    reply = soxr.resample(spoken(STORY, RATE), RATE, 2.2 * RATE).astype(np.float32)
+    response = np.random.default_rng(0).normal(0, ringing, 5000) * np.exp(-np.arange(5000) / 900)
+    response[0] = 1
+    echo = np.convolve(np.tanh(4 * soxr.resample(reply, 3 * RATE, RATE)), response)
+    return reply, np.pad(echo * reply.std() / echo.std() * 10 ** (-15 / 20), (RATE // 4, 5 * RATE)).astype(np.float32)
+
+
+@pytest.mark.parametrize("ringing", [0, 0.03])
+def test_its_own_echo_does_not_hold_a_reply(ringing):
+    reply, echo = story(ringing)
+    silence = in_a_room(np.zeros(3 * RATE))
+    assert hear(silence, (reply, echo)) == (None, None)
+    assert hear(silence[:RATE], (0 * reply, echo))[1] is not None
+
+
+def test_an_interruption_over_the_echo_is_heard_at_once_and_whole():
+    words, held = hear(in_a_room(spoken(SENTENCE, RATE), before=1.5), story(0.03))
+    assert words == bare(SENTENCE)
+    assert 1.5 < held < 1.8
+
+
+@pytest.mark.parametrize("text", ["No.", SENTENCE])
+def test_quiet_speech_is_a_turn(text):
+    speech = spoken(text, RATE, pace=1.6 if text == "No." else 1) * 10 ** (-25 / 20)
+    assert hear(in_a_room(speech))[0] == bare(text)
+
+
+def test_speech_in_telephone_bandwidth_is_a_turn():
+    spectrum = np.fft.rfft(speech := spoken(SENTENCE, RATE))
+    hertz = np.fft.rfftfreq(len(speech), 1 / RATE)
+    assert hear(in_a_room(np.fft.irfft(spectrum * ((hertz > 300) & (hertz < 3400)))))[0] == bare(SENTENCE)
+
+
+async def test_words_come_through_loss_reordering_and_jitter_and_the_delay_recovers():
+    rng, encoder, decoder, buffer = random.Random(1), OpusEncoder(), OpusDecoder(), ReorderBuffer()
+    pcm = (soxr.resample(in_a_room(spoken(SENTENCE, RATE), after=1.2), RATE, 48_000) * 32767).astype(np.int16)
+    arrivals, count = [], len(pcm) // 960
+    for number in range(count):
+        frame = av.AudioFrame.from_ndarray(pcm[None, number * 960 : (number + 1) * 960], format="s16", layout="mono")
+        frame.sample_rate, frame.pts, frame.time_base = 48_000, number * 960, Fraction(1, 48_000)
+        (payload,), _ = encoder.encode(frame)
+        stormy = number < count - 20
+        if not stormy or rng.random() > 0.05:
+            packet = RtpPacket(sequence_number=number, timestamp=number * 960, payload=payload)
+            arrivals.append((20 * number + stormy * rng.uniform(0, 60), packet))
+    frames, delays = [], []
+    for time, packet in sorted(arrivals, key=lambda arrival: arrival[0]):
+        for frame in buffer.add(packet)[1]:
+            delays.append(time - frame.timestamp / 48)
+            frames += decoder.decode(frame)
+    assert len(frames) < count
+    assert max(delays) <= 20 * (REORDER_DEPTH + 2) + 60
+    assert delays[-10:] == [0] * 10
+
+    class Track:
+        async def recv(self):
+            if not frames:
+                raise MediaStreamError
+            return frames.pop(0)
+
+    heard = []
+    await listen(Track(), heard.append)
+    assert hear(np.concatenate(heard))[0] == bare(SENTENCE)

@@ -1,0 +1,29 @@
+"""One microphone: where it holds a voice other than our own, and its most recent sound."""
+
+import numpy as np
+
+from voice_agent.hearing import Samples
+from voice_agent.hearing.echo import EchoJudge
+from voice_agent.hearing.tape import Tape
+from voice_agent.hearing.vad import FRAME, VoiceDetector
+
+
+class Ear:
+    def __init__(self, detector: VoiceDetector) -> None:
+        self.echo = EchoJudge()
+        self.tape = Tape()
+        self._detector = detector
+        self._pending = np.zeros(0, np.float32)
+
+    def hear(self, samples: Samples) -> list[float]:
+        """The probability of the user's voice in each frame that these samples complete."""
+        self._pending = np.concatenate([self._pending, samples])
+        probabilities = []
+        while len(self._pending) >= FRAME:
+            frame, self._pending = self._pending[:FRAME], self._pending[FRAME:]
+            echo = self.echo.is_echo(frame)
+            # Neither the detector nor Whisper should hear our own words.
+            frame = np.zeros_like(frame) if echo else frame
+            self.tape.append(frame)
+            probabilities += [0.0 if echo else each for each in self._detector.feed(frame)]
+        return probabilities

@@ -1,0 +1,106 @@
+"""Recognizing our own voice in the microphone, from what we played.
+
+It only judges frames. A canceller would also subtract, and that costs the user words when both sides talk. Here the
+user's first sound pauses the reply, so the rest of their speech has no echo to be cleaned of.
+"""
+
+import numpy as np
+
+from tts import audio
+from voice_agent.hearing import RATE, Samples
+from voice_agent.hearing.vad import FRAME
+
+_SPAN = FRAME * audio.RATE // RATE  # played samples in the time of one frame, so that both spectra have the same bins
+_HOPS_IN_FRAME = 4
+_HOP = _SPAN // _HOPS_IN_FRAME
+_LAGS = 128  # in hops: an echo may come up to a second late
+_RING = 2 * _LAGS
+_BINS = slice(4, 124)  # 125 Hz to 3.9 kHz
+_BANDS = 12
+_AUDIBLE = 1e-7  # power, of full scale
+_ROOM_DECAY = 0.8  # of power in a hop, as in a room that rings for half a second
+# A frame that is this like what we played is echo, unless it has this many times the power.
+_ALIKE, _STILL_ALIKE = 0.72, 0.4
+_LOUDEST = 10
+# And when frames are this alike on average at one lag, there is a leak, whose level can be taken from them.
+_LEAKING = 0.3
+# A voice has this share of its power above the expected echo and its margin.
+_OWN_SHARE, _MARGIN_DB = 0.3, 7
+_NO_LEAK_DB = -60.0
+_NOTHING = np.zeros(_BANDS, np.float32), np.zeros(_BINS.stop - _BINS.start, np.float32)
+
+
+def _analyse(samples: Samples) -> tuple[Samples, Samples]:
+    """The power in each band, and the spectrum's fine pattern as a unit vector."""
+    magnitude = np.abs(np.fft.rfft(samples * np.hanning(len(samples)))[_BINS]) * (4 / len(samples))
+    root = np.sqrt(magnitude)
+    pattern = root - np.convolve(np.pad(root, 6, "edge"), np.ones(13) / 13, "valid")
+    bands = np.square(magnitude).reshape(_BANDS, -1).sum(axis=1)
+    return bands.astype(np.float32), (pattern / (np.linalg.norm(pattern) + 1e-9)).astype(np.float32)
+
+
+class EchoJudge:
+    def __init__(self) -> None:
+        self._pending = np.zeros(_SPAN - _HOP, np.float32)
+        self._hops = 0  # played so far
+        self._last_sound = -_RING
+        self._frames = 0  # heard so far
+        self._patterns = np.zeros((_RING, _BINS.stop - _BINS.start), np.float32)
+        self._ringing = np.zeros((_RING, _BANDS), np.float32)
+        # By the offset between the two clocks, which stays put while packets come early or late.
+        self._likeness = np.zeros(_RING, np.float32)
+        self._evidence = np.zeros(_RING, np.float32)
+        self._leak_db = np.full(_BANDS, _NO_LEAK_DB, np.float32)
+        self._matched = False  # the last frame
+        self.leaking = False
+
+    def played(self, samples: audio.Samples) -> None:
+        """Everything that is sent to the loudspeaker, silence too."""
+        if self._hops - self._last_sound > 2 * _RING and not samples.any():
+            # Most of a call is like this, and the rings hold silence already.
+            hops, left = divmod(len(self._pending) + len(samples) - (_SPAN - _HOP), _HOP)
+            self._hops, self._pending = self._hops + hops, np.zeros(_SPAN - _HOP + left, np.float32)
+            return
+        self._pending = np.concatenate([self._pending, samples])
+        while len(self._pending) >= _SPAN:
+            window, self._pending = self._pending[:_SPAN], self._pending[_HOP:]
+            at = self._hops % _RING
+            bands, pattern = _analyse(window) if window.any() else _NOTHING
+            if sounds := bands.sum() > _AUDIBLE:
+                self._last_sound = self._hops
+            self._patterns[at] = pattern if sounds else 0
+            self._ringing[at] = np.maximum(bands, _ROOM_DECAY * self._ringing[at - 1])
+            self._hops += 1
+
+    def is_echo(self, frame: Samples) -> bool:
+        """Whether the microphone's next frame holds nothing but what we played."""
+        self._frames += 1
+        if self._hops - self._last_sound > _LAGS:
+            return False
+        bands, pattern = _analyse(frame)
+        hops = np.arange(self._hops - _LAGS, self._hops)
+        offsets = (hops - _HOPS_IN_FRAME * self._frames) % _RING
+        patterns = self._patterns[hops % _RING]
+        alike, sounded = patterns @ pattern, patterns.any(axis=1)
+        self._likeness[offsets[sounded]] += 0.06 * (alike - self._likeness[offsets])[sounded]
+        self._evidence[offsets[sounded]] += 0.06 * (1 - self._evidence[offsets])[sounded]
+        best = int((self._likeness[offsets] + 0.1 * alike).argmax())
+        likeness, evidence = self._likeness[offsets[best]], self._evidence[offsets[best]]
+        self.leaking = bool(likeness > _LEAKING * max(evidence, 0.3))
+        source = self._ringing[hops[max(0, best - 1) : best + 3] % _RING].max(axis=0) + 1e-12
+        # Until the leak's level is known, a likeness that goes on from the last frame has to do.
+        enough = _STILL_ALIKE if self._matched and evidence < 0.5 else _ALIKE
+        self._matched = bool(alike[best] > enough and _AUDIBLE < bands.sum() < _LOUDEST * source.sum())
+        if sounded[best]:
+            self._learn(bands, source, quickly=self._matched or (self.leaking and alike[best] > _STILL_ALIKE))
+        if self._matched:
+            return True
+        expected = source * 10 ** ((self._leak_db + _MARGIN_DB) / 10)
+        own = np.maximum(bands - expected, 0).sum()
+        return self.leaking and bool(bands.sum() > _AUDIBLE and own < _OWN_SHARE * bands.sum())
+
+    def _learn(self, bands: Samples, source: Samples, quickly: bool) -> None:
+        """Follow the upper part of the leak's range, in the bands that we played enough in to tell."""
+        error = 10 * np.log10(bands / source + 1e-12) - self._leak_db
+        step = np.where(error > 0, 0.5 * error if quickly else np.minimum(error, 0.3), np.maximum(error, -0.3))
+        self._leak_db = np.maximum(self._leak_db + step * (source > 1e-3 * source.max()), _NO_LEAK_DB)
