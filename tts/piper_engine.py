@@ -4,11 +4,12 @@ import asyncio
 import threading
 import time
 from collections.abc import AsyncGenerator, Callable, Mapping
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future
 from contextlib import aclosing
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 from tts.audio import Audio, silence
 from tts.clause import Clause, only_scripts, reads, scripts_of, speakable
@@ -16,6 +17,7 @@ from tts.errors import VoiceError, brief
 from tts.money import spell_money
 from tts.pacing import Pacing
 from tts.voice import PiperVoice
+from tts.worker import Worker
 
 if TYPE_CHECKING:
     from tts.piper_model import PiperModel
@@ -28,8 +30,8 @@ DOWNLOAD_GRACE_SECONDS = 0.5
 _SENTENCE_PAUSE = 0.2
 # Piper needs a whole clause before it can begin, so the first one is kept short.
 PACING = Pacing(first_seconds=1.8, min_seconds=0.0, max_seconds=7.0, speculate=True)
-
-T = TypeVar("T")
+# A later clause is asked for while an earlier one plays, so it can give way to first clauses for this long.
+_LATER_SECONDS = 1.0
 
 
 @dataclass(frozen=True)
@@ -51,7 +53,7 @@ class _Fetch:
 class PiperEngine:
     def __init__(self, catalog: PiperCatalog) -> None:
         self._catalog = catalog
-        self._worker = ThreadPoolExecutor(1, "piper")
+        self._worker = Worker("piper")
         self._fetches: dict[str, _Fetch] = {}
         # Touched only by the worker. The most recently used comes last.
         self._loaded: dict[Path, tuple[int, PiperModel]] = {}
@@ -76,17 +78,22 @@ class PiperEngine:
             raise VoiceError(str(error), "voice_download_failed") from error
         return fetch.path.result()
 
-    async def stream(self, voice: PiperVoice, text: str, speed: float, *, patient: bool) -> AsyncGenerator[Audio, None]:
+    async def stream(
+        self, voice: PiperVoice, text: str, speed: float, *, patient: bool, first: bool = False
+    ) -> AsyncGenerator[Audio, None]:
+        """`first` is for a clause that somebody awaits in silence. Each piece is due when those before it end."""
         path = await self._locate(voice.model, patient=patient)
-        model = await self._work(lambda: self._load(path))
+        due = time.monotonic() + (0 if first else _LATER_SECONDS)
+        model = await self._worker.run(lambda: self._load(path), due)
         # Imported by now, on the worker: it takes a moment that the event loop cannot spare.
         from tts.piper_model import Run
 
         run = Run()
         try:
-            for index, ids in enumerate(await self._work(lambda: model.sentences(text))):
+            for index, ids in enumerate(await self._worker.run(lambda: model.sentences(text), due)):
                 pieces, pause = model.synthesize(ids, speed, voice.speaker, run), bool(index)
-                while audio := await self._work(next, pieces, None):
+                while audio := await self._worker.run(partial(next, pieces, None), due):
+                    due += audio.seconds
                     if pause:
                         pause = False
                         yield Audio(silence(_SENTENCE_PAUSE, audio.rate), audio.rate)
@@ -95,7 +102,7 @@ class PiperEngine:
             run.abandon()
 
     async def close(self) -> None:
-        await asyncio.to_thread(self._worker.shutdown, cancel_futures=True)
+        await self._worker.close()
         self._loaded.clear()
 
     def _is_stale(self, model: str, fetch: _Fetch, patient: bool) -> bool:
@@ -124,9 +131,6 @@ class PiperEngine:
         # A daemon, so that a download never holds up the program's exit.
         threading.Thread(target=download, name="piper-fetch", daemon=True).start()
         return fetch
-
-    async def _work(self, job: Callable[..., T], *args: object) -> T:
-        return await asyncio.get_running_loop().run_in_executor(self._worker, job, *args)
 
     def _load(self, path: Path) -> "PiperModel":
         from tts.piper_model import PiperModel
@@ -163,6 +167,8 @@ class PiperSynthesizer:
         text = only_scripts(spell_money(clause.text, language), scripts_of(language))
         if speakable(text):
             speed = self.voice.speed * clause.pace
-            async with aclosing(self.engine.stream(self.voice, text, speed, patient=patient)) as stream:
+            async with aclosing(
+                self.engine.stream(self.voice, text, speed, patient=patient, first=clause.first)
+            ) as stream:
                 async for audio in stream:
                     yield audio

@@ -116,8 +116,8 @@ async def _voice(app: App, name: str) -> tuple[Status, str]:
 
 
 async def _recognizer(app: App) -> tuple[Status, str]:
-    await app.load_recognizer(app.settings)
-    model = f"{app.settings.asr_model} on {app.recognizer.device}"
+    await app.load_recognizer(app.settings, check=True)
+    model = f"{app.settings.asr_model} on {app.recognizer.place}"
     voice = next((each.id for each in app.voices.list() if each.source == "catalogue" and each.installed), None)
     if voice is None:
         return "warn", f"{model} loads, but no Piper voice is installed to give it something to hear"

@@ -42,7 +42,8 @@ def pull(context: typer.Context, names: Annotated[list[str] | None, typer.Argume
     async def work(app: "App") -> None:
         settings, store = app.settings, app.store
         voices = {model.name for model in store.catalog() if model.kind == "voice"}
-        for name in names or [settings.asr_model, *(name for name in app.profile().voices if name in voices)]:
+        whisper = [] if settings.asr_url else [settings.asr_model]
+        for name in names or [*whisper, *(name for name in app.profile().voices if name in voices)]:
             print(await _locate(app, name))
         if names:
             return

@@ -1,43 +1,72 @@
-"""Recognition as the event loop sees it: one worker thread, and work that can be abandoned."""
+"""Recognition as the event loop sees it: here on a thread that calls share, or at a server. It can be abandoned."""
 
 import asyncio
+import math
 import threading
 import time
 from collections import deque
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
+from tts.worker import Worker
 from voice_agent.errors import VoiceAgentError
 from voice_agent.hearing import Samples
 from voice_agent.hearing.recording import speech_pieces
+from voice_agent.hearing.remote import RemoteWhisper
 from voice_agent.hearing.vad import Silero, VoiceDetector
 from voice_agent.hearing.whisper import Transcript, Whisper
 from voice_agent.language import join_text
 
 # A caption's transcription may hold up the one that a turn waits for, so a slower model gives no live captions.
 _QUICK_S = 0.5
+# Nor does one that has had a queue within this long.
+_CROWDED_S = 10.0
+# How long a second opinion, and a piece of a recording, give way to turns that come after them.
+_SECOND_OPINION_S, _RECORDING_S = 1.0, 5.0
+# A hosted server charges for a request that is thrown away, so it is not asked at pauses shorter than this.
+HESITATION_S = 0.2
 
 
 class Recognizer:
     def __init__(self) -> None:
-        self._thread = ThreadPoolExecutor(1, thread_name_prefix="whisper")
-        self._models: tuple[Silero, Whisper] | None = None
+        self._worker = Worker("whisper")
+        self._models: tuple[Silero, Whisper | RemoteWhisper] | None = None
         self._waiting = 0
+        self._crowded_at = -math.inf
         self._recent: deque[float] = deque(maxlen=5)  # seconds that each took
 
     async def load(self, folder: Path) -> None:
         """Load and warm a model. The one in use goes on working until then, and stays if this fails."""
-        self._models = await asyncio.to_thread(lambda: (Silero(), Whisper(folder)))
+        await self._use(await asyncio.to_thread(Whisper, folder))
+
+    async def connect(self, url: str, model: str, key: str | None, check: bool = False) -> None:
+        """Use a server. With `check`, the recognizer in use stays unless that server answers."""
+        remote = await asyncio.to_thread(RemoteWhisper, url, model, key)
+        try:
+            if check:
+                await remote.check()
+        except BaseException:
+            await remote.close()
+            raise
+        await self._use(remote)
 
     @property
-    def device(self) -> str:
-        return self._loaded()[1].device
+    def place(self) -> str:
+        """The device or the URL."""
+        model = self._loaded()[1]
+        return model.url if isinstance(model, RemoteWhisper) else model.device
+
+    @property
+    def captions(self) -> bool:
+        """Whether speech is ever transcribed only to be shown."""
+        return not isinstance(self._loaded()[1], RemoteWhisper)
 
     @property
     def has_time(self) -> bool:
         """For a transcription that no turn depends on."""
-        return not self._waiting and min(self._recent, default=0) < _QUICK_S
+        calm = not self._waiting and time.monotonic() - self._crowded_at > _CROWDED_S
+        return self.captions and calm and min(self._recent, default=0) < _QUICK_S
 
     def detector(self) -> VoiceDetector:
         return VoiceDetector(self._loaded()[0])
@@ -45,15 +74,52 @@ class Recognizer:
     async def transcribe(
         self, samples: Samples, language: str, names: Sequence[str], voice: float, before: str = "", hasty: bool = False
     ) -> Transcript:
-        """One utterance of up to 30 s. Cancelling frees the worker as soon as the model allows."""
-        abandoned = threading.Event()
-        work = self._thread.submit(
-            self._loaded()[1].transcribe, samples, language, names, voice, abandoned, before, hasty
-        )
-        began, alone = time.monotonic(), not self._waiting
+        """One utterance of up to 30 s. A `hasty` pass is a turn's first. Cancelling frees the model soon."""
+        model = self._loaded()[1]
+        if isinstance(model, RemoteWhisper) and not model.local:
+            await asyncio.sleep(HESITATION_S)
+        return await self._transcribe(samples, language, names, voice, before, hasty, 0 if hasty else _SECOND_OPINION_S)
+
+    async def transcribe_recording(self, samples: Samples, language: str, names: Sequence[str] = ()) -> Transcript:
+        """A recording of any length. Under "auto", its language is the one with the most text."""
+        pieces = await asyncio.to_thread(speech_pieces, samples, self.detector())
+        parts = [
+            await self._transcribe(each, language, names, voice, "", False, _RECORDING_S) for each, voice in pieces
+        ]
+        longest = max(parts, key=lambda part: len(part.text.encode()), default=Transcript("", language))
+        return Transcript(join_text(part.text for part in parts), longest.language)
+
+    async def close(self) -> None:
+        await self._worker.close()
+        if self._models and isinstance(self._models[1], RemoteWhisper):
+            await self._models[1].close()
+
+    async def _use(self, model: Whisper | RemoteWhisper) -> None:
+        silero, old = self._models or (await asyncio.to_thread(Silero), None)
+        self._models = silero, model
+        self._recent.clear()
+        if isinstance(old, RemoteWhisper):
+            await old.close()
+
+    async def _transcribe(
+        self,
+        samples: Samples,
+        language: str,
+        names: Sequence[str],
+        voice: float,
+        before: str,
+        hasty: bool,
+        slack: float,
+    ) -> Transcript:
+        model = self._loaded()[1]
+        if isinstance(model, RemoteWhisper):
+            return await model.transcribe(samples, language, names, voice, before)
+        abandoned, began, alone = threading.Event(), time.monotonic(), not self._waiting
+        self._crowded_at = self._crowded_at if alone else began
         self._waiting += 1
         try:
-            transcript = await asyncio.wrap_future(work)
+            job = partial(model.transcribe, samples, language, names, voice, abandoned, before, hasty)
+            transcript = await self._worker.run(job, began + slack)
             if alone:
                 self._recent.append(time.monotonic() - began)
             return transcript
@@ -63,17 +129,7 @@ class Recognizer:
             self._waiting -= 1
             abandoned.set()
 
-    async def transcribe_recording(self, samples: Samples, language: str, names: Sequence[str] = ()) -> Transcript:
-        """A recording of any length. Under "auto", its language is the one with the most text."""
-        pieces = await asyncio.to_thread(speech_pieces, samples, self.detector())
-        parts = [await self.transcribe(piece, language, names, voice) for piece, voice in pieces]
-        longest = max(parts, key=lambda part: len(part.text.encode()), default=Transcript("", language))
-        return Transcript(join_text(part.text for part in parts), longest.language)
-
-    async def close(self) -> None:
-        await asyncio.to_thread(self._thread.shutdown, cancel_futures=True)
-
-    def _loaded(self) -> tuple[Silero, Whisper]:
+    def _loaded(self) -> tuple[Silero, Whisper | RemoteWhisper]:
         if self._models is None:
             raise VoiceAgentError("The speech recognizer is still loading.", "not_ready")
         return self._models
