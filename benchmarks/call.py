@@ -1,13 +1,15 @@
-"""A call's gap by stage, its stop after an interruption, its memory and its start, beside a plain pipeline.
+"""A call's gap by stage, beside a plain pipeline; also late in a call, after a monologue and on a bad line.
 
-    uv run python -m benchmarks.call [--speech FOLDER]
+    uv run python -m benchmarks.call [--speech FOLDER] [--chart FILE.svg]
 
-The plain pipeline uses the same models and LLM timing, with no transport: it waits for 0.5 s of silence, runs
-faster-whisper at its defaults, waits for the first sentence, and synthesizes that.
+The real server runs its defaults with 10,000 messages in memory, and a scripted LLM. The plain pipeline uses the same
+models and LLM timing, with no transport: it waits for 0.5 s of silence, runs faster-whisper at its defaults, waits for
+the first sentence, and synthesizes that.
 """
 
 import argparse
 import asyncio
+import random
 import re
 import tempfile
 import time
@@ -19,6 +21,8 @@ import numpy as np
 import psutil
 import soxr
 
+from benchmarks.chart import stacked_bars
+from benchmarks.memory_speed import EMBEDDED, lines, reuse_vectors
 from tests.caller import Caller
 from tests.fakes.llm_server import FakeLlm
 from tests.process import ServerProcess
@@ -26,7 +30,10 @@ from tests.speech import model, spoken
 from tests.support import until
 from tts.audio import RATE, frame_levels
 from tts.decode import decode_audio
+from voice_agent.hearing.guards import bare
 
+MESSAGES = 10_000
+LOSS, JITTER_S = 0.05, 0.06
 FIRST_TOKEN_S, TOKEN_S, PLAIN_SILENCE_S = 0.25, 0.02, 0.5
 SAID = [
     "I went for a long walk by the sea.",
@@ -81,36 +88,94 @@ async def answered(caller, moment):
     return (await until(lambda: caller.audible_since(moment)))[0]
 
 
+async def turn(caller, clip):
+    """The gap. The reply is cut short, to save time."""
+    await asyncio.sleep(0.5)
+    _, ended = await speak(caller, clip)
+    gap = await answered(caller, ended) - ended
+    await hush(caller)
+    return gap
+
+
+async def hush(caller):
+    caller.send("client-message", {"t": "interrupt"})
+    await until(lambda: caller.received("state")[-1]["state"] == "idle")
+
+
+def spoil_line(caller):
+    """Lose, delay and so reorder the microphone's packets, until the function that is returned is called."""
+    transport, rng = caller.peer.getSenders()[0].transport, random.Random(0)
+    send, sending = transport._send_rtp, set()
+
+    async def late(data):
+        await asyncio.sleep(rng.uniform(0, JITTER_S))
+        await send(data)
+
+    async def unreliable(data):
+        if rng.random() > LOSS:
+            sending.add(asyncio.create_task(late(data)))
+
+    transport._send_rtp = unreliable
+    return lambda: setattr(transport, "_send_rtp", send)
+
+
+def words_heard(caller, since):
+    return [bare(each["text"]) for each in caller.received("user-transcription", final=True)[since:]]
+
+
+async def converse(caller, llm, clips):
+    """Seconds, by name, and the stages of the ordinary turns."""
+    llm.replies = [paced(REPLIES[0])]
+    early = [await turn(caller, clips[0]) for _ in range(4)]
+    llm.replies = [paced(reply) for reply in REPLIES]
+    figures = {"gap, median": median([await turn(caller, clip) for clip in clips])}
+    latencies, clean = caller.received("latency")[4:], words_heard(caller, 4)
+    mend = spoil_line(caller)
+    figures["gap on a bad line"] = median([await turn(caller, clip) for clip in clips])
+    same = sum(map(str.__eq__, clean, words_heard(caller, 4 + len(clips))))
+    print(f"On the bad line, {same} of {len(clips)} transcripts were the same as on the good one.")
+    mend()
+    llm.replies = [paced(REPLIES[0])]
+    monologue = np.concatenate([np.pad(clip, (RATE // 3, 0)) for clip in clips * 20])
+    ends = np.cumsum([RATE // 3 + len(clip) for clip in clips * 20])
+    figures["gap after a 30 s monologue"] = await turn(caller, monologue[: ends[ends > 30 * RATE][0]])
+    figures["its last sentence alone"] = await turn(caller, clips[int((ends <= 30 * RATE).sum()) % len(clips)])
+    while (count := len(caller.received("latency"))) < 99:
+        caller.send("send-text", {"content": SAID[count % len(SAID)]})
+        await caller.expect("latency", count + 1)
+    await hush(caller)
+    late = [await turn(caller, clips[0]) for _ in range(3)]
+    figures |= {"turn 1": early[0], "turns 2 to 4": median(early[1:]), "turns 100 to 102": median(late)}
+    llm.replies, stops = [paced(STORY)], []
+    first, (_, ended) = len(caller.frames), await speak(caller, clips[0])
+    for clip in clips[1:6]:
+        await answered(caller, ended)
+        await asyncio.sleep(1.1)
+        began, ended = await speak(caller, clip)
+        stops.append(max(caller.audible_since(began), default=began) - began)
+    figures["stop, median"] = median(stops)
+    figures["longest wait for a 20 ms packet"] = np.diff([at for at, _ in caller.frames[first:]]).max()
+    return figures, {name: median(each["stages"][name] for each in latencies) for name in latencies[0]["stages"]}
+
+
 async def measure_call(clips, data_dir):
     async with FakeLlm([paced(reply) for reply in REPLIES]) as llm:
         server = ServerProcess(data_dir, "--llm-url", llm.url, "--llm-model", "fake")
-        began = time.monotonic()
-        await asyncio.to_thread(server.start)
-        start = time.monotonic() - began
-        gaps, stops = [], []
-        try:
-            async with (
-                httpx.AsyncClient(base_url=server.url, trust_env=False) as http,
-                Caller(http, requestData={"resume": True}) as caller,
-            ):
-                for clip in clips:
-                    await asyncio.sleep(1)
-                    _, ended = await speak(caller, clip)
-                    gaps.append(await answered(caller, ended) - ended)
-                    await until(lambda: caller.received("state")[-1]["state"] == "idle")
-                latencies = caller.received("latency")
-                llm.replies = [paced(STORY)]
-                _, ended = await speak(caller, clips[0])
-                for clip in clips[1:6]:
-                    await answered(caller, ended)
-                    await asyncio.sleep(1)
-                    began, ended = await speak(caller, clip)
-                    stops.append(max(caller.audible_since(began), default=began) - began)
-                resident = psutil.Process(server.process.pid).memory_info().rss
-        finally:
-            await asyncio.to_thread(server.stop)
-    stages = {name: median(each["stages"][name] for each in latencies) for name in latencies[0]["stages"]}
-    return median(gaps), stages, median(stops), resident, start
+        async with httpx.AsyncClient(base_url=server.url, trust_env=False, timeout=None) as http:
+            await asyncio.to_thread(server.start)
+            try:
+                for content in (lines(0, EMBEDDED), lines(EMBEDDED, MESSAGES)):
+                    (await http.post("/api/memory/import", content=content)).raise_for_status()
+                await asyncio.to_thread(server.stop)
+                reuse_vectors(data_dir / "voice-agent.db")
+                began = time.monotonic()
+                await asyncio.to_thread(server.start)
+                start = time.monotonic() - began
+                async with Caller(http, requestData={"resume": True}) as caller:
+                    figures, stages = await converse(caller, llm, clips)
+                return figures | {"start": start}, stages, psutil.Process(server.process.pid).memory_info().rss
+            finally:
+                await asyncio.to_thread(server.stop)
 
 
 def measure_plain(clips):
@@ -119,32 +184,40 @@ def measure_plain(clips):
 
     whisper = WhisperModel(str(model("whisper-base")), device="cpu", compute_type="int8")
     voice = PiperVoice.load(model("en_US-kristin-medium"))
-    gaps = []
+    turns = []
     for index, clip in enumerate([clips[0], *clips]):
         sentence = REPLIES[index % len(REPLIES)].partition(". ")[0]
         began = time.monotonic()
         list(whisper.transcribe(soxr.resample(clip, RATE, 16_000), language="en")[0])
+        heard = time.monotonic()
         list(voice.synthesize(sentence))
-        gaps.append(time.monotonic() - began + PLAIN_SILENCE_S + FIRST_TOKEN_S + TOKEN_S * len(sentence.split()))
-    return median(gaps[1:])  # the first one warms the models
+        writing = FIRST_TOKEN_S + TOKEN_S * len(sentence.split())
+        turns.append((PLAIN_SILENCE_S, heard - began, writing, time.monotonic() - heard))
+    # The first one warms the models.
+    return dict(zip(("silence", "recognition", "llm", "speech"), 1000 * np.median(turns[1:], axis=0), strict=True))
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--speech", type=Path, help="a folder of English sentences; Piper speaks some if there is none")
-    folder = parser.parse_args().speech
+    parser.add_argument("--chart", type=Path, help="where to draw the stages")
+    arguments = parser.parse_args()
+    folder = arguments.speech
     files = sorted(path for path in folder.iterdir() if path.suffix in (".wav", ".flac", ".ogg")) if folder else []
     clips = [decode_audio(file, RATE, 30) for file in files] or [spoken(text, RATE) for text in SAID]
     clips = [trimmed(clip) for clip in clips]
     with tempfile.TemporaryDirectory() as data_dir:
-        gap, stages, stop, resident, start = asyncio.run(measure_call(clips, Path(data_dir)))
-    plain = measure_plain(clips)
-    print(f"median gap      {gap * 1000:5.0f} ms, {gap / plain:.2f} of the plain pipeline's {plain * 1000:.0f} ms")
+        figures, stages, resident = asyncio.run(measure_call(clips, Path(data_dir)))
+    gap, plain = 1000 * figures["gap, median"], measure_plain(clips)
+    stages["transport"] = gap - sum(stages.values())
+    print(f"The median gap is {gap / sum(plain.values()):.2f} of the plain pipeline's {sum(plain.values()):.0f} ms.")
     for name, milliseconds in stages.items():
-        print(f"  {name:13} {milliseconds:5.0f} ms")
-    print(f"median stop     {stop * 1000:5.0f} ms")
-    print(f"resident memory {resident / 1e6:5.0f} MB")
-    print(f"start           {start:5.1f} s")
+        print(f"  {name:31} {milliseconds:5.0f} ms, against {plain.get(name, 0):.0f}")
+    for name, seconds in figures.items():
+        print(f"{name:33} {seconds * 1000:5.0f} ms")
+    print(f"{'resident memory':33} {resident / 1e6:5.0f} MB")
+    if arguments.chart:
+        arguments.chart.write_text(stacked_bars({"voice-agent": stages, "plain pipeline": plain}), encoding="utf-8")
 
 
 if __name__ == "__main__":

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 HAN = "\u3007\u3400-\u4dbf\u4e00-\u9fff\U00020000-\U0002ebef"
 _HAN = re.compile(f"[{HAN}]")
 _UNSPACED = re.compile(f"[{HAN}\u3000-\u30ff\uff00-\uffef]")
+_WIDE = re.compile("[^\x00-\u2e7f]")
 
 
 def has_han(text: str) -> bool:
@@ -22,5 +23,5 @@ def join_text(parts: Iterable[str]) -> str:
 
 def estimate_tokens(text: str) -> int:
     """An estimate that errs high for the tokenizers of current chat models."""
-    wide = sum(ord(character) > 0x2E7F for character in text)
+    wide = 0 if text.isascii() else len(_WIDE.findall(text))
     return round(1.5 * wide + (len(text) - wide) / 3.5) + 1

@@ -97,7 +97,8 @@ class ClauseCutter:
     def _is_pause(self, mark: re.Match[str]) -> bool | None:
         text = self._speech.text
         if mark.end() == len(text):
-            return None
+            # A comma after a word can be nothing else, and the next token is not worth the wait.
+            return True if mark.group() in ",，" and text[mark.start() - 1].isalpha() else None
         if text[mark.start() - 1].isdigit() and text[mark.end()].isdigit():
             return False  # 3.5, 1,000 and 10:30
         following = text[mark.end()]

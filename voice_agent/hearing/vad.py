@@ -11,7 +11,7 @@ from voice_agent.hearing import Samples
 FRAME = 512  # samples: the only size that Silero takes at 16 kHz
 _CONTEXT = 64
 # Silero misses most speech that has lost its lowest harmonics, as on a telephone or a Bluetooth headset. The
-# waveform's envelope still beats at the pitch, so it is added back: its mean over the short run less that over the long.
+# waveform's envelope still beats at the pitch, so it is added back: its short running mean less its long one.
 _SHORT, _LONG = 32, 256
 _PITCH_BAND = (np.pad(np.full(_SHORT, 1 / _SHORT), (0, _LONG - _SHORT)) - 1 / _LONG).astype(np.float32)
 _PAST = _CONTEXT + _LONG - 1

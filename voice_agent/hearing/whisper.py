@@ -35,7 +35,7 @@ _BORROWING_WIDTH = 512
 # The borrowed silence comes from a window this long. Speech that reaches its end gets the whole padding too.
 _LENDING_FRAMES = 2000
 # Haste mishears a little more, and almost only where some token was less likely than this.
-_SURE = 0.33
+_SURE = 0.4
 # Quiet speech is raised to this peak, by at most this factor.
 _PEAK, _MOST_GAIN = 0.4, 30
 # Above the quickest speech in either language; a result that reaches the cap is a loop.

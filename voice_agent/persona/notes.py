@@ -31,7 +31,9 @@ def user_text(text: str) -> str:
 
 
 def without_template_tokens(text: str) -> str:
-    visible = "".join(each for each in text if each in _JOINERS or unicodedata.category(each) != "Cf")
+    visible = text
+    if not text.isprintable():  # which is quick, and is false for every invisible character
+        visible = "".join(each for each in text if each in _JOINERS or unicodedata.category(each) != "Cf")
     return _TEMPLATE_WORD.sub(r"(\1)", _TEMPLATE_TOKEN.sub(lambda mark: "‹" if mark[0] == "<" else "›", visible))
 
 
