@@ -1,12 +1,89 @@
 import asyncio
+import gc
+import os
+import shutil
+import sys
 
 import pytest
 from hypothesis import HealthCheck, settings
+from hypothesis.internal.conjecture import providers
+from xdist.scheduler import LoadFileScheduling
+
+# As in `voice-agent` itself. It must be set before NumPy is imported.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+# Otherwise each of the many processes that the tests start compiles the whole program again.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+sys.dont_write_bytecode = False
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=[HealthCheck.too_slow]
 )
 settings.load_profile("seeded")
+# Hypothesis would draw on the literals of every module imported so far, so its examples would vary with test order.
+providers.is_local_module_file = lambda _: False
+
+# These mostly wait for sound or for other processes. They start first, and the rest fills the cores meanwhile.
+SLOW_FOLDERS = ("browser", "desktop", "transport", "cli")
+
+
+class Scheduling(LoadFileScheduling):
+    """A file stays on one worker. So do all the browser's tests, which share a server."""
+
+    def _split_scope(self, nodeid):
+        return "browser" if nodeid.startswith("tests/browser/") else super()._split_scope(nodeid)
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_xdist_make_scheduler(config, log):
+    return Scheduling(config, log) if config.getvalue("dist") == "loadfile" else None
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_collection():
+    """What is imported stays for good, and searching it for garbage would take seconds."""
+    gc.disable()
+    try:
+        return (yield)
+    finally:
+        gc.freeze()
+        gc.enable()
+
+
+def pytest_collection_modifyitems(items):
+    rank = {folder: place for place, folder in enumerate(SLOW_FOLDERS)}
+    items.sort(key=lambda item: rank.get(item.path.parent.name, len(rank)))
+
+
+@pytest.fixture(scope="session")
+def empty_database(tmp_path_factory):
+    from voice_agent.storage.database import Database
+
+    database = Database(tmp_path_factory.mktemp("database") / "voice-agent.db")
+    database.snapshot(lambda _: None)
+    database._engine.dispose()
+    return database.path
+
+
+@pytest.fixture(autouse=True)
+def _migrated_once(request, empty_database):
+    """Migrating takes longer than most tests, so a new database is a copy of one that has been migrated.
+
+    A file that exists, another process and the tests of storage itself all go the real way.
+    """
+    from voice_agent.storage.database import Database, open_engine
+
+    upgraded_engine = Database._upgraded_engine
+
+    def copied_engine(self):
+        if self.path.exists() or not self.path.parent.is_dir():
+            return upgraded_engine(self)
+        shutil.copy(empty_database, self.path)
+        return open_engine(self.path)
+
+    with pytest.MonkeyPatch.context() as patch:
+        if request.path.parent.name != "storage":
+            patch.setattr(Database, "_upgraded_engine", copied_engine)
+        yield
 
 
 @pytest.fixture
