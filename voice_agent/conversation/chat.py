@@ -4,6 +4,8 @@ from collections.abc import AsyncGenerator
 from contextlib import aclosing
 
 from voice_agent.conversation.pipeline import Exchange
+from voice_agent.errors import VoiceAgentError
+from voice_agent.observing.trace import Outcome
 
 
 async def write_reply(exchange: Exchange) -> AsyncGenerator[str, None]:
@@ -12,11 +14,19 @@ async def write_reply(exchange: Exchange) -> AsyncGenerator[str, None]:
     Whatever was given out is stored, even if the model fails or the reader leaves.
     """
     text = ""
+    outcome: Outcome = "interrupted"
     try:
         async with aclosing(exchange.words()) as words:
             async for chunk in words:
                 text += chunk
                 yield chunk
+        outcome = "heard"
+    except Exception as error:
+        exchange.trace.failed(error.code if isinstance(error, VoiceAgentError) else "error")
+        raise
     finally:
         exchange.record(text, len(text))
-        await exchange.stored()
+        try:
+            await exchange.stored()
+        finally:
+            exchange.finish(outcome)

@@ -15,6 +15,7 @@ from voice_agent.guard import Guard
 from voice_agent.life import Life
 from voice_agent.llm import LanguageModel
 from voice_agent.memory.learning import LearningMemory
+from voice_agent.observing import Observer
 from voice_agent.skills.toolbox import Toolbox
 from voice_agent.storage.messages import Message, MessageLog, Role
 
@@ -33,6 +34,7 @@ class Conversation:
         guard: Guard,
         memory: LearningMemory,
         toolbox: Toolbox,
+        observer: Observer = None,  # type: ignore[assignment]
     ) -> None:
         self.user = user
         self.log = log
@@ -40,6 +42,7 @@ class Conversation:
         self.life = life
         self.guard = guard
         self.memory = memory
+        self.observer = observer
         self.remembering = Remembering(memory, user, self._tell_of_memory)
         self.forgetting = Forgetting(memory, log, user)
         self.skills = SkillDesk(toolbox)

@@ -12,15 +12,19 @@ from voice_agent.guard import GuardContext
 from voice_agent.life.tags import EmotionTags
 from voice_agent.llm import LlmError, ToolCall
 from voice_agent.memory import Recollection
+from voice_agent.observing import Trace
 from voice_agent.skills.claims import ClaimFilter
 
 
 class Phrasing:
-    def __init__(self, conversation: Conversation, profile: Profile, on_chunk: Callable[[], None]) -> None:
+    def __init__(
+        self, conversation: Conversation, profile: Profile, trace: Trace, on_chunk: Callable[[], None]
+    ) -> None:
         """`on_chunk` is called whenever `emotion` may have changed."""
         self.recalled: Sequence[str] = ()  # the memories that the model was shown
         self._conversation = conversation
         self._profile = profile
+        self._trace = trace
         self._on_chunk = on_chunk
         self._tags = EmotionTags()
 
@@ -68,7 +72,9 @@ class Phrasing:
         """One that only repeats its memories is asked once more, without them."""
         for each in [material, replace(material, recalled=Recollection())][: 1 + bool(material.recalled.lines)]:
             self.recalled, echoes = each.recalled.matched, NoteFilter()
-            async with aclosing(self._conversation.prompter.answer(self._profile, text, notes, each, calls)) as answer:
+            receipt = self._trace.asking(each.history, each.recalled.ids, each.recalled.matched)
+            answer = self._conversation.prompter.answer(self._profile, text, notes, each, calls, receipt)
+            async with aclosing(answer):
                 async for chunk in answer:
                     yield echoes.feed(chunk)
                     if echoes.lost:

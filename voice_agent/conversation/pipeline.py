@@ -18,6 +18,7 @@ from voice_agent.conversation.window import MOST_MESSAGES
 from voice_agent.errors import VoiceAgentError
 from voice_agent.life import Moment, Status, describe_action, pace_of
 from voice_agent.llm import ToolCall
+from voice_agent.observing.trace import Outcome, Source, Trace
 from voice_agent.storage.messages import Message
 
 MAX_MESSAGE_CHARACTERS = 4000
@@ -56,7 +57,11 @@ class Exchange:
         self._new_words = reworded or not repeat
         self._forgetting: Step | None = None
         self._text = question.text if question else ""
-        self._phrasing = Phrasing(conversation, self._profile, self._take_effect)
+        source: Source = "typed" if question else "unasked"
+        parties = (conversation.user, self._profile.persona.id)
+        self.trace = Trace(*parties, self._profile.now(), source, conversation.memory.erasures)
+        self._finished = False
+        self._phrasing = Phrasing(conversation, self._profile, self.trace, self._take_effect)
         self._expressed: str | None = None
         self._writes: list[asyncio.Future[Any]] = []
         self._skills: SkillTurn | None = None
@@ -90,6 +95,7 @@ class Exchange:
                     gap = " " if last.isascii() and last.strip() else ""
                     async with aclosing(part):
                         async for chunk in part:
+                            self.trace.reached("first_word")
                             yield gap + chunk
                             gap, last = "", chunk[-1:]
 
@@ -135,7 +141,8 @@ class Exchange:
         return material
 
     async def _look_up(self) -> Material:
-        return await self.conversation.prompter.look_up(self._profile, self._text, self._without)
+        with self.trace.timing("look_up"):
+            return await self.conversation.prompter.look_up(self._profile, self._text, self._without)
 
     def commit(self, skills: bool = True) -> None:
         """Store the user's message and let it have its effects. Old answers to it stay until there is a new one.
@@ -153,6 +160,19 @@ class Exchange:
         if self._skills and skills:
             self._skills.commit()
         self._take_effect()
+        if not skills:
+            self.finish("unanswered")
+
+    def finish(self, outcome: Outcome) -> None:
+        """Report the turn, once. A draft is never reported."""
+        if not self._committed or self._finished or not self.conversation.observer:
+            return
+        self._finished, trace, question, answer = True, self.trace, self.question, self.answer
+        trace.shown.update([question.id] if question else ())
+        ids = {"message_id": question.id if question else None, "answer_id": answer.id if answer else None}
+        record = trace.record("failed" if trace.failures else outcome, self.skill, ids)
+        words = {"message": question.text if question else None, "answer": answer.heard_text if answer else None}
+        self.conversation.observer.report(trace, record, words, self.conversation.memory.erasures)
 
     def record(self, text: str, heard: int) -> None:
         """Store the answer so far, and how much of it reached the user. One that nobody heard is not kept."""
@@ -171,7 +191,12 @@ class Exchange:
 
     async def stored(self) -> None:
         """Wait until all that was committed or recorded is on disk."""
-        await asyncio.shield(asyncio.gather(*self._writes))
+        try:
+            await asyncio.shield(asyncio.gather(*self._writes))
+        except VoiceAgentError as error:
+            self.trace.failed(error.code)
+            self.finish("failed")
+            raise
 
     def _save(self, message: Message, supersede: bool) -> None:
         remove = self._supersedes if supersede and not self._superseded else ()

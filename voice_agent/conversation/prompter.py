@@ -11,6 +11,7 @@ from voice_agent.conversation.remembering import Remembering
 from voice_agent.conversation.window import MOST_MESSAGES, Window
 from voice_agent.language import estimate_tokens
 from voice_agent.llm import ChatMessage, ContextOverflow, LanguageModel, Tool, ToolCall
+from voice_agent.llm.receipt import Receipt
 from voice_agent.memory import Recollection
 from voice_agent.persona.model import Persona
 from voice_agent.persona.prompt import lore, system_prompt, user_text, with_context
@@ -109,7 +110,13 @@ class Prompter:
         return Material(stored, entries, await self._remembering.recall(profile, text, {*seen, *without}, left))
 
     async def answer(
-        self, profile: Profile, text: str, notes: Sequence[str], material: Material, calls: list[ToolCall] | None = None
+        self,
+        profile: Profile,
+        text: str,
+        notes: Sequence[str],
+        material: Material,
+        calls: list[ToolCall] | None,
+        receipt: Receipt,
     ) -> AsyncGenerator[str, None]:
         """The model's words, as they come. It may call tools only if there is a list for its `calls`."""
         overflowed_before, refusal, refused = self._overflowed, None, (0, 0)
@@ -123,7 +130,8 @@ class Prompter:
                 raise refusal
             answering = False
             try:
-                async with aclosing(self._llm.stream(prompt, max_tokens=REPLY_TOKENS, calls=calls)) as stream:
+                stream = self._llm.stream(prompt, max_tokens=REPLY_TOKENS, calls=calls, receipt=receipt)
+                async with aclosing(stream):
                     async for chunk in stream:
                         answering = True
                         yield chunk

@@ -11,6 +11,7 @@ from voice_agent.llm.config import Deadlines
 from voice_agent.llm.connection import Connection, Rejected
 from voice_agent.llm.dialect import Dialect
 from voice_agent.llm.errors import ContextOverflow, LlmError
+from voice_agent.llm.receipt import Receipt
 from voice_agent.llm.thinking import ThinkFilter
 from voice_agent.llm.tools import CallPiece, Tool, ToolCall, assemble
 
@@ -51,6 +52,7 @@ class Chat:
         max_tokens: int,
         tools: Sequence[Tool] = (),
         calls: list[ToolCall] | None = None,
+        receipt: Receipt | None = None,
     ) -> AsyncGenerator[str, None]:
         roots, dialect, retried, spoke = self._roots, self._dialect, False, False
         while True:
@@ -59,7 +61,7 @@ class Chat:
                 body["tools"] = [tool.as_json() for tool in tools]
                 body |= {"tool_choice": "none"} if calls is None else {}
             try:
-                async with aclosing(self._attempt(roots[0], dialect, body)) as outputs:
+                async with aclosing(self._attempt(roots[0], dialect, body, receipt or Receipt())) as outputs:
                     async for output in outputs:
                         if isinstance(output, ToolCall) and calls is None:
                             continue
@@ -101,9 +103,12 @@ class Chat:
             retried = True
             await asyncio.sleep(RETRY_SECONDS)
 
-    async def _attempt(self, root: str, dialect: Dialect, body: dict[str, Any]) -> AsyncGenerator[str | ToolCall, None]:
+    async def _attempt(
+        self, root: str, dialect: Dialect, body: dict[str, Any], receipt: Receipt
+    ) -> AsyncGenerator[str | ToolCall, None]:
         address = self._connection.address
         body = {"model": self.model, "stream": True, **body}
+        receipt.sent(body)
         events = self._connection.events(address.url(root, "/chat/completions"), body, self._deadlines)
         thoughts = ThinkFilter(self._dialect.preopened)
         pieces: list[CallPiece] = []
@@ -111,6 +116,7 @@ class Chat:
         async with aclosing(events):
             async for event in events:
                 self.measured(event.prompt_speed)
+                receipt.received(event)
                 finish = finish or event.finish
                 pieces += event.calls if "tools" in body else ()
                 wrote |= bool(event.text or event.reasoning)

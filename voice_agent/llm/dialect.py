@@ -17,6 +17,7 @@ NO_THINKING: dict[Vendor, dict[str, Any]] = {
     "ollama": {"reasoning_effort": "none"},
 }
 NO_THINKING_ELSEWHERE = {"reasoning_effort": "none", "chat_template_kwargs": {"enable_thinking": False}}
+COUNTING = {"stream_options": {"include_usage": True}}
 # Ollama takes an absent temperature as 1.0, at which small models ramble.
 TEMPERATURE = 0.7
 # Added to the limit for a model that thinks regardless, since thoughts spend it.
@@ -42,7 +43,7 @@ class Dialect:
         vendor = HOSTS.get(host) or OWNERS.get(owner, "other")
         return cls(
             vendor,
-            {**NO_THINKING.get(vendor, NO_THINKING_ELSEWHERE), "temperature": TEMPERATURE},
+            {**NO_THINKING.get(vendor, NO_THINKING_ELSEWHERE), "temperature": TEMPERATURE, **COUNTING},
             "max_completion_tokens" if vendor == "openai" else "max_tokens",
             preopened=bool(PREOPENING.search(model)),
         )

@@ -11,10 +11,11 @@ from voice_agent.llm.address import parse_address
 from voice_agent.llm.chat import Chat
 from voice_agent.llm.config import LOCAL, Deadlines, LlmConfig
 from voice_agent.llm.connection import Connection, Rejected
-from voice_agent.llm.dialect import TEMPERATURE, Dialect
+from voice_agent.llm.dialect import COUNTING, TEMPERATURE, Dialect
 from voice_agent.llm.errors import LlmError
 from voice_agent.llm.llama_process import LlamaProcess
 from voice_agent.llm.messages import ChatMessage, alternate, tools_of
+from voice_agent.llm.receipt import Receipt
 from voice_agent.llm.tools import ToolCall
 from voice_agent.model_store import ChatModel, ModelStore
 
@@ -77,7 +78,11 @@ class EmbeddedEngine:
             await _stop(self._running)
 
     async def stream(
-        self, messages: Sequence[ChatMessage], max_tokens: int, calls: list[ToolCall] | None = None
+        self,
+        messages: Sequence[ChatMessage],
+        max_tokens: int,
+        calls: list[ToolCall] | None = None,
+        receipt: Receipt | None = None,
     ) -> AsyncGenerator[str, None]:
         self._stop_warming()  # what it has read stays in the cache
         spoke = False
@@ -85,7 +90,7 @@ class EmbeddedEngine:
             running = await self._ready()
             try:
                 async with aclosing(
-                    running.chat.stream(alternate(messages), max_tokens, tools_of(messages), calls)
+                    running.chat.stream(alternate(messages), max_tokens, tools_of(messages), calls, receipt)
                 ) as texts:
                     async for text in texts:
                         spoke = True
@@ -166,7 +171,7 @@ class EmbeddedEngine:
         try:
             address = parse_address(await process.listening())
             connection = await asyncio.to_thread(Connection, address, process.key)
-            dialect = Dialect(options={**NO_THINKING, **PROGRESS, "temperature": TEMPERATURE})
+            dialect = Dialect(options={**NO_THINKING, **PROGRESS, **COUNTING, "temperature": TEMPERATURE})
             running = Running(
                 process, connection, Chat(connection, ("/v1",), self._model.name, dialect, self._deadlines)
             )

@@ -13,6 +13,14 @@ TIMED_TOKENS = 16
 
 
 @dataclass(frozen=True)
+class Usage:
+    """In tokens. The prompt's include those that the server had cached."""
+
+    prompt: int
+    reply: int
+
+
+@dataclass(frozen=True)
 class Event:
     text: str = ""
     calls: tuple[CallPiece, ...] = ()
@@ -20,6 +28,7 @@ class Event:
     reading: bool = False  # llama.cpp has got further through the prompt
     finish: str | None = None
     prompt_speed: float | None = None  # tokens a second
+    usage: Usage | None = None
     complaint: Complaint | None = None
 
 
@@ -70,6 +79,7 @@ def read_event(payload: object) -> Event:
         reading="prompt_progress" in body,
         finish=str(finish) if finish else None,
         prompt_speed=_prompt_speed(_mapping(body.get("timings"))),
+        usage=_usage(body),
     )
 
 
@@ -87,6 +97,14 @@ def _prompt_speed(timings: dict[str, Any]) -> float | None:
     match timings:
         case {"prompt_n": int(tokens), "prompt_ms": int(ms) | float(ms)} if tokens >= TIMED_TOKENS and ms > 0:
             return 1000 * tokens / ms
+    return None
+
+
+def _usage(body: dict[str, Any]) -> Usage | None:
+    """Some servers fill it with zeros when they have not counted."""
+    match body.get("usage"):
+        case {"prompt_tokens": int(prompt), "completion_tokens": int(reply)} if prompt > 0 and reply >= 0:
+            return Usage(prompt, reply)
     return None
 
 

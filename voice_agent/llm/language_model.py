@@ -12,6 +12,7 @@ from voice_agent.llm import errors
 from voice_agent.llm.config import Deadlines, LlmConfig
 from voice_agent.llm.errors import LlmError
 from voice_agent.llm.messages import ChatMessage
+from voice_agent.llm.receipt import Receipt
 from voice_agent.llm.tools import ToolCall
 from voice_agent.model_store import ModelError, ModelStore
 
@@ -77,7 +78,12 @@ class LanguageModel:
         await asyncio.gather(*self._switches, *self._retiring, return_exceptions=True)
 
     async def stream(
-        self, messages: Sequence[ChatMessage], *, max_tokens: int, calls: list[ToolCall] | None = None
+        self,
+        messages: Sequence[ChatMessage],
+        *,
+        max_tokens: int,
+        calls: list[ToolCall] | None = None,
+        receipt: Receipt | None = None,
     ) -> AsyncGenerator[str, None]:
         """The reply's visible text, in non-empty pieces. Closing the generator closes the connection.
 
@@ -89,7 +95,7 @@ class LanguageModel:
             raise LlmError(str(error), "llm_model") from error
         if self._engine is None:
             raise errors.stopped()
-        async with aclosing(self._engine.stream(messages, max_tokens, calls)) as texts:
+        async with aclosing(self._engine.stream(messages, max_tokens, calls, receipt)) as texts:
             async for text in texts:
                 yield text
 

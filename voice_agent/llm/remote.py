@@ -14,6 +14,7 @@ from voice_agent.llm.connection import Connection, Rejected
 from voice_agent.llm.dialect import Dialect
 from voice_agent.llm.errors import LlmError
 from voice_agent.llm.messages import ChatMessage, alternate, tools_of
+from voice_agent.llm.receipt import Receipt
 from voice_agent.llm.tools import ToolCall
 
 LIST_SECONDS = 8
@@ -55,11 +56,17 @@ class RemoteEngine:
             await self._connection.close()
 
     async def stream(
-        self, messages: Sequence[ChatMessage], max_tokens: int, calls: list[ToolCall] | None = None
+        self,
+        messages: Sequence[ChatMessage],
+        max_tokens: int,
+        calls: list[ToolCall] | None = None,
+        receipt: Receipt | None = None,
     ) -> AsyncGenerator[str, None]:
         chat = self.chat or await self.discover()
         try:
-            async with aclosing(chat.stream(alternate(messages), max_tokens, tools_of(messages), calls)) as texts:
+            async with aclosing(
+                chat.stream(alternate(messages), max_tokens, tools_of(messages), calls, receipt)
+            ) as texts:
                 async for text in texts:
                     yield text
         except LlmError as error:
