@@ -39,6 +39,7 @@ class Speaker:
         self._choose = choose
         self._notify = notify
         self._strict = strict
+        self.voice: str | None = None  # the one that made the latest samples
         self._told: dict[str, set[str]] = {}
         # Good clauses since each voice last failed.
         self._streaks: dict[str, int] = {}
@@ -76,6 +77,7 @@ class Speaker:
                     async for samples in stream:
                         self._report(failures)
                         heard += len(samples)
+                        self.voice = voice
                         yield samples
             except VoiceError as error:
                 if self._strict:

@@ -40,6 +40,7 @@ from voice_agent.memory import MemoryConfig
 from voice_agent.memory.embedders import DEFAULT_MODEL
 from voice_agent.memory.learning import ChainConfig, Learner, LearningMemory, ModelChain
 from voice_agent.model_store import ModelError, ModelStore, Progress
+from voice_agent.observing import Observer
 from voice_agent.persona.library import PersonaLibrary, default_persona, system_locale
 from voice_agent.reminders.book import Reminders
 from voice_agent.reminders.caution import caution
@@ -97,6 +98,8 @@ class App:
         self.recognizer = Recognizer()
         self.llm = LanguageModel(llm_config(settings), self.store)
         self.memory = LearningMemory(self.database, self.store, memory_config(settings), self.now)
+        self.observer = Observer(lambda: self.settings)
+        self.memory.on_erased = self.observer.forget
         chain = ModelChain(self.llm, self.store, lambda: ChainConfig.of(self.settings))
         self.learner = Learner(self.memory, chain, settings.data_dir / "learning.lock", self.now, self._restore_cache)
         self.reminders = Reminders(self.database, self.now)
@@ -185,10 +188,14 @@ class App:
         await self.town.close()
         await self.learner.close()
         await asyncio.gather(self.llm.close(), self.voices.close(), self.recognizer.close(), self.memory.close())
-        await self.database.close()
+        await asyncio.gather(self.database.close(), self.observer.log.close())
 
-    async def load_recognizer(self, settings: Settings) -> None:
-        await self.recognizer.load(await asyncio.to_thread(self.store.whisper, settings.asr_model))
+    async def load_recognizer(self, settings: Settings, check: bool = False) -> None:
+        """A server that is away does not stop the start. With `check`, it has to answer."""
+        if settings.asr_url:
+            await self.recognizer.connect(settings.asr_url, settings.asr_model, settings.asr_api_key, check)
+        else:
+            await self.recognizer.load(await asyncio.to_thread(self.store.whisper, settings.asr_model))
 
     async def change_settings(self, changes: Mapping[str, Any]) -> None:
         """Apply and save them. If an engine will not start with them, nothing changes."""
@@ -205,8 +212,8 @@ class App:
                 if llm_config(new) != llm_config(old):
                     await self.llm.reconfigure(llm_config(new))
                     undo.push_async_callback(self.llm.reconfigure, llm_config(old))
-                if new.asr_model != old.asr_model:
-                    await self.load_recognizer(new)
+                if (new.asr_model, new.asr_url, new.asr_api_key) != (old.asr_model, old.asr_url, old.asr_api_key):
+                    await self.load_recognizer(new, check=True)
                     undo.push_async_callback(self.load_recognizer, old)
                 if memory_config(new) != memory_config(old):
                     await self.memory.reconfigure(memory_config(new))
@@ -235,7 +242,9 @@ class App:
         key = user or LOCAL_USER, self.personas.get(persona_name or self.persona_name).id
         if key not in self._conversations:
             log, profile = MessageLog(self.database, *key), self._profile_reader(*key)
-            conversation = Conversation(key[0], log, profile, self.llm, self.life, self.guard, self.memory, self.skills)
+            conversation = Conversation(
+                key[0], log, profile, self.llm, self.life, self.guard, self.memory, self.skills, self.observer
+            )
             conversation.prompter.informants.append(stock_notes(self.database, self.now))
             conversation.prompter.informants.append(caution)
             conversation.prompter.informants.append(self.teller.inform)

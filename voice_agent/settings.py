@@ -92,7 +92,7 @@ Listed = BeforeValidator(_as_list)
 Switch = Annotated[Literal["on", "off"], BeforeValidator(_word)]
 
 # Each key, and the setting that names the one server it may be sent to.
-URL_OF_KEY = {f"{server}_api_key": f"{server}_url" for server in ("llm", "embeddings", "summary", "backup")}
+URL_OF_KEY = {f"{server}_api_key": f"{server}_url" for server in ("llm", "embeddings", "summary", "backup", "asr")}
 
 
 def _search_engine(text: str) -> str | None:
@@ -149,6 +149,8 @@ class Settings(BaseModel):
     listening: Literal["open", "push-to-talk", "wake"] = "open"
     patience: float = Field(default=1.0, ge=0.5, le=4)
     asr_model: Text = "whisper-base"
+    asr_url: Url | None = None
+    asr_api_key: Secret | None = Field(default=None, repr=False)
     asr_names: Annotated[tuple[Name, ...], Field(max_length=50), Listed] = ()
     llm_url: Url | None = None
     llm_model: Text | None = None
@@ -177,6 +179,8 @@ class Settings(BaseModel):
     town_model: Annotated[Literal["local", "any", "off"], BeforeValidator(_word)] = "local"
     town_calls_per_hour: int = Field(default=12, ge=0, le=600)
     town_sharing: Switch = "off"
+    turn_log: Annotated[Literal["file", "stderr", "off"], BeforeValidator(_word)] = "file"
+    turn_log_text: Switch = "off"
     token: Secret | None = Field(default=None, repr=False)
     tls_cert: Folder | None = None
     tls_key: Folder | None = None

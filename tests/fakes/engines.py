@@ -29,6 +29,7 @@ class LoudnessDetector:
 class FakeRecognizer:
     """Gives the queued transcripts in turn, and raises one that is an exception."""
 
+    captions = True
     has_time = False  # so that no caption takes a transcript
 
     def __init__(self):
@@ -49,6 +50,7 @@ class FakeSpeaker:
 
     def __init__(self):
         self.pacing = Pacing(first_seconds=math.inf, min_seconds=0, max_seconds=30, speculate=True)
+        self.voice = "fake"
         self.clauses = []
         self.failing = False
         self.working = asyncio.Event()

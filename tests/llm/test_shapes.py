@@ -106,4 +106,4 @@ def test_secrets_are_not_shown():
 
 def test_openai_is_known_by_its_host():
     fields = Dialect.guess("api.openai.com", "system", "gpt").fields(9)
-    assert fields.keys() == {"max_completion_tokens", "reasoning_effort", "temperature"}
+    assert fields.keys() == {"max_completion_tokens", "reasoning_effort", "temperature", "stream_options"}

@@ -108,6 +108,7 @@ def prepared(case, url, grounded):
 
 async def test_no_request_gets_a_500(tmp_path, llm, strays):
     fixed = {"llm_url": llm.url, "embeddings": "off", "web_search": "off", "asr_model": "whisper-base"}
+    fixed["asr_url"] = llm.url
     async with open_app(tmp_path, models_dir=tmp_path / "models", **fixed) as app:
         api = create_api(app, Switchboard(IceConfig(["127.0.0.1"])), OWNER)
         faults, statuses = [], []

@@ -16,7 +16,7 @@ MAX_RECORDING_S = 2 * 3600
 MAX_SAY_CHARACTERS = 20_000
 
 
-@with_flags("language", "asr_model", "asr_names")
+@with_flags("language", "asr_model", "asr_url", "asr_api_key", "asr_names")
 def transcribe(context: typer.Context, file: Path) -> None:
     """Print what is said in an audio file. The language is detected unless it is set."""
     from tts.decode import decode_audio

@@ -31,7 +31,7 @@ _CARE = ("/feed", "/rest", "/play", "/pet")
 
 @with_flags(
     *("persona", "language", "timezone", "user_name", "blocked_terms", "guard"),
-    *(name for name in FLAGS if name.startswith(("llm_", "embeddings", "summary_", "backup_"))),
+    *(name for name in FLAGS if name.startswith(("llm_", "turn_log", "embeddings", "summary_", "backup_"))),
 )
 def chat(context: typer.Context) -> None:
     """Talk in the terminal. It shares its history with the page, and can run while the server does."""

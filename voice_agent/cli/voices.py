@@ -17,7 +17,7 @@ cli = typer.Typer(help="Add, list and remove voices.", no_args_is_help=True, ric
 
 
 @cli.command()
-@with_flags("asr_model")
+@with_flags("asr_model", "asr_url", "asr_api_key")
 def add(
     context: typer.Context,
     name: str,

@@ -36,6 +36,7 @@ from voice_agent.errors import VoiceAgentError
 from voice_agent.hearing.recognizer import Recognizer
 from voice_agent.language import join_text
 from voice_agent.life import Moment
+from voice_agent.observing.trace import Source
 
 log = logging.getLogger(__name__)
 
@@ -162,7 +163,7 @@ class Call:
 
     async def note(self, text: str) -> None:
         """A typed message that is kept for the next turn, and not answered."""
-        await self._keep(text).stored()
+        await self._keep(text, "typed").stored()
 
     async def redo(self, text: str | None = None) -> None:
         """Answer the user's last message again, or a correction of it."""
@@ -217,6 +218,7 @@ class Call:
                     now, profile = time.monotonic(), self.conversation.profile()
                     self._marks = {"last_sound": now - action.silence / hearing.RATE, "transcribing": now}
                     self._machine.patience.factor = profile.patience
+                    self._machine.captions = self._transcriber.captions
                     self._transcriber.begin(action, profile, self._reply.just_played if self._reply else "")
                 case Abandon(span):
                     self._transcriber.abandon(span)
@@ -229,7 +231,7 @@ class Call:
                 case Keep(text):
                     self._cut_in = None
                     self._taken(text)
-                    self._spawn(self._keep(text).stored())
+                    self._spawn(self._keep(text, "spoken").stored())
                 case Order():
                     self._order(action)
         self._show_state()
@@ -242,6 +244,7 @@ class Call:
                 self._cut_in = None
                 if self._spoken:
                     self._taken(self._spoken)
+                    reply.exchange.trace.source = "spoken"
                 reply.commit()
             case Order.HOLD:
                 reply.playout.hold()
@@ -260,8 +263,9 @@ class Call:
         self.attention.committed(text)
         self.emit(UserWords(text, final=True))
 
-    def _keep(self, text: str) -> Exchange:
+    def _keep(self, text: str, source: Source) -> Exchange:
         exchange = pipeline.ask(self.conversation, text)
+        exchange.trace.source = source
         exchange.commit(skills=False)
         return exchange
 
@@ -331,9 +335,12 @@ class Call:
         heard = [self._marks["last_sound"], self._marks["transcribing"]] if self._spoken else [begun, begun]
         moments = np.maximum.accumulate([*heard, begun, marks["first_clause"], marks["first_sound"], time.monotonic()])
         stages = ("silence", "recognition", "llm", "speech", "wait")
-        self.emit(Latency(dict(zip(stages, map(float, np.diff(moments)), strict=True))))
+        seconds = dict(zip(stages, map(float, np.diff(moments)), strict=True))
+        reply.exchange.trace.sounded(seconds)
+        self.emit(Latency(seconds))
 
     def _report(self, error: VoiceAgentError | VoiceError) -> None:
+        self.conversation.observer.tally.failed(error.code)
         self.emit(Notice(error.code, str(error)))
 
     def _spawn(self, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:

@@ -68,6 +68,12 @@ class PersonaChanged:
 
 
 @dataclass(frozen=True)
+class GroupChanged:
+    guests: tuple[str, ...]  # persona ids
+    speaker: str  # the host or guest who has the floor, or had it last
+
+
+@dataclass(frozen=True)
 class ListeningChanged:
     mode: str
     awake: bool
@@ -97,6 +103,7 @@ Event = (
     | Notice
     | StatusChanged
     | PersonaChanged
+    | GroupChanged
     | ListeningChanged
     | MuteRequested
     | Replaced

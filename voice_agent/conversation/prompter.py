@@ -14,6 +14,7 @@ from voice_agent.llm import ChatMessage, ContextOverflow, LanguageModel, Tool, T
 from voice_agent.llm.receipt import Receipt
 from voice_agent.memory import Recollection
 from voice_agent.persona.model import Persona
+from voice_agent.persona.notes import background
 from voice_agent.persona.prompt import lore, system_prompt, user_text, with_context
 from voice_agent.storage.messages import Message, MessageLog
 
@@ -152,7 +153,9 @@ class Prompter:
     def _prompt(self, profile: Profile, text: str, notes: Sequence[str], material: Material) -> list[ChatMessage]:
         tail = with_context(text, profile.now(), [*material.lore, *material.recalled.lines, *notes])
         history = [
-            ChatMessage(each.role, user_text(each.heard_text) if each.role == "user" else each.heard_text)
+            ChatMessage("user", background(f"{each.speaker} said: {each.heard_text}"))
+            if each.overheard
+            else ChatMessage(each.role, user_text(each.heard_text) if each.role == "user" else each.heard_text)
             for each in self._working_context(profile, material.history, tail)
         ]
         return [ChatMessage("system", self.head(profile), self.tools()[0]), *history, ChatMessage("user", tail)]

@@ -48,6 +48,7 @@ class Reply:
         self._notices: dict[str, Notice] = {}
         exchange.on_waiting = lambda: on_ready(self)
         self.task = asyncio.create_task(self._run())
+        self.task.add_done_callback(lambda task: exchange.finish("interrupted" if task.cancelled() else "heard"))
 
     @property
     def just_played(self) -> str:
@@ -145,6 +146,7 @@ class Reply:
                         if segment.withdrawn:
                             break
                         segment.extend(samples)
+                        self.exchange.trace.spoke_in(self._speaker.voice)
                         self.marks.setdefault("first_sound", time.monotonic())
                         self._on_ready(self)
         except VoiceError as error:
@@ -161,6 +163,7 @@ class Reply:
         """Once for each cause, and not while this is a draft, which may yet be thrown away."""
         if notice.code not in self._notices:
             self._notices[notice.code] = notice
+            self.exchange.trace.failed(notice.code)
             if self.committed:
                 self._emit(notice)
 

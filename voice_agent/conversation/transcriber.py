@@ -9,6 +9,7 @@ from voice_agent.conversation import timing
 from voice_agent.conversation.attention import Attention
 from voice_agent.conversation.profile import Profile
 from voice_agent.conversation.turn_actions import Span, Transcribe
+from voice_agent.errors import VoiceAgentError
 from voice_agent.hearing import Samples, end_of_turn
 from voice_agent.hearing.ear import Ear
 from voice_agent.hearing.guards import bare
@@ -31,6 +32,11 @@ class Transcriber:
         self._spawn = spawn
         self._deliver = deliver
         self._tasks: dict[Span, asyncio.Task[None]] = {}
+        self._failed_at: int | None = None  # the start of the speech that last could not be transcribed
+
+    @property
+    def captions(self) -> bool:
+        return self._recognizer.captions
 
     def begin(self, order: Transcribe, profile: Profile, just_played: str) -> None:
         samples = self.ear.tape.between(order.span.start, order.span.end)
@@ -58,6 +64,11 @@ class Transcriber:
                 self._deliver(order.span, *self._weigh(heard, profile, suspect), True)
                 if order.span in self._tasks:
                     heard = await ask(hasty=False)
+        except VoiceAgentError:
+            # The same speech is asked about at each of its pauses, and one notice will do.
+            if order.span.start != self._failed_at:
+                self._failed_at = order.span.start
+                raise
         finally:
             # Whatever went wrong, the machine must hear back, unless it has abandoned the span.
             if self._tasks.get(order.span) is asyncio.current_task():

@@ -57,6 +57,7 @@ class TurnMachine:
         """`admit` gives the part of a turn's words that was meant for us. Nothing else is ever shown or answered."""
         self.patience = Patience()
         self.answer_expected = False  # the reply that is held was on the point of ending with a question
+        self.captions = True  # whether a transcription that speech has overtaken is worth finishing
         self._admit = admit
         self._last_word = 0  # when the last committed turn ended
         self.now = 0
@@ -204,7 +205,7 @@ class TurnMachine:
             turn.earlier[span.start] = text
             actions += [Abandon(span)] if span in turn.checking else []
             turn.checking.discard(span)
-        elif self.now - turn.shown >= timing.PREVIEW_EVERY // 2:
+        elif self.captions and self.now - turn.shown >= timing.PREVIEW_EVERY // 2:
             turn.preview, turn.shown = span, self.now  # it is under way, and will do for the caption
         else:
             actions.append(Abandon(span))

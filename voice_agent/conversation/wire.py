@@ -20,7 +20,7 @@ def message_json(message: Message) -> dict[str, Any]:
         "text": message.heard_text,
         "interrupted": message.interrupted,
         "time": message.time.isoformat(),
-    }
+    } | ({"overheard": True} if message.overheard else {})
 
 
 def event_json(event: events.Event) -> dict[str, Any] | None:
@@ -42,6 +42,8 @@ def event_json(event: events.Event) -> dict[str, Any] | None:
             return {"type": "status", "persona": persona_id, "status": status_json(status)}
         case events.PersonaChanged(persona_id):
             return {"type": "persona", "persona": persona_id}
+        case events.GroupChanged(guests, speaker):
+            return {"type": "group", "guests": list(guests), "speaker": speaker}
         case events.ListeningChanged(mode, awake, muted):
             return {"type": "listening", "mode": mode, "awake": awake, "muted": muted}
         case events.MuteRequested(muted):

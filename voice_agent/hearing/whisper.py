@@ -15,9 +15,8 @@ from typing import Any
 import numpy as np
 
 from voice_agent.errors import VoiceAgentError
-from voice_agent.hearing import RATE, Samples, guards
+from voice_agent.hearing import RATE, Samples, guards, wording
 from voice_agent.hearing.end_of_turn import finality
-from voice_agent.language import HAN
 from voice_agent.model_store.cores import usable_cores
 
 log = logging.getLogger(__name__)
@@ -42,12 +41,8 @@ _PEAK, _MOST_GAIN = 0.4, 30
 TOKENS_PER_SECOND = 12
 MAX_TOKENS = 220
 MAX_HINT_TOKENS = 150
-# Biases Whisper toward simplified script and punctuation.
-MANDARIN_HINT = "以下是普通话的句子。"
 _STOPS = (".", "?", "!", "。", '."', '?"', '!"')
 _WORDY = re.compile(r"[\w\ufffd]")  # a token may be a part of a character
-# Whisper mixes these with their full-width forms.
-_AFTER_HAN = re.compile(f"(?<=[{HAN}])([,?!;:]) ?")
 
 
 @dataclass(frozen=True)
@@ -137,17 +132,13 @@ class Whisper:
             return Transcript("", language)
         if language == "auto":
             language = self._detect(encoded)
-        hint = _hint(language, names) + (before if language == "zh" or not before else f" {before}")
+        hint = wording.hint(language, names, before)
         max_tokens = min(MAX_TOKENS, 12 + round(TOKENS_PER_SECOND * len(samples) / RATE))
         result = self._decode(encoded, language, hint, max_tokens)
         if result.looping and result.no_speech < 0.6 and not (abandoned and abandoned.is_set()):
             result = self._decode(self._encode(samples, WINDOW_FRAMES), language, hint, max_tokens)
-        text = guards.without_inventions(self._simplify(result.text))
-        text = guards.unlooped(text) if result.looping else text
-        parroted = language == "zh" and guards.bare(text) == guards.bare(MANDARIN_HINT)
-        if parroted or not guards.credible(text, result.log_probability, result.no_speech, result.looping, voice):
-            text = ""
-        text = _AFTER_HAN.sub(lambda mark: chr(ord(mark[1]) + 0xFEE0), text)
+        text = self._simplify(result.text)
+        text = wording.believed(text, result.log_probability, result.no_speech, result.looping, voice)
         provisional = borrowed is not None and result.weakest < _SURE and bool(text or voice > guards.CLEARLY_A_VOICE)
         return Transcript(text, language, finality(result.closure, samples), provisional)
 
@@ -212,10 +203,3 @@ def _probabilities(logits: Any) -> Samples:
     values = np.array(logits).reshape(-1)
     weights: Samples = np.exp(np.maximum(values - values.max(), -30))
     return weights / weights.sum()
-
-
-def _hint(language: str, names: Sequence[str]) -> str:
-    """Text that Whisper takes to have come just before, and whose spellings it follows."""
-    if language == "zh":
-        return ("、".join(names) + "。" if names else "") + MANDARIN_HINT
-    return f" {', '.join(names)}." if names else ""

@@ -15,6 +15,7 @@ from voice_agent.memory.results import Names, Recollection
 from voice_agent.memory.shelf import Mask, Shelf
 from voice_agent.storage import items, shelving
 from voice_agent.storage.items import Item
+from voice_agent.storage.messages import OVERHEARD
 from voice_agent.storage.terms import terms
 
 MOST_MESSAGES, MOST_SUMMARIES, MOST_OTHER_NOTES, MOST_STANDING = 13, 5, 8, 60
@@ -58,6 +59,7 @@ class _Page:
             return ""
         day = item.time.astimezone(self.zone or item.time.tzinfo).date()
         name = {"user": self.names.user, "assistant": self.names.persona}.get(item.role or "") or item.speaker
+        name = item.speaker if item.id.startswith(OVERHEARD) else name
         return f"{day} {_WEEKDAYS[day.weekday()]}{f', {name}' if name else ''}: "
 
 

@@ -20,8 +20,12 @@ _JOINERS = "\u200c\u200d"  # emoji and some scripts need them
 
 def with_context(text: str, now: datetime, notes: Sequence[str] = ()) -> str:
     lines = [f"[{_WEEKDAYS[now.weekday()]} {now:%Y-%m-%d %H:%M}]"]
-    lines += [f'[Background: "{note}"]' for note in map(_as_data, notes) if note]
+    lines += filter(None, map(background, notes))
     return "\n".join([*lines, user_text(text)])
+
+
+def background(note: str) -> str:
+    return f'[Background: "{data}"]' if (data := _as_data(note)) else ""
 
 
 def user_text(text: str) -> str:

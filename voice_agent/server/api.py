@@ -20,8 +20,10 @@ from voice_agent.server import (
     chat,
     economy,
     household,
+    inspector,
     life,
     memory,
+    metrics,
     microphone,
     personas,
     reminders,
@@ -61,6 +63,7 @@ def create_api(app: App, switchboard: Switchboard, token: str | None = None, tls
     )
     api.state.app, api.state.switchboard = app, switchboard
     api.state.locked = token is not None
+    app.observer.token = token
     api.add_middleware(Access, home=app, token=token, tls=tls)
     for routes in (
         microphone,
@@ -70,6 +73,7 @@ def create_api(app: App, switchboard: Switchboard, token: str | None = None, tls
         chat,
         economy,
         household,
+        inspector,
         life,
         memory,
         personas,
@@ -78,6 +82,7 @@ def create_api(app: App, switchboard: Switchboard, token: str | None = None, tls
     ):
         api.include_router(routes.router, prefix="/api")
 
+    api.include_router(metrics.router)
     api.include_router(skills_router, prefix="/api")
     api.include_router(town_router, prefix="/api")
 

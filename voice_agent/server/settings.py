@@ -24,6 +24,7 @@ _SHOWN = {
     "backup_model",
     "backup_url",
     "asr_model",
+    "asr_url",
     "asr_names",
     "listening",
     "patience",

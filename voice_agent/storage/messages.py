@@ -13,6 +13,8 @@ from voice_agent.storage.database import Database
 from voice_agent.storage.tables import messages
 
 Role = Literal["user", "assistant"]
+# Before the id of a line that another persona said in a group call. It is stored and exported, so it stays as it is.
+OVERHEARD = "overheard-"
 
 
 @dataclass(frozen=True)
@@ -28,6 +30,10 @@ class Message:
     @property
     def heard_text(self) -> str:
         return self.text[: self.heard].strip()
+
+    @property
+    def overheard(self) -> bool:
+        return self.id.startswith(OVERHEARD)
 
     @property
     def interrupted(self) -> bool:

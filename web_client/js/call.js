@@ -177,7 +177,7 @@ export class Call extends EventTarget {
   }
 
   /**
-   * @param {"listening" | "wake" | "push-to-talk" | "hold" | "interrupt" | "correct" | "regenerate"} t
+   * @param {"listening" | "wake" | "push-to-talk" | "hold" | "interrupt" | "correct" | "regenerate" | "invite" | "dismiss"} t
    * @param {object} [d]
    */
   command(t, d = {}) {

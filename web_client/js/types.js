@@ -2,7 +2,7 @@
 
 /**
  * @typedef {"idle" | "listening" | "thinking" | "speaking"} TurnState
- * @typedef {{id: string, role: "user" | "assistant", text: string, interrupted: boolean, time: string}} Message
+ * @typedef {{id: string, role: "user" | "assistant", text: string, interrupted: boolean, time: string, speaker?: string, overheard?: boolean}} Message
  * @typedef {{messages: Message[], more: boolean}} HistoryPage
  * @typedef {{code: string, text: string}} Notice
  * @typedef {{name: string, stage: "download" | "convert", done: number, total: number | null}} Progress
@@ -98,6 +98,7 @@
  *   | {type: "notice"} & Notice
  *   | {type: "status", persona: string, status: Status}
  *   | {type: "persona", persona: string}
+ *   | {type: "group", guests: string[], speaker: string}
  *   | {type: "delta", text: string}
  *   | {type: "done", reply: string, skill?: string}
  *   | {type: "error", code: string, detail: string}

@@ -32,6 +32,7 @@ class LearningMemory(Memory):
         super().__init__(database, store, config, now)
         self.lull = Lull(self.live_turn)
         self.erasures = 0  # how often this process has removed words that a model may have read
+        self.on_erased: Callable[[], None] = lambda: None
         self.world = WorldFile(database.path.with_name("world.toml"))
         self._given: dict[tuple[str, str, GivenKind], object] = {}
 
@@ -97,6 +98,7 @@ class LearningMemory(Memory):
 
     def _erased(self) -> None:
         self.erasures += 1
+        self.on_erased()
         self.lull.stir()
 
     async def _diaries(self, user: str, persona: str) -> list[Item]:

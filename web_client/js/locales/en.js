@@ -1,6 +1,7 @@
 import companion from "./en/companion.js";
 import face from "./en/face.js";
 import household from "./en/household.js";
+import inspector from "./en/inspector.js";
 import life from "./en/life.js";
 import listening from "./en/listening.js";
 import memory from "./en/memory.js";
@@ -14,6 +15,7 @@ export default {
   ...companion,
   ...face,
   ...household,
+  ...inspector,
   ...life,
   ...listening,
   ...memory,

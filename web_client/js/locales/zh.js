@@ -1,6 +1,7 @@
 import companion from "./zh/companion.js";
 import face from "./zh/face.js";
 import household from "./zh/household.js";
+import inspector from "./zh/inspector.js";
 import life from "./zh/life.js";
 import listening from "./zh/listening.js";
 import memory from "./zh/memory.js";
@@ -15,6 +16,7 @@ const zh = {
   ...companion,
   ...face,
   ...household,
+  ...inspector,
   ...life,
   ...listening,
   ...memory,
