@@ -1,5 +1,6 @@
 """With the real Silero and Whisper."""
 
+import asyncio
 import threading
 from dataclasses import replace
 
@@ -8,8 +9,10 @@ import numpy as np
 import pytest
 
 from tests.speech import model, spoken, whisper
+from tests.support import until
 from voice_agent.hearing import RATE
 from voice_agent.hearing.guards import bare
+from voice_agent.hearing.recognizer import Recognizer
 from voice_agent.hearing.recording import speech_pieces
 from voice_agent.hearing.tape import Tape
 from voice_agent.hearing.vad import Silero, VoiceDetector
@@ -37,6 +40,34 @@ def test_auto_costs_one_pass_on_a_short_window(windows):
     assert (bare(heard.text), heard.language) == (bare(SENTENCE), "en")
     assert len(windows) == 1
     assert windows[0] < WINDOW_FRAMES / 2
+
+
+def test_haste_encodes_little_and_a_second_opinion_encodes_nothing(windows, monkeypatch):
+    speech = spoken(SENTENCE, RATE)
+    alter_decoding(monkeypatch, {"text": "The feather.", "weakest": 0.1})
+    first, second = (whisper().transcribe(speech, "en", hasty=hasty) for hasty in (True, False))
+    assert (first.provisional, second.provisional, bare(second.text)) == (True, False, bare(SENTENCE))
+    assert windows == [pytest.approx(len(speech) / 160 + 200, abs=5)]
+    whisper()._doubted.clear()
+
+
+def test_a_whole_sentence_sounds_more_final_than_its_beginning():
+    speech = spoken(SENTENCE, RATE)
+    whole, half = (whisper().transcribe(part, "en", hasty=True) for part in (speech, speech[: len(speech) * 2 // 5]))
+    assert whole.finality > 0 > half.finality
+
+
+async def test_the_event_loop_runs_on_while_whisper_does(monkeypatch):
+    began, go_on, recognizer = threading.Event(), threading.Event(), Recognizer()
+    decode = whisper()._decode
+    monkeypatch.setattr("voice_agent.hearing.recognizer.Whisper", lambda _: whisper())
+    monkeypatch.setattr(whisper(), "_decode", lambda *a: (began.set(), go_on.wait(30)) == (None, True) and decode(*a))
+    await recognizer.load(model("whisper-base"))
+    heard = asyncio.create_task(recognizer.transcribe(spoken(SENTENCE, RATE), "en", (), 1.0, hasty=True))
+    await until(began.is_set)
+    go_on.set()
+    assert bare((await heard).text) == bare(SENTENCE)
+    await recognizer.close()
 
 
 def test_a_loop_is_decoded_again_on_the_full_window(windows, monkeypatch):

@@ -59,7 +59,7 @@ class Transcriber:
             if order.preview and (self._attention.dozing or not recognizer.has_time):
                 return
             heard = await ask(hasty=True)
-            # The careful pass runs while the language model is being waited for.
+            # The second opinion comes while the language model is being waited for.
             if heard.provisional and not order.preview:
                 self._deliver(order.span, *self._weigh(heard, profile, suspect), True)
                 if order.span in self._tasks:

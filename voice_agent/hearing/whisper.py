@@ -7,6 +7,7 @@ makes a short utterance five times quicker, but skips faster-whisper's guards, s
 import logging
 import re
 import threading
+from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -33,8 +34,8 @@ BORROWED_FRAMES = 700
 _BORROWING_WIDTH = 512
 # The borrowed silence comes from a window this long. Speech that reaches its end gets the whole padding too.
 _LENDING_FRAMES = 2000
-# Haste mishears a little more, and almost only where some token was less likely than this.
-_SURE = 0.4
+# Greedy decoding mishears almost only where some token was less likely than this. A beam search does better there.
+_SURE, _BEAM = 0.4, 5
 # Quiet speech is raised to this peak, by at most this factor.
 _PEAK, _MOST_GAIN = 0.4, 30
 # Above the quickest speech in either language; a result that reaches the cap is a loop.
@@ -50,7 +51,7 @@ class Transcript:
     text: str
     language: str
     finality: float = 0.0  # log odds that the utterance is whole
-    provisional: bool = False  # it was heard in haste and is in doubt, so a careful pass may differ
+    provisional: bool = False  # it was heard in haste and is in doubt, so asking again without haste may differ
 
 
 @dataclass(frozen=True)
@@ -97,6 +98,7 @@ class Whisper:
         }
         self._stops = sorted({token for mark in _STOPS for token in self._single_token(mark)})
         self._silence: Samples | None = None
+        self._doubted: deque[tuple[Samples, Any, float]] = deque(maxlen=4)  # sound, its encoding and its closure
         hiss = np.random.default_rng(0).normal(0, 0.01, RATE // 2).astype(np.float32)
         encoded = self._encode(hiss, 50)
         self._decode(encoded, "en", "", max_tokens=2)
@@ -120,27 +122,32 @@ class Whisper:
         """Up to 30 s of speech. `language` may be "auto". The text is empty if nobody spoke.
 
         `voice` is the detector's highest probability of speech in these samples, and `before` the words that
-        led up to them.
+        led up to them. In a call it is `hasty`, and is asked again about the same array if that was provisional.
         """
         if language != "auto" and language not in self._tokenizers:
             raise VoiceAgentError("This Whisper model knows only English. Choose another asr_model.", "asr_failed")
-        samples = samples * np.clip(_PEAK / (np.abs(samples).max(initial=0) + 1e-9), 1, _MOST_GAIN)
-        # Among Mandarin's homophones some token is nearly always in doubt, so haste would gain nothing.
-        borrowed = self._encode_in_haste(samples) if hasty and language != "zh" else None
-        encoded = self._encode(samples, PADDING_FRAMES) if borrowed is None else borrowed
+        given, samples = samples, samples * np.clip(_PEAK / (np.abs(samples).max(initial=0) + 1e-9), 1, _MOST_GAIN)
+        encoded, closure = next((rest for sound, *rest in self._doubted if sound is given), (None, None))
+        # Mandarin loops on the borrowed silence.
+        if encoded is None and hasty and language == "en":
+            encoded = self._encode_in_haste(samples)
+        if encoded is None:
+            encoded = self._encode(samples, PADDING_FRAMES)
         if abandoned and abandoned.is_set():
             return Transcript("", language)
         if language == "auto":
             language = self._detect(encoded)
         hint = wording.hint(language, names, before)
         max_tokens = min(MAX_TOKENS, 12 + round(TOKENS_PER_SECOND * len(samples) / RATE))
-        result = self._decode(encoded, language, hint, max_tokens)
+        result = self._decode(encoded, language, hint, max_tokens, 1 if hasty or language != "en" else _BEAM)
         if result.looping and result.no_speech < 0.6 and not (abandoned and abandoned.is_set()):
             result = self._decode(self._encode(samples, WINDOW_FRAMES), language, hint, max_tokens)
         text = self._simplify(result.text)
         text = wording.believed(text, result.log_probability, result.no_speech, result.looping, voice)
-        provisional = borrowed is not None and result.weakest < _SURE and bool(text or voice > guards.CLEARLY_A_VOICE)
-        return Transcript(text, language, finality(result.closure, samples), provisional)
+        doubtful = result.weakest < _SURE and bool(text or voice > guards.CLEARLY_A_VOICE)
+        if provisional := doubtful and hasty and language == "en" and self._silence is not None:
+            self._doubted.append((given, encoded, result.closure))
+        return Transcript(text, language, finality(closure or result.closure, samples), provisional)
 
     def _encode_in_haste(self, samples: Samples) -> Any:
         """None for a model or a length that it does not suit."""
@@ -167,7 +174,7 @@ class Whisper:
         likelihood = dict(self._model.model.detect_language(encoded)[0])
         return max(LANGUAGES, key=lambda language: likelihood[f"<|{language}|>"])
 
-    def _decode(self, encoded: Any, language: str, hint: str, max_tokens: int) -> _Decoded:
+    def _decode(self, encoded: Any, language: str, hint: str, max_tokens: int, beam: int = 1) -> _Decoded:
         tokenizer = self._tokenizers[language]
         previous = tokenizer.encode(hint)[-MAX_HINT_TOKENS:] if hint else []
         prompt = self._model.get_prompt(tokenizer, previous, without_timestamps=True)
@@ -176,18 +183,18 @@ class Whisper:
         (result,) = self._model.model.generate(
             encoded,
             [prompt],
-            beam_size=1,
+            beam_size=beam,
             max_length=max_length,
             return_scores=True,
             return_no_speech_prob=True,
-            return_logits_vocab=True,
+            return_logits_vocab=beam == 1,  # a beam search gives none
         )
         tokens = result.sequences_ids[0]
         text = tokenizer.decode(tokens).strip()
         looping = len(tokens) >= max_tokens or guards.loops(text)
         # The steps that chose the words, and then the one that chose what follows them.
         wordy = [bool(_WORDY.search(tokenizer.decode([token]))) for token in tokens]
-        steps = [_probabilities(step) for step in result.logits[0]]
+        steps = [_probabilities(step) for step in result.logits[0]] if beam == 1 else []
         weakest = min((step[token] for step, token, word in zip(steps, tokens, wordy, strict=False) if word), default=1)
         after = max((index + 1 for index, word in enumerate(wordy) if word), default=len(steps))
         stop = np.clip(steps[after][self._stops].sum(), 1e-4, 1 - 1e-4) if after < len(steps) else 0.5
