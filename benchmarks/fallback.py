@@ -26,7 +26,9 @@ STOP = """async () => {
     context.createMediaStreamSource(document.querySelector('#voice').srcObject).connect(meter);
     const above = (level) => (meter.getFloatTimeDomainData(samples), samples.some((each) => Math.abs(each) > level));
     const nap = () => new Promise((resolve) => setTimeout(resolve, 4));
-    while (!above(0.1)) await nap();
+    for (const began = performance.now(); !above(0.1); await nap()) {
+        if (performance.now() - began > 20000) throw new Error('The reply was never audible');
+    }
     const pressed = performance.now();
     document.querySelector('#interrupt').click();
     let last = pressed;
