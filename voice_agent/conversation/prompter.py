@@ -11,6 +11,7 @@ from voice_agent.conversation.remembering import Remembering
 from voice_agent.conversation.window import MOST_MESSAGES, Window
 from voice_agent.language import estimate_tokens
 from voice_agent.llm import ChatMessage, ContextOverflow, LanguageModel, Tool, ToolCall
+from voice_agent.llm.messages import NEXT_WORDS
 from voice_agent.llm.receipt import Receipt
 from voice_agent.memory import Recollection
 from voice_agent.persona.model import Persona
@@ -90,7 +91,9 @@ class Prompter:
 
     async def warm(self, profile: Profile) -> None:
         """Have the model read what the next prompt will start with."""
-        await self._llm.warm(await self.prefix(profile))
+        # That includes the time, whose digits are as many tokens as a sentence.
+        opening = ChatMessage("user", with_context(NEXT_WORDS, profile.now()))
+        await self._llm.warm([*await self.prefix(profile), opening])
 
     async def prefix(self, profile: Profile) -> list[ChatMessage]:
         return self._prompt(profile, "", (), Material(await self._log.latest(MOST_MESSAGES)))[:-1]

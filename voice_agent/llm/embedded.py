@@ -14,7 +14,7 @@ from voice_agent.llm.connection import Connection, Rejected
 from voice_agent.llm.dialect import COUNTING, TEMPERATURE, Dialect
 from voice_agent.llm.errors import LlmError
 from voice_agent.llm.llama_process import LlamaProcess
-from voice_agent.llm.messages import ChatMessage, alternate, tools_of
+from voice_agent.llm.messages import NEXT_WORDS, ChatMessage, alternate, tools_of
 from voice_agent.llm.receipt import Receipt
 from voice_agent.llm.tools import ToolCall
 from voice_agent.model_store import ChatModel, ModelStore
@@ -26,8 +26,6 @@ STEADY_SECONDS = 60
 NO_THINKING = {"chat_template_kwargs": {"enable_thinking": False}}
 # The server notices a closed connection when it writes, so have it write while it reads the prompt.
 PROGRESS = {"return_progress": True}
-# Marks where the user's next words will go in a rendered prompt.
-NEXT_WORDS = "\ue000next\ue000"
 # Read at start, to touch the weights and to measure the speed before the first prompt is sized.
 CALIBRATION = ChatMessage("user", "One, two, three, four, five, six, seven, eight, nine, ten, eleven, twelve.")
 

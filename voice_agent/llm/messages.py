@@ -8,6 +8,8 @@ from voice_agent.llm.tools import Tool
 
 # Stands for a user who said nothing. It is in no language, so it does not sway the reply's.
 SILENCE = "..."
+# In a prompt that is only to be warmed, it marks where the user's next words will go.
+NEXT_WORDS = "\ue000next\ue000"
 
 
 @dataclass(frozen=True)
