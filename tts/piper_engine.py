@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from tts.piper_model import PiperModel
 
 # Each takes about 100 MB. Two let a conversation move between English and Mandarin.
-MAX_LOADED = 2
+MAX_LOADED, MAX_SPARE = 2, 6
 RETRY_DOWNLOAD_SECONDS = 300.0
 # Long enough to learn that a download is refused, short enough not to hold up a turn.
 DOWNLOAD_GRACE_SECONDS = 0.5
@@ -52,6 +52,7 @@ class _Fetch:
 
 class PiperEngine:
     def __init__(self, catalog: PiperCatalog) -> None:
+        self.spare = 0  # further voices to keep loaded, for the guests of group calls
         self._catalog = catalog
         self._worker = Worker("piper")
         self._fetches: dict[str, _Fetch] = {}
@@ -143,7 +144,7 @@ class PiperEngine:
         if entry is None or entry[0] != stamp:
             entry = (stamp, PiperModel(path))
         self._loaded[path] = entry
-        while len(self._loaded) > MAX_LOADED:
+        while len(self._loaded) > MAX_LOADED + min(self.spare, MAX_SPARE):
             del self._loaded[next(iter(self._loaded))]
         return entry[1]
 

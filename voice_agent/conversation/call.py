@@ -1,10 +1,8 @@
 """A live call: it feeds the turn machine, and carries out what that decides. It knows nothing of WebRTC."""
 
 import asyncio
-import logging
 import time
-from collections.abc import Callable, Coroutine, Sequence
-from typing import Any
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -14,6 +12,7 @@ from tts.speaker import Speaker
 from voice_agent import hearing
 from voice_agent.conversation import pipeline, timing
 from voice_agent.conversation.attention import Attention, Mode
+from voice_agent.conversation.call_tasks import CallTasks
 from voice_agent.conversation.conversation import Conversation
 from voice_agent.conversation.events import (
     Latency,
@@ -26,6 +25,9 @@ from voice_agent.conversation.events import (
     UserWords,
 )
 from voice_agent.conversation.greeting import greet as greeting_for
+from voice_agent.conversation.group import Group
+from voice_agent.conversation.group_chair import Chair
+from voice_agent.conversation.group_guests import GuestBook
 from voice_agent.conversation.live import LiveCalls
 from voice_agent.conversation.pipeline import Exchange
 from voice_agent.conversation.reply import Reply
@@ -38,8 +40,6 @@ from voice_agent.language import join_text
 from voice_agent.life import Moment
 from voice_agent.observing.trace import Source
 
-log = logging.getLogger(__name__)
-
 SpeakerFactory = Callable[[Callable[[], Sequence[str]], Callable[[VoiceError], None]], Speaker]
 
 
@@ -51,14 +51,17 @@ class Call:
         make_speaker: SpeakerFactory,
         live: LiveCalls,
         emit: Listener,
+        guest_book: GuestBook | None = None,
     ) -> None:
-        self.conversation = conversation
+        self._tasks = CallTasks(self._report)
+        self._spawn = self._tasks.spawn
+        self.group = Group(conversation, lambda choose: make_speaker(choose, self._report), emit, self._spawn)
+        self.chair = Chair(self, self.group, guest_book, self._spawn)
         self.emit = emit
         self._live = live
-        self.attention = Attention(lambda: self.conversation.profile())
+        self.attention = Attention(self.group.hearing_profile)
         self._transcriber = Transcriber(recognizer, self.attention, self._spawn, self._transcribed)
-        self._speaker = make_speaker(lambda: self.conversation.profile().voices, self._report)
-        self._machine = TurnMachine(self.attention.admit)
+        self._machine = TurnMachine(lambda text: self.group.admit(text, self.attention))
         self._listening: ListeningChanged | None = None  # as the client was last told
         self._addressed = False  # words of the turn under way have been admitted
         self._state: State = "idle"
@@ -70,9 +73,22 @@ class Call:
         self._spoken: str | None = None  # the words that `_reply` answers, if they were said aloud
         self._cut_in: Exchange | None = None  # one whose user had not finished, and whose message the next words join
         self._marks: dict[str, float] = {}  # when the user's last sound was, and when transcription began
-        self._tasks: set[asyncio.Task[None]] = set()
         conversation.listeners.append(emit)
         self.set_mode(conversation.profile().listening)
+
+    @property
+    def conversation(self) -> Conversation:
+        """The host's."""
+        return self.group.host.conversation
+
+    @property
+    def speaking(self) -> Conversation | None:
+        return self._reply.exchange.conversation if self._reply else None
+
+    @property
+    def clock(self) -> float:
+        """Seconds of sound from the microphone so far."""
+        return self._machine.now / hearing.RATE
 
     @property
     def muted(self) -> bool:
@@ -87,11 +103,12 @@ class Call:
         """The other end is ready to be told things."""
         if self not in self._live and not self._closed:
             self._live.add(self)
+            self.chair.open(resumed=not greet)
             for attend in self._live.attendants:
                 self._spawn(attend(self))
         self._listening = None
         self._show_state()
-        self._spawn(self._speaker.warm())
+        self._spawn(self.group.host.speaker.warm())
         self._spawn(self.conversation.warm())
         if greet and self._machine.idle and (greeting := greeting_for(self.conversation)):
             self._spawn(self._drop_if_late(self._begin(greeting)))
@@ -131,19 +148,21 @@ class Call:
             self._ticked.clear()
             await self._ticked.wait()
 
-    async def speak_up(self, make: Callable[[], Exchange | None]) -> Exchange | None:
+    async def speak_up(
+        self, make: Callable[[], Exchange | None], pause: float = timing.BREATH_S, aloud: bool = True
+    ) -> Exchange | None:
         """Say something unasked, once the floor is free. `make` is called only then, and may think better of it.
 
         It returns when the line is over. The exchange's `answer` says how much of it was heard.
         """
-        await self.until_quiet()
+        await self.until_quiet(pause)
         if self._closed or (exchange := make()) is None:
             return None
-        await asyncio.wait([self._begin(exchange).task])
+        await asyncio.wait([self._begin(exchange, aloud).task])
         return exchange
 
     def write(self, text: str, aloud: bool = True) -> None:
-        self.play(pipeline.ask(self.conversation, text), aloud)
+        self.play(pipeline.ask(self.group.asked(text)[0], text), aloud)
 
     def switch(self, conversation: Conversation) -> None:
         """Go on with another persona."""
@@ -151,13 +170,15 @@ class Call:
             return
         self.interrupt()
         self.conversation.listeners.remove(self.emit)
-        self.conversation = conversation
+        self.group.change_host(conversation)
         conversation.listeners.append(self.emit)
         self.emit(PersonaChanged(conversation.profile().persona.id))
+        self.group.show()
+        self.chair.note_guests()
         self.start(greet=True)
 
     def voice_changed(self) -> None:
-        self._spawn(self._speaker.warm())
+        self._spawn(self.group.host.speaker.warm())
         if self._reply:
             self._reply.follow_voice()
 
@@ -168,9 +189,10 @@ class Call:
     async def redo(self, text: str | None = None) -> None:
         """Answer the user's last message again, or a correction of it."""
         self.interrupt()
-        self.play(await pipeline.redo(self.conversation, text))
+        self.play(await pipeline.redo(self.group.addressed, text))
 
     def interrupt(self) -> None:
+        self.chair.hush()
         self._do(self._machine.interrupt())
         self._cut_in = None
 
@@ -204,10 +226,8 @@ class Call:
         self._ticked.set()
         self.conversation.memory.lull.mark(self, False)
         self.conversation.listeners.remove(self.emit)
-        while self._tasks:
-            for task in self._tasks:
-                task.cancel()
-            await asyncio.wait(self._tasks)
+        self.chair.close()
+        await self._tasks.close()
 
     def _do(self, actions: Sequence[Action]) -> None:
         if self._closed:
@@ -215,7 +235,7 @@ class Call:
         for action in actions:
             match action:
                 case Transcribe():
-                    now, profile = time.monotonic(), self.conversation.profile()
+                    now, profile = time.monotonic(), self.group.hearing_profile()
                     self._marks = {"last_sound": now - action.silence / hearing.RATE, "transcribing": now}
                     self._machine.patience.factor = profile.patience
                     self._machine.captions = self._transcriber.captions
@@ -226,6 +246,7 @@ class Call:
                     self._addressed = bool(text)
                     self.emit(UserWords(text, final=False))
                 case Draft(text):
+                    self.chair.hush()
                     self._open(self._exchange_for(text), aloud=True)
                     self._spoken = text
                 case Keep(text):
@@ -264,19 +285,22 @@ class Call:
         self.emit(UserWords(text, final=True))
 
     def _keep(self, text: str, source: Source) -> Exchange:
-        exchange = pipeline.ask(self.conversation, text)
+        self.chair.hush()
+        exchange = pipeline.ask(self.group.asked(text)[0], text)
         exchange.trace.source = source
         exchange.commit(skills=False)
+        self.group.share(exchange)
         return exchange
 
     def _exchange_for(self, text: str) -> Exchange:
         if script := self.attention.script_for(text):
             return Exchange(self.conversation, None, Moment(script=script))
-        if (earlier := self._cut_in) and earlier.question:
+        asked = self.group.asked(text)[0]
+        if (earlier := self._cut_in) and earlier.question and earlier.conversation is asked:
             answers = [earlier.answer] if earlier.answer else []
             whole, acted = join_text([earlier.question.text, text]), bool(earlier.moment and earlier.moment.action)
-            return pipeline.revise(self.conversation, earlier.question, whole, answers, repeat=acted)
-        return pipeline.ask(self.conversation, text)
+            return pipeline.revise(asked, earlier.question, whole, answers, repeat=acted)
+        return pipeline.ask(asked, text)
 
     def _begin(self, exchange: Exchange, aloud: bool = True) -> Reply:
         reply = self._open(exchange, aloud)
@@ -286,8 +310,8 @@ class Call:
         return reply
 
     def _open(self, exchange: Exchange, aloud: bool) -> Reply:
-        reply = self._reply = Reply(exchange, self._speaker if aloud else None, self.emit, self._reply_ready)
-        self._track(reply.task)
+        reply = self._reply = Reply(exchange, self.group, aloud, self.emit, self._reply_ready)
+        self._tasks.track(reply.task)
         reply.task.add_done_callback(lambda _: self._reply_over(reply))
         return reply
 
@@ -302,7 +326,8 @@ class Call:
         if reply is self._reply:
             self._reply = None
             self._do(self._machine.reply_over())
-            self._spawn(self.conversation.warm())
+            self._spawn(self.group.addressed.warm())
+            self.chair.follow(reply.exchange, reply.aloud)
 
     def _transcribed(self, span: Span, text: str, completeness: float, provisional: bool) -> None:
         self._do(self._machine.transcribed(span, text, completeness, provisional))
@@ -323,6 +348,8 @@ class Call:
             before, self._state = self._state, state
             self.conversation.memory.lull.mark(self, state != "idle")
             self.emit(StateChanged(before, state))
+            if (before, state) == ("idle", "listening"):
+                self._spawn(self.group.addressed.warm())  # the time has moved on, and a connection may have closed
         listening = ListeningChanged(self.attention.mode, not self.attention.dozing, self._muted)
         if listening != self._listening and self in self._live:
             self._listening = listening
@@ -331,33 +358,13 @@ class Call:
     def _report_latency(self, reply: Reply) -> None:
         if reply.exchange.question is None:
             return
-        begun, marks = reply.marks["begun"], reply.marks
-        heard = [self._marks["last_sound"], self._marks["transcribing"]] if self._spoken else [begun, begun]
-        moments = np.maximum.accumulate([*heard, begun, marks["first_clause"], marks["first_sound"], time.monotonic()])
-        stages = ("silence", "recognition", "llm", "speech", "wait")
-        seconds = dict(zip(stages, map(float, np.diff(moments)), strict=True))
+        seconds = reply.stages(self._marks if self._spoken else {})
         reply.exchange.trace.sounded(seconds)
         self.emit(Latency(seconds))
 
     def _report(self, error: VoiceAgentError | VoiceError) -> None:
         self.conversation.observer.tally.failed(error.code)
         self.emit(Notice(error.code, str(error)))
-
-    def _spawn(self, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
-        return self._track(asyncio.create_task(work))
-
-    def _track(self, task: asyncio.Task[None]) -> asyncio.Task[None]:
-        self._tasks.add(task)
-        task.add_done_callback(self._finished)
-        return task
-
-    def _finished(self, task: asyncio.Task[None]) -> None:
-        self._tasks.discard(task)
-        error = None if task.cancelled() else task.exception()
-        if isinstance(error, VoiceAgentError):
-            self._report(error)
-        elif error:
-            log.error("A call's task failed", exc_info=error)
 
 
 CallFactory = Callable[[Listener], Call]

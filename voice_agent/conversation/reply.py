@@ -3,16 +3,18 @@
 import asyncio
 import logging
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import aclosing
+from itertools import accumulate, pairwise
 
 from tts.clause import spoken_seconds
 from tts.errors import VoiceError
 from tts.pacing import Pacing
-from tts.speaker import Clause, Speaker
+from tts.speaker import Clause
 from voice_agent.conversation import timing
 from voice_agent.conversation.clauses import ClauseCutter, WrittenClause
 from voice_agent.conversation.events import ClauseHeard, ClauseStarted, Listener, Notice
+from voice_agent.conversation.group import Group
 from voice_agent.conversation.pipeline import Exchange
 from voice_agent.conversation.playout import Playout, Segment
 from voice_agent.conversation.speech_text import SpeechText
@@ -22,23 +24,26 @@ log = logging.getLogger(__name__)
 
 # Synthesis stays at most this far ahead of the listener, who may interrupt.
 LOOK_AHEAD_S = 8.0
+_STAGES = ("silence", "recognition", "llm", "speech", "wait")
 _WHOLE_SENTENCES = Pacing(first_seconds=60, min_seconds=0, max_seconds=60, speculate=True)
 
 
 class Reply:
-    """It starts at once, in private. With no `speaker` it is only shown.
+    """It starts at once, in private. Unless it is `aloud`, it is only shown.
 
     `on_ready` is called when it has sound to play, or has got as far as it can without being committed.
     """
 
     def __init__(
-        self, exchange: Exchange, speaker: Speaker | None, emit: Listener, on_ready: Callable[["Reply"], None]
+        self, exchange: Exchange, group: Group, aloud: bool, emit: Listener, on_ready: Callable[["Reply"], None]
     ) -> None:
         self.exchange = exchange
         self.playout = Playout(self._clause_started, self._clause_heard)
         self.committed = False
         self.marks = {"begun": time.monotonic()}  # then "first_clause" and "first_sound"
-        self._speaker = speaker
+        self.aloud = aloud
+        self._group = group
+        self._speaker = (group.seat_of(exchange.conversation) or group.host).speaker if aloud else None
         self._emit = emit
         self._on_ready = on_ready
         self._text = SpeechText()
@@ -47,6 +52,7 @@ class Reply:
         self._changed = asyncio.Event()
         self._notices: dict[str, Notice] = {}
         exchange.on_waiting = lambda: on_ready(self)
+        group.show(exchange.conversation)
         self.task = asyncio.create_task(self._run())
         self.task.add_done_callback(lambda task: exchange.finish("interrupted" if task.cancelled() else "heard"))
 
@@ -63,9 +69,17 @@ class Reply:
         asks = text.finished and text.text.rstrip().endswith(("?", "？"))
         return asks and spoken_seconds(text.written[-left:] if left else "") < timing.CLOSING_S
 
+    def stages(self, heard: Mapping[str, float]) -> dict[str, float]:
+        """The seconds that each stage has taken, up to now. `heard` has the marks of a spoken message, or none."""
+        marks = {"last_sound": self.marks["begun"], "transcribing": self.marks["begun"], **heard, **self.marks}
+        moments = [marks[name] for name in ("last_sound", "transcribing", "begun", "first_clause", "first_sound")]
+        spans = pairwise(accumulate([*moments, time.monotonic()], max))
+        return {stage: end - start for stage, (start, end) in zip(_STAGES, spans, strict=True)}
+
     def commit(self) -> None:
         self.committed = True
         self.exchange.commit()
+        self._group.share(self.exchange)
         for notice in self._notices.values():
             self._emit(notice)
         self._changed.set()
@@ -73,7 +87,7 @@ class Reply:
     def cancel(self) -> None:
         """Stop, and keep what was heard up to now."""
         if not self.task.done() and not self.task.cancelling():
-            self.exchange.record(self._text.written, self.playout.heard)
+            self._record(self._text.written, self.playout.heard)
             self.task.cancel()
 
     def follow_voice(self) -> None:
@@ -96,9 +110,9 @@ class Reply:
                 segment.complete = True
             self._on_ready(self)
             await self._until(lambda: self._played_out)
-            self.exchange.record(self._text.written, self.playout.heard)
+            self._record(self._text.written, self.playout.heard)
         else:
-            self.exchange.record(self._text.written, len(self._text.written))
+            self._record(self._text.written, len(self._text.written))
 
     @property
     def _played_out(self) -> bool:
@@ -106,7 +120,7 @@ class Reply:
 
     async def _write(self) -> None:
         try:
-            async with aclosing(self.exchange.words()) as words:
+            async with aclosing(self._group.words(self.exchange)) as words:
                 async for chunk in words:
                     self._text.feed(chunk)
                     self._changed.set()
@@ -154,6 +168,11 @@ class Reply:
         segment.complete = True
         self._on_ready(self)
 
+    def _record(self, text: str, heard: int) -> None:
+        self.exchange.record(text, heard)
+        if self.committed:
+            self._group.share(self.exchange)
+
     async def _until(self, holds: Callable[[], bool]) -> None:
         while not holds():
             self._changed.clear()
@@ -175,6 +194,6 @@ class Reply:
         self._emit(ClauseHeard(segment.clause.text))
         heard = self.playout.heard
         # While it is still playing, the stored text ends where the listener is, so it does not read as cut off.
-        self.exchange.record(self._text.written[:heard], heard)
+        self._record(self._text.written[:heard], heard)
         self.follow_voice()
         self._changed.set()

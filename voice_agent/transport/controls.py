@@ -58,3 +58,7 @@ async def control(call: Call, client: ClientState, body: BaseModel) -> None:
             await call.redo(body.text)
         case rtvi.Regenerate():
             await call.redo()
+        case rtvi.Invite():
+            await call.chair.invite(body.persona)
+        case rtvi.Dismiss():
+            await call.chair.dismiss(body.persona)

@@ -11,6 +11,7 @@ from voice_agent import __version__
 from voice_agent.conversation import events
 from voice_agent.conversation.attention import Mode
 from voice_agent.conversation.wire import MessageText, event_json
+from voice_agent.settings import Name
 from voice_agent.tomlfile import first_problem
 
 PROTOCOL_VERSION = "2.1.0"
@@ -67,6 +68,14 @@ class Correct(BaseModel):
 class Regenerate(BaseModel): ...
 
 
+class Invite(BaseModel):
+    persona: Name
+
+
+class Dismiss(BaseModel):
+    persona: Name
+
+
 class _Envelope(BaseModel):
     label: Literal["rtvi-ai"] | None = None
     type: str
@@ -89,6 +98,8 @@ _CLIENT_MESSAGES: dict[str, type[BaseModel]] = {
     "hold": Hold,
     "correct": Correct,
     "regenerate": Regenerate,
+    "invite": Invite,
+    "dismiss": Dismiss,
 }
 
 

@@ -13,6 +13,8 @@ const WORD = /\p{Script=Han}[\p{P}\s]*|[^\p{Script=Han}\s]+\s*|\s+/gu;
 
 export class Captions {
   line = byId("caption");
+  /** Whose the next clause is, in a group call. */
+  speaker = "";
   #said = byId("caption-said");
   #ahead = byId("caption-ahead");
   /** @type {TurnState} */
@@ -38,6 +40,8 @@ export class Captions {
     const goesOn = last?.message_id === clause.message_id && !SENTENCE_END.test(last.text);
     this.#lead = goesOn ? this.#lead + last.text + (NEEDS_NO_SPACE.test(last.text) ? "" : " ") : "";
     this.#clause = clause;
+    if (this.speaker) this.line.dataset.speaker = this.speaker;
+    else delete this.line.dataset.speaker;
     this.#lastSpoken = clause.message_id;
     this.#unspoken = null;
     this.#playedMs = 0;
@@ -51,8 +55,10 @@ export class Captions {
     this.#show();
   }
 
-  /** @param {Message} message */
-  follow(message) {
+  /** @param {Message} told */
+  follow(told) {
+    // A guest's line comes as the host's copy of it.
+    const message = { ...told, id: told.id.replace(/^overheard-/, "") };
     if (message.role === "user") {
       // It is announced once it is on disk, which can be after its answer has begun to play.
       if (this.#state === "speaking") return;
@@ -84,6 +90,7 @@ export class Captions {
 
   clear() {
     this.#clause = this.#unspoken = null;
+    delete this.line.dataset.speaker;
     this.hear("");
   }
 

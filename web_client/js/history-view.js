@@ -21,16 +21,18 @@ function dayName(date) {
 /**
  * @param {Message} message
  * @param {boolean} opensDay
+ * @param {boolean} named whether more than one persona speaks here
  * @param {(reply: Message) => void} showRecalled
  */
-function draw(message, opensDay, showRecalled) {
-  const { role, text, interrupted, time } = message;
+function draw(message, opensDay, named, showRecalled) {
+  const { role, text, interrupted, time, speaker, overheard } = message;
   const date = new Date(time);
   const meta = make("div", "meta", make("time", "", date.toLocaleTimeString(region(), { timeStyle: "short" })));
   if (interrupted) meta.append(make("span", "", t("chat.interrupted")));
-  if (role === "assistant") meta.appendChild(iconButton("book", "chat.recalled", () => showRecalled(message))).classList.add("recalled");
+  if (role === "assistant" && !overheard) meta.appendChild(iconButton("book", "chat.recalled", () => showRecalled(message))).classList.add("recalled");
   const body = Object.assign(make("p", "text", text), { dir: "auto" });
-  const item = make("li", `message ${role}`, make("span", "unseen", t(`chat.${role}`)), body, meta);
+  const who = named && role === "assistant" && speaker ? make("span", "who", speaker) : make("span", "unseen", t(`chat.${role}`));
+  const item = make("li", `message ${role}`, who, body, meta);
   item.classList.toggle("interrupted", interrupted);
   if (opensDay) item.prepend(make("p", "day", dayName(date)));
   return item;
@@ -127,12 +129,13 @@ export class HistoryView {
     const anchorTop = anchor?.getBoundingClientRect().top;
     const old = this.#items;
     this.#items = new Map();
+    const named = shown.some(({ overheard }) => overheard);
     let lastDay = "";
     for (const message of shown) {
       const day = new Date(message.time).toDateString();
-      const drawn = JSON.stringify([message, day === lastDay, t("chat.assistant"), region(), new Date().getDate()]);
+      const drawn = JSON.stringify([message, day === lastDay, named, t("chat.assistant"), region(), new Date().getDate()]);
       const known = old.get(message.id);
-      this.#items.set(message.id, known?.drawn === drawn ? known : { item: draw(message, day !== lastDay, this.#showRecalled), drawn });
+      this.#items.set(message.id, known?.drawn === drawn ? known : { item: draw(message, day !== lastDay, named, this.#showRecalled), drawn });
       lastDay = day;
     }
     // Unchanged messages stay in place, which keeps a selection and the focus.

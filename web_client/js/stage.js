@@ -53,6 +53,13 @@ export class Stage extends EventTarget {
   #faceFor = () => ({ url: null, sprite: false });
   /** @type {string | null} */
   #emotion = null;
+  /** @type {Avatar[]} */
+  #guests = [];
+  /** Who has the floor, and whose sound is playing. The sound lags, so the second follows only with a new reply's. */
+  #speaker = this.avatar;
+  #sounding = this.avatar;
+  /** @type {TurnState | "resting"} */
+  #state = "resting";
   #following = false;
   #levels;
 
@@ -88,6 +95,15 @@ export class Stage extends EventTarget {
     this.#showFace();
   }
 
+  /**
+   * @param {Avatar[]} guests
+   * @param {Avatar} [speaker] the one of them who has the floor, if the host has not
+   */
+  setGuests(guests, speaker = this.avatar) {
+    [this.#guests, this.#speaker] = [guests, speaker];
+    this.#pose();
+  }
+
   /** @param {boolean} delighted whether to look happy, whatever the mood */
   setDelighted(delighted) {
     this.#delighted = delighted;
@@ -103,7 +119,9 @@ export class Stage extends EventTarget {
     const [key, tone] = status(health, call, state);
     word(this.status, key).dataset.tone = tone;
     Object.assign(document.body.dataset, { call: call.phase, state });
-    this.avatar.setState(state === "idle" && !call.live ? "resting" : state);
+    this.#state = state === "idle" && !call.live ? "resting" : state;
+    if (state === "speaking") this.#sounding = this.#speaker;
+    this.#pose();
     this.#showFace();
     this.captions.setState(state);
     this.health = health;
@@ -114,6 +132,11 @@ export class Stage extends EventTarget {
     if (!this.#following && needed) void this.#followLevels();
     if (!this.#following && call.live) wantLevels(false);
     this.dispatchEvent(new Event("render"));
+  }
+
+  #pose() {
+    const alone = this.#state === "thinking" || this.#state === "speaking";
+    for (const each of [this.avatar, ...this.#guests]) each.setState(alone && each !== this.#speaker ? "idle" : this.#state);
   }
 
   #showFace() {
@@ -146,7 +169,7 @@ export class Stage extends EventTarget {
    * @param {number} loudness
    */
   #showLevels(mouth, loudness) {
-    this.avatar.setMouth(mouth);
+    for (const each of [this.avatar, ...this.#guests]) each.setMouth(each === this.#sounding ? mouth : 0);
     for (const element of [this.#meter, this.#halo]) element.style.setProperty("--level", loudness.toFixed(2));
     // In coarse steps, because some screen readers sound every change of a meter.
     const percent = String(Math.round(loudness * 4) * 25);
