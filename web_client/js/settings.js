@@ -14,7 +14,7 @@ import { formatSize, withProgress } from "./progress.js";
 
 /** @import { Settings, SettingValues } from "./types.js" */
 
-const NAMES = ["initiative", "quiet_hours", "llm_url", "llm_model", "llm_api_key", "user_name", "language", "asr_model", "asr_names", "blocked_terms"];
+const NAMES = ["initiative", "quiet_hours", "llm_url", "llm_model", "llm_api_key", "user_name", "language", "asr_model", "asr_names", "patience", "blocked_terms"];
 
 /** @param {string} name */
 const control = (name) => /** @type {HTMLInputElement | HTMLSelectElement | HTMLTextAreaElement} */ (byId(name));
@@ -100,7 +100,7 @@ export class SettingsSheet {
     this.#memory.fill(settings);
     this.#initiative.fill(settings);
     control("asr_model").replaceChildren(...recognizerOptions(settings));
-    for (const name of ["user_name", "language", "asr_model", "asr_names"]) {
+    for (const name of ["user_name", "language", "asr_model", "asr_names", "patience"]) {
       control(name).value = [settings.values[name] ?? ""].flat().join(", ");
     }
     control("blocked_terms").value = [settings.values.blocked_terms ?? []].flat().join("\n");
@@ -118,6 +118,7 @@ export class SettingsSheet {
       language: control("language").value || null,
       asr_model: control("asr_model").value || null,
       asr_names: control("asr_names").value.split(/[,，、\n]/).map((name) => name.trim()).filter(Boolean),
+      patience: Number(control("patience").value),
       blocked_terms: linesOf(control("blocked_terms").value),
     };
     return Object.entries(values).filter(

@@ -79,7 +79,7 @@
  */
 
 /**
- * @typedef {Record<string, string | string[] | null>} SettingValues
+ * @typedef {Record<string, string | number | string[] | null>} SettingValues
  * @typedef {OpenSettings & Record<`${string}_api_key_set`, boolean>} Settings
  * @typedef {object} OpenSettings
  * @property {SettingValues} values

@@ -137,6 +137,8 @@ export default {
   "hearing.model": "Recognizer",
   "hearing.toDownload": "{model} ({size} download)",
   "hearing.modelHint": "A larger recognizer mishears less and answers later.",
+  "hearing.patience": "Patience",
+  "hearing.patienceHint": "How long it waits when you pause, from 0.5 to 4. Try 2 if it cuts in on you.",
   "hearing.names": "Names to expect",
   "hearing.namesHint": "People, pets and places that get misspelled, separated by commas.",
 

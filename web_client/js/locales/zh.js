@@ -138,6 +138,8 @@ const zh = {
   "hearing.model": "识别模型",
   "hearing.toDownload": "{model}（需下载 {size}）",
   "hearing.modelHint": "模型越大，听得越准，回答也越慢。",
+  "hearing.patience": "耐心",
+  "hearing.patienceHint": "你停顿时它等多久，范围 0.5 到 4。如果它总是抢话，可以试试 2。",
   "hearing.names": "常提到的名字",
   "hearing.namesHint": "容易听错的人名、宠物名和地名，用逗号分隔。",
 
