@@ -145,6 +145,10 @@ class VoiceLibrary:
     def render(self, synthesizer: Synthesizer, clause: Clause, *, patient: bool) -> AsyncGenerator[Samples, None]:
         return render(synthesizer, clause, self._levels, patient=patient)
 
+    def keep_loaded(self, more: int) -> None:
+        """Make room for this many Piper voices beyond the usual, or give it back."""
+        self._piper.spare = more
+
     async def close(self) -> None:
         await self._outages.close()
         await self._servers.close()

@@ -22,6 +22,8 @@ from voice_agent.configuration import Configuration
 from voice_agent.conversation.call import Call, CallFactory
 from voice_agent.conversation.conversation import Conversation
 from voice_agent.conversation.events import Notice
+from voice_agent.conversation.group_guests import GuestBook
+from voice_agent.conversation.group_skill import GuestSkill
 from voice_agent.conversation.initiative import Initiative
 from voice_agent.conversation.initiative_reminders import Herald
 from voice_agent.conversation.initiative_say import Announcer
@@ -117,6 +119,8 @@ class App:
         languages = {model.name: model.languages[0] for model in self.store.catalog() if model.kind == "voice"}
         piper = PiperCatalog(languages, self.store.installed, self._fetch_voice)
         self.voices = VoiceLibrary(settings.data_dir / "voices", piper, configuration.environ)
+        self.guest_book = GuestBook(self.conversation, self.town, self.voices.keep_loaded)
+        self.skills.add(GuestSkill(self.calls, self.personas, partial(self.skills.runner.spawn, patient=False)))
 
     @property
     def settings(self) -> Settings:
@@ -254,7 +258,8 @@ class App:
 
     async def call_factory(self, user: str | None = None, persona: str | None = None) -> CallFactory:
         conversation = await self.conversation(user, persona)
-        return partial(Call, conversation, self.recognizer, partial(Speaker, self.voices), self.calls)
+        speaker = partial(Speaker, self.voices)
+        return partial(Call, conversation, self.recognizer, speaker, self.calls, guest_book=self.guest_book)
 
     def voice_listing(self) -> list[dict[str, Any]]:
         chosen = {name.casefold() for name in self.profile().voices[:1]}

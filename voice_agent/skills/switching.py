@@ -64,7 +64,7 @@ class _Switch(Skill):
 
     async def consider(self, request: Request, arguments: Arguments) -> Answer | Ask | Act | None:
         options = await asyncio.to_thread(self._options)
-        chosen, sure = await asyncio.to_thread(_named, arguments.get("name", ""), options)
+        chosen, sure = await asyncio.to_thread(named_option, arguments.get("name", ""), options)
         step = self._decide(request, chosen) if chosen else None
         if sure:
             return step
@@ -181,7 +181,7 @@ class ChangePersona(_Switch):
         return Act({"persona": chosen.id, "name": next(names, chosen.name)})
 
 
-def _named(heard: str, options: Sequence[Option]) -> tuple[Option | None, bool]:
+def named_option(heard: str, options: Sequence[Option]) -> tuple[Option | None, bool]:
     """The likeliest one, and whether it is sure. Whisper writes "Kristen" for Kristin, and "Bonneby" for Barnaby."""
 
     def rate(name: str) -> float:

@@ -89,8 +89,9 @@ export class Avatar extends EventTarget {
     return this.host.hasAttribute("data-asleep");
   }
 
-  async keepBlinking() {
-    for (;;) {
+  /** @param {() => boolean} [wanted] */
+  async keepBlinking(wanted = () => true) {
+    while (wanted()) {
       await beat(this.host, BETWEEN_BLINKS_MS.least + Math.random() * BETWEEN_BLINKS_MS.spread);
       if (this.asleep) continue;
       this.host.toggleAttribute("data-blink", true);

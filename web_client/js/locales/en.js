@@ -1,5 +1,6 @@
 import companion from "./en/companion.js";
 import face from "./en/face.js";
+import group from "./en/group.js";
 import household from "./en/household.js";
 import inspector from "./en/inspector.js";
 import life from "./en/life.js";
@@ -14,6 +15,7 @@ import voices from "./en/voices.js";
 export default {
   ...companion,
   ...face,
+  ...group,
   ...household,
   ...inspector,
   ...life,

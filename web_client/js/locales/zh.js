@@ -1,5 +1,6 @@
 import companion from "./zh/companion.js";
 import face from "./zh/face.js";
+import group from "./zh/group.js";
 import household from "./zh/household.js";
 import inspector from "./zh/inspector.js";
 import life from "./zh/life.js";
@@ -15,6 +16,7 @@ import voices from "./zh/voices.js";
 const zh = {
   ...companion,
   ...face,
+  ...group,
   ...household,
   ...inspector,
   ...life,

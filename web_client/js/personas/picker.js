@@ -62,9 +62,14 @@ export class Picker {
   #cast;
   #editor;
   #arrivals;
+  #extras;
 
-  /** @param {Cast} cast */
-  constructor(cast) {
+  /**
+   * @param {Cast} cast
+   * @param {(persona: Persona, close: () => void) => HTMLElement[]} extras more buttons for a card
+   */
+  constructor(cast, extras) {
+    this.#extras = extras;
     this.#cast = cast;
     this.#editor = new Editor(cast);
     this.#editor.sheet.dialog.addEventListener("close", () => this.#sheet.dialog.contains(document.activeElement) || this.#search.focus());
@@ -169,6 +174,6 @@ export class Picker {
     const edit = iconButton("pencil", "personas.edit", () => this.#editor.open(persona), { name });
     choose.dataset.focus = `choose ${id}`;
     edit.dataset.focus = `edit ${id}`;
-    return make("li", active ? "chosen" : "", choose, about, edit);
+    return make("li", active ? "chosen" : "", choose, about, edit, ...this.#extras(persona, () => this.#sheet.dialog.close()));
   }
 }

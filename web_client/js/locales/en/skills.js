@@ -63,6 +63,8 @@ export default {
   "skill.bounty.hint": "Tasks that pay credits.",
   "skill.shop": "Shopping",
   "skill.shop.hint": "Buys from a persona who keeps a shop.",
+  "skill.guests": "Group calls",
+  "skill.guests.hint": "“Invite Barnaby.”",
   "skill.town": "News from town",
   "skill.town.hint": "Tells of the day in town.",
   "skill.refund": "Refunds",

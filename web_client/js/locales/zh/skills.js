@@ -63,6 +63,8 @@ export default {
   "skill.bounty.hint": "能赚积分的任务。",
   "skill.shop": "买东西",
   "skill.shop.hint": "向开店的角色买东西。",
+  "skill.guests": "多人通话",
+  "skill.guests.hint": "“邀请巴纳比。”",
   "skill.town": "小镇见闻",
   "skill.town.hint": "讲讲在镇上的一天。",
   "skill.refund": "退款",
