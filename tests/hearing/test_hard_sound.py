@@ -8,8 +8,8 @@ import av
 import numpy as np
 import pytest
 import soxr
-from aiortc.codecs.opus import OpusDecoder, OpusEncoder
-from aiortc.mediastreams import MediaStreamError
+from aiortc import RTCRtpCodecParameters
+from aiortc.codecs.opus import OpusEncoder
 from aiortc.rtp import RtpPacket
 
 from tests.speech import spoken, whisper
@@ -20,7 +20,7 @@ from voice_agent.hearing.ear import Ear
 from voice_agent.hearing.guards import bare
 from voice_agent.hearing.vad import Silero, VoiceDetector
 from voice_agent.transport.jitter import REORDER_DEPTH, ReorderBuffer
-from voice_agent.transport.tracks import listen
+from voice_agent.transport.microphone import Microphone
 
 SENTENCE = "The weather is lovely this morning."
 STORY = "The keeper climbed the stairs at dusk, and counted every step as he went."
@@ -93,7 +93,7 @@ def test_speech_in_telephone_bandwidth_is_a_turn():
 
 
 async def test_words_come_through_loss_reordering_and_jitter_and_the_delay_recovers():
-    rng, encoder, decoder, buffer = random.Random(1), OpusEncoder(), OpusDecoder(), ReorderBuffer()
+    rng, encoder, buffer = random.Random(1), OpusEncoder(), ReorderBuffer()
     pcm = (soxr.resample(in_a_room(spoken(SENTENCE, RATE), after=1.2), RATE, 48_000) * 32767).astype(np.int16)
     arrivals, count = [], len(pcm) // 960
     for number in range(count):
@@ -104,21 +104,14 @@ async def test_words_come_through_loss_reordering_and_jitter_and_the_delay_recov
         if not stormy or rng.random() > 0.05:
             packet = RtpPacket(sequence_number=number, timestamp=number * 960, payload=payload)
             arrivals.append((20 * number + stormy * rng.uniform(0, 60), packet))
-    frames, delays = [], []
+    heard, delays = [], []
+    microphone, opus = Microphone(heard.append), RTCRtpCodecParameters("audio/opus", 48_000, 2)
     for time, packet in sorted(arrivals, key=lambda arrival: arrival[0]):
         for frame in buffer.add(packet)[1]:
             delays.append(time - frame.timestamp / 48)
-            frames += decoder.decode(frame)
-    assert len(frames) < count
+            microphone.decode(opus, frame)
+    assert len(delays) < count
     assert max(delays) <= 20 * (REORDER_DEPTH + 2) + 60
     assert delays[-10:] == [0] * 10
 
-    class Track:
-        async def recv(self):
-            if not frames:
-                raise MediaStreamError
-            return frames.pop(0)
-
-    heard = []
-    await listen(Track(), heard.append)
     assert hear(np.concatenate(heard))[0] == bare(SENTENCE)

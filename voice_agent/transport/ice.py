@@ -3,6 +3,7 @@
 import ipaddress
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 from urllib.parse import unquote
 
 import aioice.ice
@@ -10,6 +11,15 @@ from aiortc import RTCIceCandidate, RTCIceServer
 from aiortc.sdp import candidate_from_sdp
 
 _own_addresses = aioice.ice.get_host_addresses
+_request = aioice.ice.StunProtocol.request
+# aioice gives each check that a caller is still there 0.5 s, so a busy machine or a slow link would end a working
+# call. Here a check is sent three times over 3.5 s, and a caller who has vanished is still given up in about 35 s.
+_CONSENT_RESENDS, _CONSENT_FAILURES = 2, 4
+
+
+async def _patient_request(*arguments: Any, retransmissions: int | None = None, **options: Any) -> Any:
+    options["retransmissions"] = _CONSENT_RESENDS if retransmissions == 0 else retransmissions
+    return await _request(*arguments, **options)
 
 
 @dataclass(frozen=True)
@@ -28,6 +38,8 @@ class IceConfig:
             return own if own and any(url.startswith("stun:") for url in self.servers) else ["127.0.0.1", *own]
 
         aioice.ice.get_host_addresses = addresses
+        aioice.ice.StunProtocol.request = _patient_request  # type: ignore[method-assign]
+        aioice.ice.CONSENT_FAILURES = _CONSENT_FAILURES
 
     def ice_servers(self) -> list[RTCIceServer]:
         servers = []

@@ -8,12 +8,14 @@ from typing import Any
 
 import av
 from aiortc import MediaStreamTrack
-from aiortc.codecs.opus import OpusEncoder
 
-from voice_agent.transport.tracks import PacedTrack
+from tts.audio import RATE
+from voice_agent.transport.tracks import TIME_BASE, PacedTrack, as_frame
 
 # Silent frames that are still encoded, for the last sound to die away in both codecs.
 _TAIL_FRAMES = 25
+# One channel at this rate has more bits than each of aiortc's two, so the encoder need not search as hard (of 10).
+_BIT_RATE, _EFFORT = 64_000, 3
 
 
 class OpusTrack(MediaStreamTrack):
@@ -22,17 +24,17 @@ class OpusTrack(MediaStreamTrack):
     def __init__(self, source: PacedTrack) -> None:
         super().__init__()
         self._source = source
-        self._encoder = OpusEncoder()
+        codec = self._codec = av.CodecContext.create("libopus", "w")
+        codec.format, codec.layout, codec.sample_rate, codec.bit_rate = "s16", "mono", RATE, _BIT_RATE
+        codec.options = {"application": "audio", "compression_level": str(_EFFORT)}
         self._silent_frames = 0
         self._payload = b""
 
     async def recv(self) -> "av.Packet[Any]":
-        frame = await self._source.recv()
-        pts, time_base = frame.pts, frame.time_base
-        assert time_base
-        self._silent_frames = 0 if frame.to_ndarray().any() else self._silent_frames + 1
+        samples, pts = await self._source.next_samples()
+        self._silent_frames = 0 if samples.any() else self._silent_frames + 1
         if self._silent_frames <= _TAIL_FRAMES:
-            (self._payload,), _ = self._encoder.encode(frame)
+            (self._payload,) = map(bytes, self._codec.encode(as_frame(samples, pts)))
         packet = av.Packet(self._payload)
-        packet.pts, packet.time_base = pts, time_base
+        packet.pts, packet.time_base = pts, TIME_BASE
         return packet

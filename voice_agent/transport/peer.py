@@ -8,10 +8,10 @@ from aiortc import MediaStreamTrack, RTCConfiguration, RTCDataChannel, RTCPeerCo
 from voice_agent.errors import VoiceAgentError
 from voice_agent.transport.controls import ClientState
 from voice_agent.transport.ice import IceConfig, parse_candidate
-from voice_agent.transport.jitter import ReorderBuffer
 from voice_agent.transport.line import Line, Ticket
+from voice_agent.transport.microphone import Microphone
 from voice_agent.transport.opus_track import OpusTrack
-from voice_agent.transport.tracks import PacedTrack, drain, listen
+from voice_agent.transport.tracks import PacedTrack, drain
 
 # Without end-of-candidates, ICE never reports that a caller did not come.
 CONNECT_DEADLINE_S = 30
@@ -29,6 +29,7 @@ class Peer(Line):
         self._channel: RTCDataChannel | None = None
         self._has_microphone = False
         super().__init__(id, ticket, client, on_connected)
+        self._microphone = Microphone(self.call.hear)
         self._connection.on("track", self._on_track)
         self._connection.on("datachannel", self._on_channel)
         self._connection.on("connectionstatechange", self._on_state)
@@ -42,7 +43,7 @@ class Peer(Line):
             await connection.setRemoteDescription(RTCSessionDescription(self._ice.without_unusable(sdp), "offer"))
             microphone = next(each for each in connection.getTransceivers() if each.kind == "audio")
             if microphone.sender.track is None:
-                microphone.receiver._RTCRtpReceiver__jitter_buffer = ReorderBuffer()  # type: ignore[attr-defined]
+                self._microphone.plug_into(microphone.receiver)
                 voice, opus = PacedTrack(self.call.speak), microphone._codecs[0].name.lower() == "opus"
                 connection.addTrack(OpusTrack(voice) if opus else voice)
             await connection.setLocalDescription(await connection.createAnswer())
@@ -83,7 +84,8 @@ class Peer(Line):
     def _on_track(self, track: MediaStreamTrack) -> None:
         if track.kind == "audio" and not self._has_microphone:
             self._has_microphone = True
-            self._spawn(listen(track, self.call.hear))
+            self._spawn(self._microphone.listen())
+            self._spawn(self._microphone.keep_time())
         else:
             self._spawn(drain(track))
 
