@@ -34,7 +34,7 @@ class Conversation:
         guard: Guard,
         memory: LearningMemory,
         toolbox: Toolbox,
-        observer: Observer = None,  # type: ignore[assignment]
+        observer: Observer,
     ) -> None:
         self.user = user
         self.log = log

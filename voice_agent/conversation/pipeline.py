@@ -165,7 +165,7 @@ class Exchange:
 
     def finish(self, outcome: Outcome) -> None:
         """Report the turn, once. A draft is never reported."""
-        if not self._committed or self._finished or not self.conversation.observer:
+        if not self._committed or self._finished:
             return
         self._finished, trace, question, answer = True, self.trace, self.question, self.answer
         trace.shown.update([question.id] if question else ())

@@ -39,13 +39,10 @@ const row = (name, ...value) => make("div", "", make("dt", "", name), make("dd",
 const asJson = (value) => make("pre", "", JSON.stringify(value, null, 2));
 
 /** @param {TurnRecord} record */
-function facts({ time, persona, outcome, failures, stages_ms, model, tokens, memories, skill, voices }) {
+function facts({ time, persona, outcome, failures, model, tokens, memories, skill, voices }) {
   /** @type {(key: Key, ...value: (Node | string)[]) => HTMLElement[]} */
   const fact = (key, ...value) => (value[0] ? [row(word(make("span"), key), ...value)] : []);
   const counts = { prompt: figure(tokens.prompt), reply: figure(tokens.reply) };
-  const stages = Object.entries(stages_ms).map(([stage, ms]) =>
-    row(worded(isKey(`latency.${stage}`) && stage !== "total" ? `latency.${stage}` : `inspector.${stage}`, stage), word(make("span"), "latency.ms", { ms: figure(Math.round(ms)) })),
-  );
   return make(
     "dl",
     "inspector-facts",
@@ -57,8 +54,16 @@ function facts({ time, persona, outcome, failures, stages_ms, model, tokens, mem
     ...fact("inspector.memories", figure(memories.count)),
     ...fact("inspector.skill", skill ?? ""),
     ...fact("inspector.voice", voices.join(", ")),
-    ...stages,
   );
+}
+
+/** @param {TurnRecord} record */
+function stages({ stages_ms }) {
+  const rows = Object.entries(stages_ms).map(([stage, ms]) => {
+    const name = worded(isKey(`inspector.${stage}`) ? `inspector.${stage}` : `latency.${stage}`, stage);
+    return row(name, word(make("span"), "latency.ms", { ms: figure(Math.round(ms)) }));
+  });
+  return fold("inspector.stages", make("dl", "inspector-facts", ...rows));
 }
 
 /** @param {Sent} sent */
@@ -76,7 +81,7 @@ export function setUpInspector() {
       /** @type {{record: TurnRecord | null, requests: Sent[]}} */
       const { record, requests } = await request("GET", "/api/inspector");
       if (!record) return sheet.body.replaceChildren(hint("inspector.empty"));
-      sheet.body.replaceChildren(group("inspector.turn", facts(record), fold("inspector.record", asJson(record))), ...requests.map(prompt));
+      sheet.body.replaceChildren(group("inspector.turn", facts(record), stages(record), fold("inspector.record", asJson(record))), ...requests.map(prompt));
     });
   sheet.dialog.classList.add("inspector");
   sheet.foot.append(outcome.line, button("inspector.refresh", load));

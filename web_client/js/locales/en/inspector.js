@@ -17,6 +17,7 @@ export default {
   "inspector.memories": "Memories recalled",
   "inspector.skill": "Skill",
   "inspector.voice": "Voice",
+  "inspector.stages": "Time by stage",
   "inspector.look_up": "Looking things up",
   "inspector.first_word": "Until the first word",
   "inspector.gap": "Until the first sound",

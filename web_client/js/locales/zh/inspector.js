@@ -17,6 +17,7 @@ export default {
   "inspector.memories": "想起的记忆",
   "inspector.skill": "技能",
   "inspector.voice": "声音",
+  "inspector.stages": "各阶段用时",
   "inspector.look_up": "查找资料",
   "inspector.first_word": "到第一个字",
   "inspector.gap": "到第一个声音",
