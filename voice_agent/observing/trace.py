@@ -22,7 +22,7 @@ class Trace:
 
     user: str
     persona: str
-    time: datetime
+    when: datetime
     source: Source
     erasures: int  # how often something had been forgotten when it began
     began: float = field(default_factory=time.monotonic)
@@ -73,7 +73,7 @@ class Trace:
         usages = [receipt.usage() for receipt in sent]
         return {
             "version": RECORD_VERSION,
-            "time": self.time.isoformat(timespec="milliseconds"),
+            "time": self.when.isoformat(timespec="milliseconds"),
             "user": self.user,
             "persona": self.persona,
             "source": self.source,
