@@ -12,18 +12,10 @@ from tts.speaker import Speaker
 from voice_agent import hearing
 from voice_agent.conversation import pipeline, timing
 from voice_agent.conversation.attention import Attention, Mode
+from voice_agent.conversation.call_signs import Signs
 from voice_agent.conversation.call_tasks import CallTasks
 from voice_agent.conversation.conversation import Conversation
-from voice_agent.conversation.events import (
-    Latency,
-    Listener,
-    ListeningChanged,
-    Notice,
-    PersonaChanged,
-    State,
-    StateChanged,
-    UserWords,
-)
+from voice_agent.conversation.events import Latency, Listener, ListeningChanged, Notice, PersonaChanged, UserWords
 from voice_agent.conversation.greeting import greet as greeting_for
 from voice_agent.conversation.group import Group
 from voice_agent.conversation.group_chair import Chair
@@ -62,9 +54,8 @@ class Call:
         self.attention = Attention(self.group.hearing_profile)
         self._transcriber = Transcriber(recognizer, self.attention, self._spawn, self._transcribed)
         self._machine = TurnMachine(lambda text: self.group.admit(text, self.attention))
-        self._listening: ListeningChanged | None = None  # as the client was last told
+        self._signs = Signs(emit, conversation.memory)
         self._addressed = False  # words of the turn under way have been admitted
-        self._state: State = "idle"
         self._quiet = 0  # samples since either side last had the floor
         self._ticked = asyncio.Event()
         self._muted = False
@@ -106,7 +97,7 @@ class Call:
             self.chair.open(resumed=not greet)
             for attend in self._live.attendants:
                 self._spawn(attend(self))
-        self._listening = None
+        self._signs.listening = None
         self._show_state()
         self._spawn(self.group.host.speaker.warm())
         self._spawn(self.conversation.warm())
@@ -224,7 +215,7 @@ class Call:
         self.interrupt()
         self._closed = True
         self._ticked.set()
-        self.conversation.memory.lull.mark(self, False)
+        self._signs.close()
         self.conversation.listeners.remove(self.emit)
         self.chair.close()
         await self._tasks.close()
@@ -338,22 +329,13 @@ class Call:
             self.interrupt()
 
     def _show_state(self) -> None:
-        state: State = "idle"
+        before = self._signs.state
         # Talk that is overheard while dozing shows nowhere, and holds up no background work.
-        if self._machine.listening and (self._addressed or not self.attention.dozing):
-            state = "listening"
-        elif self._reply:
-            state = "speaking" if self._reply.playout.played else "thinking"
-        if state != self._state:
-            before, self._state = self._state, state
-            self.conversation.memory.lull.mark(self, state != "idle")
-            self.emit(StateChanged(before, state))
-            if (before, state) == ("idle", "listening"):
-                self._spawn(self.group.addressed.warm())  # the time has moved on, and a connection may have closed
-        listening = ListeningChanged(self.attention.mode, not self.attention.dozing, self._muted)
-        if listening != self._listening and self in self._live:
-            self._listening = listening
-            self.emit(listening)
+        self._signs.show_state(self._machine.listening and (self._addressed or not self.attention.dozing), self._reply)
+        if (before, self._signs.state) == ("idle", "listening"):
+            self._spawn(self.group.addressed.warm())  # the time has moved on, and a connection may have closed
+        if self in self._live:
+            self._signs.show_listening(ListeningChanged(self.attention.mode, not self.attention.dozing, self._muted))
 
     def _report_latency(self, reply: Reply) -> None:
         if reply.exchange.question is None:

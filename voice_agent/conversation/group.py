@@ -121,8 +121,8 @@ class Group:
             return profile
         profiles = [seat.conversation.profile() for seat in self.seats]
         language = profile.language if all(each.language == profile.language for each in profiles) else "auto"
-        names = [floor.name_in(each.persona, each.usual_language) for each in profiles]
-        return replace(profile, language=language, expected_names=(*names, *profile.expected_names))
+        hint = floor.name_hint([each.persona for each in profiles], profile.usual_language)
+        return replace(profile, language=language, expected_names=(*profile.expected_names, hint))
 
     def admit(self, text: str, attention: Attention) -> str:
         """Any of their names wakes a dozing call. It stays in the words, since it says who is to answer."""
@@ -155,7 +155,10 @@ class Group:
         others = [name for seat in self.seats if seat.conversation is not own for name in floor.names_of(seat.persona)]
         lines = [m.text for by, m in self._shared.values() if by is not own and m.role == "assistant"]
         users = ["User", "用户", profile.user_name or ""]
-        return sifted(exchange, OwnLines(floor.names_of(profile.persona), [*others, *users], lines[-_LINES_COMPARED:]))
+        remark = exchange if isinstance(exchange, Remark) else None
+        heard = [*lines[-_LINES_COMPARED:], remark.cue if remark else ""]
+        sieve = OwnLines(floor.names_of(profile.persona), [*others, *users], heard, loosely=bool(remark))
+        return sifted(exchange, sieve, owed=remark is None or remark.owed)
 
     def share(self, exchange: Exchange) -> None:
         """Let the others hear a committed exchange, as far as it has come."""
@@ -192,7 +195,8 @@ class Group:
 
     def _remove_copies(self, event: Event) -> None:
         """What one of them forgets of this call goes for all."""
-        if isinstance(event, MessageRemoved) and self._shared.pop(id := event.id.removeprefix(OVERHEARD), None):
+        if isinstance(event, MessageRemoved) and (id := event.id.removeprefix(OVERHEARD)) in self._shared:
+            del self._shared[id]
             for seat in self.seats:
                 self._spawn(_forget(seat.conversation, [id, OVERHEARD + id]))
 

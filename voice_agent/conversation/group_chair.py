@@ -95,7 +95,8 @@ class Chair:
         return conversation
 
     async def _welcome(self, seat: Seat) -> None:
-        await asyncio.gather(seat.speaker.warm(), seat.conversation.warm())
+        self._spawn(seat.conversation.warm())
+        await seat.speaker.warm()
         greeting = Remark(seat.conversation, "", Moment(script=hello(seat.conversation.profile())))
         await self._call.speak_up(lambda: greeting if seat in self._group.guests else None)
 
@@ -106,7 +107,7 @@ class Chair:
             if conversation not in spoken:
                 spoken.append(conversation)
                 note = CUES["asked"][conversation.profile().usual_language]
-                last = await self._give_floor(conversation, said, note, HANDOVER_S, aloud) or last
+                last = await self._give_floor(conversation, said, note, HANDOVER_S, aloud, owed=True) or last
         if len(spoken) > 1:
             return
         while last.answer and (found := await self._next_with_cause(last, said, spoken)):
@@ -132,7 +133,7 @@ class Chair:
             for seat in self._group.seats
             if seat.conversation is not last.conversation and self._limit.allows(seat.persona.id, self._call.clock)
         ]
-        called = self._group.called(line)
+        called, plain = self._group.called(line), floor.without_name(said, speaker)
         for seat in sorted(free, key=lambda seat: not floor.mentions(line, seat.persona)):
             conversation, language = seat.conversation, seat.conversation.profile().usual_language
             who = floor.name_in(speaker, language)
@@ -143,18 +144,18 @@ class Chair:
             elif floor.mentions(line, seat.persona):
                 return conversation, f"{who}: {line}", CUES["named"][language].format(who=who)
             elif floor.own_subject(said, seat.persona):
-                return conversation, said, CUES["subject"][language].format(who=who)
+                return conversation, plain, CUES["subject"][language].format(who=who)
             elif self._book and (event := await self._book.witnessed(seat.persona.id, f"{said} {line}", language)):
-                return conversation, said, CUES["event"][language].format(event=event)
+                return conversation, plain, CUES["event"][language].format(event=event)
         return None
 
     async def _give_floor(
-        self, conversation: Conversation, cue: str, note: str, pause: float, aloud: bool
+        self, conversation: Conversation, cue: str, note: str, pause: float, aloud: bool, owed: bool = False
     ) -> Exchange | None:
         """The remark, if any of it was heard."""
         profile = conversation.profile()
         # Its mood colours the line, but words that were not its own to act on have no effect on it.
         felt = await conversation.life.consider(conversation.user, profile.persona, "", profile.usual_language)
-        remark = Remark(conversation, cue, Moment(notes=(*felt.notes, note), emotion=felt.emotion))
+        remark = Remark(conversation, cue, Moment(notes=(*felt.notes, note), emotion=felt.emotion), owed)
         await self._call.speak_up(lambda: remark if self._group.seat_of(conversation) else None, pause, aloud)
         return remark if remark.answer else None

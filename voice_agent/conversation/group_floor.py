@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 
 from voice_agent.hearing.wake import spoken_names, summons_in
 from voice_agent.hearing.wake_sounds import Likeness, likeness
-from voice_agent.language import has_han
+from voice_agent.language import has_han, join_text
 from voice_agent.memory.query import read_query
 from voice_agent.persona.model import Persona
 
@@ -27,10 +27,11 @@ _EVERYONE = re.compile(
 )
 _BETWEEN = re.compile(r"\s*(?:,? and |&|[,，、和跟与]|还有)\s*", re.IGNORECASE)
 _WHAT_OF = re.compile(
-    r"(?:(?:and|so|now|but),? )?(?:(?:what|how) about(?: you)?|over to(?: you)?|and(?: you)?|what does|ask|那么?)"
+    r"(?:(?:and|so|now|but),? )?(?:(?:what|how) about(?: you)?|over to(?: you)?|and(?: you)?|what does|ask|那么?)?"
     r",? ?(?P<name>.+?)(?: think| say|你?呢|怎么看|觉得呢?)?[.!?。？！]*",
     re.IGNORECASE,
 )
+_OPENS = re.compile(r"(?:(?:hey|hi|so|and|now|okay|ok|well),? )?([^,，:：]+)[,，:：]", re.IGNORECASE)
 _READ = 400  # characters at each end of a message; a name is said at one or the other
 
 
@@ -42,6 +43,17 @@ def name_in(persona: Persona, language: str) -> str:
     """A voice can say only a name in its own script."""
     names = names_of(persona)
     return next((name for name in names if has_han(name) == (language == "zh")), names[0])
+
+
+def name_hint(present: Sequence[Persona], language: str) -> str:
+    """For Whisper's prompt. It skips a name that the prompt ends on, and copies the commas that it is shown."""
+    call, end = ("{}，你好。", "我在") if language == "zh" else ("{}, are you there? ", "I am here")
+    return "".join(call.format(name_in(each, language)) for each in present) + end
+
+
+def without_name(text: str, persona: Persona) -> str:
+    summons = summons_in(text, names_of(persona))
+    return join_text([summons.earlier, summons.request]) or text if summons else text
 
 
 def called(text: str, present: Sequence[Persona]) -> list[Persona]:
@@ -56,7 +68,9 @@ def called(text: str, present: Sequence[Persona]) -> list[Persona]:
         return list(dict.fromkeys(listed))
     if (asked := _WHAT_OF.fullmatch(text)) and (one := _who_is(asked["name"], present)):
         return [one]
-    summoned = [each for each in present if summons_in(text, names_of(each))]
+    # Everyone here is listening for a name, so one that opens the words needs no request after it.
+    first = _who_is(opening[1], present) if (opening := _OPENS.match(text)) else None
+    summoned = [each for each in present if each is first or summons_in(text, names_of(each))]
     # Of two names that sound alike, the one that was written wins. In "Thanks, Wren. Barnaby, you?" it is the later.
     written = [each for each in summoned if _last_mention(text, each) >= 0]
     return [max(written, key=lambda each: _last_mention(text, each))] if written else summoned[:1]

@@ -11,6 +11,7 @@ from voice_agent.conversation.profile import Profile
 from voice_agent.hearing.guards import bare
 from voice_agent.life import Moment
 from voice_agent.persona.model import Persona
+from voice_agent.storage.terms import terms
 
 _COMPANY = {
     "en": "A group call, with {others} listening. You are {name}, and speak for nobody else. "
@@ -34,14 +35,18 @@ _SENTENCE = re.compile(r"[^.!?。！？\n]+")
 _ENDS = ".!?。！？\n"
 _SHORTEST_ECHO = 12  # letters; anyone may say "Good morning"
 _SHORTEST_HAN_ECHO = 6
+# A sentence of this many words, with this share of them just heard, is a repeat.
+_FEWEST_WORDS, _STALE = 4, 0.8
 
 
 class Remark(Exchange):
     """A line that follows another persona's. It answers `cue`, which is not stored again and reaches no skill."""
 
-    def __init__(self, conversation: Conversation, cue: str, moment: Moment) -> None:
+    def __init__(self, conversation: Conversation, cue: str, moment: Moment, owed: bool = False) -> None:
+        """It is `owed` if the user asked for it."""
         super().__init__(conversation, None, moment)
-        self._text = cue
+        self.cue = self._text = cue
+        self.owed = owed
 
 
 def company_note(profile: Profile, others: Sequence[Persona]) -> str:
@@ -60,8 +65,12 @@ class OwnLines:
     Words are held only while they could still be one of those, so an ordinary sentence is not delayed.
     """
 
-    def __init__(self, own: Sequence[str], others: Sequence[str], heard: Sequence[str]) -> None:
-        """`own` and `others` are names, and `heard` is what the others have lately said."""
+    def __init__(self, own: Sequence[str], others: Sequence[str], heard: Sequence[str], loosely: bool = False) -> None:
+        """`own` and `others` are names, and `heard` is what the others have lately said.
+
+        With `loosely`, each sentence is held to its end, and is lost if it says next to nothing new.
+        """
+        self._known = set(terms(" ".join([*heard, *own, *others]))) if loosely else None
         self.stopped = False
         self.echoes = ""
         self._own, self._others = _labels(own), _labels(others)
@@ -74,7 +83,9 @@ class OwnLines:
 
     def finish(self) -> str:
         held, self._held = self._held or "", ""
-        if bare(held) not in self._heard:
+        words = terms(held)
+        known = [each for each in words if each in (self._known or ())]
+        if bare(held) not in self._heard and len(known) < max(_FEWEST_WORDS, _STALE * len(words)):
             return held
         self.echoes += held
         return ""
@@ -92,13 +103,15 @@ class OwnLines:
             return ""
         if character in _ENDS:
             return self.finish()
-        if any(each.startswith(letters) for each in (*self._own, *self._others, *self._heard)):
+        if self._known is not None or any(
+            each.startswith(letters) for each in (*self._own, *self._others, *self._heard)
+        ):
             return ""
         held, self._held = self._held, None
         return held
 
 
-async def sifted(exchange: Exchange, lines: OwnLines) -> AsyncGenerator[str, None]:
+async def sifted(exchange: Exchange, lines: OwnLines, owed: bool) -> AsyncGenerator[str, None]:
     spoke = False
     async with aclosing(exchange.words()) as words:
         async for chunk in words:
@@ -109,7 +122,7 @@ async def sifted(exchange: Exchange, lines: OwnLines) -> AsyncGenerator[str, Non
                 break
     rest = lines.finish()
     # Whoever the user asked does better to repeat another than to say nothing.
-    yield rest if spoke or rest.strip() or exchange.question is None else lines.echoes
+    yield rest if spoke or rest.strip() or not owed else lines.echoes
 
 
 def _labels(names: Sequence[str]) -> set[str]:

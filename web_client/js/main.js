@@ -9,6 +9,7 @@ import { setUpPopOut } from "./companion/pop-out.js";
 import { setUpDock } from "./dock.js";
 import { byId } from "./dom.js";
 import { setUpDrop } from "./drop.js";
+import { Guests } from "./group/guests.js";
 import { setUpHousehold } from "./household/household.js";
 import { isMember, whoAmI } from "./household/me.js";
 import { isKey, t } from "./i18n.js";
@@ -55,7 +56,8 @@ const life = new Life();
 const memory = new MemorySheet(chat);
 const refreshReminders = setUpReminders(chat, report);
 const recalled = new Recalled(chat);
-const picker = new Picker(cast);
+const guests = new Guests({ call, cast, stage });
+const picker = new Picker(cast, (persona, done) => guests.buttonFor(persona, done));
 const studio = new Studio({ player: new Player(call, speaker), recorder: new Recorder(call) }, cast);
 const openPersonas = /** @type {const} */ ({ label: "action.personas", run: () => picker.open() });
 const openVoices = /** @type {const} */ ({ label: "action.voices", run: () => studio.open() });
@@ -130,7 +132,10 @@ function onEvent(event) {
       return showLatency(event);
     case "notice":
       return report(new Failure(event.code, event.text));
+    case "group":
+      return guests.take(event.guests, event.speaker);
     case "status":
+      guests.feel(event.persona, event.status.emotion);
       return life.take(event.persona, event.status);
     case "persona":
       // Even if the page has switched already: the old persona's last messages can come until this does.
@@ -171,7 +176,7 @@ call.onMessage = (/** @type {RtviMessage} */ { type, data }) => {
   if (type === "server-message") onEvent(data);
   if (type === "user-transcription") stage.captions.hear(data.text);
   if (type === "user-transcription" && data.final) chat.endSpokenTurn();
-  if (type === "error-response" || type === "error") notify("general", data.error);
+  if (type === "error-response") notify("general", data.error);
 };
 call.addEventListener("change", () => {
   if (call.phase !== phase) onPhase();

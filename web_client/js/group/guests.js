@@ -28,7 +28,9 @@ export class Guests {
 
   /** @param {{call: Call, cast: Cast, stage: Stage}} parts */
   constructor({ call, cast, stage }) {
-    [this.#call, this.#cast, this.#stage] = [call, cast, stage];
+    this.#call = call;
+    this.#cast = cast;
+    this.#stage = stage;
     let { phase } = call;
     call.addEventListener("change", () => {
       if (phase === call.phase) return;

@@ -1,0 +1,32 @@
+"""What a call's client has been told of its state, so that only changes are sent."""
+
+from voice_agent.conversation.events import Listener, ListeningChanged, State, StateChanged
+from voice_agent.conversation.reply import Reply
+from voice_agent.memory.learning import LearningMemory
+
+
+class Signs:
+    def __init__(self, emit: Listener, memory: LearningMemory) -> None:
+        self.listening: ListeningChanged | None = None
+        self._emit = emit
+        self._lull = memory.lull
+        self.state: State = "idle"
+
+    def show_state(self, user_speaks: bool, reply: Reply | None) -> None:
+        state: State = "idle"
+        if user_speaks:
+            state = "listening"
+        elif reply:
+            state = "speaking" if reply.playout.played else "thinking"
+        if state != self.state:
+            before, self.state = self.state, state
+            self._lull.mark(self, state != "idle")
+            self._emit(StateChanged(before, state))
+
+    def show_listening(self, listening: ListeningChanged) -> None:
+        if listening != self.listening:
+            self.listening = listening
+            self._emit(listening)
+
+    def close(self) -> None:
+        self._lull.mark(self, False)
