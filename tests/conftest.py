@@ -11,6 +11,8 @@ from xdist.scheduler import LoadFileScheduling
 
 # As in `voice-agent` itself. It must be set before NumPy is imported.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+# Whisper's threads would spin while they wait for one another, on cores that the other workers need.
+os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
 # Otherwise each of the many processes that the tests start compiles the whole program again.
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 sys.dont_write_bytecode = False
@@ -24,13 +26,17 @@ providers.is_local_module_file = lambda _: False
 
 # These mostly wait for sound or for other processes. They start first, and the rest fills the cores meanwhile.
 SLOW_FOLDERS = ("browser", "desktop", "transport", "cli")
+BROWSER_CALLS = ("call", "household", "microphone", "pipecat_client", "real_call", "voices")
 
 
 class Scheduling(LoadFileScheduling):
-    """A file stays on one worker. So do all the browser's tests, which share a server."""
+    """A file stays on one worker. The browser's tests go in two halves, since each half starts a server."""
 
     def _split_scope(self, nodeid):
-        return "browser" if nodeid.startswith("tests/browser/") else super()._split_scope(nodeid)
+        file = super()._split_scope(nodeid)
+        if not file.startswith("tests/browser/"):
+            return file
+        return "calls" if file.removeprefix("tests/browser/test_").removesuffix(".py") in BROWSER_CALLS else "pages"
 
 
 @pytest.hookimpl(optionalhook=True)

@@ -1,13 +1,17 @@
 """The real server, as a process of its own."""
 
+import io
 import os
 import socket
 import subprocess
 import sys
 import tempfile
 import time
+from contextlib import chdir, redirect_stderr, redirect_stdout
+from unittest.mock import patch
 
 import httpx
+import pytest
 
 from tests.support import MODELS_DIR, unavailable
 
@@ -38,6 +42,22 @@ def command(data_dir, *arguments, env=None):
         capture_output=True,
         encoding="utf-8",
     )
+
+
+def command_here(data_dir, *arguments):
+    """As `command`, but in this process, which saves two seconds of imports. One may run at a time."""
+    from voice_agent.cli import main
+
+    with (
+        patch.dict(os.environ, environment(VOICE_AGENT_DATA_DIR=str(data_dir)), clear=True),
+        patch.object(sys, "argv", ["voice-agent", *map(str, arguments)]),
+        chdir(data_dir),
+        redirect_stdout(io.StringIO()) as out,
+        redirect_stderr(io.StringIO()) as err,
+        pytest.raises(SystemExit) as ended,
+    ):
+        main()
+    return subprocess.CompletedProcess(arguments, ended.value.code or 0, out.getvalue(), err.getvalue())
 
 
 class ServerProcess:

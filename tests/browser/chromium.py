@@ -11,10 +11,14 @@ COMMANDS = ["chromium", "chromium-browser", "google-chrome", "google-chrome-stab
 MAC_APPS = ["Chromium", "Google Chrome", "Microsoft Edge"]
 WINDOWS_APPS = ["Chromium/Application/chrome.exe", "Google/Chrome/Application/chrome.exe"]
 WINDOWS_APPS += ["Microsoft/Edge/Application/msedge.exe"]
+DISABLED = ["WebRtcHideLocalIpsWithMdns", "MediaRouter", "OptimizationHints", "AutofillServerCommunication"]
+# Each window would load the address bar's pages and a spare renderer, which doubles the cost of a tab.
+DISABLED += ["WebUIOmniboxPopup", "WebUIOmniboxAimPopup", "WebUIOmniboxFullPopup", "InitialWebUI", "AimEnabled"]
+DISABLED += ["PreloadTopChromeWebUI", "WebUIReloadButton", "LensOverlay", "SpareRendererForSitePerProcess"]
 FLAGS = [
     "--use-fake-device-for-media-stream",
     "--allow-loopback-in-peer-connection",
-    "--disable-features=WebRtcHideLocalIpsWithMdns,MediaRouter,OptimizationHints,AutofillServerCommunication",
+    f"--disable-features={','.join(DISABLED)}",
     "--disable-background-networking",
     "--disable-component-update",
     "--disable-domain-reliability",

@@ -12,6 +12,7 @@ import pytest_asyncio
 from playwright.async_api import async_playwright, expect
 
 from tests.browser import chromium
+from tests.browser.bundle import serve_bundled
 from tests.browser.tab import RATE, Tab
 from tests.fakes.llm_server import FakeLlm
 from tests.process import ServerProcess
@@ -66,7 +67,8 @@ async def shared_server(browser, shared_llm, tmp_path_factory):
     """Its LLM is named in config.toml, not by a flag, so that the page may change it."""
     data_dir = tmp_path_factory.mktemp("data")
     (data_dir / "config.toml").write_text(f'llm_url = "{shared_llm.url}"\nllm_model = "fake"\n')
-    async with running(ServerProcess(data_dir, "--asr-model", "whisper-base")) as process:
+    # The town would take the replies that a test has set, at times that depend on the hour.
+    async with running(ServerProcess(data_dir, "--asr-model", "whisper-base", "--town-model", "off")) as process:
         yield process
 
 
@@ -96,16 +98,21 @@ async def embedded_server(browser, tmp_path):
 
 @per_test
 async def new_tab(browser):
-    """Opens blank tabs, each with storage of its own. Options are those of Playwright's `new_context`."""
+    """Opens blank tabs, each with storage of its own. Options are those of Playwright's `new_context`.
+
+    With `bundled=False`, the page's modules come from the server one by one, as they do for a user.
+    """
     tabs = []
     async with AsyncExitStack() as stack:
 
-        async def open_tab(*, real_microphone=False, permissions=("microphone",), **options):
+        async def open_tab(*, real_microphone=False, bundled=True, permissions=("microphone",), **options):
             # Animation is off unless asked for, since drawing it in software takes a core from the server.
             context = await browser.new_context(**{"locale": "en-GB", "reduced_motion": "reduce", **options})
             await stack.enter_async_context(context)
             context.set_default_timeout(PATIENCE_MS)
             await context.grant_permissions(list(permissions))
+            if bundled:
+                await serve_bundled(context)
             tabs.append(Tab(await context.new_page()))
             await tabs[-1].attach(real_microphone=real_microphone)
             return tabs[-1]

@@ -59,7 +59,9 @@ async def test_a_model_of_either_version_faces_us_with_its_arms_down_and_speaks_
         await tab.page.evaluate("second.load({url: null}), second.host.remove()")
 
 
-async def test_a_model_is_chosen_in_the_editor_and_its_libraries_are_fetched_only_then(api, tab):
+async def test_a_model_is_chosen_in_the_editor_and_its_libraries_are_fetched_only_then(api, server, new_tab):
+    tab = await new_tab(bundled=False)
+    await tab.visit(server.url)
     libraries = "performance.getEntriesByType('resource').filter(({name}) => name.includes('/vendor/')).length"
     await tab.page.click("#open-personas")
     await tab.button("Edit Wren").click()
@@ -85,7 +87,7 @@ async def test_a_model_is_chosen_in_the_editor_and_its_libraries_are_fetched_onl
 
 async def test_without_webgl_the_picture_stays_and_the_page_says_why(api, server, new_tab):
     (await api.put("/personas/wren/face", content=vrm.make_vrm())).raise_for_status()
-    tab = await new_tab()
+    tab = await new_tab(bundled=False)
     await tab.page.add_init_script(NO_WEBGL)
     await tab.visit(server.url)
     await expect(tab.notice("no_webgl")).to_contain_text("needs WebGL 2")

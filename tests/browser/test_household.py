@@ -54,7 +54,7 @@ async def test_without_udp_the_call_goes_over_a_websocket(tab, llm):
 async def test_the_owner_invites_a_member_who_sees_only_their_part_until_removed(new_tab, llm, tmp_path):
     async with open_app(tmp_path, llm_url=llm.url, ice_hosts="127.0.0.1") as app, served(app, OWNER) as http:
         fake_speech(app)
-        owner, member = await new_tab(), await new_tab(viewport={"width": 390, "height": 844})
+        owner, member = await new_tab(), await new_tab(viewport={"width": 390, "height": 844}, bundled=False)
         await owner.visit(f"{http.base_url}/?token={OWNER}")
         await owner.open_settings()
         await owner.button("Members").click()

@@ -1,13 +1,12 @@
 """RTVI, proved against the official JavaScript client rather than our own reading of the protocol."""
 
-import shutil
-import subprocess
 from pathlib import Path
 
 import pytest
 from playwright.async_api import Error
 
-from tests.browser.chromium import NODE_MODULES, node_package
+from tests.browser.bundle import bundle, can_bundle
+from tests.browser.chromium import node_package
 from tests.browser.tab import share_heard
 from tests.support import unavailable, until
 
@@ -16,20 +15,18 @@ pytestmark = pytest.mark.asyncio(loop_scope="session")
 QUESTION = "Can you see the harbor from there?"
 ANSWER = "The boats are all home for the night."
 PAGE = '<!doctype html><button>Call</button><audio autoplay></audio><script type="module" src="client.js"></script>'
-BUNDLE = "require('esbuild').buildSync({entryPoints: [process.argv[1]], bundle: true, format: 'esm'})"
 
 
 @pytest.fixture
-def bundle():
+def script():
     for name in ("esbuild", "@pipecat-ai/client-js", "@pipecat-ai/small-webrtc-transport"):
         node_package(name)
-    node = shutil.which("node") or unavailable("no Node: install Node 20 or later and run npm install")
-    source = Path(__file__).with_name("pipecat_client.js")
-    command = [node, "--input-type=commonjs", "--eval", BUNDLE, source]
-    return subprocess.run(command, cwd=NODE_MODULES.parent, check=True, stdout=subprocess.PIPE).stdout
+    if not can_bundle():
+        unavailable("no Node: install Node 20 or later and run npm install")
+    return bundle(Path(__file__).with_name("pipecat_client.js"))
 
 
-async def test_the_official_client_holds_a_spoken_call(bundle, server, llm, new_tab):
+async def test_the_official_client_holds_a_spoken_call(script, server, llm, new_tab):
     llm.replies = [ANSWER]
     tab = await new_tab()
     page, calls = tab.page, []
@@ -39,7 +36,7 @@ async def test_the_official_client_holds_a_spoken_call(bundle, server, llm, new_
 
     await page.expose_function("reportCallback", lambda name, data=None: calls.append((name, data)))
     await page.route("**/pipecat/", lambda route: route.fulfill(body=PAGE, content_type="text/html"))
-    await page.route("**/pipecat/client.js", lambda route: route.fulfill(body=bundle, content_type="text/javascript"))
+    await page.route("**/pipecat/client.js", lambda route: route.fulfill(body=script, content_type="text/javascript"))
     await page.goto(f"{server.url}/pipecat/")
     await page.click("button")  # browsers play sound only after a gesture
     await page.evaluate("void client.connect({webrtcRequestParams: {endpoint: '/api/offer'}})")

@@ -17,7 +17,7 @@ ENOUGH_SPEECH_MS = 1500
 
 
 async def test_speech_goes_in_its_words_appear_and_speech_comes_back(embedded_server, new_tab, microphone_file):
-    tab = await new_tab(real_microphone=True)
+    tab = await new_tab(real_microphone=True, bundled=False)
     await tab.visit(embedded_server.url)
     await tab.call()
 

@@ -3,6 +3,7 @@
 import asyncio
 import json
 import os
+import shutil
 import signal
 import socket
 import wave
@@ -11,8 +12,9 @@ import psutil
 import pytest
 
 from tests.fakes.llm_server import FakeLlm
-from tests.process import ServerProcess, command, free_port
+from tests.process import ServerProcess, command, command_here, free_port
 from tests.speech import model
+from tests.support import MODELS_DIR
 from voice_agent.hearing.guards import bare
 
 
@@ -31,12 +33,12 @@ def test_what_say_writes_transcribe_reads(tmp_path):
     assert (said.returncode, said.stdout, said.stderr) == (0, "", "")
     with wave.open(str(file)) as wav:
         assert wav.getsampwidth() == 2
-    assert bare(command(tmp_path, "transcribe", file).stdout) == "goodmorningmyfriend"
+    assert bare(command_here(tmp_path, "transcribe", file).stdout) == "goodmorningmyfriend"
 
 
 def test_say_does_not_read_chinese_in_an_english_voice(tmp_path):
     model("en_US-john-medium")
-    result = command(tmp_path, "say", "你好。", "--voice", "en_US-john-medium", "-o", "out.wav")
+    result = command_here(tmp_path, "say", "你好。", "--voice", "en_US-john-medium", "-o", "out.wav")
     assert_fails_plainly(result, "cannot speak Chinese")
     assert not (tmp_path / "out.wav").exists()
 
@@ -48,13 +50,13 @@ def test_a_mistyped_command(tmp_path):
 
 def test_an_unreadable_audio_file(tmp_path):
     (tmp_path / "notes.wav").write_text("not sound")
-    assert_fails_plainly(command(tmp_path, "transcribe", "notes.wav"), "notes.wav")
+    assert_fails_plainly(command_here(tmp_path, "transcribe", "notes.wav"), "notes.wav")
 
 
 def test_models_are_listed_and_located(tmp_path):
     folder = model("whisper-base")
-    assert command(tmp_path, "models", "path", "whisper-base").stdout == f"{folder}\n"
-    listed = json.loads(command(tmp_path, "models", "list", "--json").stdout)
+    assert command_here(tmp_path, "models", "path", "whisper-base").stdout == f"{folder}\n"
+    listed = json.loads(command_here(tmp_path, "models", "list", "--json").stdout)
     assert {"name": "whisper-base", "installed": True}.items() <= next(
         each for each in listed if each["name"] == "whisper-base"
     ).items()
@@ -74,10 +76,13 @@ def test_a_first_start_with_no_hub(tmp_path):
 
 
 async def test_doctor_tries_each_part_and_names_the_broken_one(tmp_path):
-    model("en_US-kristin-medium"), model("whisper-base"), model("all-minilm-l6-v2")
+    # It tries every voice that is installed, so it is given only one.
+    for name in ("en_US-kristin-medium", "whisper-base", "all-minilm-l6-v2"):
+        model(name)
+        await asyncio.to_thread(shutil.copytree, MODELS_DIR / name, tmp_path / "models" / name)
     async with FakeLlm(api_key="sk-right") as llm:
         flags = ("--persona", "wren", "--llm-url", llm.url, "--llm-api-key", "sk-wrong", "--port", free_port())
-        result = await asyncio.to_thread(command, tmp_path, "doctor", "--json", *flags)
+        result = await asyncio.to_thread(command, tmp_path, "doctor", "--json", "--models-dir", "models", *flags)
     findings = {finding["part"]: finding for finding in json.loads(result.stdout)}
     assert [part for part, finding in findings.items() if finding["status"] != "ok"] == ["llm"]
     assert "key" in findings["llm"]["detail"]

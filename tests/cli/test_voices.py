@@ -7,7 +7,7 @@ import wave
 import numpy as np
 
 from tests.fakes.gpt_sovits import FakeGptSovits
-from tests.process import command
+from tests.process import command_here
 from tests.speech import model, spoken, write_wav
 from voice_agent.hearing.guards import bare
 
@@ -16,7 +16,7 @@ SENTENCE = "This is my own voice, and I would like to hear it every single morni
 
 async def test_a_voice_is_added_heard_listed_and_removed(tmp_path):
     def run(*arguments):
-        return asyncio.to_thread(command, tmp_path, *arguments)
+        return asyncio.to_thread(command_here, tmp_path, *arguments)
 
     model("whisper-base")
     write_wav(tmp_path / "me.wav", spoken(SENTENCE, 44_100), 44_100)
@@ -38,6 +38,6 @@ async def test_a_voice_is_added_heard_listed_and_removed(tmp_path):
 
 def test_a_silent_recording_is_explained_and_nothing_is_saved(tmp_path):
     write_wav(tmp_path / "me.wav", np.zeros(80_000), 16_000)
-    result = command(tmp_path, "voices", "add", "Mia", "--url", "http://127.0.0.1:1", "--reference", "me.wav")
+    result = command_here(tmp_path, "voices", "add", "Mia", "--url", "http://127.0.0.1:1", "--reference", "me.wav")
     assert (result.returncode, "silent" in result.stderr) == (1, True)
     assert not list(tmp_path.glob("voices/*/voice.toml"))

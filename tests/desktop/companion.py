@@ -43,7 +43,7 @@ async def open_companion(screen, data_dir, llm):
     command = [sys.executable, "-m", "voice_agent", "desktop", "--data-dir", data_dir, "--port", free_port()]
     command += ["--persona", "wren", "--token", "a&b=c", "--llm-url", llm.url, "--llm-model", "fake"]
     inspector = f"http://127.0.0.1:{port}"
-    with running(*command, "--embeddings", "off", env=env, cwd=data_dir) as process:
+    with running(*command, "--embeddings", "off", "--town", "off", env=env, cwd=data_dir) as process:
         async with async_playwright() as playwright, httpx.AsyncClient(trust_env=False) as http:
 
             async def has_page():
