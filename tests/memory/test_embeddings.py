@@ -35,7 +35,7 @@ async def test_the_real_english_model_finds_a_paraphrase_and_leaves_chinese_alon
 
 async def test_the_real_multilingual_model_crosses_languages(tmp_path):
     if not ModelStore(MODELS_DIR).installed("multilingual-minilm-l12"):
-        pytest.skip("It is a 480 MB download: voice-agent models pull multilingual-minilm-l12")
+        unavailable("It is a 480 MB download: voice-agent models pull multilingual-minilm-l12")
     async with open_rig(tmp_path, "multilingual-minilm-l12") as rig:
         await rig.memory.load_embedder()
         texts = ("最近老是失眠。", "我学过八年二胡。", "房东要涨租金。")

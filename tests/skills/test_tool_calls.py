@@ -1,6 +1,7 @@
 """Skills as a model's tools, and web search."""
 
 import asyncio
+import importlib.util
 import json
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
@@ -10,6 +11,7 @@ import pytest
 
 from tests.fakes.llm_server import error, tool_call
 from tests.skills.rig import redo, say
+from tests.support import unavailable
 from voice_agent.conversation import pipeline
 
 
@@ -117,7 +119,10 @@ async def test_search_is_off_until_set_up_and_its_results_are_only_text(app, llm
 
 
 async def test_ddgs_results_and_failures(app, llm, monkeypatch):
-    ddgs = pytest.importorskip("ddgs.ddgs")
+    if importlib.util.find_spec("ddgs") is None:
+        unavailable("ddgs is missing: run `uv run --extra search pytest`")
+    from ddgs import ddgs
+
     found = [[{"title": "潮汐", "body": "六点涨潮", "href": "https://tides.test"}], ddgs.TimeoutException("timed out")]
 
     def search(*_, **__):
