@@ -1,11 +1,12 @@
 """Whether a long call, or many dropped ones, leave memory, threads, tasks and sockets flat. Not for Windows.
 
-    uv run python -m benchmarks.soak call [--minutes 30]
-    uv run python -m benchmarks.soak drops [--calls 200]
+uv run python -m benchmarks.soak call [--minutes 30]
+uv run python -m benchmarks.soak drops [--calls 200]
 """
 
 import argparse
 import asyncio
+import itertools
 import os
 import re
 import signal
@@ -19,12 +20,15 @@ import psutil
 from benchmarks.call import REPLIES, SAID, paced, trimmed
 from tests.caller import Caller
 from tests.fakes.llm_server import FakeLlm
+from tests.light_caller import LightCaller, encoded
 from tests.process import ServerProcess
 from tests.speech import spoken
 from tests.support import until
 from tts.audio import RATE
 
 TURN_S = 20
+WAVE, AT_ONCE, NOTICE_S = 20, 2, 90
+REPORTS = itertools.count()
 # Python runs this as the server starts.
 PROBE = """
 import asyncio, os, signal
@@ -36,7 +40,7 @@ async def report(server, label):
     def tasks():
         return re.findall(r"\[(\d+) tasks\]", server.output)
 
-    process, known = psutil.Process(server.process.pid), len(tasks())
+    process, known = psutil.Process(server.process.pid), next(REPORTS)
     process.send_signal(signal.SIGUSR1)
     count = (await until(lambda: tasks()[known:]))[0]
     megabytes, sockets = process.memory_info().rss / 1e6, len(process.net_connections("all"))
@@ -62,6 +66,31 @@ async def long_call(server, http, clips, minutes):
     print(f"{answered} of {turns} turns answered")
 
 
+async def drop(http, number, clip):
+    """In mid-reply, or in the middle of the caller's own speech. Odd ones say no goodbye."""
+    async with LightCaller(http, f"caller {number % WAVE}") as caller:
+        caller.send("send-text", {"content": "Hello there."})
+        await caller.expect("bot-started-speaking")
+        if number % 4 > 1:
+            await caller.say(clip[:40])
+        if number % 2:
+            caller.vanish()
+
+
+async def drops(server, http, clip, calls):
+    """The users of a wave differ, so no call ends by being replaced: the server has to notice."""
+    process = psutil.Process(server.process.pid)
+    idle = len(process.net_connections("udp"))
+    for first in range(0, calls, WAVE):
+        numbers = range(first, min(first + WAVE, calls))
+        for batch in range(0, len(numbers), AT_ONCE):
+            await asyncio.gather(*(drop(http, number, clip) for number in numbers[batch : batch + AT_ONCE]))
+        began = time.monotonic()
+        while len(process.net_connections("udp")) > idle and time.monotonic() - began < NOTICE_S:  # noqa: ASYNC110
+            await asyncio.sleep(1)
+        await report(server, f"{numbers.stop} calls, {time.monotonic() - began:.0f} s later")
+
+
 async def measure(arguments, folder, clips):
     (folder / "sitecustomize.py").write_text(PROBE)
     path = os.pathsep.join(filter(None, (str(folder), os.environ.get("PYTHONPATH"))))
@@ -71,7 +100,10 @@ async def measure(arguments, folder, clips):
         try:
             async with httpx.AsyncClient(base_url=server.url, trust_env=False, timeout=60) as http:
                 await report(server, "before")
-                await long_call(server, http, clips, arguments.minutes)
+                if arguments.part == "call":
+                    await long_call(server, http, clips, arguments.minutes)
+                else:
+                    await drops(server, http, encoded(clips[0]), arguments.calls)
                 await asyncio.sleep(2)
                 await report(server, "after")
         finally:

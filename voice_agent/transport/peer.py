@@ -67,13 +67,19 @@ class Peer(Line):
         self._spawn(self._end_if_unconnected())
 
     def _send(self, text: str) -> None:
-        if self._channel and self._channel.readyState == "open":
-            self._channel.send(text)
+        if channel := self._open_channel():
+            channel.send(text)
 
     async def _hang_up(self) -> None:
-        if self._channel and self._channel.readyState == "open":
+        if self._open_channel():
             await asyncio.sleep(_FAREWELL_S)
         await self._connection.close()
+
+    def _open_channel(self) -> RTCDataChannel | None:
+        """A channel still says that it is open when the connection under it has been lost."""
+        channel = self._channel
+        usable = channel and channel.readyState == "open" and channel.transport.transport.state == "connected"
+        return channel if usable else None
 
     def _on_state(self) -> None:
         if self._connection.connectionState == "connected":

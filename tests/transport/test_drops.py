@@ -1,0 +1,86 @@
+"""Networks that are slow, or that go."""
+
+import asyncio
+import gc
+import threading
+import time
+import weakref
+
+import aioice.ice
+import aioice.stun
+import psutil
+import pytest
+
+from tests.fakes.llm_server import FakeLlm
+from tests.light_caller import LightCaller
+from tests.server.served import fake_speech
+from tests.support import until
+from tests.wiring import open_app, open_http
+from voice_agent.transport import microphone
+
+STORY = "One. " + "Two three four five six seven eight nine ten eleven twelve. " * 9
+
+
+@pytest.fixture
+async def app(tmp_path, no_leaked_tasks):
+    async with FakeLlm([STORY]) as llm, open_app(tmp_path, llm_url=llm.url) as app:
+        fake_speech(app)
+        yield app
+
+
+async def test_calls_dropped_in_mid_reply_keep_what_was_heard_and_leave_nothing(app, monkeypatch):
+    def held():
+        decoders = [each for each in threading.enumerate() if each.name.endswith("decoder")]
+        return len(decoders), len(psutil.Process().net_connections("udp"))
+
+    async def drop(user, goodbye):
+        async with LightCaller(http, user) as caller:
+            caller.send("send-text", {"content": "A story."})
+            await caller.expect("bot-output", spoken_status="completed")
+            calls.extend(weakref.ref(call) for call in app.calls)
+            if not goodbye:
+                caller.vanish()
+                monkeypatch.setattr(aioice.stun, "RETRY_RTO", 0.005)
+
+    monkeypatch.setattr(aioice.ice, "CONSENT_INTERVAL", 0.05)
+    before, calls = held(), []
+    async with open_http(app) as http:
+        await drop("Ann", goodbye=True)
+        await drop("Bo", goodbye=False)
+        await until(lambda: held() == before)
+        monkeypatch.undo()
+        async with LightCaller(http, "Bo") as again:
+            again.send("send-text", {"content": "Go on."})
+            await until(lambda: again.sounds)
+    gc.collect()
+    assert calls
+    assert not any(call() for call in calls)
+    question, answer, *_ = await (await app.conversation("Bo")).log.latest(10)
+    assert (question.text, answer.heard_text[:4]) == ("A story.", "One.")
+    assert len(answer.heard_text) < len(STORY.strip())
+
+
+async def test_a_check_that_the_other_end_is_there_outlasts_a_lost_packet(app, monkeypatch):
+    async with open_http(app) as http, LightCaller(http, "Ann") as caller:
+        ice = caller.peer.sctp.transport.transport._connection
+        (pair,) = ice._nominated.values()
+        send, held = pair.protocol.send_stun, []
+        monkeypatch.setattr(aioice.stun, "RETRY_RTO", 0.1)
+        pair.protocol.send_stun = lambda *message: send(*message) if held else held.append(message)
+        await ice._pair_request(pair, ice.build_request(pair, nominate=False), consent=True)
+        assert held
+
+
+async def test_silence_is_made_up_for_a_quiet_sender_but_not_for_our_own_stall(monkeypatch):
+    monkeypatch.setattr(microphone, "_LOOK_S", 0.01)
+    heard = []
+    ear = microphone.Microphone(heard.append)
+    clock = asyncio.create_task(ear.keep_time())
+    await asyncio.sleep(0)
+    time.sleep(0.05)  # noqa: ASYNC251
+    for _ in range(3):
+        await asyncio.sleep(0)
+    assert not heard
+    await until(lambda: heard)
+    clock.cancel()
+    assert (len(heard[0]), heard[0].any()) == (480, False)
