@@ -17,6 +17,7 @@ TIME = "What time is it?"
             for spelling in ("Wren", "REN", "Rin", "Ran", "Rent", "When")
         ],
         ("Wren", "Ren what time is it?", TIME),
+        ("Wren", "Wren reminds me in an hour to eat.", "Remind me in an hour to eat."),
         ("Wren", "A. Ren. Set a timer for 10 minutes.", "Set a timer for 10 minutes."),
         ("Wren", "Hey, when, what time is it?", TIME),
         ("Wren", "What time is it, Wren?", TIME),
@@ -56,6 +57,7 @@ def test_a_call_is_heard_and_loses_the_name(name, heard, request_):
     [
         ("Wren", "When is the meeting?"),
         ("Wren", "When?"),
+        ("Wren", "Wren reminds me of my aunt."),
         ("Wren", "Hey, when is your flight?"),
         ("Wren", "Hey, when will you be home?"),
         ("Wren", "Hi, when can I come?"),

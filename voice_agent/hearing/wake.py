@@ -48,6 +48,7 @@ def spoken_names(names: Sequence[str]) -> tuple[str, ...]:
 
 def summons_in(text: str, names: Sequence[str]) -> Summons | None:
     """The first call to one of these names. None if there is none, or they are only talked about."""
+    text = words.MENDED.sub("remind", text)
     for sentence in _SENTENCE.finditer(text):
         earlier, later = text[: sentence.start()].strip(), text[sentence.end() :].strip()
         request = _without_name(sentence[0], later, names)

@@ -7,8 +7,8 @@ def _pattern(text: str) -> re.Pattern[str]:
     return re.compile(text, re.IGNORECASE)
 
 
-# Whisper hears a quick "hey" as any of the last three.
-_HAIL = r"hey|hi|yo|oi|hay|pay|a|嘿|喂|嗨|黑"
+# Whisper hears a quick "hey" or "hi" as any of the words after "oi".
+_HAIL = r"hey|hi|yo|oi|hay|pay|a|high|pai|pie|嘿|喂|嗨|黑"
 _FILLER = r"ok|okay|oh|so|um|uh|ah|well|right|alright|all right|and|now|please|哎|诶|欸|嗯|那个|好的|对了"
 _GREETING = (
     r"hello|(?:good )?(?:morning|afternoon|evening|night)|goodnight|excuse me|sorry|thanks|thank you|wake up"
@@ -29,6 +29,8 @@ _ORDERS = (
 )
 _ASKING = r"[吗呢？?]|几|什么|怎么|多少|哪"
 
+# After a name, Whisper mends the grammar of "remind me to…". One who "reminds me of" something is being talked about.
+MENDED = _pattern(r"\breminds(?= me (?:in|at|to|on|tomorrow|tonight|every)\b)")
 # The start of a question or an order.
 REQUEST = _pattern(
     rf"(?:what|who|where|when|why|how|which|{_ORDERS}|{_AUXILIARY} (?:you|i|we|it|there))\b"
