@@ -18,7 +18,7 @@ from voice_agent.storage.members import TOKEN_PREFIX
 
 log = logging.getLogger(__name__)
 
-# About 8,000 turns without their text. One older file is kept as well.
+# About 10,000 turns without their text. One older file is kept as well.
 MAX_FILE_BYTES = 5_000_000
 _MOST_WAITING = 1000
 # A shorter key is a placeholder such as "none", and hiding it would spoil ordinary words.
