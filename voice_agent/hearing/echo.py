@@ -28,15 +28,20 @@ _LEAKING = 0.3
 _OWN_SHARE, _MARGIN_DB = 0.3, 7
 _NO_LEAK_DB = -60.0
 _NOTHING = np.zeros(_BANDS, np.float32), np.zeros(_BINS.stop - _BINS.start, np.float32)
+_WINDOWS = {length: (np.hanning(length) * 4 / length).astype(np.float32) for length in (FRAME, _SPAN)}
+# Takes from each bin the mean of the 13 around it.
+_DETAIL = np.array(
+    [each - np.convolve(np.pad(each, 6, "edge"), np.ones(13) / 13, "valid") for each in np.eye(len(_NOTHING[1]))],
+    np.float32,
+)
 
 
 def _analyse(samples: Samples) -> tuple[Samples, Samples]:
     """The power in each band, and the spectrum's fine pattern as a unit vector."""
-    magnitude = np.abs(np.fft.rfft(samples * np.hanning(len(samples)))[_BINS]) * (4 / len(samples))
-    root = np.sqrt(magnitude)
-    pattern = root - np.convolve(np.pad(root, 6, "edge"), np.ones(13) / 13, "valid")
+    magnitude = np.abs(np.fft.rfft(samples * _WINDOWS[len(samples)])[_BINS])
+    pattern = np.sqrt(magnitude) @ _DETAIL
     bands = np.square(magnitude).reshape(_BANDS, -1).sum(axis=1)
-    return bands.astype(np.float32), (pattern / (np.linalg.norm(pattern) + 1e-9)).astype(np.float32)
+    return bands.astype(np.float32), (pattern / (np.sqrt(pattern @ pattern) + 1e-9)).astype(np.float32)
 
 
 class EchoJudge:
