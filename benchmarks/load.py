@@ -1,6 +1,6 @@
 """Calls at once: four with local Whisper and Piper, then one and twenty with every engine faked at a URL.
 
-    uv run python -m benchmarks.load [--local 4] [--remote 20] [--seconds 35]
+    uv run python -m benchmarks.load [--local 4] [--remote 20] [--seconds 30]
 
 Each caller is another user, on WebRTC, who speaks, hears the reply out, waits up to two seconds and speaks again.
 The language model is always a fake, and the town is off. The callers and the fakes share this machine with the server.
@@ -70,6 +70,8 @@ async def measure(server, label, count, clips, seconds):
     process = psutil.Process(server.process.pid)
     async with httpx.AsyncClient(base_url=server.url, trust_env=False, timeout=60) as http, AsyncExitStack() as calls:
         callers = [await calls.enter_async_context(LightCaller(http, f"{label} {n}")) for n in range(count)]
+        # A first turn loads what is loaded on demand, such as the voice to fall back on, and is not counted.
+        await turn(callers[0], clips[0])
         began, used, own = time.monotonic(), sum(process.cpu_times()[:2]), time.process_time()
         # Over the time in which every caller is still taking turns.
         talks = asyncio.gather(*(converse(caller, clips, n, seconds) for n, caller in enumerate(callers)))
@@ -123,7 +125,7 @@ async def run(arguments, folder, clips):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    for name, default in (("--local", 4), ("--remote", 20), ("--seconds", 35)):
+    for name, default in (("--local", 4), ("--remote", 20), ("--seconds", 30)):
         parser.add_argument(name, type=int, default=default)
     clips = [encoded(trimmed(spoken(text, RATE))) for text in SAID]
     wav_of(1)

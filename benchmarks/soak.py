@@ -63,6 +63,8 @@ async def long_call(server, http, clips, minutes):
                 else:
                     print(f"no answer to turn {turns}: {caller.peer.connectionState}, {caller.events}")
             await report(server, f"minute {minute}")
+            if caller.peer.connectionState != "connected":
+                break
     print(f"{answered} of {turns} turns answered")
 
 

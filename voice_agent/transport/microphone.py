@@ -70,4 +70,4 @@ class Microphone:
                     self._hear(audio.silence(min(start - self._expected, _LONGEST_LOSS_S), hearing.RATE))
                 self._expected = start + frame.samples / frame.sample_rate
                 for each in resampler.resample(frame):
-                    self._hear(np.frombuffer(each.planes[0], np.int16, each.samples) / np.float32(32768))
+                    self._hear(each.to_ndarray()[0].astype(np.float32) / np.float32(32768))
