@@ -63,6 +63,7 @@ def test_remarks_are_limited_by_turn_and_by_minute():
     ("written", "said"),
     [
         ("Barnaby: Fair's fair.\nWren: So it is.", "Fair's fair."),
+        ("No. The tide turns at noon. The tide turns at noon. And so on.", "No."),
         ("Quite so. User: thanks", "Quite so."),
         ("The tide turns at noon! I prefer bread.", "I prefer bread."),
         ("The tide turns my stomach. Hello.", "The tide turns my stomach. Hello."),

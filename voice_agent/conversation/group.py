@@ -156,7 +156,10 @@ class Group:
         lines = [m.text for by, m in self._shared.values() if by is not own and m.role == "assistant"]
         users = ["User", "用户", profile.user_name or ""]
         remark = exchange if isinstance(exchange, Remark) else None
-        heard = [*lines[-_LINES_COMPARED:], remark.cue if remark else ""]
+        heard = [
+            *lines[-_LINES_COMPARED:],
+            remark.cue if remark else exchange.question.text if exchange.question else "",
+        ]
         sieve = OwnLines(floor.names_of(profile.persona), [*others, *users], heard, loosely=bool(remark))
         return sifted(exchange, sieve, owed=remark is None or remark.owed)
 

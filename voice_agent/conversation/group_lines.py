@@ -87,7 +87,9 @@ class OwnLines:
         known = [each for each in words if each in (self._known or ())]
         if bare(held) not in self._heard and len(known) < max(_FEWEST_WORDS, _STALE * len(words)):
             return held
-        self.echoes += held
+        # A model that says the same again is going round in circles.
+        self.stopped = bare(held) in bare(self.echoes)
+        self.echoes += "" if self.stopped else held
         return ""
 
     def _take(self, character: str) -> str:
