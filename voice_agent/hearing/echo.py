@@ -86,7 +86,7 @@ class EchoJudge:
         hops = np.arange(self._hops - _LAGS, self._hops)
         offsets = (hops - _HOPS_IN_FRAME * self._frames) % _RING
         patterns = self._patterns[hops % _RING]
-        alike, sounded = patterns @ pattern, patterns.any(axis=1)
+        alike, sounded = patterns @ pattern, np.asarray(patterns.any(axis=1))
         self._likeness[offsets[sounded]] += 0.06 * (alike - self._likeness[offsets])[sounded]
         self._evidence[offsets[sounded]] += 0.06 * (1 - self._evidence[offsets])[sounded]
         best = int((self._likeness[offsets] + 0.1 * alike).argmax())

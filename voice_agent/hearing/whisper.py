@@ -209,4 +209,5 @@ def _probabilities(logits: Any) -> Samples:
         logits = logits.to(ctranslate2.DataType.float32).to_device(ctranslate2.Device.cpu)
     values = np.array(logits).reshape(-1)
     weights: Samples = np.exp(np.maximum(values - values.max(), -30))
-    return weights / weights.sum()
+    weights /= weights.sum()
+    return weights
