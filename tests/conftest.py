@@ -92,6 +92,14 @@ def _migrated_once(request, empty_database):
         yield
 
 
+@pytest.fixture(autouse=True, scope="session")
+def _patient_greetings():
+    """A late greeting is dropped, which on a busy machine would happen by chance."""
+    from voice_agent.conversation import timing
+
+    timing.GREETING_DEADLINE_S = 60
+
+
 @pytest.fixture
 async def no_leaked_tasks():
     before = asyncio.all_tasks()

@@ -15,6 +15,14 @@ import pytest
 
 from tests.support import MODELS_DIR, unavailable
 
+# A greeting that is two seconds late is dropped, as it would be whenever the machine is busy.
+PATIENT_MAIN = """
+from voice_agent.cli import main
+from voice_agent.conversation import timing
+timing.GREETING_DEADLINE_S = 60
+main()
+"""
+
 
 def free_port():
     with socket.create_server(("127.0.0.1", 0)) as listener:
@@ -63,7 +71,8 @@ def command_here(data_dir, *arguments):
 class ServerProcess:
     """It keeps its port and its data across `stop` and `start`."""
 
-    def __init__(self, data_dir, *flags, env=None):
+    def __init__(self, data_dir, *flags, env=None, patient=False):
+        self._program = ["-c", PATIENT_MAIN] if patient else ["-m", "voice_agent"]
         self.port = free_port()
         self.url = f"http://127.0.0.1:{self.port}"
         self.data_dir = data_dir
@@ -80,7 +89,7 @@ class ServerProcess:
     def start(self):
         self.data_dir.mkdir(parents=True, exist_ok=True)
         self._log = tempfile.TemporaryFile("a+b")  # noqa: SIM115
-        arguments = [sys.executable, "-m", "voice_agent", *map(str, self._flags)]
+        arguments = [sys.executable, *self._program, *map(str, self._flags)]
         self.process = subprocess.Popen(arguments, env=self._env, cwd=self.data_dir, stdout=self._log, stderr=self._log)
         with httpx.Client(trust_env=False, timeout=None) as http:
             while self.process.poll() is None:

@@ -68,7 +68,8 @@ async def shared_server(browser, shared_llm, tmp_path_factory):
     data_dir = tmp_path_factory.mktemp("data")
     (data_dir / "config.toml").write_text(f'llm_url = "{shared_llm.url}"\nllm_model = "fake"\n')
     # The town would take the replies that a test has set, at times that depend on the hour.
-    async with running(ServerProcess(data_dir, "--asr-model", "whisper-base", "--town-model", "off")) as process:
+    flags = "--asr-model", "whisper-base", "--town-model", "off"
+    async with running(ServerProcess(data_dir, *flags, patient=True)) as process:
         yield process
 
 

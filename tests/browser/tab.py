@@ -116,7 +116,10 @@ class Tab:
 
     async def until_spoken(self, text):
         """Wait until the server has begun to play a clause with this text in it."""
-        await until(lambda: any(text in caption["text"] for caption in self.events("caption")))
+        try:
+            await until(lambda: any(text in caption["text"] for caption in self.events("caption")))
+        except TimeoutError:
+            raise AssertionError(f"{text!r} was not spoken. The last events: {self.received[-12:]}") from None
 
     async def open_settings(self):
         await self.page.click("#open-settings")

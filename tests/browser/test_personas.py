@@ -68,7 +68,7 @@ async def test_a_thousand_personas_are_searched_and_only_those_in_view_are_fetch
     extra = personas[0] | {"active": False, "bundled": False, "aliases": []}
     personas += [extra | {"id": f"p{n}", "name": f"Zoë {n}", "avatar": f"/face/{n}"} for n in range(1000)]
     await tab.page.route("**/api/personas", lambda route: route.fulfill(json=personas))
-    tab.page.on("request", lambda request: "/face/" in request.url and fetched.append(request.url))
+    tab.page.on("request", lambda request: "/face/" in request.url and fetched.append(request.url.partition("?")[0]))
     await tab.button("Wren").click()
     cards = tab.page.locator(".personas li")
     await tab.page.get_by_text("Show more").click()

@@ -72,6 +72,9 @@ async def test_everything_fits_a_small_phone_either_way_up(server, new_tab):
 async def test_the_keyboard_alone_runs_a_call(tab):
     keyboard = tab.page.keyboard
     for opener, dialog in [("Wren", "Personas"), ("Voices", "Voices"), ("Settings", "Settings")]:
+        if opener == "Voices":
+            await keyboard.press("Tab")
+            await expect(tab.page.locator("#pop-out")).to_be_focused()
         await keyboard.press("Tab")
         await keyboard.press("Enter")
         await expect(tab.page.get_by_role("dialog", name=dialog)).to_be_visible()
