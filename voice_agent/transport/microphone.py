@@ -19,6 +19,8 @@ from voice_agent.transport.jitter import ReorderBuffer
 _LOOK_S = 0.25
 # Lost packets are replaced by silence, up to this much, so that pauses keep their length.
 _LONGEST_LOSS_S = 0.2
+# Opus's 48 kHz is thinned to a third through this low-pass filter, which is 6 dB down at 7.6 kHz.
+_LOW_PASS = (np.sinc(np.arange(-48, 49) * 0.317) * 0.317 * np.hamming(97)).astype(np.float32)
 
 Packet = tuple[RTCRtpCodecParameters, JitterFrame]
 
@@ -32,6 +34,7 @@ class Microphone:
         self._decoders: dict[str, tuple[Decoder, av.AudioResampler]] = {}
         self._expected: float | None = None  # the time of the next packet
         self._empty_looks = 0
+        self._past = np.zeros(len(_LOW_PASS) - 1, np.float32)
 
     def plug_into(self, receiver: RTCRtpReceiver) -> None:
         receiver._RTCRtpReceiver__jitter_buffer = ReorderBuffer()  # type: ignore[attr-defined]
@@ -69,5 +72,15 @@ class Microphone:
                 if self._expected is not None and start - self._expected > 0.005:
                     self._hear(audio.silence(min(start - self._expected, _LONGEST_LOSS_S), hearing.RATE))
                 self._expected = start + frame.samples / frame.sample_rate
+                if frame.sample_rate == 3 * hearing.RATE:
+                    self._hear(self._thinned(frame))
+                    continue
                 for each in resampler.resample(frame):
                     self._hear(each.to_ndarray()[0].astype(np.float32) / np.float32(32768))
+
+    def _thinned(self, frame: av.AudioFrame) -> hearing.Samples:
+        """FFmpeg's resampler would start threads for every call, which last until the garbage is collected."""
+        pcm = frame.to_ndarray()[0].astype(np.float32)
+        sound = np.concatenate([self._past, (pcm[::2] + pcm[1::2]) / np.float32(2 * 32768)])
+        self._past = sound[-len(self._past) :]
+        return np.convolve(sound, _LOW_PASS, "valid")[::3].astype(np.float32)
