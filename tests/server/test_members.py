@@ -31,6 +31,7 @@ GET /api/purse | POST /api/purse/check-in | GET /api/market | GET /api/personas/
 POST /api/personas/{id}/shop/purchases | DELETE /api/personas/{id}/shop/purchases/{purchase_id}
 POST /api/personas/{id}/meals | GET /api/bounties | POST /api/bounties | DELETE /api/bounties/{bounty_id}
 GET /town | GET /api/town | GET /api/town/record | GET /api/town/story
+GET /api/call/guests | PUT /api/call/guests/{persona} | DELETE /api/call/guests/{persona}
 """
 
 
