@@ -53,6 +53,8 @@ async def turn(caller, clip):
                 await asyncio.sleep(0.2)
                 if caller.sounds and caller.sounds[-1] > ended and caller.received("state")[-1]["state"] == "idle":
                     return next(at for at in caller.sounds if at > ended) - ended
+    states = [each["state"] for each in caller.received("state")[-5:]]
+    print(f"   unanswered: {caller.peer.connectionState}, {len(caller.sounds)} packets of sound, last states {states}")
     return None
 
 
