@@ -88,6 +88,13 @@ def test_expected_names_are_spelled_as_given():
     assert "Kaytlynn" in whisper().transcribe(speech, "en", ["Kaytlynn"]).text
 
 
+def test_a_prompt_that_is_read_out_is_not_believed(monkeypatch):
+    alter_decoding(monkeypatch, {"text": "Wren, are you there?"})
+    assert bare(whisper().transcribe(spoken(SENTENCE, RATE), "en", ["Wren, are you there?"]).text) == bare(SENTENCE)
+    said = whisper().transcribe(spoken("Wren, are you there?", RATE), "en", ["Wren, are you there?"]).text
+    assert bare(said) == "wrenareyouthere"
+
+
 @pytest.mark.parametrize("language", ["en", "zh"])
 def test_noise_gives_no_words(language):
     noise = np.random.default_rng(0).normal(0, 0.05, RATE).astype(np.float32)

@@ -140,6 +140,10 @@ class Whisper:
         hint = wording.hint(language, names, before)
         max_tokens = min(MAX_TOKENS, 12 + round(TOKENS_PER_SECOND * len(samples) / RATE))
         result = self._decode(encoded, language, hint, max_tokens, 1 if hasty or language != "en" else _BEAM)
+        if names and wording.repeats(result.text, hint):
+            # Given sound that it cannot read, Whisper reads out its prompt. Real words come out much the same without.
+            plain = self._decode(encoded, language, wording.hint(language, (), ""), max_tokens)
+            result = result if wording.agree(result.text, plain.text) else plain
         if result.looping and result.no_speech < 0.6 and not (abandoned and abandoned.is_set()):
             result = self._decode(self._encode(samples, WINDOW_FRAMES), language, hint, max_tokens)
         text = self._simplify(result.text)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from difflib import SequenceMatcher
 
 from voice_agent.hearing import guards
 from voice_agent.language import HAN
@@ -17,6 +18,15 @@ def hint(language: str, names: Sequence[str], before: str) -> str:
     if language == "zh":
         return ("、".join(names) + "。" if names else "") + MANDARIN_HINT + before
     return (f" {', '.join(names)}." if names else "") + (f" {before}" if before else "")
+
+
+def repeats(text: str, hint: str) -> bool:
+    """Whether the text opens with a phrase of the hint."""
+    return len(text.split()) > 2 and guards.bare(" ".join(text.split()[:3])) in guards.bare(hint)
+
+
+def agree(one: str, other: str) -> bool:
+    return SequenceMatcher(None, guards.bare(one), guards.bare(other)).ratio() > 0.6
 
 
 def believed(text: str, log_probability: float, no_speech: float, looping: bool, voice: float) -> str:
