@@ -23,7 +23,7 @@ _MAX_PHONEMES = 250
 _MAX_THREADS = 4
 # In latent frames of about 12 ms. The first piece is small, so that it comes soon; later ones grow, since each is
 # decoded with a margin on both sides. The decoder reaches less far than that margin, so the joins are exact.
-_FIRST_PIECE, _LARGEST_PIECE, _MARGIN = 24, 192, 14
+_FIRST_PIECE, _LARGEST_PIECE, _MARGIN = 20, 160, 14
 
 
 class Run:

@@ -113,7 +113,7 @@ def test_words_are_shown_while_they_are_spoken():
     machine = TurnMachine()
     (asked,) = [action for _ in range(45) for action in machine.frame(0.99)]
     assert machine.transcribed(asked.span, "I went to the.") == [Show("I went to the")]
-    (second,) = [action for _ in range(40) for action in machine.frame(0.99)]
+    (second,) = [action for _ in range(45) for action in machine.frame(0.99)]
     assert machine.frame(0) + machine.frame(0) == [Abandon(second.span), ANY]
 
 

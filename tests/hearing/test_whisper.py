@@ -47,7 +47,7 @@ def test_haste_encodes_little_and_a_second_opinion_encodes_nothing(windows, monk
     alter_decoding(monkeypatch, {"text": "The feather.", "weakest": 0.1})
     first, second = (whisper().transcribe(speech, "en", hasty=hasty) for hasty in (True, False))
     assert (first.provisional, second.provisional, bare(second.text)) == (True, False, bare(SENTENCE))
-    assert windows == [pytest.approx(len(speech) / 160 + 200, abs=5)]
+    assert windows == [pytest.approx(len(speech) / 160 + 150, abs=5)]
     whisper()._doubted.clear()
 
 

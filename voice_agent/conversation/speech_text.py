@@ -19,6 +19,7 @@ _TAG = re.compile(r"</?[A-Za-z|][^<>\n]{0,80}>")
 _TAG_START = re.compile(r"<(?:/?(?:[A-Za-z|][^<>\n]{0,80})?)\Z")
 _ASCII_RUN = re.compile(r"[!-~]*")
 _WORD = re.compile(r"[A-Za-z0-9]+")
+_BEFORE_COMMA = re.compile(r"[A-Za-z0-9']+,")
 _URL = re.compile(
     r"(?:(?:https?|ftp)://|www\.|[a-z0-9-]+(?:\.[a-z0-9-]+)*\.(?:com|org|net|io|cn|edu|gov|dev|ai)/)"
     r"(?:[^()<>\"*`\[\]]|\([^()]*\))*",
@@ -105,8 +106,8 @@ class SpeechText:
         return at + 1
 
     def _word(self, at: int) -> int:
-        run = self._run(_ASCII_RUN, at)
-        if url := _URL.match(run):
+        # A word before a comma starts no address, so there is no need to see what follows.
+        if not _BEFORE_COMMA.match(self.written, at) and (url := _URL.match(self._run(_ASCII_RUN, at))):
             return at + len(url.group().rstrip(".,;:!?'"))
         word = self._run(_WORD, at)
         self._say(word, at)

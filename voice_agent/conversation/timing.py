@@ -30,7 +30,7 @@ RELEASE_TAIL = _ms(160)
 LONGEST_WAIT = _ms(2000)
 
 # While the user speaks, their caption is renewed this often.
-PREVIEW_EVERY = _ms(1200)
+PREVIEW_EVERY = _ms(1400)
 # Speech of each length, followed by its pause, is not transcribed again when the speaker goes on. So the end of a
 # monologue takes no longer than a sentence. The shortest pauses may fall inside a word, and are a last resort.
 SETTLING = ((_ms(3500), _ms(256)), (_ms(6000), _ms(128)), (_ms(10_000), PAUSE))

@@ -28,8 +28,8 @@ WINDOW_FRAMES = 3000  # 30 s of mel frames
 PADDING_FRAMES = 1000
 # It is mostly the decoder that needs that silence, and encoded silence is much the same after any speech. So in a
 # hasty pass the encoder gets only this much, and the decoder also gets a stretch that was encoded once, at the start.
-ENCODED_PADDING_FRAMES = 200
-BORROWED_FRAMES = 700
+ENCODED_PADDING_FRAMES = 150
+BORROWED_FRAMES = 600
 # That is measured for the size of this width, base. Others get the whole padding.
 _BORROWING_WIDTH = 512
 # The borrowed silence comes from a window this long. Speech that reaches its end gets the whole padding too.

@@ -2,6 +2,7 @@
 
 import asyncio
 import errno
+import gc
 import signal
 import socket
 from collections.abc import Callable, Iterator
@@ -80,6 +81,8 @@ async def serve(app: App, listener: socket.socket, token: str | None, on_ready: 
     async def start() -> None:
         try:
             await app.start()
+            # A full collection would otherwise walk all that is loaded, for as long as several packets of sound.
+            gc.freeze()
             on_ready()
         except Exception:
             server.should_exit = True
