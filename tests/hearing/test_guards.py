@@ -46,3 +46,8 @@ def test_loops_are_told_from_speech():
 )
 def test_doubtful_sound_needs_a_confident_transcript(text, log_probability, no_speech, voice, believed):
     assert guards.credible(text, log_probability, no_speech, False, voice) is believed
+
+
+def test_a_sentence_that_comes_twice_is_a_loop():
+    assert guards.loops("His manner is less interesting than his matter. " * 2)
+    assert not guards.loops("Thank you. Thank you.")

@@ -31,6 +31,8 @@ cli.add_typer(voices.cli, name="voices")
 def main() -> None:
     # NumPy's BLAS threads spin after each small product, on the cores that Whisper is about to need.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Whisper's own threads would spin while they wait for each other, which is ruinous on a busy machine.
+    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper) and not stream.isatty():
             stream.reconfigure(encoding="utf-8")  # a pipe on Windows defaults to a code page with no Chinese

@@ -25,7 +25,8 @@ _CURT = {"no", "nope", "yes", "yeah", "stop", "wait", "不", "对", "好", "停"
 CLEARLY_A_VOICE = 0.93
 _SOUND_LABEL = re.compile(r"\[[^\]]*\]|\([^)]*\)|（[^）]*）|\*[^*]*\*|[♪♫\ufffd]")
 _SENTENCE = re.compile(r".+?(?:[.!?]+(?=\s|$)|[。！？]+|$)", re.DOTALL)
-_REPEAT = re.compile(r"(\D{1,40}?)\1{5,}")
+# A few words many times over, or a whole sentence twice.
+_REPEAT = re.compile(r"(\D{1,40}?)\1{5,}|^(\D{24,})\2")
 
 
 def bare(text: str) -> str:
@@ -33,7 +34,7 @@ def bare(text: str) -> str:
 
 
 def loops(text: str) -> bool:
-    """Whether the decoder got stuck. The compression limit is the one in OpenAI's own decoder."""
+    """Whether the decoder may have got stuck. The compression limit is the one in OpenAI's own decoder."""
     data = text.encode()
     return len(data) > 2.4 * len(zlib.compress(data)) or bool(_REPEAT.search(bare(text)))
 

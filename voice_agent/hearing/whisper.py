@@ -29,7 +29,7 @@ PADDING_FRAMES = 1000
 # It is mostly the decoder that needs that silence, and encoded silence is much the same after any speech. So in a
 # hasty pass the encoder gets only this much, and the decoder also gets a stretch that was encoded once, at the start.
 ENCODED_PADDING_FRAMES = 150
-BORROWED_FRAMES = 600
+BORROWED_FRAMES = PADDING_FRAMES - ENCODED_PADDING_FRAMES
 # That is measured for the size of this width, base. Others get the whole padding.
 _BORROWING_WIDTH = 512
 # The borrowed silence comes from a window this long. Speech that reaches its end gets the whole padding too.
@@ -140,7 +140,7 @@ class Whisper:
         hint = wording.hint(language, names, before)
         max_tokens = min(MAX_TOKENS, 12 + round(TOKENS_PER_SECOND * len(samples) / RATE))
         result = self._decode(encoded, language, hint, max_tokens, 1 if hasty or language != "en" else _BEAM)
-        if names and wording.repeats(result.text, hint):
+        if (names or before) and wording.repeats(result.text, hint):
             # Given sound that it cannot read, Whisper reads out its prompt. Real words come out much the same without.
             plain = self._decode(encoded, language, wording.hint(language, (), ""), max_tokens)
             result = result if wording.agree(result.text, plain.text) else plain
