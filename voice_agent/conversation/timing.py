@@ -21,6 +21,8 @@ PATIENCE = ((-1.1, _ms(1500)), (-0.5, _ms(650)), (1.5, _ms(400)))
 # A pause this long inside a turn is a halt. Each of the last few turns that had one lowers those odds, and the
 # longest wait grows to outlast them.
 HALT, HALT_MARGIN, LONGEST_HALT = _ms(900), _ms(200), _ms(2500)
+# To speak into the reply to words with these odds is to interrupt, and no halt.
+SURELY_DONE = 1.0
 HABIT_TURNS, DOUBT_PER_HALT = 5, 1.0
 # The silence after a cough, an "mm-hm" or a "wait" before it is taken to be all that there was.
 AFTERTHOUGHT = _ms(400)

@@ -59,7 +59,7 @@ class TurnMachine:
         self.answer_expected = False  # the reply that is held was on the point of ending with a question
         self.captions = True  # whether a transcription that speech has overtaken is worth finishing
         self._admit = admit
-        self._last_word = 0  # when the last committed turn ended
+        self._last_word = 0  # when the last committed turn ended, if it may only have paused
         self.now = 0
         self.phase = Phase.NONE
         self._turn: _Turn | None = None
@@ -130,7 +130,7 @@ class TurnMachine:
         if (held or turn.hushed) and is_hush(words):
             turn.unanswered, turn.hushed = Keep(words), True
             return [*actions, *self._commit_if_due()]
-        if turn.after is not None and turn.after < timing.LONGEST_HALT:
+        if turn.after is not None and turn.after < timing.LONGEST_WAIT:
             self.patience.paused(turn.after)
         self.phase = Phase.DRAFT
         return [*actions, Draft(words), *self._commit_if_due()]
@@ -253,7 +253,7 @@ class TurnMachine:
 
     def _commit(self) -> list[Action]:
         assert self._turn
-        self._last_word = self._turn.last_voice
+        self._last_word = self._turn.last_voice if self._turn.completeness < timing.SURELY_DONE else 0
         self.patience.end_turn()
         self._close_turn()
         self.phase = Phase.LIVE

@@ -83,4 +83,6 @@ class Microphone:
         pcm = frame.to_ndarray()[0].astype(np.float32)
         sound = np.concatenate([self._past, (pcm[::2] + pcm[1::2]) / np.float32(2 * 32768)])
         self._past = sound[-len(self._past) :]
-        return np.convolve(sound, _LOW_PASS, "valid")[::3].astype(np.float32)
+        windows = np.lib.stride_tricks.sliding_window_view(sound, len(_LOW_PASS))[::3]
+        thinned: hearing.Samples = np.ascontiguousarray(windows) @ _LOW_PASS
+        return thinned
