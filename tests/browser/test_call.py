@@ -11,7 +11,7 @@ from tests.support import until
 
 pytestmark = pytest.mark.asyncio(loop_scope="session")
 
-LONG_REPLY = ["The tide was out that morning, and the gulls were loud. ", asyncio.Event(), "Never said."]
+LONG_REPLY = ["The tide was out that morning, and the gulls were loud. And so ", asyncio.Event(), "Never said."]
 
 
 def containing(word):
@@ -65,7 +65,7 @@ async def test_push_to_talk_listens_only_while_held(tab, llm):
     await expect(tab.asked.last).to_contain_text(containing("window"))
     assert "secret" not in str(llm.requests)
 
-    await tab.until_spoken("tide")
+    await tab.until_spoken("gulls")
     await tab.button("Hold to talk").hover()
     await tab.page.mouse.down()
     await expect(tab.page.locator("#messages .message").last).to_contain_class("interrupted")
