@@ -30,12 +30,12 @@ from voice_agent.server import (
     reminders,
     say,
     settings,
+    skills,
+    town,
     voices,
 )
 from voice_agent.server.access import Access
 from voice_agent.server.context import admit, for_members
-from voice_agent.server.skills import router as skills_router
-from voice_agent.server.town import router as town_router
 from voice_agent.transport.switchboard import Switchboard
 
 # Any other code is an engine's failure, which is a 502.
@@ -81,12 +81,12 @@ def create_api(app: App, switchboard: Switchboard, token: str | None = None, tls
         personas,
         settings,
         voices,
+        skills,
+        town,
     ):
         api.include_router(routes.router, prefix="/api")
 
     api.include_router(metrics.router)
-    api.include_router(skills_router, prefix="/api")
-    api.include_router(town_router, prefix="/api")
 
     # The Windows registry can map these to text/plain, which browsers refuse to run or show.
     for kind, suffix in (("text/javascript", ".js"), ("text/css", ".css"), ("image/svg+xml", ".svg")):
