@@ -16,7 +16,7 @@ from pathlib import Path
 from benchmarks.wake_speech import VOICES, clip, key_of
 from tests.speech import whisper
 from tts.decode import decode_audio
-from voice_agent.conversation.attention import Attention
+from voice_agent.conversation.call.attention import Attention
 from voice_agent.conversation.profile import Profile
 from voice_agent.hearing import RATE
 from voice_agent.hearing.recording import speech_pieces

@@ -18,7 +18,7 @@ from tests.support import MODELS_DIR, unavailable
 # A greeting that is two seconds late is dropped, as it would be whenever the machine is busy.
 PATIENT_MAIN = """
 from voice_agent.cli import main
-from voice_agent.conversation import timing
+from voice_agent.conversation.turns import timing
 timing.GREETING_DEADLINE_S = 60
 main()
 """

@@ -19,18 +19,18 @@ from tts.speaker import Speaker
 from voice_agent import hearing
 from voice_agent.bundled import bundled
 from voice_agent.configuration import Configuration
-from voice_agent.conversation.call import Call, CallFactory
+from voice_agent.conversation.call.call import Call, CallFactory
+from voice_agent.conversation.call.live import LiveCalls
 from voice_agent.conversation.conversation import Conversation
 from voice_agent.conversation.events import Notice
-from voice_agent.conversation.group_guests import GuestBook
-from voice_agent.conversation.group_skill import GuestSkill
-from voice_agent.conversation.initiative import Initiative
-from voice_agent.conversation.initiative_reminders import Herald
-from voice_agent.conversation.initiative_say import Announcer
-from voice_agent.conversation.initiative_topics import Topics
-from voice_agent.conversation.live import LiveCalls
+from voice_agent.conversation.group.guests import GuestBook
+from voice_agent.conversation.group.skill import GuestSkill
+from voice_agent.conversation.initiative.announcer import Announcer
+from voice_agent.conversation.initiative.herald import Herald
+from voice_agent.conversation.initiative.small_talk import Initiative
+from voice_agent.conversation.initiative.topics import Topics
 from voice_agent.conversation.profile import Profile
-from voice_agent.conversation.skill_setup import make_toolbox
+from voice_agent.conversation.skills.setup import make_toolbox
 from voice_agent.economy.skills import economy_skills, stock_notes
 from voice_agent.errors import VoiceAgentError
 from voice_agent.guard import load_guard

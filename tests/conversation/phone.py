@@ -6,9 +6,9 @@ import numpy as np
 
 from tests.fakes.engines import FakeRecognizer, FakeSpeaker
 from tests.support import until
-from voice_agent.conversation.call import Call
+from voice_agent.conversation.call.call import Call
+from voice_agent.conversation.call.live import LiveCalls
 from voice_agent.conversation.events import StateChanged
-from voice_agent.conversation.live import LiveCalls
 
 
 class Phone:

@@ -8,7 +8,7 @@ import pytest
 
 from tests.conversation.phone import Phone
 from tests.fakes.llm_server import Fault, error
-from voice_agent.conversation.reply import Reply
+from voice_agent.conversation.call.reply import Reply
 from voice_agent.errors import VoiceAgentError
 from voice_agent.hearing.whisper import Transcript
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from voice_agent.conversation.attention import FOLLOW_UP_S, Attention
+from voice_agent.conversation.call.attention import FOLLOW_UP_S, Attention
 from voice_agent.conversation.profile import Profile
 from voice_agent.persona.model import Persona
 

@@ -6,8 +6,8 @@ import pytest
 from tests.conversation.phone import Phone
 from tests.fakes.llm_server import Fault, error
 from tests.support import until
-from voice_agent.conversation import timing
 from voice_agent.conversation.events import ClauseStarted, Latency, Notice, StateChanged, UserWords
+from voice_agent.conversation.turns import timing
 from voice_agent.errors import VoiceAgentError
 
 STORY = "One two three four five six. Seven eight nine ten eleven twelve. The end."

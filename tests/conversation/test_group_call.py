@@ -9,7 +9,7 @@ from tests.conversation.phone import Phone
 from tests.support import until
 from tests.wiring import open_http
 from voice_agent.conversation import pipeline
-from voice_agent.conversation.call import Call
+from voice_agent.conversation.call.call import Call
 from voice_agent.conversation.chat import write_reply
 from voice_agent.conversation.events import GroupChanged, MessageSaved
 from voice_agent.town import record

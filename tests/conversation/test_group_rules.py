@@ -2,8 +2,8 @@
 
 import pytest
 
-from voice_agent.conversation import group_floor as floor
-from voice_agent.conversation.group_lines import OwnLines
+from voice_agent.conversation.group import floor
+from voice_agent.conversation.group.lines import OwnLines
 from voice_agent.persona.model import Persona
 
 WREN = Persona(id="wren", name="Wren", expertise="Weather, tides and stars")

@@ -1,8 +1,8 @@
 import numpy as np
 
 from tts.audio import RATE
-from voice_agent.conversation.clauses import WrittenClause
-from voice_agent.conversation.playout import Playout, Segment
+from voice_agent.conversation.call.playout import Playout, Segment
+from voice_agent.conversation.speech.clauses import WrittenClause
 
 FRAME = RATE // 50
 

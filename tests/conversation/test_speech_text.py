@@ -5,8 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tts.pacing import Pacing
-from voice_agent.conversation.clauses import LONGEST_CLAUSE, ClauseCutter
-from voice_agent.conversation.speech_text import SpeechText
+from voice_agent.conversation.speech.clauses import LONGEST_CLAUSE, ClauseCutter
+from voice_agent.conversation.speech.text import SpeechText
 
 SENTENCES = Pacing(first_seconds=math.inf, min_seconds=0, max_seconds=30, speculate=True)
 QUICK = Pacing(first_seconds=1.8, min_seconds=0, max_seconds=10, speculate=True)

@@ -3,9 +3,9 @@ from unittest.mock import ANY
 
 import pytest
 
-from voice_agent.conversation import timing
-from voice_agent.conversation.turn_actions import Abandon, Draft, Keep, Order, Show, Transcribe
-from voice_agent.conversation.turns import Phase, TurnMachine
+from voice_agent.conversation.turns import timing
+from voice_agent.conversation.turns.actions import Abandon, Draft, Keep, Order, Show, Transcribe
+from voice_agent.conversation.turns.machine import Phase, TurnMachine
 from voice_agent.hearing import RATE
 from voice_agent.hearing.end_of_turn import completeness
 from voice_agent.hearing.vad import FRAME

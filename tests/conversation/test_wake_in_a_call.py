@@ -8,7 +8,7 @@ import pytest
 from tests.conversation.phone import Phone
 from tests.support import until
 from tests.wiring import open_app, open_http
-from voice_agent.conversation.attention import FOLLOW_UP_S
+from voice_agent.conversation.call.attention import FOLLOW_UP_S
 from voice_agent.conversation.events import ListeningChanged, MuteRequested, UserWords
 from voice_agent.transport import rtvi
 from voice_agent.transport.controls import ClientState, control

@@ -12,7 +12,7 @@ from tests.fakes.llm_server import FakeLlm
 from tests.fuzz.mutation import NO_HANG, cases, mutate_bytes, mutate_json
 from tests.support import until
 from tests.wiring import open_app
-from voice_agent.conversation.call import Call
+from voice_agent.conversation.call.call import Call
 from voice_agent.transport.controls import ClientState
 from voice_agent.transport.line import Line, Ticket
 

@@ -13,8 +13,8 @@ from aiortc.codecs.opus import OpusEncoder
 from aiortc.rtp import RtpPacket
 
 from tests.speech import spoken, whisper
-from voice_agent.conversation.turn_actions import Abandon, Draft, Order, Transcribe
-from voice_agent.conversation.turns import TurnMachine
+from voice_agent.conversation.turns.actions import Abandon, Draft, Order, Transcribe
+from voice_agent.conversation.turns.machine import TurnMachine
 from voice_agent.hearing import RATE
 from voice_agent.hearing.ear import Ear
 from voice_agent.hearing.guards import bare

@@ -20,7 +20,7 @@ from tests.speech import spoken
 from tests.wiring import open_app, open_http
 from tts.audio import Audio
 from voice_agent import __version__
-from voice_agent.conversation import initiative
+from voice_agent.conversation.initiative import small_talk
 from voice_agent.desktop.place import Place, save_place
 from voice_agent.server.addresses import owner_token
 
@@ -90,7 +90,7 @@ async def use(app, http, clock, server_url):
     for persona in ("mira", "wren"):
         clock.now += timedelta(hours=4)
         phone = Phone(await app.conversation(None, persona), app.calls)
-        with patch.object(initiative, "IDLE", timedelta(0)):
+        with patch.object(small_talk, "IDLE", timedelta(0)):
             remarking = asyncio.create_task(app.initiative.consider(phone.call))
             while not remarking.done():
                 await phone.run(0.1)

@@ -10,8 +10,9 @@ from tests.conversation.phone import Phone
 from tests.fakes.llm_server import FakeLlm
 from tests.wiring import open_app, open_http
 from voice_agent.app import App
-from voice_agent.conversation import initiative_reminders, pipeline
+from voice_agent.conversation import pipeline
 from voice_agent.conversation.chat import write_reply
+from voice_agent.conversation.initiative import herald
 from voice_agent.conversation.profile import Profile
 
 
@@ -27,7 +28,7 @@ def clock(monkeypatch):
     clock = Clock()
     for owner in (App, Profile):
         monkeypatch.setattr(owner, "now", lambda _: clock.now)
-    monkeypatch.setattr(initiative_reminders, "LOOK_EVERY_S", 0.002)
+    monkeypatch.setattr(herald, "LOOK_EVERY_S", 0.002)
     return clock
 
 

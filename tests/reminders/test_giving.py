@@ -7,8 +7,8 @@ from sqlalchemy.exc import OperationalError
 
 from voice_agent.conversation.chat import write_reply
 from voice_agent.conversation.events import ClauseStarted
-from voice_agent.conversation.initiative_reminders import MOST_TRIES
-from voice_agent.conversation.initiative_say import MOST_WAITING
+from voice_agent.conversation.initiative.announcer import MOST_WAITING
+from voice_agent.conversation.initiative.herald import MOST_TRIES
 from voice_agent.storage import reminders as store
 
 LINE = "Here's your reminder: stretch."

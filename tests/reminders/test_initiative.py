@@ -7,9 +7,9 @@ from zoneinfo import ZoneInfo
 import pytest
 from pydantic import ValidationError
 
-from voice_agent.conversation import initiative
-from voice_agent.conversation.call import Call
-from voice_agent.conversation.greeting import absence, greet
+from voice_agent.conversation.call.call import Call
+from voice_agent.conversation.initiative import small_talk
+from voice_agent.conversation.initiative.greeting import absence, greet
 from voice_agent.memory.learning.rules import facts_in
 from voice_agent.reminders.plans import plan_in
 from voice_agent.settings import Settings
@@ -122,7 +122,7 @@ async def test_it_speaks_less_when_ignored_even_in_a_new_call(app, dial, remark,
 
 
 async def test_a_call_looks_for_remarks_by_itself(dial, news, monkeypatch):
-    monkeypatch.setattr(initiative, "LOOK_EVERY_S", 0.002)
+    monkeypatch.setattr(small_talk, "LOOK_EVERY_S", 0.002)
     phone = await dial()
     await phone.run_until("speaking")
     await phone.run_until("idle")

@@ -14,7 +14,7 @@ from websockets.exceptions import ConnectionClosed
 from tests.caller import Caller
 from tests.fakes.engines import FakeRecognizer, FakeSpeaker, LoudnessDetector
 from tests.support import until
-from voice_agent.conversation.call import Call
+from voice_agent.conversation.call.call import Call
 from voice_agent.server import run
 
 OWNER = "the-owners-own-token"

@@ -10,7 +10,7 @@ from voice_agent.conversation.forgetting import Forgetting
 from voice_agent.conversation.profile import Profile
 from voice_agent.conversation.prompter import Prompter
 from voice_agent.conversation.remembering import Remembering
-from voice_agent.conversation.skill_desk import SkillDesk
+from voice_agent.conversation.skills.desk import SkillDesk
 from voice_agent.guard import Guard
 from voice_agent.life import Life
 from voice_agent.llm import LanguageModel

@@ -13,7 +13,7 @@ from voice_agent.conversation.events import StatusChanged
 from voice_agent.conversation.forgetting import Step
 from voice_agent.conversation.phrasing import Phrasing
 from voice_agent.conversation.prompter import Material
-from voice_agent.conversation.skill_turn import SkillTurn
+from voice_agent.conversation.skills.turn import SkillTurn
 from voice_agent.conversation.window import MOST_MESSAGES
 from voice_agent.errors import VoiceAgentError
 from voice_agent.life import Moment, Status, describe_action, pace_of

@@ -3,7 +3,7 @@
 from fastapi import APIRouter
 
 from voice_agent.app import App
-from voice_agent.conversation.call import Call
+from voice_agent.conversation.call.call import Call
 from voice_agent.errors import VoiceAgentError
 from voice_agent.server.context import TheApp, TheUser, for_members
 

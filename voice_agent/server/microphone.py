@@ -5,7 +5,7 @@ from typing import Any
 from fastapi import APIRouter
 from pydantic import BaseModel, StrictBool
 
-from voice_agent.conversation.call import Call
+from voice_agent.conversation.call.call import Call
 from voice_agent.conversation.events import MuteRequested
 from voice_agent.errors import VoiceAgentError
 from voice_agent.server.context import TheApp, TheUser, for_members

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 from pydantic import BaseModel
 
-from voice_agent.conversation.attention import Mode
-from voice_agent.conversation.call import Call
+from voice_agent.conversation.call.attention import Mode
+from voice_agent.conversation.call.call import Call
 from voice_agent.conversation.events import Event, MuteRequested
 from voice_agent.transport import rtvi
 

@@ -7,7 +7,7 @@ from collections.abc import Awaitable, Callable, Coroutine
 from dataclasses import dataclass
 from typing import Any
 
-from voice_agent.conversation.call import CallFactory
+from voice_agent.conversation.call.call import CallFactory
 from voice_agent.conversation.events import Event, Notice, Replaced
 from voice_agent.errors import VoiceAgentError
 from voice_agent.transport import rtvi

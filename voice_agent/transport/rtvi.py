@@ -9,7 +9,7 @@ from pydantic import BaseModel, ValidationError
 
 from voice_agent import __version__
 from voice_agent.conversation import events
-from voice_agent.conversation.attention import Mode
+from voice_agent.conversation.call.attention import Mode
 from voice_agent.conversation.wire import MessageText, event_json
 from voice_agent.settings import Name
 from voice_agent.tomlfile import first_problem

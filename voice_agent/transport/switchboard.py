@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from starlette.websockets import WebSocket
 
-from voice_agent.conversation.call import Call
+from voice_agent.conversation.call.call import Call
 from voice_agent.errors import VoiceAgentError
 from voice_agent.transport.controls import ClientState
 from voice_agent.transport.ice import IceConfig

@@ -4,8 +4,8 @@ import numpy as np
 
 from tts.audio import RATE, Audio, Samples
 from tts.speaker import Clause, Speaker
-from voice_agent.conversation.clauses import ClauseCutter
-from voice_agent.conversation.speech_text import SpeechText
+from voice_agent.conversation.speech.clauses import ClauseCutter
+from voice_agent.conversation.speech.text import SpeechText
 from voice_agent.errors import VoiceAgentError
 
 

@@ -11,13 +11,13 @@ from tts.clause import spoken_seconds
 from tts.errors import VoiceError
 from tts.pacing import Pacing
 from tts.speaker import Clause
-from voice_agent.conversation import timing
-from voice_agent.conversation.clauses import ClauseCutter, WrittenClause
+from voice_agent.conversation.call.playout import Playout, Segment
 from voice_agent.conversation.events import ClauseHeard, ClauseStarted, Listener, Notice
-from voice_agent.conversation.group import Group
+from voice_agent.conversation.group.group import Group
 from voice_agent.conversation.pipeline import Exchange
-from voice_agent.conversation.playout import Playout, Segment
-from voice_agent.conversation.speech_text import SpeechText
+from voice_agent.conversation.speech.clauses import ClauseCutter, WrittenClause
+from voice_agent.conversation.speech.text import SpeechText
+from voice_agent.conversation.turns import timing
 from voice_agent.errors import VoiceAgentError
 
 log = logging.getLogger(__name__)

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from datetime import datetime, timedelta
 from functools import partial
 
-from voice_agent.conversation.initiative import Remark
+from voice_agent.conversation.initiative.small_talk import Remark
 from voice_agent.life import Life
 from voice_agent.memory.learning import LearningMemory
 from voice_agent.memory.learning.facts import PLAN_CUES

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any, Protocol
 
 from tts.errors import VoiceError
 from tts.library import VoiceLibrary
+from voice_agent.conversation.call.live import LiveCalls
 from voice_agent.conversation.conversation import Conversation
-from voice_agent.conversation.live import LiveCalls
 from voice_agent.errors import VoiceAgentError
 from voice_agent.persona.library import PersonaLibrary
 from voice_agent.settings import Settings
@@ -22,7 +22,7 @@ from voice_agent.storage.database import Database
 from voice_agent.storage.members import is_owner
 
 if TYPE_CHECKING:
-    from voice_agent.conversation.call import Call
+    from voice_agent.conversation.call.call import Call
 
 
 def skills_config(settings: Settings) -> SkillsConfig:

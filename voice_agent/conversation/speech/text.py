@@ -6,7 +6,7 @@ Each rule waits until it has seen enough to decide, so the result is the same ho
 import re
 import unicodedata
 
-from voice_agent.conversation.stage_directions import is_stage_direction
+from voice_agent.conversation.speech.stage_directions import is_stage_direction
 from voice_agent.language import has_han
 
 # An opening mark with no closing one within this many characters, or on its line, is only a stray mark.

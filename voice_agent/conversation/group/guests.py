@@ -5,7 +5,7 @@ import time
 from collections.abc import Awaitable, Callable, Sequence
 
 from voice_agent.conversation.conversation import Conversation
-from voice_agent.conversation.group_floor import EVENT_WORDS, topics
+from voice_agent.conversation.group.floor import EVENT_WORDS, topics
 from voice_agent.errors import VoiceAgentError
 from voice_agent.town import Town, record
 from voice_agent.town.state import NOTABLE

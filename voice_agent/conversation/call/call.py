@@ -10,22 +10,23 @@ from tts import audio
 from tts.errors import VoiceError
 from tts.speaker import Speaker
 from voice_agent import hearing
-from voice_agent.conversation import pipeline, timing
-from voice_agent.conversation.attention import Attention, Mode
-from voice_agent.conversation.call_signs import Signs
-from voice_agent.conversation.call_tasks import CallTasks
+from voice_agent.conversation import pipeline
+from voice_agent.conversation.call.attention import Attention, Mode
+from voice_agent.conversation.call.live import LiveCalls
+from voice_agent.conversation.call.reply import Reply
+from voice_agent.conversation.call.signs import Signs
+from voice_agent.conversation.call.tasks import CallTasks
+from voice_agent.conversation.call.transcriber import Transcriber
 from voice_agent.conversation.conversation import Conversation
 from voice_agent.conversation.events import Latency, Listener, ListeningChanged, Notice, PersonaChanged, UserWords
-from voice_agent.conversation.greeting import greet as greeting_for
-from voice_agent.conversation.group import Group
-from voice_agent.conversation.group_chair import Chair
-from voice_agent.conversation.group_guests import GuestBook
-from voice_agent.conversation.live import LiveCalls
+from voice_agent.conversation.group.chair import Chair
+from voice_agent.conversation.group.group import Group
+from voice_agent.conversation.group.guests import GuestBook
+from voice_agent.conversation.initiative.greeting import greet as greeting_for
 from voice_agent.conversation.pipeline import Exchange
-from voice_agent.conversation.reply import Reply
-from voice_agent.conversation.transcriber import Transcriber
-from voice_agent.conversation.turn_actions import Abandon, Action, Draft, Keep, Order, Show, Span, Transcribe
-from voice_agent.conversation.turns import TurnMachine
+from voice_agent.conversation.turns import timing
+from voice_agent.conversation.turns.actions import Abandon, Action, Draft, Keep, Order, Show, Span, Transcribe
+from voice_agent.conversation.turns.machine import TurnMachine
 from voice_agent.errors import VoiceAgentError
 from voice_agent.hearing.recognizer import Recognizer
 from voice_agent.language import join_text

@@ -4,8 +4,8 @@ import asyncio
 from functools import partial
 from weakref import WeakKeyDictionary
 
-from voice_agent.conversation.call import Call
-from voice_agent.conversation.live import LiveCalls
+from voice_agent.conversation.call.call import Call
+from voice_agent.conversation.call.live import LiveCalls
 from voice_agent.conversation.pipeline import Exchange
 from voice_agent.errors import VoiceAgentError
 from voice_agent.life import Moment

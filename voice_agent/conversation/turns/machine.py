@@ -9,9 +9,9 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from enum import Enum, auto
 
-from voice_agent.conversation import timing
-from voice_agent.conversation.patience import Patience
-from voice_agent.conversation.turn_actions import Abandon, Action, Draft, Keep, Order, Show, Span, Transcribe
+from voice_agent.conversation.turns import timing
+from voice_agent.conversation.turns.actions import Abandon, Action, Draft, Keep, Order, Show, Span, Transcribe
+from voice_agent.conversation.turns.patience import Patience
 from voice_agent.hearing.end_of_turn import is_backchannel, is_hush
 from voice_agent.hearing.guards import bare
 from voice_agent.hearing.vad import FRAME

@@ -5,10 +5,10 @@ from collections.abc import Callable, Coroutine
 from functools import partial
 from typing import Any
 
-from voice_agent.conversation import timing
-from voice_agent.conversation.attention import Attention
+from voice_agent.conversation.call.attention import Attention
 from voice_agent.conversation.profile import Profile
-from voice_agent.conversation.turn_actions import Span, Transcribe
+from voice_agent.conversation.turns import timing
+from voice_agent.conversation.turns.actions import Span, Transcribe
 from voice_agent.errors import VoiceAgentError
 from voice_agent.hearing import Samples, end_of_turn
 from voice_agent.hearing.ear import Ear

@@ -10,12 +10,12 @@ from datetime import datetime
 from typing import Any
 
 from tts.speaker import Speaker
-from voice_agent.conversation import group_floor as floor
-from voice_agent.conversation.attention import Attention
+from voice_agent.conversation.call.attention import Attention
 from voice_agent.conversation.conversation import Conversation
 from voice_agent.conversation.events import Event, GroupChanged, Listener, MessageRemoved, Notice, StatusChanged
-from voice_agent.conversation.group_guests import MAX_GUESTS
-from voice_agent.conversation.group_lines import OwnLines, Remark, company_note, sifted
+from voice_agent.conversation.group import floor
+from voice_agent.conversation.group.guests import MAX_GUESTS
+from voice_agent.conversation.group.lines import OwnLines, Remark, company_note, sifted
 from voice_agent.conversation.pipeline import Exchange
 from voice_agent.conversation.profile import Profile
 from voice_agent.errors import VoiceAgentError

@@ -4,17 +4,17 @@ import asyncio
 from collections.abc import Callable, Coroutine, Sequence
 from typing import TYPE_CHECKING, Any
 
-from voice_agent.conversation import group_floor as floor
 from voice_agent.conversation.conversation import Conversation
-from voice_agent.conversation.group import Group, Seat
-from voice_agent.conversation.group_guests import GuestBook
-from voice_agent.conversation.group_lines import CUES, Remark, hello
+from voice_agent.conversation.group import floor
+from voice_agent.conversation.group.group import Group, Seat
+from voice_agent.conversation.group.guests import GuestBook
+from voice_agent.conversation.group.lines import CUES, Remark, hello
 from voice_agent.conversation.pipeline import Exchange
 from voice_agent.errors import VoiceAgentError
 from voice_agent.life import Moment
 
 if TYPE_CHECKING:
-    from voice_agent.conversation.call import Call
+    from voice_agent.conversation.call.call import Call
 
 # Of quiet before the next persona starts to think. After a question, the user gets first go at it.
 HANDOVER_S, AFTER_QUESTION_S = 0.2, 2.0

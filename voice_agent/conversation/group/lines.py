@@ -5,7 +5,7 @@ from collections.abc import AsyncGenerator, Sequence
 from contextlib import aclosing
 
 from voice_agent.conversation.conversation import Conversation
-from voice_agent.conversation.group_floor import name_in
+from voice_agent.conversation.group.floor import name_in
 from voice_agent.conversation.pipeline import Exchange
 from voice_agent.conversation.profile import Profile
 from voice_agent.hearing.guards import bare

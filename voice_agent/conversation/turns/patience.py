@@ -4,7 +4,7 @@ from collections import deque
 
 import numpy as np
 
-from voice_agent.conversation import timing
+from voice_agent.conversation.turns import timing
 
 
 class Patience:

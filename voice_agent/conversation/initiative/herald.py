@@ -8,10 +8,10 @@ from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, suppress
 from datetime import datetime
 
-from voice_agent.conversation.call import Call
+from voice_agent.conversation.call.call import Call
+from voice_agent.conversation.call.live import LiveCalls
 from voice_agent.conversation.conversation import Conversation
-from voice_agent.conversation.initiative import share_heard
-from voice_agent.conversation.live import LiveCalls
+from voice_agent.conversation.initiative.small_talk import share_heard
 from voice_agent.conversation.pipeline import Exchange
 from voice_agent.errors import VoiceAgentError
 from voice_agent.life import Moment

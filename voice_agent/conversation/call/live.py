@@ -4,7 +4,7 @@ from collections.abc import Callable, Coroutine, Iterator
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from voice_agent.conversation.call import Call
+    from voice_agent.conversation.call.call import Call
 
 # Runs beside a call from the moment that its client is ready, and is cancelled when it ends.
 Attendant = Callable[["Call"], Coroutine[Any, Any, None]]

@@ -1,7 +1,7 @@
 """What a call's client has been told of its state, so that only changes are sent."""
 
+from voice_agent.conversation.call.reply import Reply
 from voice_agent.conversation.events import Listener, ListeningChanged, State, StateChanged
-from voice_agent.conversation.reply import Reply
 from voice_agent.memory.learning import LearningMemory
 
 

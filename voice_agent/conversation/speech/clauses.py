@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from tts.clause import guess_language, speakable, spoken_seconds
 from tts.pacing import Pacing
-from voice_agent.conversation.speech_text import SpeechText
+from voice_agent.conversation.speech.text import SpeechText
 
 # Text with no punctuation and no spaces is cut here, whatever it is.
 LONGEST_CLAUSE = 400

@@ -8,7 +8,7 @@ import numpy as np
 
 from tts.audio import RATE, Samples, fade_in, fade_out
 from tts.clause import spoken_seconds
-from voice_agent.conversation.clauses import WrittenClause
+from voice_agent.conversation.speech.clauses import WrittenClause
 
 _FADE = RATE // 200  # 5 ms, enough to avoid a click
 _REWIND = RATE // 4  # a reply resumes a little before where it was held, so that the broken word is whole

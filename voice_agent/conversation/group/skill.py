@@ -4,9 +4,9 @@ import asyncio
 from collections.abc import Callable, Coroutine
 from typing import Any
 
-from voice_agent.conversation.call import Call
-from voice_agent.conversation.group_guests import MAX_GUESTS
-from voice_agent.conversation.live import LiveCalls
+from voice_agent.conversation.call.call import Call
+from voice_agent.conversation.call.live import LiveCalls
+from voice_agent.conversation.group.guests import MAX_GUESTS
 from voice_agent.language import has_han
 from voice_agent.persona.library import PersonaLibrary
 from voice_agent.skills.api import Act, Answer, Arguments, Match, Request, Skill, SkillError

@@ -6,8 +6,8 @@ from collections.abc import Awaitable, Callable
 from datetime import UTC, datetime, time, timedelta
 from functools import partial
 
-from voice_agent.conversation.call import Call
-from voice_agent.conversation.greeting import language_now
+from voice_agent.conversation.call.call import Call
+from voice_agent.conversation.initiative.greeting import language_now
 from voice_agent.conversation.pipeline import Exchange
 from voice_agent.errors import VoiceAgentError
 from voice_agent.life import Moment

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from voice_agent.conversation.forget_words import request_in
 from voice_agent.conversation.profile import Profile
-from voice_agent.conversation.skill_desk import Step
+from voice_agent.conversation.skills.desk import Step
 from voice_agent.language import join_text
 from voice_agent.llm import ToolCall
 from voice_agent.skills.api import Act, Answer, Ask, Request, Skill, SkillError

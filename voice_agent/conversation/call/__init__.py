@@ -1,0 +1,1 @@
+"""A live call: its ear, its replies and their playout."""

@@ -1,0 +1,1 @@
+"""From written text to clauses that a voice can say."""
