@@ -3,6 +3,9 @@
 import asyncio
 import functools
 import selectors
+from unittest.mock import patch
+
+from tts.worker import Worker
 
 # Real seconds for loopback traffic to show up before the clock moves.
 _SETTLE = 0.002
@@ -32,14 +35,29 @@ class _Loop(asyncio.SelectorEventLoop):
         return self._clock.now
 
     def run_in_executor(self, executor, func, *args):
+        return self.stopping_the_clock(super().run_in_executor(executor, func, *args))
+
+    def stopping_the_clock(self, future):
         """Work on a thread takes no virtual time."""
-        future = super().run_in_executor(executor, func, *args)
         self._clock.threads += 1
         future.add_done_callback(self._thread_done)
         return future
 
     def _thread_done(self, _):
         self._clock.threads -= 1
+
+
+_run_on_worker = Worker.run
+
+
+async def _run_in_no_time(worker, job, due):
+    """A model's worker hands its results over by itself, not through the loop's executor."""
+    loop = asyncio.get_running_loop()
+    done = loop.stopping_the_clock(loop.create_future())
+    try:
+        return await _run_on_worker(worker, job, due)
+    finally:
+        done.set_result(None)
 
 
 def on_virtual_time(test):
@@ -52,7 +70,7 @@ def on_virtual_time(test):
 
     @functools.wraps(test)
     def run(*args, **kwargs):
-        with asyncio.Runner(loop_factory=_Loop) as runner:
+        with patch.object(Worker, "run", _run_in_no_time), asyncio.Runner(loop_factory=_Loop) as runner:
             runner.run(checked(*args, **kwargs))
 
     return run
