@@ -8,19 +8,19 @@ import av
 import numpy as np
 from aiortc import RTCRtpCodecParameters, RTCRtpReceiver
 from aiortc.codecs import get_decoder
-from aiortc.codecs.base import Decoder
 from aiortc.jitterbuffer import JitterFrame
 
 from tts import audio
 from voice_agent import hearing
 from voice_agent.transport.jitter import ReorderBuffer
+from voice_agent.transport.opus_decoder import OpusDecoder
 
 # A sender that has gone quiet, as some do when muted, is taken to be silent once two looks in a row find nothing new.
 _LOOK_S = 0.25
-# Lost packets are replaced by silence, up to this much, so that pauses keep their length.
+# Lost packets are made up for, up to this much, so that pauses keep their length.
 _LONGEST_LOSS_S = 0.2
-# Opus's 48 kHz is thinned to a third through this low-pass filter, which is 6 dB down at 7.6 kHz.
-_LOW_PASS = (np.sinc(np.arange(-48, 49) * 0.317) * 0.317 * np.hamming(97)).astype(np.float32)
+# Timestamps may be off by this much with nothing lost.
+_SLACK_S = 0.005
 
 Packet = tuple[RTCRtpCodecParameters, JitterFrame]
 
@@ -31,10 +31,9 @@ class Microphone:
     def __init__(self, hear: Callable[[hearing.Samples], None]) -> None:
         self._hear = hear
         self._packets: asyncio.Queue[Packet] = asyncio.Queue()
-        self._decoders: dict[str, tuple[Decoder, av.AudioResampler]] = {}
+        self._decoders: dict[str, OpusDecoder | _TelephoneDecoder] = {}
         self._expected: float | None = None  # the time of the next packet
         self._empty_looks = 0
-        self._past = np.zeros(len(_LOW_PASS) - 1, np.float32)
 
     def plug_into(self, receiver: RTCRtpReceiver) -> None:
         receiver._RTCRtpReceiver__jitter_buffer = ReorderBuffer()  # type: ignore[attr-defined]
@@ -63,26 +62,27 @@ class Microphone:
 
     def decode(self, codec: RTCRtpCodecParameters, packet: JitterFrame) -> None:
         if codec.name not in self._decoders:
-            self._decoders[codec.name] = get_decoder(codec), av.AudioResampler("s16", "mono", hearing.RATE)
-        decoder, resampler = self._decoders[codec.name]
+            self._decoders[codec.name] = OpusDecoder() if codec.name.lower() == "opus" else _TelephoneDecoder(codec)
+        decoder, start = self._decoders[codec.name], packet.timestamp / codec.clockRate
         with suppress(av.FFmpegError):  # a damaged packet counts as a lost one
-            for frame in decoder.decode(packet):
-                assert isinstance(frame, av.AudioFrame)
-                start = frame.time or 0.0
-                if self._expected is not None and start - self._expected > 0.005:
-                    self._hear(audio.silence(min(start - self._expected, _LONGEST_LOSS_S), hearing.RATE))
-                self._expected = start + frame.samples / frame.sample_rate
-                if frame.sample_rate == 3 * hearing.RATE:
-                    self._hear(self._thinned(frame))
-                    continue
-                for each in resampler.resample(frame):
-                    self._hear(each.to_ndarray()[0].astype(np.float32) / np.float32(32768))
+            if self._expected is not None and start - self._expected > _SLACK_S:
+                lost, self._expected = start - self._expected, start
+                self._hear(decoder.conceal(min(lost, _LONGEST_LOSS_S)))
+            samples = decoder.decode(packet)
+            self._expected = start + len(samples) / hearing.RATE
+            self._hear(samples)
 
-    def _thinned(self, frame: av.AudioFrame) -> hearing.Samples:
-        """FFmpeg's resampler would start threads for every call, which last until the garbage is collected."""
-        pcm = frame.to_ndarray()[0].astype(np.float32)
-        sound = np.concatenate([self._past, (pcm[::2] + pcm[1::2]) / np.float32(2 * 32768)])
-        self._past = sound[-len(self._past) :]
-        windows = np.lib.stride_tricks.sliding_window_view(sound, len(_LOW_PASS))[::3]
-        thinned: hearing.Samples = np.ascontiguousarray(windows) @ _LOW_PASS
-        return thinned
+
+class _TelephoneDecoder:
+    """G.711 or G.722, for a caller with no Opus."""
+
+    def __init__(self, codec: RTCRtpCodecParameters) -> None:
+        self._decoder, self._resampler = get_decoder(codec), av.AudioResampler("flt", "mono", hearing.RATE)
+
+    def decode(self, packet: JitterFrame) -> hearing.Samples:
+        frames = [frame for frame in self._decoder.decode(packet) if isinstance(frame, av.AudioFrame)]
+        pieces = [each.to_ndarray()[0] for frame in frames for each in self._resampler.resample(frame)]
+        return np.concatenate([np.zeros(0, np.float32), *pieces], dtype=np.float32)
+
+    def conceal(self, seconds: float) -> hearing.Samples:
+        return audio.silence(seconds, hearing.RATE)

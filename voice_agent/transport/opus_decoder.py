@@ -1,0 +1,41 @@
+"""Opus packets to 16 kHz mono, with what was lost between them made up."""
+
+import av
+import numpy as np
+from aiortc.jitterbuffer import JitterFrame
+
+from voice_agent.hearing import RATE, Samples
+
+_OPUS_RATE = 48_000
+_STEP = _OPUS_RATE // RATE
+# The sound is thinned through this low-pass filter, which is 6 dB down at 7.6 kHz. FFmpeg's resampler would start
+# threads for every call, which last until the garbage is collected.
+_LOW_PASS = (np.sinc(np.arange(-48, 49) * 0.317) * 0.317 * np.hamming(97)).astype(np.float32)
+# In a packet's first byte, the bits that say how many frames follow.
+_FRAME_COUNT = 0b11
+
+
+class OpusDecoder:
+    def __init__(self) -> None:
+        codec = self._codec = av.CodecContext.create("libopus", "r")
+        codec.format, codec.layout, codec.sample_rate = "s16", "mono", _OPUS_RATE
+        self._past = np.zeros(len(_LOW_PASS) - 1, np.float32)
+        self._empty = b""
+
+    def decode(self, packet: JitterFrame) -> Samples:
+        samples = self._decode(packet.data)
+        self._empty = bytes([packet.data[0] & ~_FRAME_COUNT])
+        return samples
+
+    def conceal(self, seconds: float) -> Samples:
+        """Given a frame of no length, libopus carries the last sound on and fades it (RFC 6716, 3.2.1)."""
+        count, samples = round(seconds * RATE), np.zeros(0, np.float32)
+        while self._empty and len(samples) < count and len(piece := self._decode(self._empty)):
+            samples = np.concatenate([samples, piece])
+        return np.pad(samples[:count], (0, max(0, count - len(samples))))
+
+    def _decode(self, data: bytes) -> Samples:
+        frames = [np.frombuffer(each.planes[0], np.int16, each.samples) for each in self._codec.decode(av.Packet(data))]
+        sound = np.concatenate([self._past, *(each * np.float32(1 / 32768) for each in frames)])
+        self._past = sound[-len(self._past) :]
+        return np.ascontiguousarray(np.convolve(sound, _LOW_PASS, "valid")[::_STEP]) if frames else sound[:0]
