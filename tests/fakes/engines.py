@@ -38,7 +38,7 @@ class FakeRecognizer:
     def detector(self):
         return LoudnessDetector()
 
-    async def transcribe(self, samples, language, names, voice, before="", hasty=False):
+    async def transcribe(self, samples, language, names, voice, before="", doubted=None):
         await asyncio.sleep(0)
         if isinstance(text := self.transcripts.popleft(), Exception):
             raise text

@@ -45,10 +45,10 @@ def test_auto_costs_one_pass_on_a_short_window(windows):
 def test_haste_encodes_little_and_a_second_opinion_encodes_nothing(windows, monkeypatch):
     speech = spoken(SENTENCE, RATE)
     alter_decoding(monkeypatch, {"text": "The feather.", "weakest": 0.1})
-    first, second = (whisper().transcribe(speech, "en", hasty=hasty) for hasty in (True, False))
+    first = whisper().transcribe(speech, "en", hasty=True)
+    second = whisper().transcribe(speech, "en", doubted=first)
     assert (first.provisional, second.provisional, bare(second.text)) == (True, False, bare(SENTENCE))
     assert windows == [pytest.approx(len(speech) / 160 + 150, abs=5)]
-    whisper()._doubted.clear()
 
 
 def test_a_whole_sentence_sounds_more_final_than_its_beginning():
@@ -63,7 +63,7 @@ async def test_the_event_loop_runs_on_while_whisper_does(monkeypatch):
     monkeypatch.setattr("voice_agent.hearing.recognizer.Whisper", lambda _: whisper())
     monkeypatch.setattr(whisper(), "_decode", lambda *a: (began.set(), go_on.wait(30)) == (None, True) and decode(*a))
     await recognizer.load(model("whisper-base"))
-    heard = asyncio.create_task(recognizer.transcribe(spoken(SENTENCE, RATE), "en", (), 1.0, hasty=True))
+    heard = asyncio.create_task(recognizer.transcribe(spoken(SENTENCE, RATE), "en", (), 1.0))
     await until(began.is_set)
     go_on.set()
     assert bare((await heard).text) == bare(SENTENCE)

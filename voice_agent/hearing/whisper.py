@@ -7,9 +7,8 @@ makes a short utterance five times quicker, but skips faster-whisper's guards, s
 import logging
 import re
 import threading
-from collections import deque
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -52,6 +51,8 @@ class Transcript:
     language: str
     finality: float = 0.0  # log odds that the utterance is whole
     provisional: bool = False  # it was heard in haste and is in doubt, so asking again without haste may differ
+    # For a provisional one: the model that heard it, and its encoding of the sound.
+    encoding: tuple[object, Any] | None = field(default=None, compare=False, repr=False)
 
 
 @dataclass(frozen=True)
@@ -98,7 +99,6 @@ class Whisper:
         }
         self._stops = sorted({token for mark in _STOPS for token in self._single_token(mark)})
         self._silence: Samples | None = None
-        self._doubted: deque[tuple[Samples, Any, float]] = deque(maxlen=4)  # sound, its encoding and its closure
         hiss = np.random.default_rng(0).normal(0, 0.01, RATE // 2).astype(np.float32)
         encoded = self._encode(hiss, 50)
         self._decode(encoded, "en", "", max_tokens=2)
@@ -118,16 +118,17 @@ class Whisper:
         abandoned: threading.Event | None = None,
         before: str = "",
         hasty: bool = False,
+        doubted: Transcript | None = None,
     ) -> Transcript:
         """Up to 30 s of speech. `language` may be "auto". The text is empty if nobody spoke.
 
         `voice` is the detector's highest probability of speech in these samples, and `before` the words that
-        led up to them. In a call it is `hasty`, and is asked again about the same array if that was provisional.
+        led up to them. In a call it is `hasty`, and is asked again with a provisional result as `doubted`.
         """
         if language != "auto" and language not in self._tokenizers:
             raise VoiceAgentError("This Whisper model knows only English. Choose another asr_model.", "asr_failed")
-        given, samples = samples, samples * np.clip(_PEAK / (np.abs(samples).max(initial=0) + 1e-9), 1, _MOST_GAIN)
-        encoded, closure = next((rest for sound, *rest in self._doubted if sound is given), (None, None))
+        samples = samples * np.clip(_PEAK / (np.abs(samples).max(initial=0) + 1e-9), 1, _MOST_GAIN)
+        encoded = doubted.encoding[1] if doubted and doubted.encoding and doubted.encoding[0] is self else None
         # Mandarin loops on the borrowed silence.
         if encoded is None and hasty and language == "en":
             encoded = self._encode_in_haste(samples)
@@ -149,9 +150,9 @@ class Whisper:
         text = self._simplify(result.text)
         text = wording.believed(text, result.log_probability, result.no_speech, result.looping, voice)
         doubtful = result.weakest < _SURE and bool(text or voice > guards.CLEARLY_A_VOICE)
-        if provisional := doubtful and hasty and language == "en" and self._silence is not None:
-            self._doubted.append((given, encoded, result.closure))
-        return Transcript(text, language, finality(closure or result.closure, samples), provisional)
+        provisional = doubtful and hasty and language == "en" and self._silence is not None
+        whole = doubted.finality if doubted else finality(result.closure, samples)  # a beam search gives no closure
+        return Transcript(text, language, whole, provisional, (self, encoded) if provisional else None)
 
     def _encode_in_haste(self, samples: Samples) -> Any:
         """None for a model or a length that it does not suit."""

@@ -58,12 +58,12 @@ class Transcriber:
         try:
             if order.preview and (self._attention.dozing or not recognizer.has_time):
                 return
-            heard = await ask(hasty=True)
+            heard = await ask()
             # The second opinion comes while the language model is being waited for.
             if heard.provisional and not order.preview:
                 self._deliver(order.span, *self._weigh(heard, profile, suspect), True)
                 if order.span in self._tasks:
-                    heard = await ask(hasty=False)
+                    heard = await ask(doubted=heard)
         except VoiceAgentError:
             # The same speech is asked about at each of its pauses, and one notice will do.
             if order.span.start != self._failed_at:
