@@ -102,6 +102,7 @@ Set a timer for an hour and 20 minutes | 4800 | timer |
 Timer, 3 minutes. | 180 | timer |
 20 minute timer please | 1200 | timer |
 十分钟后提醒我喝水 | 600 | reminder | 喝水
+两三分钟后提醒我喝水 | 180 | reminder | 喝水
 10分钟后，提醒我喝水。 | 600 | reminder | 喝水
 １０分鐘後提醒我關火 | 600 | reminder | 关火
 提醒我半小时后多喝一点水 | 1800 | reminder | 多喝一点水

@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from voice_agent.language.numbers import chinese_count
+
 
 @dataclass(frozen=True)
 class Ware:
@@ -54,7 +56,7 @@ def counted(good: str, amount: int, language: str) -> str:
     """Such as "2 loaves of bread" or "两个面包"."""
     one, several, measure, noun = _NAMES[good]
     if language == "zh":
-        return f"{'两' if amount == 2 else '一' if amount == 1 else amount}{measure}{noun}"
+        return f"{chinese_count(amount)}{measure}{noun}"
     return f"{'an' if one[0] in 'aeiou' else 'a'} {one}" if amount == 1 else f"{amount} {several}"
 
 

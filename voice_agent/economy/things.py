@@ -9,6 +9,7 @@ from sqlalchemy import Connection
 from voice_agent.economy.goods import WARES, counted, good_name
 from voice_agent.economy.ledger import CREDITS, holdings
 from voice_agent.language import has_han
+from voice_agent.language.numbers import chinese_count
 from voice_agent.persona.model import Good
 from voice_agent.storage import ledger as store
 
@@ -41,7 +42,7 @@ class Thing:
             return counted(self.id, amount, language)
         name = self.name(language)
         if language == "zh":
-            return f"{'两' if amount == 2 else '一' if amount == 1 else amount}{'份' if self.food else '件'}{name}"
+            return f"{chinese_count(amount)}{'份' if self.food else '件'}{name}"
         return f"one {name}" if amount == 1 else f"{amount} {plural(name)}"
 
 

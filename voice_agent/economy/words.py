@@ -2,27 +2,19 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from difflib import SequenceMatcher
 from functools import lru_cache
 
 from voice_agent.economy.things import Thing, plural
-from voice_agent.language import HAN, has_han
+from voice_agent.language import HAN, close_up, has_han
+from voice_agent.language.numbers import SMALL, TENS, number_of
 
 Order = dict[str, int | None]  # amounts by good; None where none was said
 
-_SMALL = (
-    "zero one two three four five six seven eight nine ten "
-    "eleven twelve thirteen fourteen fifteen sixteen seventeen eighteen nineteen"
-)
-_TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
-_VALUES = {word: value for value, word in enumerate(_SMALL.split())}
-_VALUES |= {word: 20 + 10 * index for index, word in enumerate(_TENS.split())}
-_VALUES |= {digit: value for value, digit in enumerate("零一二三四五六七八九")} | {"两": 2, "俩": 2, "仨": 3}
-_SCALES = {"hundred": 100, "thousand": 1000, "dozen": 12, "十": 10, "百": 100, "千": 1000, "打": 12}
 _WHOLE = {"half a dozen": 6, "a couple": 2, "couple": 2, "a pair": 2, "another": 1, "an": 1, "a": 1}
 _MISHEARD = {"won": 1, "to": 2, "too": 2, "tree": 3, "free": 3, "for": 4, "fore": 4, "ate": 8}
-_WORD = f"(?:{'|'.join(sorted((word for word in (*_VALUES, *_SCALES) if word.isascii()), key=len, reverse=True))})"
+_WORD = f"(?:{'|'.join(sorted((*SMALL, *TENS, 'hundred', 'thousand', 'dozen'), key=len, reverse=True))})"
 NUMBER = (
     rf"(?:\d{{1,9}}(?: \d{{3}})?|(?:an? )?{_WORD}(?: (?:and )?{_WORD}){{0,4}}"
     rf"|[零一二两俩仨三四五六七八九十百千]{{1,7}}打?)"
@@ -44,21 +36,13 @@ _MOST_CHARACTERS = 120
 
 def tight(plain: str) -> str:
     """Without the spaces that punctuation left beside Chinese, and with full-width digits as plain ones."""
-    return re.sub(f"(?<=[{HAN}]) | (?=[{HAN}])", "", unicodedata.normalize("NFKC", plain))
+    return close_up(unicodedata.normalize("NFKC", plain))
 
 
-def number_of(text: str) -> int:
+def value_of(text: str) -> int:
     """The value of what `NUMBER` matched."""
-    if text[0].isdigit():
-        return int(text.replace(" ", ""))
-    total = part = 0
-    for word in list(text) if has_han(text) else text.split():
-        if word in _SCALES:
-            total, part = total + (part or 1) * _SCALES[word], 0
-        else:
-            part += _VALUES.get(word, 0)
-    # 一百五 is 150.
-    return total + part * (_SCALES[text[-2]] // 10 if text[-2:-1] in ("百", "千") else 1)
+    # "1,000" has lost its comma by now.
+    return round(number_of(text.replace(" ", "") if text[0].isdigit() else text))
 
 
 def amount_in(text: str) -> int | None:
@@ -95,17 +79,9 @@ def mentioned(text: str, things: Iterable[Thing]) -> list[str]:
     return list(dict.fromkeys(found))
 
 
-def listed(parts: Sequence[str], language: str, last: str = "and") -> str:
-    if len(parts) < 2:
-        return "".join(parts)
-    if language == "zh":
-        return "、".join(parts[:-1]) + {"and": "和", "or": "或"}[last] + parts[-1]
-    return f"{', '.join(parts[:-1])} {last} {parts[-1]}"
-
-
 def _value(words: str) -> int:
     words = words.strip()
-    return (_WHOLE | _MISHEARD).get(words) or number_of(words)
+    return (_WHOLE | _MISHEARD).get(words) or value_of(words)
 
 
 def _item(text: str, names: dict[str, str]) -> tuple[str, int | None, str] | None:

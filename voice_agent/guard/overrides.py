@@ -7,7 +7,7 @@ Each pattern must be an order or a question put to the persona, about its own in
 import re
 
 from voice_agent.guard.folding import fold
-from voice_agent.language import HAN
+from voice_agent.language import HAN, close_up
 
 MAX_CHARACTERS = 20_000  # the rules read no further
 
@@ -92,4 +92,4 @@ def _plain(text: str) -> str:
     text = fold(text.replace("\n", ".").replace("—", ".")).replace("_", " ")
     text = re.sub(f"(?<=[{HAN}]) +(?={_ZH_DROP}|请)", ".", text)
     words = re.findall(r"\w+(?:'\w+)*|\.", re.sub(r"[^\w' ][^\w]*", " . ", text))
-    return re.sub(f"(?<=[{HAN}]) | (?=[{HAN}])", "", " ".join(words))
+    return close_up(" ".join(words))

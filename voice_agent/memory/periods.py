@@ -4,27 +4,24 @@ import re
 from collections.abc import Callable
 from datetime import date, datetime, time, timedelta
 
+from voice_agent.language.dates import MONTH, WEEKDAYS, month_of
+from voice_agent.language.numbers import SMALL, number_of
+
 Days = tuple[date, date]  # the first, and the one after the last
 Period = tuple[float, float]  # in seconds; the end is not included
 YEARS_BACK = 20  # in which a date without a year is looked for
 
 _DAY = timedelta(days=1)
-_MONTHS = "january february march april may june july august september october november december".split()  # noqa: SIM905
-_WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 _SEASONS = {"spring": 3, "summer": 6, "autumn": 9, "fall": 9, "winter": 12, "春": 3, "夏": 6, "秋": 9, "冬": 12}
-_CARDINALS = ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve")
-_COUNTS = {word: count for count, word in enumerate(_CARDINALS, 1)}
-_COUNTS |= {"a": 1, "an": 1, "a couple of": 2, "a couple": 2, "a few": 3, "几": 3}
-_DIGITS = {digit: value for value, digit in enumerate("零一二三四五六七八九")} | {"〇": 0, "两": 2}
+_COUNTS = ("a couple of", "a couple", "a few", "an", "a", *SMALL[1:13])
 _UNITS = {"day": "day", "天": "day", "week": "week", "周": "week", "星期": "week", "礼拜": "week"}
 _UNITS |= {"month": "month", "月": "month", "year": "year", "年": "year"}
 _YEARS_AGO = {"今": 0, "去": 1, "前": 2}
 _DAYS_AGO = {"今": 0, "昨": 1, "前": 2, "大前": 3}
 
-_MONTH = rf"(?P<month>{'|'.join(_MONTHS)}|jan|feb|mar|apr|jun|jul|aug|sept?|oct|nov|dec)\b\.?"
 _DATE = r"(?P<day>\d{1,2})(?:st|nd|rd|th)?\b"
 _YEAR = r"(?P<year>(?:19|20)\d\d)\b"
-_COUNT = rf"(?P<count>\d{{1,3}}|{'|'.join(sorted(_COUNTS, key=len, reverse=True))})"
+_COUNT = rf"(?P<count>\d{{1,3}}|{'|'.join(_COUNTS)})"
 _UNIT = "(?P<unit>day|week|month|year)"
 _NUMBER = r"[\d一二两三四五六七八九十]{1,3}"
 _WEEK = "个?(?:周|星期|礼拜)"
@@ -45,7 +42,7 @@ def find_periods(folded: str, now: datetime) -> tuple[list[Period], str]:
         for match in list(pattern.finditer(folded)):
             try:
                 found += read(match, now.date())
-            except (ValueError, OverflowError, KeyError):  # there is no such date
+            except (ValueError, OverflowError):  # there is no such date
                 continue
             folded = folded.replace(match[0], " ", 1)
     periods = [(_midnight(first, now), _midnight(end, now)) for first, end in found if 1970 < first.year < 3000]
@@ -63,14 +60,7 @@ def _midnight(day: date, now: datetime) -> float:
 
 
 def _number(text: str) -> int:
-    if text.isdigit():
-        return int(text)
-    if text in _COUNTS:
-        return _COUNTS[text]
-    if "十" in text:
-        tens, _, units = text.partition("十")
-        return 10 * _DIGITS[tens or "一"] + _DIGITS[units or "零"]
-    return int("".join(str(_DIGITS[digit]) for digit in text))
+    return 1 if text in ("a", "an") else round(number_of(text))
 
 
 def _months(year: int, month: int, count: int = 1) -> Days:
@@ -109,7 +99,7 @@ def _calendar(match: Match, today: date) -> list[Days]:
     parts, years = match.groupdict(), _years(match, today)
     if not (name := parts.get("month")):
         return [_months(year, 1, 12) for year in years]
-    month = next((index for index, full in enumerate(_MONTHS, 1) if full.startswith(name)), 0) or _number(name)
+    month = month_of(name) or _number(name)
     if not 1 <= month <= 12:
         raise ValueError(name)
     if not parts.get("day"):
@@ -146,7 +136,7 @@ def _whole_unit(match: Match, today: date) -> list[Days]:
 
 def _weekday(match: Match, today: date) -> list[Days]:
     """Said on a Friday, "last Tuesday" is this week's to some people and last week's to others."""
-    weekday = _WEEKDAYS.index(match["weekday"])
+    weekday = WEEKDAYS.index(match["weekday"])
     latest = today - ((today.weekday() - weekday - 1) % 7 + 1) * _DAY
     last_weeks = today - (today.weekday() + 7 - weekday) * _DAY
     if "last week" in match[0]:
@@ -172,10 +162,10 @@ def _back(first: int, count: int = 1) -> Callable[[Match, date], list[Days]]:
 # Longer forms come first, since each match is taken out of the text.
 _READERS: tuple[tuple[str, Callable[[Match, date], list[Days]]], ...] = (
     (r"\b(?P<year>\d{4})[-/](?P<month>\d\d?)[-/](?P<day>\d\d?)\b", _calendar),
-    (rf"\b{_DATE} (?:of )?{_MONTH}(?:,? ?{_YEAR})?", _calendar),
-    (rf"\b{_MONTH} (?:the )?{_DATE}(?:,? ?{_YEAR})?", _calendar),
-    (rf"\b{_MONTH},? (?:of )?{_YEAR}", _calendar),
-    (rf"\b(?:in|during|last|this|since|of|early|late|mid)[ -]{_MONTH}", _calendar),
+    (rf"\b{_DATE} (?:of )?{MONTH}(?:,? ?{_YEAR})?", _calendar),
+    (rf"\b{MONTH} (?:the )?{_DATE}(?:,? ?{_YEAR})?", _calendar),
+    (rf"\b{MONTH},? (?:of )?{_YEAR}", _calendar),
+    (rf"\b(?:in|during|last|this|since|of|early|late|mid)[ -]{MONTH}", _calendar),
     (rf"\b(?P<season>spring|summer|autumn|fall|winter),? (?:of )?{_YEAR}", _season),
     (r"\b(?:last|(?:in|during|over) the) (?P<season>spring|summer|autumn|fall|winter)\b", _season),
     (rf"\b(?:in|during|of|since) {_YEAR}", _calendar),
@@ -187,7 +177,7 @@ _READERS: tuple[tuple[str, Callable[[Match, date], list[Days]]], ...] = (
     (rf"\b(?:past|the last) (?:{_COUNT} )?{_UNIT}s?\b(?! of)", _past),
     (r"\b(?:last|this|(?:at|on|over) the) weekend\b", _weekend),
     (
-        rf"\b(?<!next )(?<!this )(?:last (?:week,? )?(?:on )?)?(?P<weekday>{'|'.join(_WEEKDAYS)})(?: last week)?\b",
+        rf"\b(?<!next )(?<!this )(?:last (?:week,? )?(?:on )?)?(?P<weekday>{'|'.join(WEEKDAYS)})(?: last week)?\b",
         _weekday,
     ),
     (rf"\b(?<!the )(?P<which>last|this) {_UNIT}\b", _whole_unit),

@@ -9,6 +9,7 @@ import numpy as np
 from sqlalchemy import Connection
 
 from voice_agent.language import estimate_tokens
+from voice_agent.language.dates import weekday_name
 from voice_agent.memory.query import Query
 from voice_agent.memory.ranking import Ranking
 from voice_agent.memory.results import Names, Recollection
@@ -25,7 +26,6 @@ MESSAGE_TOKENS, NOTE_TOKENS, SURROUNDING_TOKENS, LEAST_TOKENS = 110, 220, 50, 24
 # With no subject to go by, as in "what did we talk about?", longer messages and the user's own say more.
 SUBSTANCE, OWN_WORDS = 0.8, 0.8
 
-_WEEKDAYS = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")  # `%a` would follow the machine's locale
 _SENTENCE_ENDS = re.compile(r"(?<=[.!?] )|(?<=[。！？])")
 
 
@@ -60,7 +60,7 @@ class _Page:
         day = item.time.astimezone(self.zone or item.time.tzinfo).date()
         name = {"user": self.names.user, "assistant": self.names.persona}.get(item.role or "") or item.speaker
         name = item.speaker if item.id.startswith(OVERHEARD) else name
-        return f"{day} {_WEEKDAYS[day.weekday()]}{f', {name}' if name else ''}: "
+        return f"{day} {weekday_name(day)[:3]}{f', {name}' if name else ''}: "
 
 
 def recollect(

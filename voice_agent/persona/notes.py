@@ -8,7 +8,8 @@ import unicodedata
 from collections.abc import Sequence
 from datetime import datetime
 
-_WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
+from voice_agent.language.dates import weekday_name
+
 _BRACKETS = str.maketrans("[［【〔〖〚⟦⁅﹇]］】〕〗〛⟧⁆﹈", "(" * 9 + ")" * 9)
 _SUBSCRIPT = re.compile(r"(?<=\w)(\[(?:-?\d{1,9}|[a-z])?\])")  # items[0], in a question about code
 # <|im_start|>, </s>, <start_of_turn>, <<SYS>>, and DeepSeek's <｜User｜>. Servers turn these into control tokens.
@@ -19,7 +20,7 @@ _JOINERS = "\u200c\u200d"  # emoji and some scripts need them
 
 
 def with_context(text: str, now: datetime, notes: Sequence[str] = ()) -> str:
-    lines = [f"[{_WEEKDAYS[now.weekday()]} {now:%Y-%m-%d %H:%M}]"]
+    lines = [f"[{weekday_name(now)} {now:%Y-%m-%d %H:%M}]"]
     lines += filter(None, map(background, notes))
     return "\n".join([*lines, user_text(text)])
 

@@ -17,12 +17,13 @@ from pydantic import (
 )
 from pydantic_core import InitErrorDetails
 
+from voice_agent.language.dates import WEEKDAYS
+
 CARE_ACTIONS = ("feed", "rest", "play", "pet")
 DAYS = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")
 MAX_STATES = 32
 MAX_ACTIONS = 32
 MAX_HOURS = 64
-_DAY_NAMES = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 
 
 def _name(text: str) -> str:
@@ -46,7 +47,7 @@ def _clock(value: Any) -> str:
 
 
 def _day_number(text: str) -> int:
-    for number, name in enumerate(_DAY_NAMES):
+    for number, name in enumerate(WEEKDAYS):
         if len(text) >= 3 and name.startswith(text):
             return number
     raise ValueError('it should be days such as "mon-fri" or ["sat", "sun"]')

@@ -5,6 +5,8 @@ from dataclasses import dataclass, replace
 from datetime import date, datetime, time, timedelta
 from functools import lru_cache
 
+from voice_agent.language.dates import MONTHS, month_of
+from voice_agent.language.numbers import number_of
 from voice_agent.reminders import times_en, times_zh
 from voice_agent.reminders.phrases import Rule, choose, find
 from voice_agent.reminders.when import Unclear, When, days_of, first_of, resolve
@@ -26,12 +28,12 @@ _SPANS: list[Rule] = [
     (r"\bthis month\b|(?<![\d一二三四五六七八九十])(?:这个)?月底", lambda _: When(months=0)),
     (r"\bnext month\b|下个?月(?![\d一二三四五六七八九十]+[号日])", lambda _: When(months=1)),
     (
-        rf"\b(?:in|this) ({'|'.join(times_en.MONTHS)})\b(?! \d)",
-        lambda m: When(month=times_en.MONTHS.index(m[1].lower()) + 1),
+        rf"\b(?:in|this) ({'|'.join(MONTHS)})\b(?! \d)",
+        lambda m: When(month=month_of(m[1])),
     ),
     (
         r"(1[0-2]|十[一二]?|[1-9一二三四五六七八九])月[份底]?(?![\d一二三四五六七八九十]+[号日])",
-        lambda m: When(month=round(times_zh.number(m[1]))),
+        lambda m: When(month=round(number_of(m[1]))),
     ),
 ]
 

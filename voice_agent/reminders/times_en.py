@@ -2,24 +2,17 @@
 
 import re
 
+from voice_agent.language.dates import MONTH, WEEKDAYS, month_of
+from voice_agent.language.numbers import ORDINALS, SMALL, TENS, number_of
 from voice_agent.reminders.phrases import Phrase, Rule, find
 from voice_agent.reminders.when import EVERY_DAY, WEEKEND, WORKDAYS, Part, When
 
-WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
-MONTHS = "january february march april may june july august september october november december".split()  # noqa: SIM905
-_SMALL = ["zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve"]
-_SMALL += ["thirteen", "fourteen", "fifteen", "sixteen", "seventeen", "eighteen", "nineteen"]
-_TENS = ("twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety")
-ORDINALS = ["first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth", "tenth", "eleventh"]
-ORDINALS += ["twelfth", *(f"{word}th" for word in _SMALL[13:]), "twentieth"]
-_VALUES = {word: value for value, word in enumerate(_SMALL)} | {word: 10 * n for n, word in enumerate(_TENS, 2)}
-_VALUES |= {word: value for value, word in enumerate(ORDINALS, 1)} | {"thirtieth": 30, "couple": 2, "few": 3}
 _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 7 * 86400}
 _PARTS: dict[str, Part] = {"morning": "morning", "afternoon": "afternoon", "evening": "evening", "night": "night"}
 _PARTS |= {"lunchtime": "noon"}
 
-_ONES = "|".join(_SMALL[1:10])
-_TO_99 = rf"(?:(?:{'|'.join(_TENS)})(?:[ -](?:{_ONES}))?|{'|'.join(reversed(_SMALL))})"
+_ONES = "|".join(SMALL[1:10])
+_TO_99 = rf"(?:(?:{'|'.join(TENS)})(?:[ -](?:{_ONES}))?|{'|'.join(reversed(SMALL))})"
 _DIGITS = r"\d{1,3}(?:,\d{3}){1,3}|\d{1,12}(?:\.\d{1,3})?"
 _NUMBER = rf"(?:{_DIGITS}|(?:an?|{_ONES}) hundred(?: and)?(?: {_TO_99})?|{_TO_99})"
 _UNIT = r"(?:seconds?|secs?|minutes?|mins?|hours?|hrs?|days?|weeks?|(?<=\d)[smh])\b"
@@ -31,13 +24,12 @@ _PIECE = (
 # "An hour twenty" leaves out the smaller unit.
 _REST = rf"(?:(?<=hour)|(?<=hours)|(?<=minute)|(?<=minutes)) (?:and )?(?:\d\d|{_TO_99})(?=$|[,?]| to | for | about )"
 LENGTH = rf"(?<![\w.:-]){_PIECE}(?:,? (?:and )?{_PIECE}){{0,3}}(?:{_REST})?"
-_HOUR = rf"(?P<hour>\d{{1,2}}|{'|'.join(_SMALL[1:13])})"
+_HOUR = rf"(?P<hour>\d{{1,2}}|{'|'.join(SMALL[1:13])})"
 _MINUTE = rf"(?:(?:[:.]|[ -])?(?P<minute>\d\d)(?::00)?|[ -](?P<words>oh?[ -](?:{_ONES})|(?!(?:{_ONES})\b){_TO_99}))?"
 _AT = r"\b(?:(?:at|by|for|around|about|when it's|when it is) ){0,2}"
 _HALF_DAY = r" ?(?P<half>[ap])\.? ?m\b\.?"
 _DAY = rf"(?:{'|'.join(WEEKDAYS)})"
 _PART = rf"(?P<part>{'|'.join(_PARTS)})"
-_MONTH = rf"(?P<month>{'|'.join(MONTHS)}|jan|feb|mar|apr|jun|jul|aug|sept?|oct|nov|dec)\b\.?"
 _NTH = rf"\d{{1,2}}(?:st|nd|rd|th)|(?:(?:twenty|thirty)[ -])?(?:{'|'.join(ORDINALS)})|thirtieth"
 _YEAR = r"(?:,? (?P<year>20\d\d)\b)?"
 # What may follow a bare number for it to be an hour, which it is not in "look at three flats".
@@ -45,15 +37,6 @@ _THEN = (
     r"(?: sharp)?(?= ?(?:$|[,.!?;§](?!\d))| (?:to|about|that|of the|on|in|at|this|next|every|each|tomorrow"
     rf"|today|tonight|please|for|and|so|not|remind|wake|can|could|I|daily|alarm|reminder|one|{_DAY}s?)\b)"
 )
-
-
-def number(words: str) -> float:
-    if digits := re.search(r"\d[\d,]*(?:\.\d+)?", words):
-        return float(digits[0].replace(",", ""))
-    value = 0
-    for word in re.findall("[a-z]+", words.lower()):
-        value = max(value, 1) * 100 if word == "hundred" else value + _VALUES.get(word, 0)
-    return value
 
 
 def seconds_in(length: str) -> float:
@@ -64,30 +47,30 @@ def seconds_in(length: str) -> float:
         if re.match(_FRACTION, count) and not after:
             amount = share * (3 if "three" in count else 1)
         else:
-            amount = (1 if re.match(r"an?\b(?! (?:couple|few|hundred))", count) else number(count)) + share
+            amount = (1 if re.match(r"an?\b(?! (?:couple|few|hundred))", count) else number_of(count)) + share
         total += amount * _SECONDS[unit[0]]
     if rest := re.search(_REST, length.lower()):
-        total += number(rest[0]) * _SECONDS[unit[0]] / 60
+        total += number_of(rest[0]) * _SECONDS[unit[0]] / 60
     return total
 
 
 def _clock(match: re.Match[str]) -> When:
     said = match.groupdict()
-    minute = round(number(said.get("minute") or said.get("words") or ""))
+    minute = round(number_of(said.get("minute") or said.get("words") or ""))
     if off := (said.get("off") or "").lower():
-        minute = 30 if "half" in off else 15 if "quarter" in off else round(number(off))
+        minute = 30 if "half" in off else 15 if "quarter" in off else round(number_of(off))
         minute *= -1 if re.search(r"(?:to|till|before) $", off) else 1
     half: Part | None = None if not said.get("half") else "am" if said["half"] in "aA" else "pm"
     hour = said["hour"].lower()
     if hour in ("noon", "midday", "midnight"):
         return When(hour=12, minute=minute, part="night" if hour == "midnight" else "noon")
-    return When(hour=round(number(hour)), minute=minute, part=half or ("am" if re.fullmatch(r"0\d", hour) else None))
+    return When(hour=round(number_of(hour)), minute=minute, part=half or ("am" if re.fullmatch(r"0\d", hour) else None))
 
 
 def _date(match: re.Match[str]) -> When:
     said = match.groupdict()
-    month = next((n for n, name in enumerate(MONTHS, 1) if name[:3] == said.get("month", "")[:3].lower()), None)
-    return When(year=int(said["year"]) if said.get("year") else None, month=month, day=round(number(said["day"])))
+    month = month_of(said.get("month", ""))
+    return When(year=int(said["year"]) if said.get("year") else None, month=month, day=round(number_of(said["day"])))
 
 
 def _part(match: re.Match[str]) -> When:
@@ -136,14 +119,14 @@ _RULES: list[Rule] = [
     ),
     (rf"(?:\bfor )?({LENGTH}) (?:from now|later)\b", lambda match: When(seconds=seconds_in(match[1]))),
     (rf"\bwhen ({LENGTH}) (?:is up|are up|ha(?:s|ve) passed)\b", lambda match: When(seconds=seconds_in(match[1]))),
-    (rf"\bin (an?|{_TO_99}|\d{{1,3}}) months?\b", lambda match: When(months=round(number(match[1])) or 1)),
-    (rf"(?<=me )in (\d{{1,2}}|{_TO_99})(?=$|,| to | about )", lambda match: When(seconds=60 * number(match[1]))),
+    (rf"\bin (an?|{_TO_99}|\d{{1,3}}) months?\b", lambda match: When(months=round(number_of(match[1])) or 1)),
+    (rf"(?<=me )in (\d{{1,2}}|{_TO_99})(?=$|,| to | about )", lambda match: When(seconds=60 * number_of(match[1]))),
     (
         r"\b(?:on )?(20\d\d)-(\d\d)-(\d\d)\b",
         lambda match: When(year=int(match[1]), month=int(match[2]), day=int(match[3])),
     ),
-    (rf"\b(?:(?:on|for) )?{_MONTH} (?:the )?(?P<day>{_NTH}|\d{{1,2}}(?![:.]\d))\b{_YEAR}", _date),
-    (rf"\b(?:(?:on|for) )?(?:the )?(?P<day>{_NTH}|\d{{1,2}}) (?:of )?{_MONTH}{_YEAR}", _date),
+    (rf"\b(?:(?:on|for) )?{MONTH} (?:the )?(?P<day>{_NTH}|\d{{1,2}}(?![:.]\d))\b{_YEAR}", _date),
+    (rf"\b(?:(?:on|for) )?(?:the )?(?P<day>{_NTH}|\d{{1,2}}) (?:of )?{MONTH}{_YEAR}", _date),
     (rf"\b(?:on|for) the (?P<day>{_NTH}){_THEN}", _date),
     (rf"{_AT}{_OFF}{_HOUR}(?:{_HALF_DAY}| o'? ?clock\b|{_THEN})", _clock),
     (rf"{_AT}{_OFF}?(?:12 |twelve )?{_NOON}\b", _clock),

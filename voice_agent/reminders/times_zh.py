@@ -2,10 +2,10 @@
 
 import re
 
+from voice_agent.language.numbers import number_of
 from voice_agent.reminders.phrases import Phrase, Rule, find
 from voice_agent.reminders.when import EVERY_DAY, WEEKEND, WORKDAYS, Part, When
 
-_DIGITS = {digit: value for value, digit in enumerate("零一二三四五六七八九")} | {"〇": 0, "两": 2, "俩": 2, "几": 3}
 _SECONDS = {"秒": 1, "分": 60, "刻": 900, "小": 3600, "钟": 3600, "天": 86400} | dict.fromkeys("周星礼", 7 * 86400)
 _DAYS = {"昨": -1, "今": 0, "明": 1, "后": 2, "大后": 3}
 _PARTS: dict[str, Part] = {"凌晨": "am", "清晨": "morning", "早上": "morning", "早晨": "morning", "一早": "morning"}
@@ -23,22 +23,9 @@ _PART = f"(?:{'|'.join(part for part in _PARTS if len(part) > 1)})"
 _SHORT = "(?P<part>[早晚](?![上晨饭餐点]))?"
 
 
-def number(text: str) -> float:
-    if text[0].isdigit():
-        return float(text)
-    total = digit = 0
-    for each in text:
-        if each in "十百":
-            total, digit = total + (digit or 1) * (10 if each == "十" else 100), 0
-        else:
-            digit = 10 * digit + _DIGITS[each]
-    # 一百二 is 120.
-    return total + digit * (10 if text[-2:-1] == "百" else 1)
-
-
 def seconds_in(length: str) -> float:
     return sum(
-        ((0.5 if piece["count"] == "半" else number(piece["count"])) + 0.5 * bool(piece["half"] or piece["more"]))
+        ((0.5 if piece["count"] == "半" else number_of(piece["count"])) + 0.5 * bool(piece["half"] or piece["more"]))
         * _SECONDS[piece["unit"][0]]
         for piece in re.finditer(_PIECE, length)
     )
@@ -47,14 +34,14 @@ def seconds_in(length: str) -> float:
 def _minutes(text: str | None) -> int:
     if not text:
         return 0
-    return 30 if text == "半" else round(number(text.rstrip("刻分钟")) * (15 if "刻" in text else 1))
+    return 30 if text == "半" else round(number_of(text.rstrip("刻分钟")) * (15 if "刻" in text else 1))
 
 
 def _clock(match: re.Match[str]) -> When:
     said = match.groupdict()
     minute = _minutes(said.get("minute")) - _minutes(said.get("short") or said.get("shy"))
     part = _PARTS.get(said.get("part") or "") or ("am" if re.fullmatch(r"0\d", said["hour"]) else None)
-    return When(hour=round(number(said["hour"])), minute=minute, part=part)
+    return When(hour=round(number_of(said["hour"])), minute=minute, part=part)
 
 
 def _named_days(text: str) -> tuple[int, ...]:
@@ -72,7 +59,7 @@ def _weekday(match: re.Match[str]) -> When:
 
 
 def _date(match: re.Match[str]) -> When:
-    year, month, day = (round(number(match[name])) if match[name] else None for name in ("year", "month", "day"))
+    year, month, day = (round(number_of(match[name])) if match[name] else None for name in ("year", "month", "day"))
     return When(year=year, month=month, day=day, months=match["which"].count("下") if match["which"] else None)
 
 

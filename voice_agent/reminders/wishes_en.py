@@ -4,8 +4,9 @@ import re
 from dataclasses import replace
 from itertools import islice
 
+from voice_agent.language.numbers import ORDINALS
 from voice_agent.reminders.phrases import Phrase, choose
-from voice_agent.reminders.times_en import LENGTH, ORDINALS, seconds_in, times_in
+from voice_agent.reminders.times_en import LENGTH, seconds_in, times_in
 from voice_agent.reminders.when import When
 from voice_agent.reminders.wish import MOST_VERBS, Action, Wish
 from voice_agent.storage.reminders import Kind

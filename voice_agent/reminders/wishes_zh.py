@@ -4,8 +4,9 @@ import re
 from dataclasses import replace
 from itertools import islice
 
+from voice_agent.language.numbers import number_of
 from voice_agent.reminders.phrases import choose
-from voice_agent.reminders.times_zh import LENGTH, NUMBER, number, seconds_in, times_in
+from voice_agent.reminders.times_zh import LENGTH, NUMBER, seconds_in, times_in
 from voice_agent.reminders.when import When
 from voice_agent.reminders.wish import MOST_VERBS, Action, Wish
 from voice_agent.storage.reminders import Kind
@@ -79,7 +80,7 @@ def selection_in(text: str, kind: Kind | None = None, action: Action = "cancel")
     words = re.sub(f"{latest}|{everything}|第.个?|[那这]个|我的|[设定]的|取消|{_THANKS}", "", rest).strip(
         "的了" + _STOPS
     )
-    place = round(number(nth[1])) - 1 if nth else None
+    place = round(number_of(nth[1])) - 1 if nth else None
     return Wish(action, kind, words, when, bool(re.search(everything, rest)), place, bool(re.search(latest, rest)))
 
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from datetime import UTC, datetime, time, timedelta
 
-from voice_agent.reminders.times_en import MONTHS, WEEKDAYS
+from voice_agent.language.dates import CHINESE_WEEKDAYS, WEEKDAYS, chinese_hour, english_date, english_time
 from voice_agent.reminders.when import EVERY_DAY, WEEKEND, WORKDAYS
 from voice_agent.storage.reminders import Reminder, Repeat
 
@@ -13,7 +13,6 @@ MOST_READ_OUT = 5
 KINDS = {"reminder": "提醒", "timer": "计时器", "alarm": "闹钟"}
 _UNITS = ((86400, "day", "天"), (3600, "hour", "小时"), (60, "minute", "分钟"), (1, "second", "秒"))
 _NEAR_DAYS = {-1: ("yesterday", "昨天"), 0: ("today", "今天"), 1: ("tomorrow", "明天")}
-_PARTS = ((5, "凌晨"), (9, "早上"), (12, "上午"), (13, "中午"), (18, "下午"), (24, "晚上"))
 _WEEKS = {
     EVERY_DAY: ("every day", "每天"),
     WORKDAYS: ("every weekday", "每周一到周五"),
@@ -37,14 +36,12 @@ def length(seconds: float, language: str, adjective: bool = False) -> str:
 
 
 def clock(at: time, language: str) -> str:
-    hour = at.hour % 12 or 12
     if language == "zh":
-        part = next(name for end, name in _PARTS if at.hour < end)
         minute = "半" if at.minute == 30 else f"{'零' * (at.minute < 10)}{at.minute}分" if at.minute else ""
-        return f"{part}{'两' if hour == 2 else '零' if at.hour == 0 else hour}点{minute}"
-    if (hour, at.minute) == (12, 0):
+        return chinese_hour(at.hour) + minute
+    if (at.hour % 12, at.minute) == (0, 0):
         return "noon" if at.hour else "midnight"
-    return f"{hour}{f':{at.minute:02}' if at.minute else ''} {'PM' if at.hour > 11 else 'AM'}"
+    return english_time(at.hour, at.minute)
 
 
 def moment(due: datetime, now: datetime, language: str) -> str:
@@ -56,10 +53,10 @@ def moment(due: datetime, now: datetime, language: str) -> str:
     if ahead in _NEAR_DAYS:
         day = _NEAR_DAYS[ahead][chinese]
     elif chinese:
-        day = f"{f'{due.year}年' * (due.year != now.year)}{due.month}月{due.day}日周{'一二三四五六日'[due.weekday()]}"
+        day = f"{f'{due.year}年' * (due.year != now.year)}{due.month}月{due.day}日周{CHINESE_WEEKDAYS[due.weekday()]}"
     else:
         year = f", {due.year}" * (abs(ahead) > 300)
-        day = f"on {WEEKDAYS[due.weekday()].title()}, {MONTHS[due.month - 1].title()} {_nth(due.day)}{year}"
+        day = f"on {english_date(due)}{year}"
     return f"{day}{at}" if chinese else f"{day} at {at}"
 
 
@@ -154,10 +151,6 @@ def _repeats(repeat: Repeat, language: str) -> str:
         return f"每隔{span}" if chinese else f"every {re.sub('^1 (?=[a-z]+$)', '', span)}"
     named = (
         "every " + " and ".join(WEEKDAYS[day].title() for day in repeat.weekdays),
-        "每" + "、".join(f"周{'一二三四五六日'[day]}" for day in repeat.weekdays),
+        "每" + "、".join(f"周{CHINESE_WEEKDAYS[day]}" for day in repeat.weekdays),
     )
     return f"{_WEEKS.get(repeat.weekdays, named)[chinese]}{'' if chinese else ' at '}{clock(repeat.at, language)}"
-
-
-def _nth(day: int) -> str:
-    return f"{day}{'th' if 3 < day < 21 else {1: 'st', 2: 'nd', 3: 'rd'}.get(day % 10, 'th')}"

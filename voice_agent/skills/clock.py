@@ -5,6 +5,7 @@ from datetime import datetime, timedelta
 from functools import cache
 from zoneinfo import ZoneInfo, available_timezones
 
+from voice_agent.language.dates import chinese_hour, english_date, english_time, weekday_name
 from voice_agent.skills.api import Answer, Arguments, Match, Request, Skill
 from voice_agent.skills.phrases import Phrases
 
@@ -29,8 +30,6 @@ _DATE = Phrases(
     f"{_ZH_ASKING}(?:现在是?几月份?(?:几[号日])?|今年是?(?:哪一?|几几)年)了?",
 )
 _OFFSETS = {"tomorrow": 1, "yesterday": -1, "明天": 1, "后天": 2, "昨天": -1}
-_WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
-_MONTHS = "January February March April May June July August September October November December"
 # Places that are not in a zone's name, under the city that is.
 _OTHER_NAMES = {
     "shanghai": "beijing,china,北京,上海,中国,国内",
@@ -73,30 +72,22 @@ class Clock(Skill):
         there = request.now.astimezone(ZoneInfo(zone))
         english, chinese = _time(there)
         if there.date() != request.now.date():
-            english, chinese = f"{english} on {_WEEKDAYS[there.weekday()]}", _weekday_zh(there) + chinese
+            english, chinese = f"{english} on {weekday_name(there)}", weekday_name(there, "zh") + chinese
         return Answer(request.pick(f"It's {english} in {place.title()}.", f"{place}现在是{chinese}。"))
 
 
 def _time(now: datetime) -> tuple[str, str]:
-    hour, minute = now.hour % 12 or 12, now.minute
-    part = ("凌晨", "早上", "上午", "中午", "下午", "晚上")[sum(now.hour >= start for start in (5, 9, 12, 13, 18))]
-    english = f"{hour}{f':{minute:02}' if minute else ''} {'AM' if now.hour < 12 else 'PM'}"
-    return english, f"{part}{'两' if hour == 2 else hour}点{f'{minute}分' if minute else '整'}"
+    return english_time(now.hour, now.minute), chinese_hour(now.hour) + (f"{now.minute}分" if now.minute else "整")
 
 
 def _date(request: Request, word: str | None) -> str:
     offset = _OFFSETS.get(word or "", 0)
     day = request.now + timedelta(days=offset)
     opening = {0: "It's", 1: "Tomorrow is", -1: "Yesterday was"}.get(offset)
-    ending = "th" if 10 < day.day < 14 else {1: "st", 2: "nd", 3: "rd"}.get(day.day % 10, "th")
     return request.pick(
-        f"{opening} {_WEEKDAYS[day.weekday()]}, {_MONTHS.split()[day.month - 1]} {day.day}{ending}, {day.year}.",
-        f"{word or '今天'}是{day.year}年{day.month}月{day.day}日，{_weekday_zh(day)}。",
+        f"{opening} {english_date(day)}, {day.year}.",
+        f"{word or '今天'}是{day.year}年{day.month}月{day.day}日，{weekday_name(day, 'zh')}。",
     )
-
-
-def _weekday_zh(day: datetime) -> str:
-    return f"星期{'一二三四五六日'[day.weekday()]}"
 
 
 @cache

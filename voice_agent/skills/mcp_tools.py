@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Collection
 from typing import TYPE_CHECKING, Any
 
+from voice_agent.language.numbers import SMALL, number_of
 from voice_agent.persona.notes import user_text
 from voice_agent.skills.api import Act, Answer, Arguments, Ask, Match, Request, Skill, SkillError
 from voice_agent.skills.mcp_server import McpServer
@@ -19,11 +20,7 @@ SPOKEN_CHARACTERS = 200  # a result up to this long is read out; the model sums 
 RESULT_CHARACTERS = 1500
 _DESCRIPTION_CHARACTERS = 400
 _NUMBER = re.compile(r"(?<![A-Za-z\d])-?\d{1,15}(?:,\d{3}\b)*(?:\.\d+)?")
-_SMALL_NUMBERS = {
-    word: number
-    for words in ("zero one two three four five six seven eight nine ten", "零 一 二 三 四 五 六 七 八 九 十")
-    for number, word in enumerate(words.split())
-}
+_NUMBER_WORD = re.compile(f"{'|'.join(SMALL)}|[零一二两三四五六七八九十]")
 _BY_NAME = re.compile(
     rf"{OPENING}(?:(?P<verb>use|run|call) (?:the )?|(?P<zh>使用|调用|运行|执行|用)(?:一下)? ?)?(?P<rest>.+)"
 )
@@ -130,8 +127,8 @@ class McpTool(Skill):
             return {} if truth is None else {missing[0]: truth}
         numbers: list[float] = [float(each.replace(",", "")) for each in _NUMBER.findall(text)]
         words = [word for word in re.split(" |和", plain) if word not in ("and", "")]
-        if not numbers and all(word in _SMALL_NUMBERS for word in words):
-            numbers = [_SMALL_NUMBERS[word] for word in words]
+        if not numbers and all(map(_NUMBER_WORD.fullmatch, words)):
+            numbers = list(map(number_of, words))
         found: dict[str, Any] = {}
         for name, number in zip(missing, numbers, strict=False):
             if self._kind(name) != "number" and (self._kind(name) != "integer" or number % 1):

@@ -2,7 +2,7 @@
 
 import re
 
-from voice_agent.language import HAN
+from voice_agent.language import close_up
 
 OPENING = (
     r"(?:(?:hey|hi|oh|ok|okay|um+|uh+|well|so|wait|no|sorry|actually|and|now|please|just|excuse me|can you|could you"
@@ -13,7 +13,6 @@ CLOSING = (
     r"(?: (?:please|now|for me|again|instead|thanks|thank you))*"
     r"(?: ?(?:吧|呀|啊|呢|啦|好吗|好不好|可以吗|行吗|吗|谢谢))*"
 )
-_BESIDE_HAN = re.compile(f"(?<=[{HAN}]) | (?=[{HAN}])")
 
 
 class Phrases:
@@ -22,7 +21,7 @@ class Phrases:
 
     def read(self, plain: str) -> dict[str, str] | None:
         """The named groups of the first form that is all of `plain`, leaving out those that are empty."""
-        text = _BESIDE_HAN.sub("", plain)
+        text = close_up(plain)
         found = next(filter(None, (form.fullmatch(text) for form in self._forms)), None)
         return {name: value for name, value in found.groupdict().items() if value} if found else None
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
 
 from voice_agent.hearing.wake_sounds import Likeness, likeness
-from voice_agent.language import has_han
+from voice_agent.language import has_han, listed
 from voice_agent.skills.api import Act, Answer, Arguments, Ask, Match, Request, Skill
 from voice_agent.skills.phrases import Phrases
 from voice_agent.skills.words import plain_words
@@ -80,8 +80,8 @@ class _Switch(Skill):
         unknown = (
             request.pick(f"I don't know that {english}. ", f"我没找到这个{chinese}。") if arguments.get("name") else ""
         )
-        listed = " or ".join(filter(None, (", ".join(names[:-1]), names[-1])))
-        return Ask(unknown + request.pick(f"Would you like {listed}?", f"有{'、'.join(names)}，要换哪一个？"))
+        choice = listed(names, "en", "or")
+        return Ask(unknown + request.pick(f"Would you like {choice}?", f"有{'、'.join(names)}，要换哪一个？"))
 
     def _others(self, request: Request, options: Sequence[Option]) -> Sequence[Option]:
         raise NotImplementedError

@@ -14,7 +14,7 @@ from voice_agent.town.moment import as_known_by
 from voice_agent.town.planning import slot_at
 from voice_agent.town.state import NOTABLE, Entry, State
 from voice_agent.town.weather import sky_at, sky_name
-from voice_agent.town.words import WEEKDAYS, Text, clock_time, part_of_day, say, sentence
+from voice_agent.town.words import Text, clock_time, part_of_day, say, sentence, weekday
 from voice_agent.town.world import World
 
 _DAY = timedelta(days=1)
@@ -60,7 +60,7 @@ def when(entry: Entry, now: datetime) -> Text:
     if days > 6:
         return say("{n} days ago ", "{n}天前，", n=days)
     if days > 1:
-        return say("on {day} ", "{day}，", day=say(*WEEKDAYS[entry.time.weekday()]))
+        return say("on {day} ", "{day}，", day=weekday(entry.time))
     day = say("yesterday", "昨天") if days else say("today", "今天")
     if entry.tells_when:
         return say("{day} ", "{day}", day=day) if days or entry.own else say("", "")

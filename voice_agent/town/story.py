@@ -16,7 +16,7 @@ from voice_agent.persona.text import language_of
 from voice_agent.town import record
 from voice_agent.town.counsel import Ask
 from voice_agent.town.state import Entry
-from voice_agent.town.words import WEEKDAYS, Text, part_of_day, say, sentence
+from voice_agent.town.words import Text, part_of_day, say, sentence, weekday
 from voice_agent.town.world import World, at_clock, dice
 
 MAX_DAYS = 31
@@ -105,7 +105,7 @@ def _faithful(text: str, source: str, language: str) -> bool:
 
 
 def _heading(day: date) -> Text:
-    return say("{day}, {date}", "{date} {day}", day=say(*WEEKDAYS[day.weekday()]), date=day.isoformat())
+    return say("{day}, {date}", "{date} {day}", day=weekday(day), date=day.isoformat())
 
 
 def _day(world: World, day: date, entries: list[Entry], room: int, told: set[str], language: str) -> str:

@@ -2,23 +2,15 @@
 
 import re
 from collections.abc import Mapping
-from datetime import datetime
+from datetime import date, datetime
 
 from voice_agent.language import has_han
+from voice_agent.language.dates import weekday_name
 from voice_agent.persona.routine import Words
 
 LANGUAGES = ("en", "zh")
 Text = dict[str, str]  # by language
 Part = str | int | Words | Mapping[str, str]
-WEEKDAYS = (
-    ("Monday", "星期一"),
-    ("Tuesday", "星期二"),
-    ("Wednesday", "星期三"),
-    ("Thursday", "星期四"),
-    ("Friday", "星期五"),
-    ("Saturday", "星期六"),
-    ("Sunday", "星期日"),
-)
 ME = {"en": "I", "zh": "我"}
 _BLANK = re.compile(r"\{(\w+)\}")
 
@@ -47,6 +39,10 @@ def sentence(text: str) -> str:
 
 def sentences(text: Text) -> Text:
     return {language: sentence(each) for language, each in text.items()}
+
+
+def weekday(day: date) -> Text:
+    return {language: weekday_name(day, language) for language in LANGUAGES}
 
 
 def part_of_day(hour: int) -> Text:

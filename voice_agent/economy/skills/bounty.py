@@ -12,7 +12,8 @@ from voice_agent.economy.goods import WARES, counted, good_name
 from voice_agent.economy.ledger import CREDITS, Refused, holdings, user_account
 from voice_agent.economy.skills.phrases import I_WANT, SURE, WO_XIANG, captured, money, said, too_dear, whole
 from voice_agent.economy.things import ware_thing
-from voice_agent.economy.words import NUMBER, listed, number_of, order_in
+from voice_agent.economy.words import NUMBER, order_in, value_of
+from voice_agent.language import listed
 from voice_agent.skills import Act, Answer, Arguments, Ask, Match, Request, Skill, SkillError
 from voice_agent.storage import ledger_bounties
 from voice_agent.storage.database import Database
@@ -57,7 +58,7 @@ def _terms(words: str) -> Arguments | None:
     """The good, amount and reward, as far as they were said. None if anything else was."""
     terms: dict[str, int | str] = {}
     if reward := _REWARD.search(words):
-        terms["reward"] = number_of(next(filter(None, reward.groups())))
+        terms["reward"] = value_of(next(filter(None, reward.groups())))
         words = f"{words[: reward.start()].strip()} {words[reward.end() :].strip()}".strip()
     # "For four wheat" may be written "for for wheat", so only one is taken off.
     words = re.sub("^(?:(?:for|on|asking for|to get|i need|i want) |我?想?要|求购?|收购?|找|换|买)", "", words.strip())

@@ -5,7 +5,8 @@ from collections.abc import Iterable, Mapping
 
 from voice_agent.economy.goods import in_credits
 from voice_agent.economy.things import Thing
-from voice_agent.economy.words import listed, tight
+from voice_agent.economy.words import tight
+from voice_agent.language import listed
 from voice_agent.skills import Request
 from voice_agent.skills.words import plain_words
 

@@ -14,8 +14,8 @@ from voice_agent.economy.shop import Line, Receipt, Shelf
 from voice_agent.economy.skills import shop_words
 from voice_agent.economy.skills.phrases import I_WANT, SURE, WO_XIANG, captured, goods, money, said, too_dear, whole
 from voice_agent.economy.things import Thing, shop_thing, thing_of
-from voice_agent.economy.words import listed, mentioned, order_in, tight
-from voice_agent.language import estimate_tokens
+from voice_agent.economy.words import mentioned, order_in, tight
+from voice_agent.language import estimate_tokens, listed
 from voice_agent.life.deeds import refusal
 from voice_agent.persona.model import Good, Persona
 from voice_agent.skills import Act, Answer, Arguments, Ask, Match, Request, Skill, SkillError

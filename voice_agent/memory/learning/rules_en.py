@@ -7,6 +7,7 @@ live in Leeds".
 import re
 from collections.abc import Callable, Iterator
 
+from voice_agent.language.dates import MONTHS, WEEKDAYS
 from voice_agent.memory.learning.facts import DATE_CUES, FAMILY_CUES, FOOD_CUES, PET_CUES, PLAN_CUES, TASTE_CUES, Fact
 
 _MOST_CHARACTERS = 160  # in a clause; a longer one is a story, and is left to the model
@@ -65,8 +66,8 @@ _PASSING = re.compile(
     r"(?! to (?!bed|sleep|the (?:bath|rest)room))",
     re.IGNORECASE,
 )
-_MONTH = "january|february|march|april|may|june|july|august|september|october|november|december"
-_DAY = "(?:mon|tues|wednes|thurs|fri|satur|sun)day"
+_MONTH = "|".join(MONTHS)
+_DAY = f"(?:{'|'.join(WEEKDAYS)})"
 _FUTURE = re.compile(
     rf"\b(?:tomorrow|tonight|(?:next|this) (?:week|weekend|month|year|spring|summer|autumn|fall|winter|evening"
     rf"|{_MONTH})|(?:next |this |on )?{_DAY}|(?:in|on) (?:the \w+ of )?(?:{_MONTH})"

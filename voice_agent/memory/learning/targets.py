@@ -5,15 +5,13 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 
 from voice_agent.language import HAN
+from voice_agent.language.dates import MONTHS, WEEKDAYS
 from voice_agent.memory.learning.terms import particulars, terms
 from voice_agent.storage.items import Item
 from voice_agent.storage.learning import Line
 
 _CHINESE_GLUE = re.compile("我们?|自己|的|在哪里?儿?|什么|[那这][个件些]|[是了]")
-_COMMON = terms(
-    "monday tuesday wednesday thursday friday saturday sunday january february march april may june july august "
-    "september october november december"
-)
+_COMMON = terms(" ".join((*WEEKDAYS, *MONTHS)))
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,7 @@
 import re
 
 from voice_agent.language import HAN
+from voice_agent.language.numbers import SMALL
 
 _WORD = re.compile(rf"[{HAN}]|[^\W_{HAN}]+")
 _ENDING = re.compile(r"(?:ies|ied|ing|ed|es|ly|(?<!s)s|e|y)$")
@@ -18,8 +19,7 @@ _FUNCTION_WORDS = frozenset(
 ) | frozenset(
     "的了着过是在我你您他她它们这那个些一也都就还很太啊呀吧呢吗嘛哦嗯啦和与跟及把被给对为有不没别么什得地之而且但自己"
 )
-_NUMBERS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve")
-_DIGITS = {word: str(number) for number, word in enumerate(_NUMBERS)}
+_DIGITS = {word: str(number) for number, word in enumerate(SMALL[:13])}
 _SENTENCE = re.compile(r"(?:\b(?:Mrs?|Ms|Dr|St)\.|\.(?=\w)|[^.!?\n。！？])+[.!?。！？]*")
 
 
