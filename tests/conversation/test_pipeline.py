@@ -3,10 +3,12 @@ from itertools import pairwise
 
 import pytest
 
-from tests.talk import chat
+from tests.talk import chat, have_said
 from tests.wiring import open_app
+from voice_agent.conversation.profile import Profile
 from voice_agent.conversation.window import KEPT_MESSAGES
-from voice_agent.llm import ContextOverflow
+from voice_agent.llm import ContextOverflow, LanguageModel
+from voice_agent.llm.messages import NEXT_WORDS, alternate
 
 
 async def test_the_conversation_goes_on_after_a_restart(tmp_path, llm):
@@ -42,6 +44,32 @@ async def test_history_is_trimmed_in_blocks_so_that_the_prefix_holds(app, llm):
     moves = sum(later[: len(earlier)] != earlier for earlier, later in pairwise(prompts))
     assert 1 <= moves <= 4
     assert all(len(prompt) > KEPT_MESSAGES for prompt in prompts[15:])
+
+
+@pytest.mark.parametrize(("speed", "kept"), [(200, range(4, 13)), (2000, [24])])
+async def test_a_slow_model_is_given_a_shorter_history(app, llm, monkeypatch, speed, kept):
+    monkeypatch.setattr(LanguageModel, "prompt_tokens_per_second", speed)
+    conversation = await app.conversation()
+    await have_said(conversation, *["word " * 90] * 12)
+    await chat(conversation, "Hello.")
+    assert len(llm.requests[-1]["messages"]) - 2 in kept
+
+
+async def test_the_facts_and_the_scene_are_read_before_the_user_speaks(app, llm, monkeypatch):
+    async def warm(_, messages):
+        read.extend(alternate(messages))
+
+    read, now = [], app.now()
+    monkeypatch.setattr(Profile, "now", lambda _: now)
+    monkeypatch.setattr(LanguageModel, "reads_ahead", True)
+    monkeypatch.setattr(LanguageModel, "warm", warm)
+    conversation = await app.conversation("local", "barnaby")
+    await chat(conversation, "I live in Leeds.")
+    await conversation.warm()
+    await chat(conversation, "Hm.")
+    assert ("Leeds" in read[-1]["content"], read[-1]["content"].count("Background") > 1) == (True, True)
+    read[-1]["content"] = read[-1]["content"].replace(NEXT_WORDS, "Hm.")
+    assert read == llm.requests[-1]["messages"]
 
 
 async def test_an_overflow_trims_the_history_and_is_remembered(app, llm):

@@ -82,17 +82,23 @@ async def test_it_answers_and_is_closed_to_others(model):
     assert refused.status_code == 401
 
 
-async def test_a_warmed_prefix_is_not_read_again_even_after_another_request(model):
-    head = [ChatMessage("system", "You know geography well. " * 20), ChatMessage("assistant", "Hello.")]
-    await model.warm(head)
+async def test_what_was_warmed_is_not_read_again_after_another_request_or_once_older_messages_leave(model):
+    async def ask(messages):
+        connection = model._engine._running.connection
+        question = ChatMessage("user", "What is the capital of France?")
+        body = {"messages": alternate([*messages, question]), "max_tokens": 12, "temperature": 0}
+        answer = await connection.call(connection.address.url("/v1", "/chat/completions"), body, 120)
+        assert answer["timings"]["cache_n"] > 100
+        assert answer["timings"]["prompt_n"] < 20
+        assert "Paris" in answer["choices"][0]["message"]["content"]
+
+    head = ChatMessage("system", "You know geography well. " * 20)
+    older = [ChatMessage("user", "Good morning."), ChatMessage("assistant", "Hello.")]
+    newer = [ChatMessage("user", "Tell me of rivers. " * 6), ChatMessage("assistant", "They run to the sea.")]
+    await model.warm([head, *older, *newer])
     await reply(model, [ChatMessage("system", "Summarize."), *QUESTION])
-    connection = model._engine._running.connection
-    question = ChatMessage("user", "What is the capital of France?")
-    body = {"messages": alternate([*head, question]), "max_tokens": 12, "temperature": 0}
-    answer = await connection.call(connection.address.url("/v1", "/chat/completions"), body, 120)
-    assert answer["timings"]["cache_n"] > 100
-    assert answer["timings"]["prompt_n"] < 20
-    assert "Paris" in answer["choices"][0]["message"]["content"]
+    await ask([head, *older, *newer])
+    await ask([head, *newer])
 
 
 async def test_a_turn_does_not_wait_for_another_prompt_to_be_warmed(model, monkeypatch):

@@ -59,7 +59,13 @@ class Conversation:
     async def warm(self) -> None:
         self.memory.lull.stir()
         await self.skills.toolbox.prepare()
-        await asyncio.gather(self.prompter.warm(self.profile()), self.remembering.prepare(self.profile()))
+        profile = self.profile()
+
+        async def notes() -> Sequence[str]:
+            return (await self.life.consider(self.user, profile.persona, "", profile.language)).notes
+
+        await self.remembering.prepare(profile)
+        await self.prompter.warm(profile, notes)
 
     def new_message(self, role: Role, text: str) -> Message:
         profile, latest = self.profile(), self.latest

@@ -29,6 +29,9 @@ HEAD_SHARE, HEAD_TOKENS = 0.4, 3000
 NOTES_SECONDS, NOTES_TOKENS = 0.3, (150, 600)
 # Memory has this much whatever else there is to say: the user's name and one dated memory.
 MEMORY_TOKENS = 100
+# Under this many tokens a second, the length of the history is felt in every word that the model reads or writes. It
+# is then held to about 30 spoken messages, and older ones are left to recall.
+SLOW_SPEED, SLOW_HISTORY_TOKENS = 500, 750
 # For the scene and mood, which are looked up at the same time as the rest.
 _MOMENT_TOKENS = 40
 # Memories are short, so the brackets round each take a good part of their share.
@@ -89,11 +92,16 @@ class Prompter:
                 spent += cost
         return tuple(fitted), spent if bounded else 0
 
-    async def warm(self, profile: Profile) -> None:
-        """Have the model read what the next prompt will start with."""
-        # That includes the time, whose digits are as many tokens as a sentence.
-        opening = ChatMessage("user", with_context(NEXT_WORDS, profile.now()))
-        await self._llm.warm([*await self.prefix(profile), opening])
+    async def warm(self, profile: Profile, notes: Callable[[], Awaitable[Sequence[str]]]) -> None:
+        """Have the model read as much of the next prompt as is known before the user's words.
+
+        That takes in the time, the facts that are always given, and the `notes` on the scene and mood.
+        """
+        if not self._llm.reads_ahead:
+            await self._llm.warm([])
+            return
+        material = await self.look_up(profile, "", ())
+        await self._llm.warm(self._prompt(profile, NEXT_WORDS, await notes(), material))
 
     async def prefix(self, profile: Profile) -> list[ChatMessage]:
         return self._prompt(profile, "", (), Material(await self._log.latest(MOST_MESSAGES)))[:-1]
@@ -165,7 +173,12 @@ class Prompter:
 
     def _working_context(self, profile: Profile, stored: Sequence[Message], tail: str) -> Sequence[Message]:
         kept_free = max(estimate_tokens(tail), round(self._room * _TAIL_SHARE)) + self.tools()[1]
-        return self._window.select(stored, self._room - estimate_tokens(self.head(profile)) - kept_free)
+        budget = self._room - estimate_tokens(self.head(profile)) - kept_free
+        return self._window.select(stored, min(budget, SLOW_HISTORY_TOKENS) if self._slow else budget)
+
+    @property
+    def _slow(self) -> bool:
+        return (self._llm.prompt_tokens_per_second or SLOW_SPEED) < SLOW_SPEED
 
     def _notes_budget(self) -> int:
         least, most = NOTES_TOKENS

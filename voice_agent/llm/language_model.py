@@ -51,6 +51,11 @@ class LanguageModel:
         return self._engine.chat.prompt_speed if self._engine and self._engine.chat else None
 
     @property
+    def reads_ahead(self) -> bool:
+        """Whether `warm` has the model read its messages. A server at a URL might charge for that."""
+        return not (self._config.url or "").strip()
+
+    @property
     def takes_tools(self) -> bool:
         """True until the server has refused them."""
         return self._engine.chat.takes_tools if self._engine and self._engine.chat else True
@@ -129,7 +134,7 @@ class LanguageModel:
         llama.cpp cannot empty its cache, so a second server takes over once it is warm. Cancelling leaves the first.
         """
         old = self._engine
-        if old is None or (self._config.url or "").strip():
+        if old is None or not self.reads_ahead:
             await self.rewarm(messages)
             return
         fresh = await self._create(self._config)
