@@ -225,6 +225,14 @@ class App:
                 self.configuration.save(changes)
                 undo.pop_all()
 
+    @property
+    def active_persona_id(self) -> str | None:
+        """None if the setting names no persona, which must not stop the user from looking for one."""
+        try:
+            return self.profile().persona.id
+        except VoiceAgentError:
+            return None
+
     def profile(self, user: str = LOCAL_USER, persona_name: str | None = None) -> Profile:
         settings = self.settings
         persona = self.personas.get(persona_name or self.persona_name)

@@ -146,7 +146,7 @@ class Settings(BaseModel):
     language: Literal["en", "zh", "auto"] | None = None
     timezone: Annotated[Name, AfterValidator(_timezone)] | None = None
     user_name: Name | None = None
-    listening: Literal["open", "push-to-talk", "wake"] = "open"
+    listening: Annotated[Literal["open", "push-to-talk", "wake"], BeforeValidator(_word)] = "open"
     patience: float = Field(default=1.0, ge=0.5, le=4)
     asr_model: Text = "whisper-base"
     asr_url: Url | None = None

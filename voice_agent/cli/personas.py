@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from voice_agent.cli.common import AsJson, print_json, run, tell, with_flags
+from voice_agent.cli.common import AsJson, Force, print_json, run, tell, with_flags, write_new
 from voice_agent.errors import VoiceAgentError
 
 if TYPE_CHECKING:
@@ -27,7 +27,7 @@ def list_personas(context: typer.Context, as_json: AsJson = False) -> None:
     from voice_agent.persona.listing import describe_all
 
     async def work(app: "App") -> None:
-        personas = describe_all(app.personas, _active_id(app))
+        personas = describe_all(app.personas, app.active_persona_id)
         if as_json:
             print_json(personas)
             return
@@ -46,7 +46,7 @@ def show(context: typer.Context, name: str, as_json: AsJson = False) -> None:
     from voice_agent.persona.listing import describe_fully
 
     async def work(app: "App") -> None:
-        described = describe_fully(app.personas, name, _active_id(app))
+        described = describe_fully(app.personas, name, app.active_persona_id)
         if as_json:
             print_json(described)
             return
@@ -88,11 +88,10 @@ def export(
     name: str,
     output: Annotated[Path, typer.Option("--output", "-o", help="A new .png or .json file.")],
     spec: Annotated[Spec, typer.Option(case_sensitive=False, help="The card format.")] = Spec.v3,
-    force: Annotated[bool, typer.Option("--force", help="Replace the file if it exists.")] = False,
+    force: Force = False,
 ) -> None:
     """Write a persona as a character card."""
     from voice_agent.persona.cards import export_card
-    from voice_agent.persona.disk import write_whole
 
     if output.suffix.lower() not in (".png", ".json"):
         raise VoiceAgentError(f"{output} should end in .png or .json.", "invalid")
@@ -101,18 +100,4 @@ def export(
         as_png = output.suffix.lower() == ".png"
         return export_card(app.personas, name, "v2" if spec is Spec.v2 else "v3", "png" if as_png else "json")
 
-    card = run(context, work)
-    try:
-        if output.exists() and not force:
-            raise VoiceAgentError(f"{output} already exists. Name another file, or add --force.", "conflict")
-        write_whole(output, card)
-    except OSError as error:
-        raise VoiceAgentError(f"Cannot write {output}: {error.strerror}.", "storage") from error
-
-
-def _active_id(app: "App") -> str | None:
-    """A setting that names no persona must not stop the user from looking for one."""
-    try:
-        return app.profile().persona.id
-    except VoiceAgentError:
-        return None
+    write_new(output, run(context, work), force)

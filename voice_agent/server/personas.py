@@ -33,7 +33,7 @@ _INERT = {"Content-Security-Policy": "sandbox; default-src 'none'; style-src 'un
 @router.get("/personas")
 @for_members
 def list_personas(app: TheApp, caller: TheCaller) -> list[dict[str, Any]]:
-    listing = describe_all(app.personas, caller.persona() or _active_id(app))
+    listing = describe_all(app.personas, caller.persona() or app.active_persona_id)
     return [each | {"problem": each["problem"] and caller.worded("bad_file", each["problem"])} for each in listing]
 
 
@@ -44,9 +44,7 @@ def create(fields: dict[str, Any], app: TheApp) -> dict[str, Any]:
 
 @router.post("/personas/import", status_code=201)
 async def import_persona(request: Request, app: TheApp, name: str | None = None) -> dict[str, Any]:
-    if request.headers.get("content-type", "").lower().startswith("multipart/"):
-        raise VoiceAgentError("Send the card's file itself as the body, not as a form.", "bad_request")
-    imported = await asyncio.to_thread(import_card, app.personas, await request.body(), name)
+    imported = await asyncio.to_thread(import_card, app.personas, await _upload(request), name)
     return await asyncio.to_thread(_describe, app, imported.id) | {"warnings": imported.warnings}
 
 
@@ -62,7 +60,7 @@ def update(id: str, changes: dict[str, Any], app: TheApp) -> dict[str, Any]:
 
 @router.delete("/personas/{id}", status_code=204)
 def delete(id: str, app: TheApp) -> None:
-    delete_persona(app.personas, id, _active_id(app))
+    delete_persona(app.personas, id, app.active_persona_id)
 
 
 @router.get("/personas/{id}/export")
@@ -108,10 +106,14 @@ def model(id: str, app: TheApp) -> FileResponse:
 
 @router.put("/personas/{id}/face")
 async def put_face(id: str, request: Request, app: TheApp, emotion: str | None = None) -> dict[str, Any]:
+    changed = await asyncio.to_thread(change_face, app.personas, id, await _upload(request), emotion)
+    return await asyncio.to_thread(_describe, app, changed)
+
+
+async def _upload(request: Request) -> bytes:
     if request.headers.get("content-type", "").lower().startswith("multipart/"):
         raise VoiceAgentError("Send the file itself as the body, not as a form.", "bad_request")
-    changed = await asyncio.to_thread(change_face, app.personas, id, await request.body(), emotion)
-    return await asyncio.to_thread(_describe, app, changed)
+    return await request.body()
 
 
 def _picture(folder: Path, path: Path | None, absent: str) -> FileResponse:
@@ -121,12 +123,4 @@ def _picture(folder: Path, path: Path | None, absent: str) -> FileResponse:
 
 
 def _describe(app: App, id: str) -> dict[str, Any]:
-    return describe_fully(app.personas, id, _active_id(app))
-
-
-def _active_id(app: App) -> str | None:
-    """If the persona in use has gone from the disk, the picker is needed more than ever."""
-    try:
-        return app.profile().persona.id
-    except VoiceAgentError:
-        return None
+    return describe_fully(app.personas, id, app.active_persona_id)
