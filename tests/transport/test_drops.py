@@ -10,13 +10,16 @@ import aioice.ice
 import aioice.stun
 import psutil
 import pytest
+from aiortc import RTCSctpTransport
 
 from tests.fakes.llm_server import FakeLlm
 from tests.light_caller import LightCaller
 from tests.server.served import fake_speech
 from tests.support import until
 from tests.wiring import open_app, open_http
+from voice_agent.server import housekeeping
 from voice_agent.transport import microphone
+from voice_agent.transport.peer import report_unless_hung_up
 
 STORY = "One. " + "Two three four five six seven eight nine ten eleven twelve. " * 9
 
@@ -69,6 +72,38 @@ async def test_a_check_that_the_other_end_is_there_outlasts_a_lost_packet(app, m
         pair.protocol.send_stun = lambda *message: send(*message) if held else held.append(message)
         await ice._pair_request(pair, ice.build_request(pair, nominate=False), consent=True)
         assert held
+
+
+async def test_what_an_ended_call_leaves_in_cycles_is_freed(monkeypatch):
+    class Call:
+        def __init__(self):
+            self.itself = self
+
+    monkeypatch.setattr(housekeeping, "SETTLE_S", 0)
+    monkeypatch.setattr(gc, "freeze", lambda: None)
+    ended, call = asyncio.Event(), Call()
+    left, keeping = weakref.ref(call), asyncio.create_task(housekeeping.keep_house(ended))
+    gc.collect()  # which makes it old, as a call of any length is
+    del call
+    assert left()
+    ended.set()
+    await until(lambda: not ended.is_set())
+    assert not left()
+    keeping.cancel()
+
+
+async def test_only_a_resend_to_a_caller_who_has_gone_is_kept_out_of_the_log(caplog):
+    class Gone:
+        _forward_tsn_chunk = True
+
+        async def _send_chunk(self, _):
+            raise ConnectionError("Cannot send data, not connected")
+
+    for work in (RTCSctpTransport._transmit(Gone()), Gone()._send_chunk(None)):
+        await asyncio.wait([task := asyncio.create_task(work)])
+        context = {"message": work.__name__, "future": task, "exception": task.exception()}
+        report_unless_hung_up(asyncio.get_running_loop(), context)
+    assert [record.message.split()[0] for record in caplog.records] == ["_send_chunk"]
 
 
 async def test_silence_is_made_up_for_a_quiet_sender_but_not_for_our_own_stall(monkeypatch):

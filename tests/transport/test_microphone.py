@@ -40,3 +40,9 @@ def test_a_telephone_codec_keeps_its_pauses_too():
     sound = heard([b"\x10" * 160] * 5 + [None] + [b"\x10" * 160] * 5, pcmu, 160)
     assert len(sound) == pytest.approx(11 * PACKET, abs=40)
     assert sound[PACKET : 2 * PACKET].mean() < -0.1
+
+
+@pytest.mark.parametrize(("hertz", "level"), [(1000, 0.3), (6500, 0.3), (9000, 0)])
+def test_sound_keeps_its_level_and_what_is_too_high_does_not_fold_back(hertz, level):
+    sound = heard(encoded(0.3 * np.sin(2 * np.pi * hertz * np.arange(24_000) / 48_000)))[5 * PACKET :]
+    assert sound.std() * 2**0.5 == pytest.approx(level, abs=0.03)

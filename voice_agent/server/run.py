@@ -2,7 +2,6 @@
 
 import asyncio
 import errno
-import gc
 import signal
 import socket
 from collections.abc import Callable, Iterator
@@ -15,9 +14,11 @@ from voice_agent.app import App
 from voice_agent.errors import VoiceAgentError
 from voice_agent.server.addresses import serves_tls
 from voice_agent.server.api import create_api
+from voice_agent.server.housekeeping import keep_house
 from voice_agent.server.tls import Tls
 from voice_agent.settings import Settings
 from voice_agent.transport.ice import IceConfig
+from voice_agent.transport.peer import report_unless_hung_up
 from voice_agent.transport.switchboard import Switchboard
 
 # How long a request under way, such as a streamed reply, may hold up the exit.
@@ -62,8 +63,9 @@ async def serve(app: App, listener: socket.socket, token: str | None, on_ready: 
     """Until Ctrl+C, or until an engine fails to start."""
     settings, tls = app.settings, _tls(app.settings)
     switchboard = Switchboard(IceConfig(settings.ice_hosts, settings.ice_servers), settings.max_calls)
+    api = create_api(app, switchboard, token, tls is not None)
     config = uvicorn.Config(
-        create_api(app, switchboard, token, tls is not None),
+        api,
         http=tls.protocol if tls else "h11",  # type: ignore[arg-type]
         log_config=None,
         access_log=False,
@@ -77,16 +79,17 @@ async def serve(app: App, listener: socket.socket, token: str | None, on_ready: 
         timeout_graceful_shutdown=_GRACE_S,
     )
     server = _Server(config)
+    asyncio.get_running_loop().set_exception_handler(report_unless_hung_up)
 
     async def start() -> None:
         try:
             await app.start()
-            # A full collection would otherwise walk all that is loaded, for as long as several packets of sound.
-            gc.freeze()
             on_ready()
-        except Exception:
+        except Exception as error:
+            await api.state.startup.fail(error)
             server.should_exit = True
             raise
+        await keep_house(switchboard.call_ended)
 
     starting = asyncio.create_task(start())
     beside = [starting, *([asyncio.create_task(tls.keep_fresh())] if tls else [])]

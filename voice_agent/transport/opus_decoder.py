@@ -11,6 +11,11 @@ _STEP = _OPUS_RATE // RATE
 # The sound is thinned through this low-pass filter, which is 6 dB down at 7.6 kHz. FFmpeg's resampler would start
 # threads for every call, which last until the garbage is collected.
 _LOW_PASS = (np.sinc(np.arange(-48, 49) * 0.317) * 0.317 * np.hamming(97)).astype(np.float32)
+# Every frame is a whole number of blocks. A block of output is this matrix times two blocks of input, which is far
+# quicker than a convolution that is then thinned.
+_BLOCK = 120
+_THINNING = np.array([np.pad(_LOW_PASS, (24 + at, _BLOCK - 1 - at)) for at in range(0, _BLOCK, _STEP)]).T / 32768
+_FROM_EARLIER, _FROM_LATER = np.ascontiguousarray(_THINNING, np.float32).reshape(2, _BLOCK, -1)
 # In a packet's first byte, the bits that say how many frames follow.
 _FRAME_COUNT = 0b11
 
@@ -19,7 +24,7 @@ class OpusDecoder:
     def __init__(self) -> None:
         codec = self._codec = av.CodecContext.create("libopus", "r")
         codec.format, codec.layout, codec.sample_rate = "s16", "mono", _OPUS_RATE
-        self._past = np.zeros(len(_LOW_PASS) - 1, np.float32)
+        self._past = np.zeros(_BLOCK, np.float32)
         self._empty = b""
 
     def decode(self, packet: JitterFrame) -> Samples:
@@ -36,6 +41,7 @@ class OpusDecoder:
 
     def _decode(self, data: bytes) -> Samples:
         frames = [np.frombuffer(each.planes[0], np.int16, each.samples) for each in self._codec.decode(av.Packet(data))]
-        sound = np.concatenate([self._past, *(each * np.float32(1 / 32768) for each in frames)])
-        self._past = sound[-len(self._past) :]
-        return np.ascontiguousarray(np.convolve(sound, _LOW_PASS, "valid")[::_STEP]) if frames else sound[:0]
+        blocks = np.concatenate([self._past, *frames], dtype=np.float32).reshape(-1, _BLOCK)
+        self._past = blocks[-1]
+        thinned: Samples = (blocks[:-1] @ _FROM_EARLIER + blocks[1:] @ _FROM_LATER).reshape(-1)
+        return thinned

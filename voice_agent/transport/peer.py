@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Callable
+from typing import Any
 
 from aiortc import MediaStreamTrack, RTCConfiguration, RTCDataChannel, RTCPeerConnection, RTCSessionDescription
 
@@ -18,6 +19,14 @@ CONNECT_DEADLINE_S = 30
 # How long the last messages may take to leave before the connection closes under them.
 _FAREWELL_S = 0.2
 MAX_MEDIA_SECTIONS = 8
+
+
+def report_unless_hung_up(loop: asyncio.AbstractEventLoop, context: dict[str, Any]) -> None:
+    """For the loop. aiortc sends again, from tasks that nobody awaits, to a caller who has just been given up."""
+    sender = task.get_coro() if isinstance(task := context.get("future"), asyncio.Task) else None
+    resending = getattr(sender, "__qualname__", "").startswith("RTCSctpTransport.")
+    if not (resending and isinstance(context.get("exception"), ConnectionError)):
+        loop.default_exception_handler(context)
 
 
 class Peer(Line):

@@ -24,6 +24,7 @@ class Switchboard:
     def __init__(self, ice: IceConfig, max_calls: int = 32) -> None:
         self.ice = ice
         self.max_calls = max_calls
+        self.call_ended = asyncio.Event()  # for whoever clears it
         ice.apply()
         self._lines: dict[Line, asyncio.Task[None]] = {}  # oldest first
         self._answering: set[Line] = set()
@@ -103,6 +104,7 @@ class Switchboard:
     def _run(self, line: Line) -> asyncio.Task[None]:
         task = self._lines[line] = asyncio.create_task(line.run())
         task.add_done_callback(lambda _: self._lines.pop(line))
+        task.add_done_callback(lambda _: self.call_ended.set())
         return task
 
     def _find(self, pc_id: str | None, member: str | None) -> Peer | None:
