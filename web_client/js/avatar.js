@@ -1,7 +1,7 @@
 // The character. Its art lives in a shadow root, so that its ids and classes cannot collide with the page's.
 
 import { Failure } from "./api.js";
-import { beat } from "./beat.js";
+import { beat, inSight } from "./beat.js";
 import { make } from "./dom.js";
 import { safeSvg } from "./safe-svg.js";
 
@@ -11,6 +11,9 @@ import { safeSvg } from "./safe-svg.js";
 const DEFAULT_ART = "/static/art/default-avatar.svg";
 const BLINK_MS = 120;
 const BETWEEN_BLINKS_MS = { least: 2000, spread: 4000 };
+// A breath's step times the picture's height, which keeps each step under a pixel.
+const BREATH_STEP_MS_PX = 48_000;
+const BREATH_STEP_MS = { least: 60, most: 300, still: 1000 };
 
 /** @param {string} url */
 async function fetchArt(url) {
@@ -90,7 +93,27 @@ export class Avatar extends EventTarget {
   }
 
   /** @param {() => boolean} [wanted] */
-  async keepBlinking(wanted = () => true) {
+  keepAlive(wanted = () => true) {
+    void this.#keepBlinking(wanted);
+    void this.#keepBreathing(wanted);
+  }
+
+  /**
+   * Left to the browser, the breath would redraw the window sixty times a second, all day.
+   * @param {() => boolean} wanted
+   */
+  async #keepBreathing(wanted) {
+    while (wanted()) {
+      const breath = inSight(this.host) && this.art?.getAnimations().at(0);
+      const { least, most, still } = BREATH_STEP_MS;
+      const step = breath ? Math.max(least, Math.min(most, BREATH_STEP_MS_PX / this.host.clientHeight)) : still;
+      if (breath) breath.currentTime = Number(breath.currentTime) + step;
+      await beat(this.host, step);
+    }
+  }
+
+  /** @param {() => boolean} wanted */
+  async #keepBlinking(wanted) {
     while (wanted()) {
       await beat(this.host, BETWEEN_BLINKS_MS.least + Math.random() * BETWEEN_BLINKS_MS.spread);
       if (this.asleep) continue;

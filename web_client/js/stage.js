@@ -69,7 +69,7 @@ export class Stage extends EventTarget {
     this.#levels = levels;
     this.avatar.onFailure = ({ code, message }) => notify(code, message);
     this.avatar.addEventListener("model", () => dismiss(/^(vrm|no_webgl)$/));
-    void this.avatar.keepBlinking();
+    this.avatar.keepAlive();
     const showListening = () => {
       this.avatar.setListening(document.body.dataset.listening ?? "off");
       this.#showFace();

@@ -89,7 +89,7 @@ export class Guests {
     const item = make("li", "guest", label(face, "avatar", { name }), make("div", "chip", make("span", "", name), dismiss));
     const avatar = new Avatar(face);
     this.#list.append(item);
-    void avatar.keepBlinking(() => item.isConnected);
+    avatar.keepAlive(() => item.isConnected);
     announce(t("group.joined", { name }));
     return { item, avatar, name };
   }
