@@ -54,8 +54,8 @@ _HEADERS = [
     (b"x-content-type-options", b"nosniff"),
     (b"referrer-policy", b"same-origin"),
     (b"cross-origin-resource-policy", b"same-origin"),
-    (b"cache-control", b"private, no-cache"),
 ]
+_UNLESS_GIVEN = (b"cache-control", b"private, no-cache")
 
 
 class Access:
@@ -95,6 +95,8 @@ class Access:
         async def send_with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
                 message["headers"] = [*message.get("headers", []), *_HEADERS]
+                if _UNLESS_GIVEN[0] not in dict(message["headers"]):
+                    message["headers"].append(_UNLESS_GIVEN)
             await send(message)
 
         if isinstance(answer, Caller):

@@ -1,31 +1,29 @@
-"""The web application: the page, the routes, and the shape of errors."""
+"""The web application: its routes put together, and the shape of errors."""
 
-import mimetypes
 from collections.abc import Mapping
-from dataclasses import asdict
 from typing import Any
 
 from fastapi import Depends, FastAPI, Request
 from fastapi.exceptions import RequestValidationError
-from fastapi.responses import FileResponse, JSONResponse
-from fastapi.staticfiles import StaticFiles
+from fastapi.responses import JSONResponse
 
 from tts.errors import VoiceError
 from voice_agent import __version__
 from voice_agent.app import App
-from voice_agent.bundled import bundled
 from voice_agent.errors import VoiceAgentError
 from voice_agent.server import (
     calls,
     chat,
     economy,
     group,
+    health,
     household,
     inspector,
     life,
     memory,
     metrics,
     microphone,
+    pages,
     personas,
     reminders,
     say,
@@ -35,9 +33,13 @@ from voice_agent.server import (
     voices,
 )
 from voice_agent.server.access import Access
-from voice_agent.server.context import admit, for_members
+from voice_agent.server.context import admit
 from voice_agent.transport.switchboard import Switchboard
 
+_UNDER_API = (
+    *(microphone, reminders, say, calls, chat, economy, group, household),
+    *(inspector, life, memory, personas, settings, voices, skills, town),
+)
 # Any other code is an engine's failure, which is a 502.
 _CODES = {
     400: "bad_request",
@@ -66,50 +68,13 @@ def create_api(app: App, switchboard: Switchboard, token: str | None = None, tls
     api.state.locked = token is not None
     app.observer.token = token
     api.add_middleware(Access, home=app, token=token, tls=tls)
-    for routes in (
-        microphone,
-        reminders,
-        say,
-        calls,
-        chat,
-        economy,
-        group,
-        household,
-        inspector,
-        life,
-        memory,
-        personas,
-        settings,
-        voices,
-        skills,
-        town,
-    ):
+    api.state.startup = health.Startup()
+    for routes in _UNDER_API:
         api.include_router(routes.router, prefix="/api")
-
-    api.include_router(metrics.router)
-
-    # The Windows registry can map these to text/plain, which browsers refuse to run or show.
-    for kind, suffix in (("text/javascript", ".js"), ("text/css", ".css"), ("image/svg+xml", ".svg")):
-        mimetypes.add_type(kind, suffix)
-    api.mount("/static", StaticFiles(directory=bundled("web_client")))
-
-    @api.get("/", include_in_schema=False)
-    @for_members
-    async def page() -> FileResponse:
-        return FileResponse(bundled("web_client") / "index.html")
-
-    @api.get("/town", include_in_schema=False)
-    @for_members
-    async def town_page() -> FileResponse:
-        return FileResponse(bundled("web_client") / "town.html")
-
-    @api.get("/healthz")
-    async def health() -> JSONResponse:
-        progress = [asdict(each) for each in app.progress.values()]
-        if app.ready:
-            return JSONResponse({"status": "ready", "progress": progress})
-        detail = "Fetching the models." if progress else "Loading the models."
-        return JSONResponse({"status": "starting", "detail": detail, "progress": progress}, 503)
+    for routes in (health, metrics, pages):
+        api.include_router(routes.router)
+    api.state.files = pages.Files()
+    api.mount("/static", api.state.files)
 
     @api.exception_handler(VoiceAgentError)
     @api.exception_handler(VoiceError)
