@@ -36,7 +36,12 @@ export const isKey = (key) => Object.hasOwn(en, key);
 export function t(key, values) {
   /** @type {Values} */
   const slots = { name: personaName, ...values };
-  return { en, zh }[locale()][key].replace(/\{(\w+)\}/g, (_, slot) => String(slots[slot]));
+  return { en, zh }[locale()][key].replace(/( ?)\{(\w+)\}( ?)/g, (whole, before, slot, after, at, wording) => {
+    const value = String(slots[slot]);
+    // Chinese wording has spaces around a slot for a Latin name, which a Chinese name must not get.
+    const joins = (/** @type {string} */ pair) => /^\p{sc=Han}{2}$/u.test(pair);
+    return (joins(wording[at - 1] + value[0]) ? "" : before) + value + (joins(value.at(-1) + wording[at + whole.length]) ? "" : after);
+  });
 }
 
 /**

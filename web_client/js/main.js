@@ -100,6 +100,8 @@ function placeToFix(code) {
 
 /** @param {Failure} failure */
 function report({ code, message }) {
+  // It quotes the reason why the voice is not here.
+  if (code === "no_voice") dismiss(/^voice_download/);
   if (code === "llm_fallback") showRemarks([{ code, text: message }]);
   else notify(code, message, { action: placeToFix(code) });
 }

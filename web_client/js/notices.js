@@ -1,7 +1,9 @@
 // Failures and remarks, shown under the latest message: one card a code, however often it is raised.
 
 import { byId, fromTemplate, make } from "./dom.js";
-import { isKey, translate, word } from "./i18n.js";
+import { isMember } from "./household/me.js";
+import { isKey, locale, translate, word } from "./i18n.js";
+import { ASK_THE_OWNER, HELP } from "./locales/zh/help.js";
 
 /** @import { Key } from "./i18n.js" */
 
@@ -18,6 +20,15 @@ export function serverText(text) {
 }
 
 /**
+ * What the Chinese page puts before the server's English sentence, if anything.
+ * @param {string} code
+ */
+export function helpFor(code) {
+  const help = locale() === "zh" && HELP[code];
+  return help ? [Object.assign(make("span", "help", isMember() ? ASK_THE_OWNER : help), { lang: "zh-Hans" })] : [];
+}
+
+/**
  * A heading in the page's language, then the server's English sentence or the page's own advice.
  * @param {string} code
  * @param {string} [detail]
@@ -26,7 +37,7 @@ export function describe(code, detail) {
   const heading = [`notice.${code}`, code.startsWith("voice_") ? "notice.voice" : ""].find(isKey) ?? "notice.general";
   const advice = `advice.${code}`;
   const body = make("div", "", word(make("strong"), heading));
-  if (detail) body.append(make("p", "hint", serverText(detail)));
+  if (detail) body.append(make("p", "hint", ...helpFor(code), serverText(detail)));
   else if (isKey(advice)) body.append(word(make("p", "hint"), advice));
   return body;
 }

@@ -8,13 +8,14 @@ import { word } from "./i18n.js";
 import { InitiativeSettings } from "./initiative/settings.js";
 import { LlmSettings } from "./llm-settings.js";
 import { MEMORY_SETTINGS, MemorySettings } from "./memory/settings.js";
-import { describe, noticeCard, serverText } from "./notices.js";
+import { describe, noticeCard } from "./notices.js";
 import { isFilledIn, showResult } from "./outcome.js";
-import { formatSize, withProgress } from "./progress.js";
+import { withProgress } from "./progress.js";
+import { RecognizerSettings } from "./recognizer-settings.js";
 
 /** @import { Settings, SettingValues } from "./types.js" */
 
-const NAMES = ["initiative", "quiet_hours", "llm_url", "llm_model", "llm_api_key", "user_name", "language", "asr_model", "asr_names", "patience", "blocked_terms"];
+const NAMES = ["initiative", "quiet_hours", "llm_url", "llm_model", "llm_api_key", "user_name", "language", "asr_model", "asr_url", "asr_api_key", "asr_names", "patience", "blocked_terms"];
 
 /** @param {string} name */
 const control = (name) => /** @type {HTMLInputElement | HTMLSelectElement | HTMLTextAreaElement} */ (byId(name));
@@ -30,23 +31,11 @@ function lock(name, locked) {
   if (locked) field.after(word(make("p", "hint locked"), "settings.locked", { variable: `VOICE_AGENT_${name.toUpperCase()}` }));
 }
 
-/** @param {Settings} settings */
-function recognizerOptions({ asr_models, values }) {
-  const options = asr_models.map(({ name, size, installed }) => {
-    const option = new Option(name, name);
-    if (installed) return option;
-    return word(option, "hearing.toDownload", { model: name, size: typeof size === "number" ? formatSize(size) : size });
-  });
-  // The setting can also name a checkpoint or a folder that the catalogue lacks.
-  const current = String(values.asr_model ?? "");
-  if (options.some(({ value }) => value === current)) return options;
-  return [current ? new Option(current, current) : word(new Option("", ""), "automatic"), ...options];
-}
-
 export class SettingsSheet {
   #dialog = byId("settings", HTMLDialogElement);
   #result = byId("settings-result");
   #llm = new LlmSettings();
+  #recognizer = new RecognizerSettings();
   #memory = new MemorySettings();
   #initiative = new InitiativeSettings();
   /** @type {Settings | null} */
@@ -96,11 +85,8 @@ export class SettingsSheet {
   #fill(settings) {
     this.#saved = settings;
     for (const name of [...NAMES, ...MEMORY_SETTINGS]) lock(name, settings.locked.includes(name));
-    this.#llm.fill(settings);
-    this.#memory.fill(settings);
-    this.#initiative.fill(settings);
-    control("asr_model").replaceChildren(...recognizerOptions(settings));
-    for (const name of ["user_name", "language", "asr_model", "asr_names", "patience"]) {
+    for (const part of [this.#llm, this.#recognizer, this.#memory, this.#initiative]) part.fill(settings);
+    for (const name of ["user_name", "language", "asr_names", "patience"]) {
       control(name).value = [settings.values[name] ?? ""].flat().join(", ");
     }
     control("blocked_terms").value = [settings.values.blocked_terms ?? []].flat().join("\n");
@@ -112,11 +98,11 @@ export class SettingsSheet {
     /** @type {SettingValues} */
     const values = {
       ...this.#llm.read(),
+      ...this.#recognizer.read(),
       ...this.#memory.read(saved),
       ...this.#initiative.read(),
       user_name: control("user_name").value.trim() || null,
       language: control("language").value || null,
-      asr_model: control("asr_model").value || null,
       asr_names: control("asr_names").value.split(/[,，、\n]/).map((name) => name.trim()).filter(Boolean),
       patience: Number(control("patience").value),
       blocked_terms: linesOf(control("blocked_terms").value),
@@ -141,8 +127,7 @@ export class SettingsSheet {
       this.#onApplied(settings);
     } catch (error) {
       const { code, message } = Failure.from(error);
-      const reason = message ? serverText(message) : describe(code);
-      showResult(this.#result, "bad", word(make("strong"), "settings.failed"), " ", reason);
+      showResult(this.#result, "bad", word(make("strong"), "settings.failed"), describe(code, message));
       // The sheet may have been closed during a long download.
       if (!this.#dialog.open) this.#dialog.showModal();
     } finally {

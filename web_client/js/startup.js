@@ -3,7 +3,7 @@
 import { health } from "./api.js";
 import { byId, make, pause } from "./dom.js";
 import { word } from "./i18n.js";
-import { serverText } from "./notices.js";
+import { helpFor, serverText } from "./notices.js";
 import { showProgress } from "./progress.js";
 
 const POLL_MS = 500;
@@ -16,12 +16,12 @@ export async function untilReady(onStatus) {
     const latest = await health();
     // A server that could not start goes on to exit, and its reason is worth more than its absence.
     if (latest.status !== "offline" || known?.status !== "failed") known = latest;
-    const { status, detail, progress } = known;
+    const { status, code, detail, progress } = known;
     byId("startup").hidden = status === "ready";
     onStatus(status);
     if (status === "ready") return;
     const hint = status === "offline" ? "advice.offline" : "startup.hint";
-    const text = status === "failed" ? serverText(detail ?? "") : word(make("span"), hint);
+    const text = status === "failed" ? make("span", "", ...helpFor(code ?? ""), serverText(detail ?? "")) : word(make("span"), hint);
     const line = byId("startup-detail");
     // Left alone while it stands, so that it can be selected and is announced once.
     if (line.textContent !== text.textContent) line.replaceChildren(text);

@@ -6,7 +6,7 @@
  * @typedef {{messages: Message[], more: boolean}} HistoryPage
  * @typedef {{code: string, text: string}} Notice
  * @typedef {{name: string, stage: "download" | "convert", done: number, total: number | null}} Progress
- * @typedef {{status: "ready" | "starting" | "failed" | "offline", detail?: string, progress?: Progress[]}} Health
+ * @typedef {{status: "ready" | "starting" | "failed" | "offline", code?: string, detail?: string, progress?: Progress[]}} Health
  * @typedef {{message_id: string, text: string, duration_ms: number}} Caption
  * @typedef {{total_ms: number, stages: Record<string, number>}} Latency
  * @typedef {{type: string, id?: string, data?: any}} RtviMessage

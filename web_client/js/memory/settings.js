@@ -1,39 +1,13 @@
 // Memory's part of the settings: what searches it by meaning, and which models write its summaries.
 
-import { field, fold, hint, input, select } from "../controls.js";
-import { make } from "../dom.js";
-import { KeyField } from "../key-field.js";
+import { field, fold, hint, select } from "../controls.js";
+import { serverFields } from "../server-fields.js";
 
 /** @import { Settings, SettingValues } from "../types.js" */
 
 const MULTILINGUAL = "multilingual-minilm-l12";
-const SERVERS = /** @type {const} */ (["embeddings", "summary", "backup"]);
+const SERVERS = ["embeddings", "summary", "backup"];
 export const MEMORY_SETTINGS = ["embeddings", "summary_model", "backup_model", ...SERVERS.flatMap((role) => [`${role}_url`, `${role}_api_key`])];
-
-/** @param {(typeof SERVERS)[number]} role */
-function serverFields(role) {
-  const model = input({ id: `${role}_model`, spellcheck: false });
-  const url = input({ id: `${role}_url`, spellcheck: false, inputMode: "url" });
-  const secret = input({ id: `${role}_api_key`, type: "password", autocomplete: "new-password" });
-  const keyField = field(`${role}.key`, secret);
-  const element = make("div", "stack", field(`${role}.model`, model), field(`${role}.url`, url), keyField);
-  const key = new KeyField(secret, url);
-  const showKey = () => (keyField.hidden = !url.value.trim());
-  url.oninput = showKey;
-  return {
-    element,
-    model,
-    url,
-    /** @param {Settings} settings */
-    fill(settings) {
-      for (const each of [model, url]) each.value = String(settings.values[each.id] ?? "");
-      key.fill(settings);
-      showKey();
-    },
-    /** @returns {SettingValues} */
-    read: () => ({ [model.id]: model.value.trim() || null, [url.id]: url.value.trim() || null, ...(!keyField.hidden && key.read()) }),
-  };
-}
 
 export class MemorySettings {
   #choices = Object.assign(

@@ -2,7 +2,7 @@ export default {
   "inspector.title": "Inspector",
   "inspector.open": "See the last prompt…",
   "inspector.refresh": "Refresh",
-  "inspector.empty": "No prompt to show. Say or type something, then look again. A restart or forgetting clears it.",
+  "inspector.empty": "No prompt yet. One is made when the language model is asked, not when a skill answers. A restart or forgetting clears it.",
   "inspector.turn": "The turn",
   "inspector.time": "Time",
   "inspector.outcome": "Outcome",

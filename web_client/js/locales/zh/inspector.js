@@ -2,7 +2,7 @@ export default {
   "inspector.title": "检查器",
   "inspector.open": "查看上一次的提示词…",
   "inspector.refresh": "刷新",
-  "inspector.empty": "还没有可显示的提示词。说一句话或发一条消息后再来看。重启或遗忘会清除它。",
+  "inspector.empty": "还没有可显示的提示词。由语言模型回答时才有提示词，由技能回答时没有。重启或遗忘会清除它。",
   "inspector.turn": "这一轮",
   "inspector.time": "时间",
   "inspector.outcome": "结果",
