@@ -1,8 +1,6 @@
 """Where settings come from: flags, then variables, then .env, then config.toml, which the page saves to."""
 
 import io
-import os
-import tempfile
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -11,6 +9,7 @@ import tomlkit
 from dotenv import dotenv_values
 from pydantic import ValidationError
 
+from tts.files import write_atomically
 from voice_agent.errors import VoiceAgentError
 from voice_agent.settings import URL_OF_KEY, Settings, origin_of
 from voice_agent.tomlfile import first_problem, read_toml, read_user_text
@@ -69,16 +68,7 @@ class Configuration:
             if key.lower() in {*changes, "version"} and (key != key.lower() or _unset(changes.get(key, 1))):
                 del document[key]
         document.update({"version": FORMAT_VERSION} | {k: clean[k] for k, v in changes.items() if not _unset(v)})
-        try:
-            self.path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
-            # A temporary file is private to its owner, as this one must be: it may hold a key.
-            with tempfile.NamedTemporaryFile("w", encoding="utf-8", dir=self.path.parent, delete=False) as file:
-                file.write(document.as_string())
-                file.flush()
-                os.fsync(file.fileno())
-            Path(file.name).replace(self.path)
-        except OSError as error:
-            raise VoiceAgentError(f"Cannot write {self.path}: {error.strerror}.", "storage") from error
+        write_private(self.path, document.as_string().encode())
         self.settings, self._fixed = settings, self._still_fixed(changes)
 
     def _saved(self) -> dict[str, Any]:
@@ -108,6 +98,15 @@ class Configuration:
             name = field.partition(".")[0]
             source = name if name in changes else self._sources.get(name, f"{self.path}: {name}")
             raise VoiceAgentError(f"{source}: {reason}.", "invalid") from error
+
+
+def write_private(path: Path, data: bytes) -> None:
+    """For a file that may hold a key or a token."""
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
+        write_atomically(path, data, private=True)
+    except OSError as error:
+        raise VoiceAgentError(f"Cannot write {path}: {error.strerror}.", "storage") from error
 
 
 def _unset(value: Any) -> bool:

@@ -1,4 +1,4 @@
-"""What the commands share: flags, progress bars, and an app that is closed whatever happens."""
+"""What the commands share: flags, output, and an app that is closed whatever happens."""
 
 import asyncio
 import functools
@@ -12,12 +12,15 @@ from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 import typer
 from rich.console import Console
 
+from voice_agent.errors import VoiceAgentError
+
 if TYPE_CHECKING:
     from voice_agent.app import App
 
 T = TypeVar("T")
 Command = Callable[..., None]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+Force = Annotated[bool, typer.Option("--force", help="Replace the file if it exists.")]
 
 stderr = Console(stderr=True, highlight=False, markup=False, emoji=False, soft_wrap=True)
 
@@ -84,6 +87,21 @@ def print_json(value: Any) -> None:
     print(json.dumps(value, ensure_ascii=False, indent=2))
 
 
+def write_new(path: Path, data: bytes, force: bool) -> None:
+    from voice_agent.persona.disk import write_whole
+
+    try:
+        if path.exists() and not force:
+            raise VoiceAgentError(f"{path} already exists. Name another file, or add --force.", "conflict")
+        write_whole(path, data)
+    except OSError as error:
+        raise VoiceAgentError(f"Cannot write {path}: {error.strerror}.", "storage") from error
+
+
+def flag_of(setting: str) -> str:
+    return "--" + setting.replace("_", "-")
+
+
 def with_flags(*names: str) -> Callable[[Command], Command]:
     """Give a command these settings as flags, and the two folders. They gather in `context.obj` for `run`."""
     names = tuple(dict.fromkeys([*names, "data_dir", "models_dir"]))
@@ -100,7 +118,7 @@ def with_flags(*names: str) -> Callable[[Command], Command]:
             inspect.Parameter(
                 name,
                 inspect.Parameter.KEYWORD_ONLY,
-                default=typer.Option(None, "--" + name.replace("_", "-"), help=FLAGS[name][1], show_default=False),
+                default=typer.Option(None, flag_of(name), help=FLAGS[name][1], show_default=False),
                 annotation=FLAGS[name][0] | None,
             )
             for name in names

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 import typer
 
-from voice_agent.cli.common import FLAGS, tell, with_flags
+from voice_agent.cli.common import FLAGS, flag_of, tell, with_flags
 from voice_agent.errors import VoiceAgentError
 
 if TYPE_CHECKING:
@@ -35,20 +35,16 @@ def desktop(context: typer.Context) -> None:
         server = None
         if answers(address := _address(settings)):
             tell(f"Joining the server at {address.origin}.")
-            if unused := [_flag(name) for name in context.obj if name not in _FINDING_FLAGS]:
+            if unused := [flag_of(name) for name in context.obj if name not in _FINDING_FLAGS]:
                 tell(f"It keeps its own settings, so these have no effect: {' '.join(unused)}.")
         else:
-            flags = [f"{_flag(name)}={value}" for name, value in context.obj.items()]
+            flags = [f"{flag_of(name)}={value}" for name, value in context.obj.items()]
             server = OwnServer("voice_agent.cli.tethered", ["serve", "--no-browser", *flags], tell)
             stack.callback(server.stop)
         show = _load_window()
         if server and not server.wait_until(lambda: answers(_address(settings))):
             raise typer.Exit(1)  # it has said why
         raise typer.Exit(show(folder, way_in(_address(settings)), server))
-
-
-def _flag(name: str) -> str:
-    return "--" + name.replace("_", "-")
 
 
 def _address(settings: "Settings") -> "Address":

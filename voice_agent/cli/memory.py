@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from voice_agent.cli.common import AsJson, print_json, run, tell, with_flags
+from voice_agent.cli.common import AsJson, Force, print_json, run, tell, with_flags, write_new
 from voice_agent.errors import VoiceAgentError
 
 if TYPE_CHECKING:
@@ -60,22 +60,15 @@ def export(
     output: Annotated[
         Path | None, typer.Option("--output", "-o", help="A new file; standard output by default.")
     ] = None,
-    force: Annotated[bool, typer.Option("--force", help="Replace the file if it exists.")] = False,
+    force: Force = False,
     user: User = None,
 ) -> None:
     """Write every memory as JSON Lines."""
-    from voice_agent.persona.disk import write_whole
-
     data = run(context, lambda app: app.memory.export_lines(*_owners(app, user)))
     if output is None or str(output) == "-":
         sys.stdout.buffer.write(data)
-        return
-    try:
-        if output.exists() and not force:
-            raise VoiceAgentError(f"{output} already exists. Name another file, or add --force.", "conflict")
-        write_whole(output, data)
-    except OSError as error:
-        raise VoiceAgentError(f"Cannot write {output}: {error.strerror}.", "storage") from error
+    else:
+        write_new(output, data, force)
 
 
 @cli.command("import")

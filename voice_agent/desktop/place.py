@@ -1,6 +1,5 @@
 """Where the character stands and how large it is, kept from one run to the next. All in Qt's logical pixels."""
 
-import contextlib
 import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -69,8 +68,13 @@ def on_screen(place: Place | None, screens: Sequence[Box]) -> Place:
 
 def load_place(path: Path) -> Place | None:
     """None if there is none to be had: losing one's place is no reason not to start."""
-    with contextlib.suppress(OSError, UnicodeError, ValidationError), path.open("rb") as file:
-        return Place.model_validate_json(file.read(_MAX_FILE_BYTES).decode("utf-8-sig"))
+    try:
+        with path.open("rb") as file:
+            return Place.model_validate_json(file.read(_MAX_FILE_BYTES).decode("utf-8-sig"))
+    except FileNotFoundError:
+        pass
+    except (OSError, UnicodeError, ValidationError):
+        log.warning("Cannot read the window's place from %s, so it starts in the corner.", path)
     return None
 
 

@@ -12,7 +12,7 @@ import psutil
 import tomlkit
 from pydantic import TypeAdapter, ValidationError
 
-from tts.files import write_atomically
+from voice_agent.configuration import write_private
 from voice_agent.errors import VoiceAgentError
 from voice_agent.settings import Secret, Settings, Url
 from voice_agent.tomlfile import first_problem, read_toml
@@ -111,11 +111,3 @@ def owner_token(settings: Settings) -> str | None:
         values = {"version": FORMAT_VERSION} | {name: value for name, value in asdict(kept).items() if value}
         write_private(settings.data_dir / FILE_NAME, tomlkit.dumps(values).encode())
     return settings.token or kept.token
-
-
-def write_private(path: Path, data: bytes) -> None:
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
-        write_atomically(path, data, private=True)
-    except OSError as error:
-        raise VoiceAgentError(f"Cannot write {path}: {error.strerror}.", "storage") from error

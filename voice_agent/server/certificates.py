@@ -19,8 +19,9 @@ from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 from cryptography.x509.oid import ExtendedKeyUsageOID, NameOID
 
+from voice_agent.configuration import write_private
 from voice_agent.errors import VoiceAgentError
-from voice_agent.server.addresses import hosts, write_private
+from voice_agent.server.addresses import hosts
 from voice_agent.settings import Settings
 
 FOLDER = "tls"

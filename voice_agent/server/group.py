@@ -2,10 +2,8 @@
 
 from fastapi import APIRouter
 
-from voice_agent.app import App
 from voice_agent.conversation.call.call import Call
-from voice_agent.errors import VoiceAgentError
-from voice_agent.server.context import TheApp, TheUser, for_members
+from voice_agent.server.context import TheApp, TheUser, call_of, for_members
 
 router = APIRouter()
 
@@ -19,7 +17,7 @@ async def guests(app: TheApp, user: TheUser) -> dict[str, list[str]]:
 @router.put("/call/guests/{persona}")
 @for_members
 async def invite(persona: str, app: TheApp, user: TheUser) -> dict[str, list[str]]:
-    call = _call_of(app, user)
+    call = call_of(app, user)
     await call.chair.invite(persona)
     return _listing(call)
 
@@ -27,15 +25,9 @@ async def invite(persona: str, app: TheApp, user: TheUser) -> dict[str, list[str
 @router.delete("/call/guests/{persona}")
 @for_members
 async def dismiss(persona: str, app: TheApp, user: TheUser) -> dict[str, list[str]]:
-    call = _call_of(app, user)
+    call = call_of(app, user)
     await call.chair.dismiss(persona)
     return _listing(call)
-
-
-def _call_of(app: App, user: str) -> Call:
-    if call := app.calls.of(user):
-        return call
-    raise VoiceAgentError("No call is under way. Start one first.", "conflict")
 
 
 def _listing(call: Call | None) -> dict[str, list[str]]:

@@ -7,8 +7,7 @@ from pydantic import BaseModel, StrictBool
 
 from voice_agent.conversation.call.call import Call
 from voice_agent.conversation.events import MuteRequested
-from voice_agent.errors import VoiceAgentError
-from voice_agent.server.context import TheApp, TheUser, for_members
+from voice_agent.server.context import TheApp, TheUser, call_of, for_members
 
 router = APIRouter(prefix="/microphone")
 
@@ -20,26 +19,20 @@ class Change(BaseModel):
 @router.get("")
 @for_members
 async def get_microphone(app: TheApp, user: TheUser) -> dict[str, Any]:
-    return _describe(_call(app, user))
+    return _describe(call_of(app, user))
 
 
 @router.put("")
 @for_members
 async def set_microphone(change: Change, app: TheApp, user: TheUser) -> dict[str, Any]:
-    return _mute(_call(app, user), change.muted)
+    return _mute(call_of(app, user), change.muted)
 
 
 @router.post("/toggle")
 @for_members
 async def toggle_microphone(app: TheApp, user: TheUser) -> dict[str, Any]:
-    call = _call(app, user)
+    call = call_of(app, user)
     return _mute(call, not call.muted)
-
-
-def _call(app: TheApp, user: str) -> Call:
-    if call := app.calls.of(user):
-        return call
-    raise VoiceAgentError("There is no call under way, so nothing is listening.", "conflict")
 
 
 def _mute(call: Call, muted: bool) -> dict[str, Any]:
