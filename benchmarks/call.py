@@ -123,6 +123,18 @@ def words_heard(caller, since):
     return [bare(each["text"]) for each in caller.received("user-transcription", final=True)[since:]]
 
 
+async def monologues(caller, clips):
+    """Three of 30 s, which end in different sentences."""
+    whole, alone = [], []
+    for first in range(3):
+        sentences = [np.pad(clip, (RATE // 3, 0)) for clip in (clips * 20)[first:]]
+        count = int((np.cumsum([len(each) for each in sentences]) <= 30 * RATE).sum()) + 1
+        whole.append(await turn(caller, np.concatenate(sentences[:count])))
+        print("A monologue's stages:", caller.received("latency")[-1]["stages"])
+        alone.append(await turn(caller, sentences[count - 1]))
+    return {"gap after a 30 s monologue": median(whole), "its last sentence alone": median(alone)}
+
+
 async def converse(caller, llm, clips):
     """Seconds, by name, and the stages of the ordinary turns."""
     llm.replies = [paced(REPLIES[0])]
@@ -136,10 +148,7 @@ async def converse(caller, llm, clips):
     print(f"On the bad line, {same} of {len(clips)} transcripts were the same as on the good one.")
     mend()
     llm.replies = [paced(REPLIES[0])]
-    monologue = np.concatenate([np.pad(clip, (RATE // 3, 0)) for clip in clips * 20])
-    ends = np.cumsum([RATE // 3 + len(clip) for clip in clips * 20])
-    figures["gap after a 30 s monologue"] = await turn(caller, monologue[: ends[ends > 30 * RATE][0]])
-    figures["its last sentence alone"] = await turn(caller, clips[int((ends <= 30 * RATE).sum()) % len(clips)])
+    figures |= await monologues(caller, clips)
     while (count := len(caller.received("latency"))) < 99:
         caller.send("send-text", {"content": SAID[count % len(SAID)]})
         await caller.expect("latency", count + 1)

@@ -40,7 +40,7 @@ class OpusDecoder:
         return np.pad(samples[:count], (0, max(0, count - len(samples))))
 
     def _decode(self, data: bytes) -> Samples:
-        frames = [np.frombuffer(each.planes[0], np.int16, each.samples) for each in self._codec.decode(av.Packet(data))]
+        frames = [each.to_ndarray()[0] for each in self._codec.decode(av.Packet(data))]
         blocks = np.concatenate([self._past, *frames], dtype=np.float32).reshape(-1, _BLOCK)
         self._past = blocks[-1]
         thinned: Samples = (blocks[:-1] @ _FROM_EARLIER + blocks[1:] @ _FROM_LATER).reshape(-1)
