@@ -173,7 +173,7 @@ export default {
   "notice.llm_fallback": "A tiny stand-in model is answering",
   "notice.no_voice": "No voice can speak this reply",
   "notice.voice": "The voice has a problem",
-  "notice.asr_failed": "Your speech could not be recognized",
+  "notice.asr_failed": "Speech recognition failed",
   "notice.model_offline": "The model could not be downloaded",
   "notice.model_refused": "The model’s download was refused",
   "notice.model_cancelled": "The download was cancelled",

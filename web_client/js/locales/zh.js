@@ -174,7 +174,7 @@ const zh = {
   "notice.llm_fallback": "目前由很小的备用模型回答",
   "notice.no_voice": "没有能朗读这条回复的声音",
   "notice.voice": "语音合成出了问题",
-  "notice.asr_failed": "没能识别你的语音",
+  "notice.asr_failed": "语音识别失败",
   "notice.model_offline": "模型下载失败",
   "notice.model_refused": "模型下载被拒绝",
   "notice.model_cancelled": "下载已取消",

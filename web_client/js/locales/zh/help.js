@@ -20,7 +20,7 @@ export const HELP = {
   llm_overflow: "请把话说短一些，或调大模型的上下文长度。",
   llm_failed: "请再试一次，或查看模型服务的日志。",
   llm_fallback: "它只会英语，而且常常答非所问。建议在设置里换一个更好的模型。",
-  asr_failed: "请再说一遍。如果用的是识别服务器，请在设置里检查它的地址、模型和密钥。",
+  asr_failed: "请再试一次。如果用的是识别服务器，请在设置里检查它的地址、模型和密钥。",
   model_offline: MIRROR,
   model_refused: MIRROR,
   model_unknown: "请检查模型的名称。",
