@@ -93,7 +93,7 @@ function beginAfresh() {
 /** @param {string} code */
 function placeToFix(code) {
   if (isMember()) return undefined;
-  if (code.startsWith("llm_")) return openSettings;
+  if (/^(llm|asr)_/.test(code)) return openSettings;
   if (code === "persona_file") return openPersonas;
   return VOICE_FAILURES.test(code) ? openVoices : undefined;
 }
