@@ -32,6 +32,13 @@ class Reminders:
     async def due(self, user: str) -> list[Reminder]:
         return await self._database.read(partial(store.pending, user=user, until=self.now()))
 
+    async def kept_note(self, user: str) -> str:
+        """For someone who has erased a conversation. Theirs are kept, since a lost alarm would go unnoticed."""
+        if not (count := len(await self.pending(user))):
+            return ""
+        kept = "1 pending reminder is" if count == 1 else f"{count} pending reminders are"
+        return f'{kept} kept. Say "cancel all my reminders" if you want none.'
+
     async def add(self, user: str, new: Sequence[Reminder]) -> None:
         """All or none. One whose id is there already is left as it is."""
 
