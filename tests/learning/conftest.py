@@ -1,3 +1,5 @@
+from datetime import UTC, datetime
+
 import pytest
 
 from tests.fakes.llm_server import FakeLlm
@@ -19,7 +21,9 @@ async def scribe(llm):
 
 @pytest.fixture
 def flags(llm, scribe):
-    return {"llm_url": llm.url, "llm_model": "fake", "summary_url": scribe.url, "embeddings": "off", "timezone": "UTC"}
+    # A zone in which it is noon, since midnight would end a stretch of talk and start a diary entry.
+    noon = f"Etc/GMT{datetime.now(UTC).hour - 12:+d}"
+    return {"llm_url": llm.url, "llm_model": "fake", "summary_url": scribe.url, "embeddings": "off", "timezone": noon}
 
 
 @pytest.fixture

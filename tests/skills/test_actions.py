@@ -58,6 +58,7 @@ async def test_a_failure_is_said_and_logged_and_its_retry_has_the_same_key(app, 
     lamp.gate.clear()
     assert "can't tell if it worked" in await redo(app)
     lamp.gate.set()
+    del lamp.timeout
     assert await redo(app) == "It is red."
     assert [outcome for _, outcome in await outcomes(app)] == ["failed", "failed", "unknown", "done"]
     assert len(set(lamp.keys)) == 1
