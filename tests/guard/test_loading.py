@@ -38,7 +38,7 @@ def test_the_manuals_example_loads_from_a_file(example, name):
         ("{}", "should be module:name"),
         ("{}:missing", "no attribute 'missing'"),
         ("{}:number", "needs two methods"),
-        ("{}.absent.py:HouseRules", "FileNotFoundError"),
+        ("{}.absent.py:HouseRules", "Cannot read .*absent.py"),
         ("voice_agent.absent:Guard", "No module named"),
     ],
 )
@@ -51,3 +51,10 @@ def test_a_broken_file_gets_one_line(example):
     example.write_text("def broken(:\n")
     with pytest.raises(VoiceAgentError, match=r"^[^\n]*SyntaxError[^\n]*line 1[^\n]*$"):
         load_guard(f"{example}:HouseRules")
+
+
+@pytest.mark.parametrize("encoding", ["gbk", "utf-16"])
+def test_a_file_loads_however_notepad_saved_it(example, encoding):
+    saved = example.with_name("RULES.PY")
+    saved.write_text(example.read_text(encoding="utf-8").replace("a grown-up", "问问大人"), encoding)
+    assert "问问大人" in load_guard(f"{saved}:HouseRules").before("The password?", CONTEXT)

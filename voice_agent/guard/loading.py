@@ -1,7 +1,6 @@
 """Loading the guard that the owner names."""
 
 import importlib
-import importlib.util
 import sys
 from pathlib import Path
 from types import ModuleType
@@ -10,6 +9,7 @@ from typing import cast
 from voice_agent.errors import VoiceAgentError
 from voice_agent.guard.interface import Guard
 from voice_agent.guard.rules import RuleGuard
+from voice_agent.tomlfile import read_user_text
 
 _FILE_MODULE = "voice_agent_custom_guard"
 
@@ -22,7 +22,9 @@ def load_guard(spec: str | None) -> Guard:
     if not source or not name.isidentifier():
         raise VoiceAgentError(f"The guard {spec!r} should be module:name or path/to/file.py:name.", "invalid")
     try:
-        module = _run_file(Path(source).expanduser()) if source.endswith(".py") else importlib.import_module(source)
+        module = (
+            _run_file(Path(source).expanduser()) if source.lower().endswith(".py") else importlib.import_module(source)
+        )
         found = getattr(module, name)
         guard = found() if isinstance(found, type) or (callable(found) and not _is_guard(found)) else found
     except Exception as error:
@@ -38,9 +40,7 @@ def _is_guard(candidate: object) -> bool:
 
 
 def _run_file(path: Path) -> ModuleType:
-    spec = importlib.util.spec_from_file_location(_FILE_MODULE, path)
-    assert spec and spec.loader
-    module = importlib.util.module_from_spec(spec)
-    sys.modules[_FILE_MODULE] = module  # dataclasses look their module up there
-    spec.loader.exec_module(module)
+    module = sys.modules[_FILE_MODULE] = ModuleType(_FILE_MODULE)  # dataclasses look their module up there
+    module.__file__ = str(path)
+    exec(compile(read_user_text(path), str(path), "exec"), vars(module))
     return module
