@@ -1,4 +1,4 @@
-"""Reads a text file however an editor saved it."""
+"""Reads a text file however an editor saved it, and points out what an editor or a paste may have slipped in."""
 
 import codecs
 import re
@@ -13,6 +13,12 @@ _MARKS = (
     (codecs.BOM_UTF16_LE, "utf-16"),
     (codecs.BOM_UTF16_BE, "utf-16"),
     (codecs.BOM_UTF8, "utf-8-sig"),
+)
+_TOML_HINTS = (
+    (r"\\", "Put a Windows path in 'single quotes'."),
+    ("[“”‘’]", "Use straight quotes."),
+    (r"[^\S \t]", "It has a no-break or full-width space; use a plain one."),
+    ("^```", "Remove the ``` lines."),
 )
 
 
@@ -36,6 +42,12 @@ def read_text(path: Path, limit: int) -> str:
         raise VoiceError(f"{path} is not text in a known encoding. Save it as UTF-8.", "unreadable_file")
     # Ctrl+Z is the end-of-file mark that some Windows tools still append.
     return text.lstrip("\ufeff").rstrip("\x1a").replace("\r\n", "\n").replace("\r", "\n")
+
+
+def toml_hint(text: str, line: int) -> str:
+    """A sentence to add, with its leading space, if the line that a TOML parser refused has a well-known fault."""
+    written = "".join(text.split("\n")[line - 1 : line])
+    return next((f" {hint}" for pattern, hint in _TOML_HINTS if re.search(pattern, written)), "")
 
 
 def _decode(data: bytes) -> str | None:

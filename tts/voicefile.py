@@ -11,10 +11,10 @@ from typing import Any
 from tts.clause import guess_language
 from tts.errors import VoiceError, brief
 from tts.fields import Fields
-from tts.gpt_sovits.request import SAMPLING, SPEEDS
+from tts.gpt_sovits.request import SAMPLING, SPEEDS, SPOKEN
 from tts.gpt_sovits.wire import DEFAULT_URL, server_url
 from tts.openai_engine import speech_url
-from tts.textfile import read_text
+from tts.textfile import read_text, toml_hint
 from tts.voice import GptSovitsVoice, OpenAiVoice, PiperVoice, Sample, Voice
 
 FILE_NAME = "voice.toml"
@@ -24,7 +24,6 @@ MAX_NAME_CHARACTERS = 80
 MAX_TRANSCRIPT_CHARACTERS = 500
 MAX_SERVERS = 8
 _MAX_PIPER_CONFIG_BYTES = 1_000_000
-_SOVITS_LANGUAGES = ("en", "zh", "ja", "ko", "yue")
 # As GPT-SoVITS's own pages and other front ends write them.
 _LANGUAGE_LABELS = {
     "en": "english 英文 英语",
@@ -49,18 +48,10 @@ def parse_toml(text: str, origin: str) -> dict[str, Any]:
     except (ValueError, RecursionError) as error:
         match = re.fullmatch(r"(.*) \(at line (\d+), column \d+\)", str(error))
         line = int(match[2]) if match else text.rstrip().count("\n") + 1
-        written = text.split("\n")[line - 1]
-        hint = ""
-        if "\\" in written:
-            hint = " Put a Windows path in 'single quotes'."
-        elif re.search("[“”‘’]", written):
-            hint = " Use straight quotes."
-        elif re.search(r"[^\S \t]", written):
-            hint = " It has a no-break or full-width space; use a plain one."
-        elif written.startswith("```"):
-            hint = " Remove the ``` lines."
         reason = brief(match[1] if match else error, 100)
-        raise VoiceError(f"{origin}, line {line}: this is not valid TOML ({reason}).{hint}", "bad_voice") from None
+        raise VoiceError(
+            f"{origin}, line {line}: this is not valid TOML ({reason}).{toml_hint(text, line)}", "bad_voice"
+        ) from None
 
 
 def parse_voice(fields: Fields, folder: Path, catalog: Mapping[str, str]) -> Voice:
@@ -127,7 +118,7 @@ def _sample(fields: Fields, folder: Path, language: str | None) -> Sample:
     fields.refuse_the_rest()
     if not clip and fields.raw("server_path") is None:
         raise fields.missing("clip")
-    if language not in _SOVITS_LANGUAGES:
+    if language not in SPOKEN:
         raise fields.error("transcript", "is not in a language that GPT-SoVITS speaks: en, zh, ja, ko or yue")
     path = _local(folder, clip) if clip else None
     return Sample(transcript=transcript, language=language, clip=path, server_path=server_path)
@@ -192,7 +183,7 @@ def _language(fields: Fields, key: str) -> str | None:
 
 def _sovits_language(fields: Fields, key: str) -> str | None:
     code = language_code(fields.text(key) or "auto")
-    if code not in (*_SOVITS_LANGUAGES, "auto"):
+    if code not in (*SPOKEN, "auto"):
         raise fields.error(key, "must be en, zh, ja, ko or yue")
     return None if code == "auto" else code
 

@@ -1,5 +1,6 @@
 """Reading and updating the versioned TOML files that people edit."""
 
+import difflib
 import re
 import tomllib
 from collections import Counter
@@ -8,22 +9,31 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import tomlkit
-from pydantic import ValidationError
+from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic_core import InitErrorDetails
 from tomlkit.items import AoT, InlineTable, Item
 
 from tts.errors import VoiceError
-from tts.textfile import read_text
+from tts.textfile import read_text, toml_hint
 from voice_agent.errors import VoiceAgentError
 
 MAX_BYTES = 1_000_000
 _LINE_WIDTH = 100
+_STATED_LINE = re.compile(r"at line (\d+)")
 _KEY = r"""(?:[\w-]+|"(?:[^"\\\n]|\\.)*"|'[^'\n]*')"""
 _STATEMENT = re.compile(rf"[ \t]*(\[\[?)?[ \t]*({_KEY}(?:[ \t]*\.[ \t]*{_KEY})*)[ \t]*(?:=|\]\]?)")
 _STRINGS = (r'"{3}(?:[^\\]|\\.)*?"{3,5}', r"'{3}.*?'{3,5}", r'"(?:[^"\\\n]|\\.)*"', r"'[^'\n]*'")
 _TOKEN = re.compile("|".join([*_STRINGS, r"#[^\n]*", r"[\[\]{}\n]"]), re.DOTALL)
 
 Place = tuple[str | int, ...]
-Table = TypeVar("Table", bound=MutableMapping[str, Any])
+_Document = TypeVar("_Document", bound=MutableMapping[str, Any])
+_Model = TypeVar("_Model", bound=BaseModel)
+
+
+class Table(BaseModel):
+    """A table of such a file. A misspelt key is an error, since it would otherwise be ignored without a word."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
 
 
 def read_user_text(path: Path, limit: int = MAX_BYTES) -> str:
@@ -42,10 +52,11 @@ def parse_toml(text: str, path: Path, version: int) -> dict[str, Any]:
     try:
         values = {key.lower(): value for key, value in tomllib.loads(text).items()}
     except (ValueError, RecursionError) as error:
-        raise VoiceAgentError(f"{path} is not valid TOML: {error}{_culprit(text, error)}.", "bad_file") from error
+        hint = toml_hint(text, int(stated[1])) if (stated := _STATED_LINE.search(str(error))) else ""
+        raise VoiceAgentError(f"{path} is not valid TOML: {error}{_culprit(text, error)}.{hint}", "bad_file") from error
     found = values.pop("version", version)
     if not isinstance(found, int):
-        raise VoiceAgentError(f"{path}: version must be a whole number, such as {version}.", "bad_file")
+        raise VoiceAgentError(f"{path}: version must be a whole number, such as {version}, without quotes.", "bad_file")
     if found > version:
         raise VoiceAgentError(f"{path} was written by a newer voice-agent. Upgrade to open it.", "bad_file")
     return values
@@ -57,6 +68,31 @@ def first_problem(error: ValidationError) -> tuple[str, str]:
     reason = "there is no such name" if problem["type"] == "extra_forbidden" else problem["msg"]
     reason = reason.removeprefix("Value error, ")
     return ".".join(map(str, problem["loc"])), reason[0].lower() + reason[1:]
+
+
+def explain(kind: type[BaseModel], error: ValidationError) -> str:
+    """The first problem as a sentence that begins with its field."""
+    field, reason = first_problem(error)
+    cause = error.errors()[0]["type"]
+    if cause == "extra_forbidden" and (near := difflib.get_close_matches(field, kind.model_fields, 1, 0.75)):
+        reason += "" if "." in field else f"; did you mean {near[0]}?"
+    reason = {"missing": "it is required", "tuple_type": "it should be a list"}.get(cause, reason)
+    return f"{field.removesuffix('.[key]')[:120]}: {reason}{'' if reason.endswith('?') else '.'}"
+
+
+def checked(kind: type[_Model], values: Mapping[str, Any], text: str, path: Path) -> _Model:
+    """`values` were parsed from `text`, in which a mistake's line is looked up."""
+    try:
+        return kind.model_validate(values)
+    except ValidationError as error:
+        line = line_of(text, error.errors()[0]["loc"])
+        raise VoiceAgentError(f"{path}, line {line}: {explain(kind, error)}", "bad_file") from error
+
+
+def problem_at(place: Place, reason: str) -> ValidationError:
+    """For a model's validator, whose plain ValueError would point at the whole table."""
+    details = InitErrorDetails(type="value_error", loc=place, input=None, ctx={"error": ValueError(reason)})
+    return ValidationError.from_exception_data("Table", [details])
 
 
 def line_of(text: str, place: Sequence[str | int]) -> int:
@@ -71,7 +107,7 @@ def line_of(text: str, place: Sequence[str | int]) -> int:
     return best_line
 
 
-def update_table(table: Table, changes: Mapping[str, Any]) -> Table:
+def update_table(table: _Document, changes: Mapping[str, Any]) -> _Document:
     """Set these keys of a tomlkit document; None removes one. What is already equal keeps its text and comments."""
     for key, value in changes.items():
         old = table.get(key)
@@ -119,7 +155,7 @@ def _item(value: Any) -> Item:
 
 def _culprit(text: str, error: Exception) -> str:
     """tomllib gives a line but no key, and for a quote that is never closed not even the line."""
-    stated = re.search(r"at line (\d+)", str(error))
+    stated = _STATED_LINE.search(str(error))
     before = [(line, place) for line, place in _statements(text) if not stated or line <= int(stated[1])]
     if not before or not (stated or "end of document" in str(error)):
         return ""

@@ -135,8 +135,10 @@ async def test_a_broken_world_file_is_named_and_what_was_known_stays(app, tmp_pa
     conversation, events = await app.conversation(), []
     conversation.listeners.append(events.append)
     faults = {"version = 2": "newer voice-agent", "knowledge = 3": "list of texts", f'knowledge = "{"x" * 501}"': "500"}
+    faults |= {"\nknowlege = []": "line 2: knowlege: there is no such name; did you mean knowledge?"}
+    faults |= {"knowledge\xa0= []": "no-break", "```toml\nknowledge = []\n```": "Remove the ```"}
     for content in ('knowledge = "The mill is haunted."', *faults):
-        (tmp_path / "world.toml").write_text(content)
+        (tmp_path / "world.toml").write_text(content, "utf-8")
         assert await chat(conversation, "Hello.") == "Hello there."
     notices = [event.text for event in events if isinstance(event, Notice)]
     assert all("world.toml" in text and said in text for text, said in zip(notices, faults.values(), strict=True))

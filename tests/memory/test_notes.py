@@ -26,12 +26,12 @@ async def test_the_survivors_of_a_summary_are_pending_again_after_a_restart(rig,
     await rig.note("summary", "Counting.", one, two)
     await rig.note("summary", "More counting.", three)
     await rig.note("diary", "A day of counting.", one, two, three)
-    assert await rig.memory.owners(pending=True) == []
+    assert await rig.memory.pending(*US) == []
     await rig.log.save(three, remove=[two.id])
     async with open_rig(tmp_path) as later:
         assert await later.texts("summary", "diary") == ["More counting."]
         assert await later.memory.pending(*US) == [one]
-        assert await later.memory.owners(pending=True) == [US]
+        assert await later.memory.owners() == [US]
 
 
 async def test_a_note_of_words_that_have_changed_is_not_stored(rig):

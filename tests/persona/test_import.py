@@ -165,7 +165,7 @@ def test_a_full_disk_leaves_no_half_persona(library, monkeypatch):
             raise OSError(28, "No space left on device")
         path.write_bytes(data)
 
-    monkeypatch.setattr(editing, "write_whole", write)
+    monkeypatch.setattr(editing, "write_atomically", write)
     with pytest.raises(VoiceAgentError, match="No space left"):
         import_card(library, as_png(card()))
     assert list(library.directory.rglob("*.png")) == [] and len(library.listings()) == 3

@@ -14,7 +14,6 @@ from voice_agent import storage
 from voice_agent.errors import VoiceAgentError
 from voice_agent.storage.database import Database
 from voice_agent.storage.messages import Message, MessageLog
-from voice_agent.storage.sqlite import WORD_TABLES
 from voice_agent.storage.tables import metadata
 
 
@@ -32,7 +31,8 @@ async def database(tmp_path):
 async def test_the_migrations_make_the_declared_schema(database):
     for module in pkgutil.iter_modules(storage.__path__):
         importlib.import_module(f"{storage.__name__}.{module.name}")
-    options = {"include_name": lambda name, *_: not (name or "").startswith(WORD_TABLES)}
+    # `tables.py` cannot describe the word index's virtual tables.
+    options = {"include_name": lambda name, *_: not (name or "").startswith("memory_words")}
     assert (
         await database.read(lambda db: compare_metadata(MigrationContext.configure(db, opts=options), metadata)) == []
     )

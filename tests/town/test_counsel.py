@@ -146,3 +146,16 @@ async def test_nothing_is_sent_to_a_keyed_server_until_the_user_agrees(app, llm)
     await app.change_settings({"town_model": "any"})
     assert await app.town.counsel.consult(*arguments)
     assert llm.requests
+
+
+@pytest.mark.parametrize(("term", "used"), [("PLEASURE", 0), ("sure", 1)])
+async def test_blocked_terms_are_whole_words_as_in_a_reply(app, world, dilemmas, term, used):
+    lines = ["What a pleasure to run into you.", *(line.text["en"] for line in dilemmas["talk"].entry.lines[1:])]
+
+    async def ask(_):
+        return json.dumps({"lines": lines})
+
+    counsel = Counsel(ask, app.memory, lambda: Settings(blocked_terms=[term]), lambda: 0)
+    counsel.post([dilemmas["talk"]], START)
+    await counsel.consult(world, START, "en")
+    assert (counsel.calls, counsel.used) == (1, used)

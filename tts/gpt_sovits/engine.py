@@ -19,7 +19,7 @@ from tts.clause import (
 )
 from tts.errors import VoiceError
 from tts.gpt_sovits.references import reference_for
-from tts.gpt_sovits.request import SPEEDS, Request, Weights
+from tts.gpt_sovits.request import SPEEDS, SPOKEN, Request, Weights
 from tts.gpt_sovits.server import Server
 from tts.gpt_sovits.turns import Priority
 from tts.money import spell_money
@@ -28,7 +28,6 @@ from tts.outages import QUICK_SECONDS, Outages
 from tts.pacing import FAST_FACTOR, SHORTEST_CLAUSE, Pacing, head_start, held_back, pacing_for
 from tts.voice import GptSovitsVoice
 
-_SPOKEN = ("en", "zh", "ja", "ko", "yue")
 # A server that spoke this voice so recently needs no warming.
 _WARM_SECONDS = 120.0
 # Servers within this ratio of the fastest take turns.
@@ -63,7 +62,7 @@ def text_language(clause: Clause, voice: GptSovitsVoice) -> str:
         # Kanji alone look like Chinese, but most Chinese has a character that Japanese lacks.
         kanji = hint == "ja" and all(char.encode("shift_jis", "ignore") for char in clause.text if char.isalpha())
         return "ja" if clause.language == "ja" or kanji else "yue" if hint == "yue" else "zh"
-    return language if language in _SPOKEN else clause.language
+    return language if language in SPOKEN else clause.language
 
 
 @dataclass(frozen=True)
@@ -80,7 +79,7 @@ class GptSovitsSynthesizer:
         return pacing_for(best.speed, streams=best.streams_within_phrases, spare_server=spare)
 
     def reads(self, clause: Clause) -> bool:
-        return clause.language in _SPOKEN
+        return clause.language in SPOKEN
 
     async def warm(self) -> None:
         """Raises only if every server fails."""

@@ -11,7 +11,8 @@ from tts.errors import VoiceError, brief
 # Tagged releases of api_v2.py stream whole phrases; later ones also stream within a phrase.
 Api = Literal["current", "tagged", "legacy"]
 
-LANGUAGES = ("en", "zh", "ja", "ko", "yue", "all_zh", "all_ja", "all_ko", "all_yue", "auto", "auto_yue")
+SPOKEN = ("en", "zh", "ja", "ko", "yue")
+LANGUAGES = (*SPOKEN, "all_zh", "all_ja", "all_ko", "all_yue", "auto", "auto_yue")
 # The server checks no ranges, and some values hang it. Whole-number bounds mean a whole number.
 SAMPLING: Mapping[str, tuple[float, float]] = {
     "top_k": (1, 100),

@@ -12,7 +12,7 @@ A town needs only these, none of which raises. Each errand returns `Deed`s, whos
     at a meal          have_meal
     once a day         pursue_project, which posts bounties for materials and builds
 
-The single steps (`work`, `buy`, `sell`, `eat`, `build`, `post_bounty`, `deliver` and so on) raise `Refused` and write
+The single steps (`work`, `buy`, `sell`, `post_bounty`, `deliver` and so on) raise `Refused` and write
 nothing when the rules do not allow them.
 """
 
@@ -22,17 +22,15 @@ from voice_agent.economy.bounties import (
     deliver,
     fair_reward,
     give_up,
-    held_bounty,
     live_bounties,
     post_bounty,
 )
 from voice_agent.economy.daily import check_in, tend
 from voice_agent.economy.errands import do_work, have_meal, pursue_project, visit_market, weigh_bounties
-from voice_agent.economy.goods import BUILDINGS, FOODS, WARES, counted, good_name
+from voice_agent.economy.goods import WARES, counted, good_name
 from voice_agent.economy.ledger import (
     COMMONS,
     CREDITS,
-    MARKET,
     Refused,
     holdings,
     imbalance,
@@ -40,20 +38,14 @@ from voice_agent.economy.ledger import (
     resident_account,
     user_account,
 )
-from voice_agent.economy.trade import Deed, build, buy, eat, sell, work
-from voice_agent.storage.ledger_bounties import Bounty
+from voice_agent.economy.trade import Deed, buy, sell, work
 
 __all__ = [
-    "BUILDINGS",
     "COMMONS",
     "CREDITS",
-    "FOODS",
-    "MARKET",
     "WARES",
-    "Bounty",
     "Deed",
     "Refused",
-    "build",
     "buy",
     "cancel",
     "check_in",
@@ -61,12 +53,10 @@ __all__ = [
     "counted",
     "deliver",
     "do_work",
-    "eat",
     "fair_reward",
     "give_up",
     "good_name",
     "have_meal",
-    "held_bounty",
     "holdings",
     "imbalance",
     "live_bounties",

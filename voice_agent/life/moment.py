@@ -82,5 +82,5 @@ def _spoken(persona: Persona, text: str) -> Heard:
         return Heard()
     declared = persona.scenes.actions if persona.scenes else {}
     triggers = {name: action.triggers for name, action in declared.items()}
-    heard = find_actions(text, (persona.name, *persona.aliases), triggers)
+    heard = find_actions(text, persona.names, triggers)
     return Heard(tuple(action for action in heard.actions if persona.vitals or action not in CARE), heard.says_more)

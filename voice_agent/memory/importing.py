@@ -1,6 +1,5 @@
 """Storing an import: checked whole, then written in steps that a turn's own writes can come between."""
 
-import asyncio
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -33,7 +32,7 @@ async def store(
     pause: Callable[[], Awaitable[None]],
 ) -> list[int]:
     """Returns the memories that were added."""
-    plan = await asyncio.to_thread(database.snapshot, lambda db: _plan(db, user, persona, records))
+    plan = await database.peek(lambda db: _plan(db, user, persona, records))
     steps = [
         *(
             partial(transfer.add_messages, records=some, earlier=True)

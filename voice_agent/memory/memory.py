@@ -5,7 +5,6 @@ from collections.abc import Callable, Collection, Sequence
 from contextlib import AbstractContextManager
 from datetime import datetime
 from functools import partial
-from typing import TypeVar
 
 from sqlalchemy import Connection
 
@@ -23,7 +22,6 @@ from voice_agent.storage.items import Item, Kind, Selection
 from voice_agent.storage.messages import Message
 from voice_agent.storage.notes import GivenKind, Note
 
-T = TypeVar("T")
 EMBEDDED_AT_IMPORT = 2000  # at most; the default model gets through about 150 a second
 _FORGET_BATCH = 300
 
@@ -69,10 +67,6 @@ class Memory:
         """Indexing waits while any of these is open."""
         return self._indexer.live_turn()
 
-    async def idle(self) -> None:
-        """Wait until no live turn is under way."""
-        await self._indexer.idle()
-
     async def recall(
         self,
         user: str,
@@ -99,7 +93,7 @@ class Memory:
         return self._database.write(lambda db: edits.note_recalled(db, user, persona, reply_id, ids, now))
 
     async def recalled_by(self, user: str, persona: str, reply_id: str) -> list[Item]:
-        return await self._read(lambda db: items.recalled_by(db, user, persona, reply_id))
+        return await self._database.peek(lambda db: items.recalled_by(db, user, persona, reply_id))
 
     def add_notes(
         self,
@@ -132,25 +126,25 @@ class Memory:
         """
         return await self._database.read(lambda db: notes.pending(db, user, persona, limit))
 
-    async def owners(self, *, pending: bool = False) -> list[tuple[str, str]]:
-        """Each user and persona with memories, or only those with messages to digest."""
-        return await self._database.read(lambda db: notes.owners(db, pending))
+    async def owners(self) -> list[tuple[str, str]]:
+        """Each user and persona with memories."""
+        return await self._database.read(notes.owners)
 
     async def messages(self, user: str, persona: str, ids: Sequence[str]) -> list[Message]:
         """Those that exist, as they were said. With these a diary entry can have its summaries' sources."""
-        return await self._read(lambda db: notes.said(db, user, persona, ids))
+        return await self._database.peek(lambda db: notes.said(db, user, persona, ids))
 
     async def get(self, user: str, persona: str, ids: Sequence[str]) -> list[Item]:
         """Those that exist, in the order asked for."""
-        return await self._read(lambda db: items.by_id(db, user, persona, ids))
+        return await self._database.peek(lambda db: items.by_id(db, user, persona, ids))
 
     async def browse(self, user: str, persona: str, which: Selection, limit: int = 50, offset: int = 0) -> list[Item]:
         """Newest first."""
-        return await self._read(lambda db: items.page(db, user, persona, which, limit, offset))
+        return await self._database.peek(lambda db: items.page(db, user, persona, which, limit, offset))
 
     async def count(self, user: str, persona: str, which: Selection) -> dict[str, int]:
         """By kind."""
-        return await self._read(lambda db: items.counts(db, user, persona, which))
+        return await self._database.peek(lambda db: items.counts(db, user, persona, which))
 
     async def edit(
         self, user: str, persona: str, id: str, *, text: str | None = None, pinned: bool | None = None
@@ -185,7 +179,7 @@ class Memory:
         speakers = {"user": names.user or user, "assistant": names.persona or persona}
 
         async def pause() -> None:
-            await self.idle()
+            await self._indexer.idle()
             await self._finder.catch_up(user, persona)
 
         async with self._importing:
@@ -203,20 +197,17 @@ class Memory:
             lines = (records.write_line(record).encode() for record in paced(transfer.dump(db, user, persona)))
             return b"".join([records.header(transfer.dismissed(db, user, persona)).encode(), *lines])
 
-        return await self._read(work)
+        return await self._database.peek(work)
 
     async def status(self, user: str, persona: str) -> Status:
         counts = await self.count(user, persona, Selection(superseded=None))
         embedder, waiting = self._indexer.embedder, 0
         if embedder:
-            read = await self._read(lambda db: vectors.count_read(db, user, persona, embedder.name))
+            read = await self._database.peek(lambda db: vectors.count_read(db, user, persona, embedder.name))
             waiting = max(sum(counts.values()) - read, 0)
         state: State = "indexing" if waiting else "ready" if embedder else "off"
         state = "loading" if self._indexer.loading else "failed" if self.notice else state
         return Status(state, embedder.name.partition(":")[2] if embedder else None, counts, waiting, self.notice)
-
-    async def _read(self, work: Callable[[Connection], T]) -> T:
-        return await asyncio.to_thread(self._database.snapshot, work)
 
     async def _prepare(self) -> None:
         await self._finder.warm()

@@ -3,10 +3,11 @@
 import hashlib
 import json
 import os
-import uuid
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
+
+from tts.files import write_atomically
 
 MARKER = "installed.json"
 # Raise it when a recipe's output changes: folders of another layout are fetched again.
@@ -58,6 +59,4 @@ def _sha256(path: Path) -> str:
 
 
 def _write(folder: Path, marker: dict[str, Any]) -> None:
-    draft = folder / f"{MARKER}.{uuid.uuid4().hex}"
-    draft.write_text(json.dumps(marker, indent=1), encoding="utf-8")
-    draft.replace(folder / MARKER)
+    write_atomically(folder / MARKER, json.dumps(marker, indent=1).encode(), durable=False)

@@ -1,10 +1,11 @@
-"""Noticing that a file has changed, and replacing one whole."""
+"""Noticing that a file has changed, and whether one lies in a folder."""
 
-import os
 import time
-import uuid
 from pathlib import Path
 
+from tts.files import write_atomically
+
+write_whole = write_atomically
 Stamp = tuple[int, int, int, int]
 # Two writes within one tick of the file system's clock get the same time. FAT's tick is two seconds.
 _FINE_TICK_NS = 50_000_000
@@ -21,20 +22,6 @@ def stamp(path: Path) -> Stamp | None:
     if abs(time.time_ns() - status.st_mtime_ns) < tick:
         return None
     return status.st_mtime_ns, status.st_ctime_ns, status.st_size, status.st_ino
-
-
-def write_whole(path: Path, data: bytes, durable: bool = True) -> None:
-    """A reader sees the old file or the new one. Only a `durable` write waits for the disk."""
-    partial = path.with_name(f".{uuid.uuid4().hex}.partial")
-    try:
-        with partial.open("wb") as file:
-            file.write(data)
-            if durable:
-                file.flush()
-                os.fsync(file.fileno())
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
 
 
 def file_inside(folder: Path, path: Path) -> bool:

@@ -9,8 +9,9 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
+from tts.files import write_atomically
 from voice_agent.errors import VoiceAgentError
-from voice_agent.persona.disk import file_inside, write_whole
+from voice_agent.persona.disk import file_inside
 from voice_agent.persona.file import FILE_NAME, fields_of, render, revise, validate
 from voice_agent.persona.ids import fold, free_id
 from voice_agent.persona.index import WORK_FOLDER
@@ -111,7 +112,7 @@ def _install(directory: Path, id: str, files: Mapping[str, bytes]) -> None:
 def _write_files(folder: Path, files: Mapping[str, bytes]) -> None:
     for name, data in files.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        write_whole(folder / name, data)
+        write_atomically(folder / name, data)
 
 
 def _files_of(folder: Path) -> dict[str, bytes]:

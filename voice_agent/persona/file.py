@@ -10,8 +10,8 @@ from pydantic import ValidationError
 from tomlkit.exceptions import TOMLKitError
 
 from voice_agent.errors import VoiceAgentError
-from voice_agent.persona.model import Persona, nearest_field
-from voice_agent.tomlfile import first_problem, line_of, parse_toml, update_table
+from voice_agent.persona.model import Persona
+from voice_agent.tomlfile import checked, explain, parse_toml, update_table
 
 FILE_NAME = "persona.toml"
 FORMAT_VERSION = 1
@@ -21,11 +21,7 @@ MAX_FILE_BYTES = 4_000_000
 def parse(text: str, path: Path, fallback_id: str) -> tuple[Persona, str | None]:
     """The persona, and the id that the file gives itself, if it does."""
     values = parse_toml(text, path, FORMAT_VERSION)
-    try:
-        persona = Persona.model_validate({"id": fallback_id} | values)
-    except ValidationError as error:
-        line = line_of(text, error.errors()[0]["loc"])
-        raise VoiceAgentError(f"{path}, line {line}: {_explain(error)}", "bad_file") from error
+    persona = checked(Persona, {"id": fallback_id} | values, text, path)
     return persona, persona.id if "id" in values else None
 
 
@@ -33,7 +29,7 @@ def validate(values: Mapping[str, Any]) -> Persona:
     try:
         return Persona.model_validate(dict(values))
     except ValidationError as error:
-        raise VoiceAgentError(_explain(error), "invalid") from error
+        raise VoiceAgentError(explain(Persona, error), "invalid") from error
 
 
 def fields_of(persona: Persona, defaults: bool = True) -> dict[str, Any]:
@@ -90,12 +86,3 @@ def _reads_back(text: str, persona: Persona) -> bool:
         return parse(text, Path(FILE_NAME), persona.id)[0] == persona
     except VoiceAgentError:
         return False
-
-
-def _explain(error: ValidationError) -> str:
-    field, reason = first_problem(error)
-    kind = error.errors()[0]["type"]
-    if kind == "extra_forbidden" and "." not in field and (nearest := nearest_field(field)):
-        reason += f"; did you mean {nearest}?"
-    reason = {"missing": "it is required", "tuple_type": "it should be a list"}.get(kind, reason)
-    return f"{field.removesuffix('.[key]')[:120]}: {reason}{'' if reason.endswith('?') else '.'}"

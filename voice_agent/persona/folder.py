@@ -9,8 +9,8 @@ from typing import Literal
 
 from pydantic import BaseModel, ValidationError
 
+from tts.files import write_atomically
 from voice_agent.errors import VoiceAgentError
-from voice_agent.persona.disk import write_whole
 from voice_agent.persona.file import FILE_NAME, MAX_FILE_BYTES, parse
 from voice_agent.persona.ids import slug
 from voice_agent.persona.model import Persona
@@ -80,7 +80,7 @@ def read_own(folder: Path, claim: Callable[[str | None, str], str]) -> Reading:
 
 
 def remember(folder: Path, good: LastGood) -> None:
-    write_whole(folder / LAST_GOOD, good.model_dump_json().encode(), durable=False)
+    write_atomically(folder / LAST_GOOD, good.model_dump_json().encode(), durable=False)
 
 
 def _last_good(folder: Path) -> LastGood | None:

@@ -7,7 +7,8 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from voice_agent.persona.disk import Stamp, write_whole
+from tts.files import write_atomically
+from voice_agent.persona.disk import Stamp
 from voice_agent.persona.folder import Reading, digest
 from voice_agent.persona.macros import expand, names_for
 from voice_agent.persona.model import Persona
@@ -72,7 +73,7 @@ def save_index(directory: Path, folders: Mapping[str, Summary]) -> None:
     with contextlib.suppress(OSError, ValueError):
         (directory / WORK_FOLDER).mkdir(exist_ok=True)
         data = _Index(folders=dict(folders)).model_dump_json().encode()
-        write_whole(directory / WORK_FOLDER / "index.json", data, durable=False)
+        write_atomically(directory / WORK_FOLDER / "index.json", data, durable=False)
 
 
 def _blurb(persona: Persona) -> str:

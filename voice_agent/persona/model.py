@@ -1,16 +1,16 @@
 """What a persona is: the fields of persona.toml."""
 
-import difflib
 import re
 from pathlib import Path, PurePosixPath
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, StringConstraints, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints, model_validator
 
 from voice_agent.persona.emotions import EMOTIONS
-from voice_agent.persona.routine import Routine
+from voice_agent.persona.routine import Routine, one_line
 from voice_agent.persona.scenes import Scenes
 from voice_agent.persona.text import clean, language_of
+from voice_agent.tomlfile import Table
 
 MAX_NAME_CHARACTERS = 80
 MAX_LORE_ENTRIES = 5000
@@ -29,10 +29,6 @@ _LANGUAGE_NAMES = {"english": "en", "chinese": "zh", "mandarin": "zh", "中文":
 
 def _text(value: Any) -> Any:
     return clean(value) if isinstance(value, str) else value
-
-
-def _line(value: Any) -> Any:
-    return " ".join(clean(value).split()) if isinstance(value, str) else value
 
 
 def _optional(value: Any) -> Any:
@@ -91,11 +87,11 @@ def _emotion(text: str) -> str:
 
 
 Text = Annotated[str, BeforeValidator(_text)]
-Name = Annotated[str, StringConstraints(min_length=1, max_length=MAX_NAME_CHARACTERS), BeforeValidator(_line)]
+Name = Annotated[str, StringConstraints(min_length=1, max_length=MAX_NAME_CHARACTERS), BeforeValidator(one_line)]
 OptionalName = Annotated[Name | None, BeforeValidator(_optional)]
 Texts = Annotated[tuple[Text, ...], BeforeValidator(_several)]
 Memories = Annotated[
-    tuple[Annotated[str, StringConstraints(max_length=MAX_MEMORY_CHARACTERS), BeforeValidator(_line)], ...],
+    tuple[Annotated[str, StringConstraints(max_length=MAX_MEMORY_CHARACTERS), BeforeValidator(one_line)], ...],
     Field(max_length=MAX_MEMORIES),
     BeforeValidator(_several),
 ]
@@ -104,11 +100,7 @@ Rank = Annotated[int, Field(ge=-1_000_000_000, le=1_000_000_000)]
 Picture = Annotated[Path, BeforeValidator(_picture)]
 
 
-class _Table(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid")
-
-
-class LoreEntry(_Table):
+class LoreEntry(Table):
     name: Text = ""
     keys: Texts = ()
     content: Text
@@ -129,7 +121,7 @@ class LoreEntry(_Table):
     prevent_recursion: bool = False
 
 
-class Good(_Table):
+class Good(Table):
     name: Name
     aliases: Annotated[tuple[Name, ...], Field(max_length=20), BeforeValidator(_several)] = ()
     price: Count  # credits
@@ -138,7 +130,7 @@ class Good(_Table):
     food: bool = False
 
 
-class Persona(_Table):
+class Persona(Table):
     """As parsed, its pictures are relative to its folder. The library hands them out as absolute paths."""
 
     id: Annotated[Name, AfterValidator(_id)]
@@ -171,8 +163,8 @@ class Persona(_Table):
     lore_scan_depth: Count = 2
     lore_budget: Count | None = None
     lore_recursive: bool = True
-    attitudes: dict[Name, Text] = {}
-    sprites: dict[Annotated[str, AfterValidator(_emotion)], Picture] = {}
+    attitudes: dict[Name, Text] = {}  # noqa: RUF012
+    sprites: dict[Annotated[str, AfterValidator(_emotion)], Picture] = {}  # noqa: RUF012
     goods: Annotated[tuple[Good, ...], Field(max_length=200)] = ()
     lore: Annotated[tuple[LoreEntry, ...], Field(max_length=MAX_LORE_ENTRIES)] = ()
     scenes: Scenes | None = None
@@ -190,10 +182,11 @@ class Persona(_Table):
         found = (language_of(text) for text in witnesses if isinstance(text, str))
         return values | {"language": next(filter(None, found), "en")}
 
+    @property
+    def names(self) -> tuple[str, ...]:
+        """All that it answers to."""
+        return self.name, *self.aliases
+
     def __hash__(self) -> int:
         """Caches are keyed by persona. This spares them hashing a lorebook, and equality tells versions apart."""
         return hash(self.id)
-
-
-def nearest_field(name: str) -> str | None:
-    return next(iter(difflib.get_close_matches(name, Persona.model_fields, 1, 0.75)), None)

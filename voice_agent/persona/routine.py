@@ -4,19 +4,19 @@ import re
 import unicodedata
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, StringConstraints, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints, model_validator
 
 from voice_agent.persona.scenes import DAYS, Clock, Days
 from voice_agent.persona.text import clean
+from voice_agent.tomlfile import Table
 
 MAX_PHRASE_CHARACTERS = 300
-Language = Literal["en", "zh"]
 Move = Literal["hello", "tell", "glad", "sorry", "wonder", "invite", "accept", "decline", "grumble", "mend", "bye"]
 # What a line of that move must hold, or the other would have nothing to answer.
 _NEEDS = {"tell": "{news}", "invite": "{plan}"}
 
 
-def _one_line(value: Any) -> Any:
+def one_line(value: Any) -> Any:
     return " ".join(clean(value).split()) if isinstance(value, str) else value
 
 
@@ -28,11 +28,7 @@ def _key(text: str) -> str:
 
 OneOrMany = BeforeValidator(lambda value: (value,) if isinstance(value, str | dict) else value)
 Key = Annotated[str, AfterValidator(_key)]
-Phrase = Annotated[str, StringConstraints(min_length=1, max_length=MAX_PHRASE_CHARACTERS), BeforeValidator(_one_line)]
-
-
-class Table(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid")
+Phrase = Annotated[str, StringConstraints(min_length=1, max_length=MAX_PHRASE_CHARACTERS), BeforeValidator(one_line)]
 
 
 class Words(Table):
@@ -78,7 +74,7 @@ class Routine(Table):
     sleep: Clock = "22:30"  # at or before `wake`, it is on the next day
     work: Annotated[tuple[Key, ...], Field(max_length=20), OneOrMany] = ()  # goods that it makes; none means any
     habits: Annotated[tuple[Habit, ...], Field(max_length=100)] = ()
-    lines: dict[Move, Annotated[tuple[Phrase, ...], Field(max_length=100), OneOrMany]] = {}
+    lines: dict[Move, Annotated[tuple[Phrase, ...], Field(max_length=100), OneOrMany]] = {}  # noqa: RUF012
 
     @model_validator(mode="after")
     def _check_lines(self) -> Self:

@@ -7,17 +7,14 @@ from zoneinfo import ZoneInfo
 
 from pydantic import (
     AfterValidator,
-    BaseModel,
     BeforeValidator,
-    ConfigDict,
     Field,
     StringConstraints,
-    ValidationError,
     model_validator,
 )
-from pydantic_core import InitErrorDetails
 
 from voice_agent.language.dates import WEEKDAYS
+from voice_agent.tomlfile import Table, problem_at
 
 CARE_ACTIONS = ("feed", "rest", "play", "pet")
 DAYS = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")
@@ -80,24 +77,20 @@ Clock = Annotated[str, BeforeValidator(_clock)]
 Days = Annotated[tuple[str, ...], BeforeValidator(_days)]
 
 
-class _Table(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid")
-
-
-class State(_Table):
+class State(Table):
     label: Annotated[str, StringConstraints(strip_whitespace=True, max_length=40)] = ""
     note: Annotated[str, StringConstraints(strip_whitespace=True, max_length=300)] = ""
     next: _Names = ()
     permits: _Names | None = None  # None permits every action
-    refusals: dict[_Name, _Lines] = {}  # by action, in place of the action's own
+    refusals: dict[_Name, _Lines] = {}  # noqa: RUF012  # by action, in place of the action's own
 
 
-class Action(_Table):
+class Action(Table):
     triggers: Annotated[tuple[_Phrase, ...], Field(max_length=100), _OneOrMany] = ()
     refusals: _Lines = ()
 
 
-class Hours(_Table):
+class Hours(Table):
     """An `end` at or before `start` is on the next day. `days` are the days on which it starts."""
 
     state: _Name
@@ -106,11 +99,11 @@ class Hours(_Table):
     end: Clock = "24:00"
 
 
-class Scenes(_Table):
+class Scenes(Table):
     states: Annotated[dict[_Name, State], Field(min_length=1, max_length=MAX_STATES)]
     default: _Name | None = None
     timezone: Annotated[str, StringConstraints(max_length=80), AfterValidator(_zone)] | None = None
-    actions: Annotated[dict[_Name, Action], Field(max_length=MAX_ACTIONS)] = {}
+    actions: Annotated[dict[_Name, Action], Field(max_length=MAX_ACTIONS)] = {}  # noqa: RUF012
     schedule: Annotated[tuple[Hours, ...], Field(max_length=MAX_HOURS)] = ()
 
     @property
@@ -148,7 +141,7 @@ class Scenes(_Table):
         def require(name: str, kind: str, *place: str | int) -> None:
             known = self.states if kind == "state" else self.action_names
             if name not in known:
-                raise _problem(place, f"there is no {kind} named {name!r}; there are: {', '.join(known)}")
+                raise problem_at(place, f"there is no {kind} named {name!r}; there are: {', '.join(known)}")
 
         require(self.default_state, "state", "default")
         for name, state in self.states.items():
@@ -161,14 +154,8 @@ class Scenes(_Table):
         for index, hours in enumerate(self.schedule):
             require(hours.state, "state", "schedule", index, "state")
             if hours.start == "24:00":
-                raise _problem(("schedule", index, "start"), 'a day starts at "00:00"')
+                raise problem_at(("schedule", index, "start"), 'a day starts at "00:00"')
             for start, goal in ((self.default_state, hours.state), (hours.state, self.default_state)):
                 if self.route(start, goal) is None:
-                    raise _problem(("schedule", index, "state"), f"no allowed moves lead from {start} to {goal}")
+                    raise problem_at(("schedule", index, "state"), f"no allowed moves lead from {start} to {goal}")
         return self
-
-
-def _problem(place: tuple[str | int, ...], reason: str) -> ValidationError:
-    """A plain ValueError from a model's validator would point at the whole table."""
-    details = InitErrorDetails(type="value_error", loc=place, input=None, ctx={"error": ValueError(reason)})
-    return ValidationError.from_exception_data("Scenes", [details])

@@ -46,14 +46,14 @@ class ReminderSkill(Skill):
         self._reminders = reminders
 
     def match(self, request: Request) -> Match | None:
-        if not (found := wishes.wish_in(request.text, _names(request))):
+        if not (found := wishes.wish_in(request.text, request.persona.names)):
             return None
         wish, language = found
         # Above 0.9, so that "remind me at five to search the web" is no search.
         return Match(0.95 if wish.action == "set" else 0.9 if wish.kind else 0.6, packed(wish, language=language))
 
     def follow_up(self, request: Request, arguments: Arguments) -> Match | None:
-        wish, text = unpacked(request, arguments), wishes.tidy(request.text, _names(request))
+        wish, text = unpacked(request, arguments), wishes.tidy(request.text, request.persona.names)
         known = {name: value for name, value in arguments.items() if name in ("language", "among")}
         if wish.action == "cancel":
             chosen = wishes.selection_in(text)
@@ -194,10 +194,6 @@ def _none(request: Request, wish: Wish, others: bool) -> Answer:
     if others and (wish.text or wish.when or wish.place is not None):
         return Answer(request.pick(f"I can't find that {kind}.", f"没有找到这个{wording.KINDS[kind]}。"))
     return Answer(request.pick(f"You have no {kind}s.", f"你现在没有{wording.KINDS[kind]}。"))
-
-
-def _names(request: Request) -> tuple[str, ...]:
-    return request.persona.name, *request.persona.aliases
 
 
 def _in_language(request: Request, arguments: Arguments) -> Request:

@@ -69,7 +69,6 @@ class ClaimFilter:
         self._watching = not (just_acted and not self.errand and _ABOUT_IT.search(request.text))
         self._holding = self.errand
         self._held = ""
-        self._spoke = False
 
     def notes(self, has_tools: bool) -> list[str]:
         if not self.errand:
@@ -86,7 +85,6 @@ class ClaimFilter:
         found = _CLAIM.search(self._held, partial=True) if self._watching else None
         cut = found.start() if found else len(self._held)
         passed, self._held = self._held[:cut], self._held[cut:]
-        self._spoke |= bool(passed.strip())
         if found and not found.partial:
             self.stopped, self._held = True, ""
             return passed + self._correction()

@@ -84,7 +84,7 @@ class Toolbox:
 
     def request(self, text: str, user: str, persona: Persona, now: datetime, usual_language: str) -> Request:
         """`usual_language` is for words that show none, such as "10"."""
-        plain = plain_words(text, (persona.name, *persona.aliases))
+        plain = plain_words(text, persona.names)
         chinese = has_han(plain) or (usual_language == "zh" and not re.search("[a-z]{3}", plain))
         language: Literal["en", "zh"] = "zh" if chinese else "en"
         return Request(text, plain, language, user, self._is_owner(user), persona, now)

@@ -45,6 +45,10 @@ class Database:
         """Read what is committed, on the caller's own thread and connection. It waits for no writer."""
         return self._run(work, writes=False)
 
+    async def peek(self, work: Callable[[Connection], T]) -> T:
+        """A `snapshot` in a thread."""
+        return await asyncio.to_thread(self.snapshot, work)
+
     def rewrite(self) -> None:
         """Leave no deleted byte in the file or its log. It blocks, and writers wait for it."""
         with self._explained():

@@ -1,6 +1,5 @@
 """Who the users are: the owner, and the household's members. Only a hash of each member's token is kept."""
 
-import asyncio
 import hashlib
 import secrets
 import unicodedata
@@ -104,7 +103,7 @@ class Members:
     async def _holder(self, token_hash: str) -> Member | None:
         """Beside the database's own thread, so that nobody waits at the door for a long import."""
         query = select(members).filter_by(token_hash=token_hash)
-        row = await asyncio.to_thread(self._database.snapshot, lambda connection: connection.execute(query).first())
+        row = await self._database.peek(lambda connection: connection.execute(query).first())
         return _member(row) if row else None
 
 

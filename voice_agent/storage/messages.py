@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass, fields
 from datetime import datetime
 from typing import Literal
 
-from sqlalchemy import Connection, and_, insert, select, update
+from sqlalchemy import Connection, RowMapping, and_, insert, select, update
 
 from voice_agent.storage import shelving
 from voice_agent.storage.database import Database
@@ -38,6 +38,12 @@ class Message:
     @property
     def interrupted(self) -> bool:
         return bool(self.text[self.heard :].strip())
+
+
+def message_of(row: RowMapping) -> Message:
+    values = {field.name: row[field.name] for field in fields(Message)}
+    values["time"] = datetime.fromisoformat(values["time"])
+    return Message(**values)
 
 
 class MessageLog:
@@ -72,10 +78,10 @@ class MessageLog:
 
     async def latest(self, limit: int, before: str | None = None) -> list[Message]:
         """The last messages, or the last ones before the message with that id, oldest first."""
-        query = select(*(messages.c[field.name] for field in fields(Message))).where(self._ours)
+        query = select(messages).where(self._ours)
         if before is not None:
             position = select(messages.c.seq).where(self._ours, messages.c.id == before)
             query = query.where(messages.c.seq < position.scalar_subquery())
         query = query.order_by(messages.c.seq.desc()).limit(limit)
         rows = await self._database.read(lambda connection: connection.execute(query).mappings().all())
-        return [Message(**{**row, "time": datetime.fromisoformat(row["time"])}) for row in reversed(rows)]
+        return list(map(message_of, reversed(rows)))

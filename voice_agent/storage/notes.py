@@ -3,7 +3,7 @@
 import hashlib
 import uuid
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
 
@@ -11,7 +11,7 @@ from sqlalchemy import Connection, select
 
 from voice_agent.storage import items, shelving
 from voice_agent.storage.items import USUAL_IMPORTANCE, NoteKind, Scope, on_shelf, with_messages
-from voice_agent.storage.messages import Message
+from voice_agent.storage.messages import Message, message_of
 from voice_agent.storage.tables import dismissed_notes, memories, messages, shelves
 
 GivenKind = Literal["seed", "world"]
@@ -81,8 +81,7 @@ def load_given(
 def pending(connection: Connection, user: str, persona: str, limit: int) -> list[Message]:
     query = select(messages).join(memories).where(on_shelf(user, persona), memories.c.digest == "pending")
     rows = connection.execute(query.order_by(memories.c.message_seq).limit(limit)).mappings()
-    values = ({field.name: row[field.name] for field in fields(Message)} for row in rows)
-    return [Message(**{**each, "time": datetime.fromisoformat(each["time"])}) for each in values]
+    return list(map(message_of, rows))
 
 
 def said(connection: Connection, user: str, persona: str, ids: Sequence[str]) -> list[Message]:
@@ -96,9 +95,9 @@ def said(connection: Connection, user: str, persona: str, ids: Sequence[str]) ->
     ]
 
 
-def owners(connection: Connection, pending: bool) -> list[tuple[str, str]]:
+def owners(connection: Connection) -> list[tuple[str, str]]:
     held = select(memories).where(memories.c.shelf == shelves.c.seq)
-    query = select(shelves).where((held.filter_by(digest="pending") if pending else held).exists())
+    query = select(shelves).where(held.exists())
     return [(row.user_id, row.persona_id) for row in connection.execute(query)]
 
 

@@ -8,8 +8,6 @@ from pathlib import Path
 from sqlalchemy import URL, Connection, Engine, create_engine, event
 
 BUSY_TIMEOUT_S = 10
-# The tables of the word index begin with this. `tables.py` cannot describe them.
-WORD_TABLES = "memory_words"
 
 
 def open_engine(path: Path) -> Engine:

@@ -89,7 +89,7 @@ def _talk(world: World, drafts: list[Line], texts: list[str], asked: Question, l
     lines, known = [], terms(asked.material)
     briefing = asked.material.partition("\n1. ")[0] + asked.instruction
     for draft, text in zip(drafts, texts, strict=True):
-        own = "|".join(map(re.escape, world.members[draft.speaker].names))
+        own = "|".join(map(re.escape, world.members[draft.speaker].persona.names))
         line = re.sub(rf"^(?:\d+\. )?(?:(?:{own}) ?[:：] ?)?", "", " ".join(text.split())).strip('"“” ')
         line = draft.text[language] if draft.fixed else line
         words = re.findall(r"\w+", line.casefold())

@@ -70,7 +70,7 @@ def read_asking(text: str, world: World, resident: str, now: datetime) -> Asked 
     """`now` is the town's."""
     folded, language = fold(text[-_READ:]).replace("’", "'"), "zh" if has_han(text) else "en"
     aware = now.replace(tzinfo=world.zone)
-    named = {id: _named(member.names, folded) for id, member in world.members.items()}
+    named = {id: _named(member.persona.names, folded) for id, member in world.members.items()}
     neighbour = next((id for id, name in named.items() if name and id != resident), None)
     if own := named.get(resident):
         folded = folded.replace(own, "").strip(" ,，")

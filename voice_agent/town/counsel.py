@@ -2,16 +2,16 @@
 
 import ipaddress
 from collections import deque
-from collections.abc import Awaitable, Callable, Iterable, Sequence
+from collections.abc import Awaitable, Callable, Iterable
 from datetime import datetime, timedelta
 
+from voice_agent.guard.blocked import contains_term
 from voice_agent.llm import LlmConfig, LlmError
 from voice_agent.llm.address import parse_address
 from voice_agent.memory import Memory, Selection
 from voice_agent.memory.learning import ChainConfig
 from voice_agent.memory.learning.digest import Question
 from voice_agent.settings import Settings
-from voice_agent.storage.terms import fold
 from voice_agent.storage.town import OWNER
 from voice_agent.town import advice
 from voice_agent.town.moment import Answer, Dilemma
@@ -96,7 +96,7 @@ class Counsel:
         self._asked.append(self._seconds())
         self.calls += 1
         answer = advice.read(world, dilemma, asked, await self._ask(asked) or "", language)
-        if answer and not has_blocked(answer.lines, self._settings()):
+        if answer and not contains_term("\n".join(answer.lines), tuple(self._settings().blocked_terms)):
             self.answers[dilemma.id], self.used, self._useless = answer, self.used + 1, 0
         else:
             self._useless += 1
@@ -111,8 +111,3 @@ class Counsel:
         found = await self._memory.browse(OWNER, dilemma.resident, Selection(["fact"], since))
         ours = sorted((item for item in found if item.id.endswith(language)), key=lambda item: -item.importance)
         return [item.text for item in ours[:_YESTERDAYS]]
-
-
-def has_blocked(texts: Sequence[str], settings: Settings) -> bool:
-    said = fold(" ".join(texts))
-    return any(fold(term) in said for term in settings.blocked_terms)

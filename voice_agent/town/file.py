@@ -1,15 +1,15 @@
 """Reading town.toml: the user's copy if there is one, and otherwise the bundled one."""
 
+import os
 from contextlib import suppress
 from pathlib import Path
 
-from pydantic import ValidationError
-
+from tts.files import write_atomically
 from voice_agent.errors import VoiceAgentError
-from voice_agent.persona.disk import write_whole
+from voice_agent.persona.disk import Stamp, stamp
 from voice_agent.persona.library import PersonaLibrary
 from voice_agent.persona.model import Persona
-from voice_agent.tomlfile import first_problem, line_of, parse_toml, read_user_text
+from voice_agent.tomlfile import checked, line_of, parse_toml, read_user_text
 from voice_agent.town.layout import Layout
 
 FORMAT_VERSION = 1
@@ -17,13 +17,7 @@ BUNDLED = Path(__file__).with_name("town.toml")
 
 
 def parse(text: str, path: Path) -> Layout:
-    try:
-        return Layout.model_validate(parse_toml(text, path, FORMAT_VERSION))
-    except ValidationError as error:
-        field, reason = first_problem(error)
-        reason = "it is required" if error.errors()[0]["type"] == "missing" else reason
-        line = line_of(text, error.errors()[0]["loc"])
-        raise VoiceAgentError(f"{path}, line {line}: {field[:120]}: {reason}.", "bad_file") from error
+    return checked(Layout, parse_toml(text, path, FORMAT_VERSION), text, path)
 
 
 class TownFile:
@@ -34,9 +28,10 @@ class TownFile:
         self.problem: str | None = None
         self._good_path = data_dir / ".town.good.toml"
         self._personas = personas
-        self._stamp: object = ()
+        self._stamp: Stamp | None = None
         self._good: tuple[str, Layout] | None = None
         self._broken: str | None = None
+        self._own = False  # whether the user has a copy
         self._kept: str | None = None
 
     def create(self) -> Path:
@@ -44,24 +39,21 @@ class TownFile:
         if not self.path.exists():
             try:
                 self.path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
-                write_whole(self.path, BUNDLED.read_bytes())
+                write_atomically(self.path, BUNDLED.read_bytes())
             except OSError as error:
                 raise VoiceAgentError(f"Cannot write {self.path}: {error.strerror}.", "unwritable") from error
         return self.path
 
     def read(self) -> tuple[Layout, list[Persona]]:
         """It is parsed again only when it has changed. Behind a broken edit stands the last good version."""
-        try:
-            status = self.path.stat()
-            stamp: object = status.st_mtime_ns, status.st_size
-        except OSError:
-            stamp = None
-        if stamp != self._stamp or not self._good:
+        self._own = os.path.lexists(self.path)
+        source = self.path if self._own else BUNDLED
+        if (now := stamp(source)) is None or now != self._stamp or not self._good:
             try:
-                self._good, self._broken = _load(self.path if stamp else BUNDLED), None
+                self._good, self._broken = _load(source), None
             except VoiceAgentError as error:
                 self._good, self._broken = self._good or self._earlier(), str(error)
-            self._stamp = stamp
+            self._stamp = now
         text, layout = self._good
         personas, problem = {}, self._broken
         for name in layout.residents:
@@ -75,10 +67,10 @@ class TownFile:
 
     def keep(self) -> None:
         """Save the version in force, for a start that finds the file broken."""
-        if self._good and self._stamp and not self._broken and self._good[0] != self._kept:
+        if self._good and self._own and not self._broken and self._good[0] != self._kept:
             self._kept = self._good[0]
             with suppress(OSError):
-                write_whole(self._good_path, self._kept.encode())
+                write_atomically(self._good_path, self._kept.encode())
 
     def _earlier(self) -> tuple[str, Layout]:
         try:

@@ -4,13 +4,13 @@ import heapq
 import math
 from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, ValidationError, model_validator
-from pydantic_core import InitErrorDetails
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from voice_agent.economy import WARES
 from voice_agent.persona.model import Memories, Name
-from voice_agent.persona.routine import Key, OneOrMany, Pastime, Table, Words
+from voice_agent.persona.routine import Key, OneOrMany, Pastime, Words
 from voice_agent.persona.scenes import Clock
+from voice_agent.tomlfile import Table, problem_at
 
 MAX_RESIDENTS, MAX_PLACES, MAX_EVENTS = 12, 60, 1000
 Sky = Literal["sunny", "cloudy", "windy", "fog", "rain", "storm", "snow"]
@@ -83,7 +83,7 @@ class Layout(Table):
     def _check_references(self) -> Self:
         def require(name: str, *where: str | int) -> None:
             if name not in self.places:
-                raise problem(where, f"there is no place named {name!r}; there are: {', '.join(self.places)}")
+                raise problem_at(where, f"there is no place named {name!r}; there are: {', '.join(self.places)}")
 
         for index, road in enumerate(self.roads):
             for end in road:
@@ -91,10 +91,5 @@ class Layout(Table):
         for index, event in enumerate(self.events):
             require(event.place, "events", index, "place")
             if event.end <= event.start:
-                raise problem(("events", index, "end"), f"it should be later than start, which is {event.start}")
+                raise problem_at(("events", index, "end"), f"it should be later than start, which is {event.start}")
         return self
-
-
-def problem(where: tuple[str | int, ...], reason: str) -> ValidationError:
-    details = InitErrorDetails(type="value_error", loc=where, input=None, ctx={"error": ValueError(reason)})
-    return ValidationError.from_exception_data("Layout", [details])

@@ -105,7 +105,7 @@ class Town:
 
     async def read(self, work: Callable[[Connection], T]) -> T:
         """It waits for no writer."""
-        return await asyncio.to_thread(self.database.snapshot, work)
+        return await self.database.peek(work)
 
     async def catch_up(self) -> None:
         """Bring the town up to the present, unless it is off or another process runs it."""

@@ -47,10 +47,6 @@ class Member:
     def trade(self) -> str | None:
         return next(iter(self.goods), None)
 
-    @property
-    def names(self) -> tuple[str, ...]:
-        return self.persona.name, *self.persona.aliases
-
     def waking(self, day: date) -> tuple[datetime, datetime]:
         wake, sleep = at_clock(day, self.routine.wake), at_clock(day, self.routine.sleep)
         return wake, sleep if sleep > wake else sleep + timedelta(days=1)
@@ -97,7 +93,7 @@ class World:
 
     def first_fondness(self, resident: str, other: str) -> float:
         spoken_of = {name.casefold() for name in self.members[resident].persona.attitudes}
-        return FRIENDS if spoken_of & {name.casefold() for name in self.members[other].names} else STRANGERS
+        return FRIENDS if spoken_of & {name.casefold() for name in self.members[other].persona.names} else STRANGERS
 
 
 def world_of(layout: Layout, personas: Sequence[Persona], zone: tzinfo = UTC) -> World:
@@ -112,9 +108,8 @@ def _member(layout: Layout, persona: Persona) -> Member:
     made = list(dict.fromkeys(good for place in layout.places.values() for good in place.makes))
     goods = [good for good in routine.work if good in made] or dice(0, persona.id).sample(made, min(2, len(made)))
     habits = (habit.model_copy(update={"place": habit.place or home}) for habit in routine.habits)
-    names = (persona.name, *persona.aliases)
     name = {
-        "en": next((each for each in names if not has_han(each)), persona.name),
-        "zh": next(filter(has_han, names), persona.name),
+        "en": next((each for each in persona.names if not has_han(each)), persona.name),
+        "zh": next(filter(has_han, persona.names), persona.name),
     }
     return Member(persona, routine, name, home, tuple(goods), tuple(h for h in habits if h.place in layout.places))

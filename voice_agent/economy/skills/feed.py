@@ -36,7 +36,7 @@ class Feed(Skill):
 
     def match(self, request: Request) -> Match | None:
         text = said(request)
-        for name in (request.persona.name, *request.persona.aliases):
+        for name in request.persona.names:
             text = text.replace(name.casefold(), "@")
         words = captured(_OFFER, text) or captured(_URGING, tight(request.plain))
         return Match(_LIKELY, {"words": words}) if words else None

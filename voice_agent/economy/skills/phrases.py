@@ -30,7 +30,7 @@ WO_XIANG = "(?:我们?(?:还|也)?(?:想要?|要|来|能|可以|能不能)?|帮�
 def said(request: Request) -> str:
     """Without the courtesies at either end."""
     text = _OPENERS.sub("", tight(request.plain), count=1)
-    text = _OPENERS.sub("", plain_words(text, (request.persona.name, *request.persona.aliases)), count=1)
+    text = _OPENERS.sub("", plain_words(text, request.persona.names), count=1)
     return _CLOSERS.sub("", text)
 
 

@@ -60,7 +60,7 @@ class Shop(Skill):
 
     def follow_up(self, request: Request, arguments: Arguments) -> Match | None:
         persona = request.persona
-        agreed = bool(answer_in(request.text, (persona.name, *persona.aliases)))
+        agreed = bool(answer_in(request.text, persona.names))
         text = tight(request.plain) if request.plain.startswith("and ") else said(request)
         found = shop_words.read_reply(text.removesuffix(" please"), agreed, _things(persona.goods), arguments)
         return Match(SURE, found) if found else None

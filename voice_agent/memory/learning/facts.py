@@ -1,5 +1,7 @@
-"""A fact about the user, before it is stored."""
+"""A fact about the user, before it is stored, and a table of the rules that find one."""
 
+import re
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
 from voice_agent.storage.items import USUAL_IMPORTANCE, Scope
@@ -19,6 +21,30 @@ class Fact:
 
     def note(self, source: Message) -> Note:
         return Note("fact", self.text, source.time, [source], self.scope, self.subject, self.cues, self.importance)
+
+
+Rule = Callable[[re.Match[str]], Fact | None]
+
+
+class Rules:
+    """Tried in the order in which they were added. The first that makes a fact of a whole clause has it."""
+
+    def __init__(self, flags: int = 0) -> None:
+        self._flags = flags
+        self._rules: list[tuple[re.Pattern[str], Rule]] = []
+
+    def add(self, pattern: str) -> Callable[[Rule], Rule]:
+        def register(rule: Rule) -> Rule:
+            self._rules.append((re.compile(pattern, self._flags), rule))
+            return rule
+
+        return register
+
+    def facts(self, clauses: Iterable[str]) -> Iterator[Fact]:
+        for clause in clauses:
+            found = (rule(match) for pattern, rule in self._rules if (match := pattern.fullmatch(clause)))
+            if fact := next(filter(None, found), None):
+                yield fact
 
 
 # The situations in which each kind of fact matters, beyond its own words.

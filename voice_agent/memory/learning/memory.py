@@ -54,7 +54,7 @@ class LearningMemory(Memory):
             self._given[user, persona.id, "world"] = knowledge
 
     async def transcript(self, user: str, persona: str) -> list[Line]:
-        return await self._read(partial(learning.transcript, user=user, persona=persona))
+        return await self._database.peek(partial(learning.transcript, user=user, persona=persona))
 
     async def diary_days(self, user: str, persona: str) -> set[date]:
         """The days that have an entry, or had one that the user deleted."""

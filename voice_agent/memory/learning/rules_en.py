@@ -5,10 +5,19 @@ live in Leeds".
 """
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 from voice_agent.language.dates import MONTHS, WEEKDAYS
-from voice_agent.memory.learning.facts import DATE_CUES, FAMILY_CUES, FOOD_CUES, PET_CUES, PLAN_CUES, TASTE_CUES, Fact
+from voice_agent.memory.learning.facts import (
+    DATE_CUES,
+    FAMILY_CUES,
+    FOOD_CUES,
+    PET_CUES,
+    PLAN_CUES,
+    TASTE_CUES,
+    Fact,
+    Rules,
+)
 
 _MOST_CHARACTERS = 160  # in a clause; a longer one is a story, and is left to the model
 _SENTENCE = re.compile(r"(?:\b(?:Mrs?|Ms|Dr|St)\.|\.(?=\w)|[^.!?;\n。！？；])+[.!?？]*")
@@ -90,15 +99,11 @@ _JOB = (
 _COUNT = r"an?|one|two|three|four|five|six|\d"
 _REALLY = r"(?:(?:really|also|just|absolutely|truly|still|do|now|actually|currently|recently|quite) )*"
 
-Rule = Callable[[re.Match[str]], Fact | None]
-_RULES: list[tuple[re.Pattern[str], Rule]] = []
+_RULES = Rules(re.IGNORECASE)
 
 
 def english_facts(text: str) -> Iterator[Fact]:
-    for clause in () if _JOKE.search(text) else _statements(text):
-        matches = ((pattern.fullmatch(clause), rule) for pattern, rule in _RULES)
-        if fact := next(filter(None, (rule(match) for match, rule in matches if match)), None):
-            yield fact
+    return _RULES.facts(() if _JOKE.search(text) else _statements(text))
 
 
 def _statements(text: str) -> Iterator[str]:
@@ -115,14 +120,6 @@ def _statements(text: str) -> Iterator[str]:
 def _title_only(quotation: re.Match[str]) -> str:
     """A quoted title is part of what the user says. Quoted speech is someone else's."""
     return "" if re.search(r"\b(?:I|my)\b|[.!?]", quotation[0], re.IGNORECASE) else quotation[0][1:-1]
-
-
-def _rule(pattern: str) -> Callable[[Rule], Rule]:
-    def add(rule: Rule) -> Rule:
-        _RULES.append((re.compile(pattern, re.IGNORECASE), rule))
-        return rule
-
-    return add
 
 
 def _theirs(text: str) -> str:
@@ -146,13 +143,15 @@ def _name_in(text: str, capital: bool = False) -> str | None:
     return " ".join(word[0].upper() + word[1:] for word in words)
 
 
-@_rule(r"(?:my (?:first |full |real )?name is|I am called|I go by|(?:you can |just |everyone )?calls? me|(I am)) (.+)")
+@_RULES.add(
+    r"(?:my (?:first |full |real )?name is|I am called|I go by|(?:you can |just |everyone )?calls? me|(I am)) (.+)"
+)
 def _name(match: re.Match[str]) -> Fact | None:
     name = _name_in(match[2], capital=bool(match[1]))
     return Fact(f"The user's name is {name}.", "general", "name", importance=1) if name else None
 
 
-@_rule(r"I am (?:(allergic to) (.+)|(?:an? )?(vegetarian|vegan|pescatarian|diabetic|coeliac|lactose intolerant))")
+@_RULES.add(r"I am (?:(allergic to) (.+)|(?:an? )?(vegetarian|vegan|pescatarian|diabetic|coeliac|lactose intolerant))")
 def _diet(match: re.Match[str]) -> Fact | None:
     if match[3]:
         subject = "diet" if match[3].lower().endswith("an") else f"health:{match[3].lower()}"
@@ -162,7 +161,7 @@ def _diet(match: re.Match[str]) -> Fact | None:
     return Fact(f"The user is allergic to {match[2]}.", "scenario", f"allergy:{match[2].lower()}", FOOD_CUES, 0.9)
 
 
-@_rule(
+@_RULES.add(
     rf"I {_REALLY}(?:(like|love|enjoy|adore|prefer|am (?:really )?into|am a (?:big |huge )?fan of)"
     r"|hate|dislike|detest|cannot stand|do not (?:really |much )?(?:like|enjoy)|no longer (?:like|enjoy)) (.+)"
 )
@@ -174,32 +173,32 @@ def _taste(match: re.Match[str]) -> Fact | None:
     return Fact(text, "scenario", f"taste:{thing.lower().removeprefix('the ').removesuffix('s')}", TASTE_CUES, 0.6)
 
 
-@_rule(r"my favou?rite (\w+(?: \w+)?) (is|are) (.+)")
+@_RULES.add(r"my favou?rite (\w+(?: \w+)?) (is|are) (.+)")
 def _favourite(match: re.Match[str]) -> Fact | None:
     kind = match[1].lower().replace("color", "colour")
     text = f"The user's favourite {match[1]} {match[2]} {_theirs(match[3])}."
     return None if _VAGUE.match(match[3]) else Fact(text, "scenario", f"favourite:{kind}", TASTE_CUES, 0.6)
 
 
-@_rule(rf"(?:my|our) ((?:(?:{_KIN})'s )?birthday|(?:wedding )?anniversary) is (?!not)(.+)")
+@_RULES.add(rf"(?:my|our) ((?:(?:{_KIN})'s )?birthday|(?:wedding )?anniversary) is (?!not)(.+)")
 def _date(match: re.Match[str]) -> Fact | None:
     subject = match[1].lower().removeprefix("wedding ")
     text = f"The user's {match[1]} is {match[2]}."
     return Fact(text, "scenario", subject, DATE_CUES, 0.8) if _DATE.search(match[2]) else None
 
 
-@_rule(r"I was born ((?:on|in) .+)")
+@_RULES.add(r"I was born ((?:on|in) .+)")
 def _born(match: re.Match[str]) -> Fact:
     subject = "birthday" if match[1].startswith("on") else "birth" if _DATE.search(match[1]) else "birthplace"
     return Fact(f"The user was born {match[1]}.", "scenario", subject, DATE_CUES, 0.8)
 
 
-@_rule(r"I (?:am ([\w-]+) years old|(?:am|(?:just )?turned) (\d\d))")
+@_RULES.add(r"I (?:am ([\w-]+) years old|(?:am|(?:just )?turned) (\d\d))")
 def _age(match: re.Match[str]) -> Fact:
     return Fact(f"The user is {match[1] or match[2]} years old.", "scenario", "age", DATE_CUES, 0.7)
 
 
-@_rule(
+@_RULES.add(
     rf"(?:I|we) (?:have )?{_REALLY}(?:live in|(?:am|are) {_REALLY}(?:living|based) in|moved to) "
     r"(?!fear|hope|denial|the (?:moment|past|present|next|other)|a world|my (?:own )?head)(.+)"
 )
@@ -208,13 +207,13 @@ def _home(match: re.Match[str]) -> Fact | None:
     return None if _VAGUE.match(place) else Fact(f"The user lives in {place}.", "general", "home", importance=0.8)
 
 
-@_rule(r"I (?:am (?:originally )?from|come from|grew up in) (.+)")
+@_RULES.add(r"I (?:am (?:originally )?from|come from|grew up in) (.+)")
 def _origin(match: re.Match[str]) -> Fact | None:
     text = f"The user is from {_theirs(match[1])}."
     return None if _VAGUE.match(match[1]) else Fact(text, "scenario", "origin", ("hometown", "grew up", "老家"), 0.7)
 
 
-@_rule(
+@_RULES.add(
     rf"(?:I {_REALLY}work as|my job is) (an? .+)"
     rf"|I am (an? (?!(?:bad|good|great|terrible) )(?:\w+ )?(?:{_JOB})(?: (?:at|in|for) .+)?)"
 )
@@ -222,12 +221,12 @@ def _job(match: re.Match[str]) -> Fact:
     return Fact(f"The user works as {_theirs(match[1] or match[2])}.", "general", "job", importance=0.8)
 
 
-@_rule(rf"I {_REALLY}work ((?:at|for|in) (?!night|\d|the (?:morning|evening)|hours|it\b|you\b).+)")
+@_RULES.add(rf"I {_REALLY}work ((?:at|for|in) (?!night|\d|the (?:morning|evening)|hours|it\b|you\b).+)")
 def _employer(match: re.Match[str]) -> Fact:
     return Fact(f"The user works {_theirs(match[1])}.", "general", "employer", importance=0.7)
 
 
-@_rule(rf"(?:my|our) (?:({_KIN})|({_PET}))(?:'s name is| is called| is named|( is|,?(?= \w+,? \w+s\b))) (.+)")
+@_RULES.add(rf"(?:my|our) (?:({_KIN})|({_PET}))(?:'s name is| is called| is named|( is|,?(?= \w+,? \w+s\b))) (.+)")
 def _named(match: re.Match[str]) -> Fact | None:
     beside = match[3] in ("", ",")  # my dog Rex loves the beach
     who = (match[1] or match[2]).lower()
@@ -239,7 +238,7 @@ def _named(match: re.Match[str]) -> Fact | None:
     return Fact(f"The user's {who} is called {name}.", "scenario", subject, cues, 0.8)
 
 
-@_rule(
+@_RULES.add(
     rf"(?:I|we) (?:also |just )?(?:have got|have|own|adopted|got) "
     rf"((?:{_COUNT}) (?:[\w-]+ ){{0,2}}?(?:({_KIN})|({_PET}))(?:(?:,| (?:named|called|and|who)) .+)?)"
 )
@@ -250,7 +249,7 @@ def _household(match: re.Match[str]) -> Fact | None:
     return Fact(f"The user has {_theirs(match[1])}.", "scenario", None, cues, 0.7)
 
 
-@_rule(
+@_RULES.add(
     rf"(?:(.{{3,24}}?),? )??(?:(?:I|we) {_REALLY}(?:(?:plan|intend|have decided|decided|promised?) to"
     r"|(?:am|are) planning to|((?:am|are) going to|will|want to|hope to))"
     r"|my plan (?:for [\w ]+ )?is to) (?!not|never)(.+)"
@@ -267,7 +266,7 @@ def _plan(match: re.Match[str]) -> Fact | None:
     return _planned(f"plans to {travel}{deed}", when)
 
 
-@_rule(
+@_RULES.add(
     r"(?:(.{3,24}?),? )??(?:I|we) (?:(?:am|are) (?!feeling|being)(\w{2,}ing .+)"
     r"|have (?:got )?((?:an?|my) (?!feeling).+))"
 )

@@ -1,10 +1,19 @@
 """Facts that Mandarin states plainly, in simplified characters. Every pattern must match a whole clause."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 from voice_agent.language import HAN
-from voice_agent.memory.learning.facts import DATE_CUES, FAMILY_CUES, FOOD_CUES, PET_CUES, PLAN_CUES, TASTE_CUES, Fact
+from voice_agent.memory.learning.facts import (
+    DATE_CUES,
+    FAMILY_CUES,
+    FOOD_CUES,
+    PET_CUES,
+    PLAN_CUES,
+    TASTE_CUES,
+    Fact,
+    Rules,
+)
 
 _MOST_CHARACTERS = 40  # in a clause; a longer one is a story, and is left to the model
 _SENTENCE = re.compile(r"[^。！？!?；;\n]+[？?]?")
@@ -41,15 +50,11 @@ _PET = "猫咪|狗狗|猫|狗|兔子|仓鼠|鹦鹉|乌龟|金鱼|金毛|柯基|�
 _JOB = "老师|教师|医生|护士|工程师|程序员|学生|研究生"
 _JOB += "|律师|设计师|作家|厨师|司机|会计|记者|警察|公务员|经理|销售|翻译|教授|摄影师"
 
-Rule = Callable[[re.Match[str]], Fact | None]
-_RULES: list[tuple[re.Pattern[str], Rule]] = []
+_RULES = Rules()
 
 
 def chinese_facts(text: str) -> Iterator[Fact]:
-    for clause in () if _JOKE.search(text) else _statements(text):
-        matches = ((pattern.fullmatch(clause), rule) for pattern, rule in _RULES)
-        if fact := next(filter(None, (rule(match) for match, rule in matches if match)), None):
-            yield fact
+    return _RULES.facts(() if _JOKE.search(text) else _statements(text))
 
 
 def _statements(text: str) -> Iterator[str]:
@@ -67,14 +72,6 @@ def _statements(text: str) -> Iterator[str]:
                 yield clause
 
 
-def _rule(pattern: str) -> Callable[[Rule], Rule]:
-    def add(rule: Rule) -> Rule:
-        _RULES.append((re.compile(pattern), rule))
-        return rule
-
-    return add
-
-
 def _theirs(text: str) -> str:
     return re.sub("我们?", "自己", text.strip())
 
@@ -83,7 +80,7 @@ def _is_name(text: str) -> bool:
     return bool(re.fullmatch(f"[{HAN}]{{1,4}}|[A-Za-z][A-Za-z '-]{{0,30}}", text)) and not _NOT_A_NAME.search(text)
 
 
-@_rule(
+@_RULES.add(
     r"(?:我的?名字(?:叫做|是|叫)|我(?:现在|其实)?(?:改名叫|叫做|叫)|(?:大家都|你?(?:以后)?(?:可以|就|请)?)叫我)\s*(.+?)(?:就行|就好|就可以)?"
     f"|我是([{_SURNAMES}].{{1,2}}|[小阿].|\\s*[A-Z][a-z]+)"
 )
@@ -92,7 +89,7 @@ def _name(match: re.Match[str]) -> Fact | None:
     return Fact(f"用户的名字是{name}。", "general", "name", importance=1) if _is_name(name) else None
 
 
-@_rule(f"我{_ADVERBS}(?:对(.+?)(?<![不没])过敏|吃素|是素食主?义?者)")
+@_RULES.add(f"我{_ADVERBS}(?:对(.+?)(?<![不没])过敏|吃素|是素食主?义?者)")
 def _diet(match: re.Match[str]) -> Fact | None:
     if not match[1]:
         return Fact("用户吃素。", "scenario", "diet", FOOD_CUES, 0.8)
@@ -100,13 +97,15 @@ def _diet(match: re.Match[str]) -> Fact | None:
     return None if _VAGUE.search(match[1]) else Fact(text, "scenario", f"allergy:{match[1]}", FOOD_CUES, 0.9)
 
 
-@_rule("我最(?:喜欢|爱)[吃喝看听]?的(.{1,6}?)是(.+)")
+@_RULES.add("我最(?:喜欢|爱)[吃喝看听]?的(.{1,6}?)是(.+)")
 def _favourite(match: re.Match[str]) -> Fact | None:
     text = f"用户最喜欢的{match[1]}是{_theirs(match[2])}。"
     return None if _VAGUE.search(match[2]) else Fact(text, "scenario", f"favourite:{match[1]}", TASTE_CUES, 0.6)
 
 
-@_rule(f"我{_ADVERBS}(?:(喜欢|热爱|爱(?=[吃喝看听玩]))|讨厌|不(?:太|再|怎么)?(?:喜欢|爱(?=[吃喝看听玩]))|受不了)(.+)")
+@_RULES.add(
+    f"我{_ADVERBS}(?:(喜欢|热爱|爱(?=[吃喝看听玩]))|讨厌|不(?:太|再|怎么)?(?:喜欢|爱(?=[吃喝看听玩]))|受不了)(.+)"
+)
 def _taste(match: re.Match[str]) -> Fact | None:
     thing = _theirs(match[2])
     subject = f"taste:{re.sub('^[吃喝看听玩](?=.)', '', thing).lower()}"
@@ -114,40 +113,42 @@ def _taste(match: re.Match[str]) -> Fact | None:
     return None if _VAGUE.search(thing) else Fact(text, "scenario", subject, TASTE_CUES, 0.6)
 
 
-@_rule(f"我们?的?((?:(?:{_KIN})的?)?生日|(?:结婚)?纪念日)(?:是在|是|在)?((?!不).*(?:[月号日]|明天|今天|后天).*)")
+@_RULES.add(f"我们?的?((?:(?:{_KIN})的?)?生日|(?:结婚)?纪念日)(?:是在|是|在)?((?!不).*(?:[月号日]|明天|今天|后天).*)")
 def _date(match: re.Match[str]) -> Fact:
     subject = "birthday" if match[1] == "生日" else "anniversary" if "纪念" in match[1] else match[1].replace("的", "")
     return Fact(f"用户的{match[1]}是{match[2]}。", "scenario", subject, DATE_CUES, 0.8)
 
 
-@_rule(r"我(?:今年|已经|现在)*\s*([\d一二三四五六七八九十]{1,3})\s*岁")
+@_RULES.add(r"我(?:今年|已经|现在)*\s*([\d一二三四五六七八九十]{1,3})\s*岁")
 def _age(match: re.Match[str]) -> Fact:
     return Fact(f"用户{match[1]}岁。", "scenario", "age", DATE_CUES, 0.7)
 
 
-@_rule(f"我们?{_ADVERBS}(?:家?住在|家住|家在|(?:上个?月|上周|去年|刚刚?)?搬(?:家到|到|去)了?)(.{{2,}})")
+@_RULES.add(f"我们?{_ADVERBS}(?:家?住在|家住|家在|(?:上个?月|上周|去年|刚刚?)?搬(?:家到|到|去)了?)(.{{2,}})")
 def _home(match: re.Match[str]) -> Fact | None:
     text = f"用户住在{_theirs(match[1])}。"
     return None if _VAGUE.search(match[1]) else Fact(text, "general", "home", importance=0.8)
 
 
-@_rule("我(?:来自|的?老家(?:是|在))(.{2,})")
+@_RULES.add("我(?:来自|的?老家(?:是|在))(.{2,})")
 def _origin(match: re.Match[str]) -> Fact:
     return Fact(f"用户的老家是{match[1].removesuffix('的')}。", "scenario", "origin", ("hometown", "老家", "家乡"), 0.7)
 
 
-@_rule(f"我{_ADVERBS}(?:是|当)一?[名个位]?((?![你您他她这那])[^的是不]{{0,4}}(?:{_JOB}))|我的(?:工作|职业)是(.{{2,}})")
+@_RULES.add(
+    f"我{_ADVERBS}(?:是|当)一?[名个位]?((?![你您他她这那])[^的是不]{{0,4}}(?:{_JOB}))|我的(?:工作|职业)是(.{{2,}})"
+)
 def _job(match: re.Match[str]) -> Fact:
     return Fact(f"用户的职业是{match[1] or match[2]}。", "general", "job", importance=0.8)
 
 
-@_rule(f"我{_ADVERBS}在((?!努力|认真|忙|找|想|等|准备).{{2,}}?)(?:工作|上班)")
+@_RULES.add(f"我{_ADVERBS}在((?!努力|认真|忙|找|想|等|准备).{{2,}}?)(?:工作|上班)")
 def _employer(match: re.Match[str]) -> Fact | None:
     text = f"用户在{match[1]}工作。"
     return None if _VAGUE.search(match[1]) else Fact(text, "general", "employer", importance=0.7)
 
 
-@_rule(f"我家?的?(?:({_KIN})|小?({_PET}))(?:的?名字(?:是|叫)|叫)\\s*(.+)")
+@_RULES.add(f"我家?的?(?:({_KIN})|小?({_PET}))(?:的?名字(?:是|叫)|叫)\\s*(.+)")
 def _named(match: re.Match[str]) -> Fact | None:
     who, name = match[1] or match[2], match[3]
     subject = f"kin:{_ONLY_ONE[who]}" if who in _ONLY_ONE else f"kin:{who}:{name.lower()}"
@@ -155,13 +156,13 @@ def _named(match: re.Match[str]) -> Fact | None:
     return Fact(f"用户的{who}叫{name}。", "scenario", subject, cues, 0.8) if _is_name(name) else None
 
 
-@_rule(f"我家?{_ADVERBS}(有|养了|养着|领养了)([一两二三四五\\d]?[个只条].{{0,6}}?(?:({_KIN})|({_PET}))(?:叫.+)?)")
+@_RULES.add(f"我家?{_ADVERBS}(有|养了|养着|领养了)([一两二三四五\\d]?[个只条].{{0,6}}?(?:({_KIN})|({_PET}))(?:叫.+)?)")
 def _household(match: re.Match[str]) -> Fact:
     cues = (match[3] or match[4], *(FAMILY_CUES if match[3] else PET_CUES))
     return Fact(f"用户{match[1]}{match[2]}。", "scenario", None, cues, 0.7)
 
 
-@_rule(
+@_RULES.add(
     f"({_FUTURE})?我们?{_ADVERBS}({_FUTURE})?{_ADVERBS}"
     "(?:(打算|计划|准备(?!好)|决定|的计划是)|要|想(?![起到念])|会|(?=去|有[个一场]))(?!不|了)(.{2,})"
 )
