@@ -17,10 +17,11 @@ from tests.desktop.screen import open_screen
 from tests.fakes.llm_server import FakeLlm
 
 SETTLE_S, SPAN_S = 8, 20
+BREATH = "document.querySelector('#avatar').shadowRoot.querySelector('svg').getAnimations()[0]"
 STEPS = {
     "in a silent call": "0",
-    "the same, breathing smoothly": "document.body.style.setProperty('--breath-timing', 'ease-in-out')",
-    "with the call ended": "document.body.style.cssText = '', document.querySelector('#end').click()",
+    "the same, breathing smoothly": f"{BREATH}.play()",
+    "with the call ended": f"{BREATH}.pause(), document.querySelector('#end').click()",
 }
 
 

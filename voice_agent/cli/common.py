@@ -88,12 +88,12 @@ def print_json(value: Any) -> None:
 
 
 def write_new(path: Path, data: bytes, force: bool) -> None:
-    from voice_agent.persona.disk import write_whole
+    from tts.files import write_atomically
 
     try:
         if path.exists() and not force:
             raise VoiceAgentError(f"{path} already exists. Name another file, or add --force.", "conflict")
-        write_whole(path, data)
+        write_atomically(path, data)
     except OSError as error:
         raise VoiceAgentError(f"Cannot write {path}: {error.strerror}.", "storage") from error
 

@@ -123,6 +123,8 @@ def forget(
     async def work(app: "App") -> int:
         owners = _owners(app, user)
         if not ids:
+            if note := await app.reminders.kept_note(owners[0]):
+                tell(note)
             return await app.memory.forget_all(*owners)
         if missing := set(ids) - {item.id for item in await app.memory.get(*owners, ids)}:
             raise VoiceAgentError(

@@ -72,7 +72,7 @@ async def _chat(app: "App") -> bool:
                 break
             try:
                 async with floor:
-                    await _turn(conversation, line, lines)
+                    await _turn(app, conversation, line, lines)
                 if (chosen := await app.conversation()) is not conversation:
                     chosen.listeners, conversation = conversation.listeners, chosen
             except VoiceAgentError as error:
@@ -85,7 +85,7 @@ async def _chat(app: "App") -> bool:
     return worked or sys.stdin.isatty()
 
 
-async def _turn(conversation: "Conversation", line: str, lines: AsyncIterator[str]) -> None:
+async def _turn(app: "App", conversation: "Conversation", line: str, lines: AsyncIterator[str]) -> None:
     from voice_agent.conversation import pipeline
 
     command = line.lower()
@@ -97,7 +97,7 @@ async def _turn(conversation: "Conversation", line: str, lines: AsyncIterator[st
         data = await conversation.memory.export_lines(conversation.user, conversation.profile().persona.id)
         print("Exported to", _write_new(line[len("/export") :].strip().strip("\"'") or "memory.jsonl", data))
     elif command == "/reset":
-        await _reset(conversation, lines)
+        await _reset(app, conversation, lines)
     elif command.split()[0] == "/reset":
         raise VoiceAgentError("/reset takes nothing after it, and then asks you to confirm.", "invalid")
     elif command in _CARE:
@@ -111,19 +111,19 @@ async def _turn(conversation: "Conversation", line: str, lines: AsyncIterator[st
 
 
 def _write_new(name: str, data: bytes) -> Path:
-    from voice_agent.persona.disk import write_whole
+    from tts.files import write_atomically
 
     try:
         path = Path(name).expanduser().absolute()
         if path.exists():
             raise VoiceAgentError(f"{path} already exists. Name another file after /export.", "conflict")
-        write_whole(path, data)
+        write_atomically(path, data)
     except (OSError, ValueError, RuntimeError) as error:  # also a null character, and an unknown ~user
         raise VoiceAgentError(f"Cannot write {name[:200]}: {getattr(error, 'strerror', error)}.", "storage") from error
     return path
 
 
-async def _reset(conversation: "Conversation", lines: AsyncIterator[str]) -> None:
+async def _reset(app: "App", conversation: "Conversation", lines: AsyncIterator[str]) -> None:
     persona = conversation.profile().persona
     tell(f"{persona.name} will forget everything about you, and it cannot be undone. Type yes to go ahead.")
     if (await anext(lines, "")).lower().rstrip(".。!！") not in ("y", "yes", "是", "是的", "确定"):
@@ -131,7 +131,7 @@ async def _reset(conversation: "Conversation", lines: AsyncIterator[str]) -> Non
         return
     await conversation.memory.forget_all(conversation.user, persona.id)
     await conversation.resume()
-    print("Everything is forgotten.")
+    print(f"Everything is forgotten. {await app.reminders.kept_note(conversation.user)}".rstrip())
 
 
 async def _stream(exchange: "Exchange") -> None:

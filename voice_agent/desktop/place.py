@@ -8,7 +8,7 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from voice_agent.persona.disk import write_whole
+from tts.files import write_atomically
 
 MIN_SIZE, USUAL_SIZE, MAX_SIZE = 120, 240, 720
 # Above the character, for its speech bubble and notices. css/companion.css has the same figure.
@@ -80,7 +80,7 @@ def load_place(path: Path) -> Place | None:
 
 def save_place(path: Path, place: Place) -> None:
     try:
-        write_whole(path, place.model_dump_json().encode(), durable=False)
+        write_atomically(path, place.model_dump_json().encode(), durable=False)
     except OSError as error:
         log.warning("Cannot remember the window's place in %s: %s.", path, error.strerror)
 

@@ -3,9 +3,6 @@
 import time
 from pathlib import Path
 
-from tts.files import write_atomically
-
-write_whole = write_atomically
 Stamp = tuple[int, int, int, int]
 # Two writes within one tick of the file system's clock get the same time. FAT's tick is two seconds.
 _FINE_TICK_NS = 50_000_000

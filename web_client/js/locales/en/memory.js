@@ -68,7 +68,7 @@ export default {
   "memory.withSources.hint": "Otherwise {name} can still recall those.",
   "memory.forgetAll": "Forget all",
   "memory.forgetAll.title": "Make {name} forget everything?",
-  "memory.forgetAll.hint": "Every message, fact, summary and diary entry with {name} is erased, pinned or not. Export first to keep a copy.",
+  "memory.forgetAll.hint": "Every message, fact, summary and diary entry with {name} is erased, pinned or not. Pending reminders are kept. Export first to keep a copy.",
   "memory.forgetAll.yes": "Forget everything",
   "memory.understood": "I understand that this cannot be undone",
   "memory.forgetting": "Forgetting…",
