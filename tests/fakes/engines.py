@@ -19,7 +19,7 @@ class LoudnessDetector:
     def __init__(self):
         self._pending = np.zeros(0, np.float32)
 
-    def feed(self, samples):
+    def feed(self, samples, whispers=True):
         self._pending = np.concatenate([self._pending, samples])
         whole = len(self._pending) // FRAME * FRAME
         frames, self._pending = self._pending[:whole].reshape(-1, FRAME), self._pending[whole:]

@@ -3,6 +3,7 @@
 import random
 from fractions import Fraction
 from functools import cache
+from unittest.mock import Mock
 
 import av
 import numpy as np
@@ -90,6 +91,29 @@ def test_speech_in_telephone_bandwidth_is_a_turn():
     spectrum = np.fft.rfft(speech := spoken(SENTENCE, RATE))
     hertz = np.fft.rfftfreq(len(speech), 1 / RATE)
     assert hear(in_a_room(np.fft.irfft(spectrum * ((hertz > 300) & (hertz < 3400)))))[0] == bare(SENTENCE)
+
+
+def whispered(speech):
+    """Each 32 ms keeps the outline of its spectrum, which noise then fills."""
+    rng, out, window = np.random.default_rng(0), np.zeros(len(speech)), np.hanning(512)
+    for at in range(0, len(speech) - 512, 128):
+        outline = np.fft.irfft(np.log(np.abs(np.fft.rfft(speech[at : at + 512] * window)) + 1e-6))
+        outline[30:-29] = 0
+        spectrum = np.exp(np.fft.rfft(outline).real + 2j * np.pi * rng.random(257)) * np.minimum(np.arange(257) / 40, 1)
+        out[at : at + 512] += np.fft.irfft(spectrum) * window
+    return out
+
+
+def test_a_whisper_is_a_turn():
+    assert hear(in_a_room(whispered(spoken(SENTENCE, RATE)), after=1))[0] == bare(SENTENCE)
+
+
+@pytest.mark.parametrize(("before", "wanted", "heard"), [(0.0, True, True), (0.99, True, False), (0.0, False, False)])
+def test_doubtful_sound_is_no_whisper_just_after_a_voice_or_over_a_reply(before, wanted, heard):
+    beliefs = iter([before] * 5 + [0.3] * 15 + [0.0] * 15)
+    model = Mock(**{"session.run": lambda *_: (np.array(next(beliefs)), 0, 0)})
+    found = VoiceDetector(model).feed(np.full(35 * 512, 0.1, np.float32), wanted)
+    assert (found[19] >= 0.5, found[-1]) == (heard, 0)
 
 
 async def test_words_come_through_loss_reordering_and_jitter_and_the_delay_recovers():

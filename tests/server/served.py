@@ -27,7 +27,7 @@ def bearer(token):
 class _ToneDetector(LoudnessDetector):
     """Opus takes a steady level away, so over WebRTC the sound has to be a tone."""
 
-    def feed(self, samples):
+    def feed(self, samples, whispers=True):
         return super().feed(np.abs(samples))
 
 

@@ -25,5 +25,7 @@ class Ear:
             # Neither the detector nor Whisper should hear our own words.
             frame = np.zeros_like(frame) if echo else frame
             self.tape.append(frame)
-            probabilities += [0.0 if echo else each for each in self._detector.feed(frame)]
+            # Music or a sneeze may pass for a whisper, and should not pause a reply.
+            found = self._detector.feed(frame, whispers=not self.echo.sounding)
+            probabilities += [0.0 if echo else each for each in found]
         return probabilities

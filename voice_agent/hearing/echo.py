@@ -59,6 +59,11 @@ class EchoJudge:
         self._matched = False  # the last frame
         self.leaking = False
 
+    @property
+    def sounding(self) -> bool:
+        """Whether we have played anything lately enough for it to come back."""
+        return self._hops - self._last_sound <= _LAGS
+
     def played(self, samples: audio.Samples) -> None:
         """Everything that is sent to the loudspeaker, silence too."""
         if self._hops - self._last_sound > 2 * _RING and not samples.any():
@@ -80,7 +85,7 @@ class EchoJudge:
     def is_echo(self, frame: Samples) -> bool:
         """Whether the microphone's next frame holds nothing but what we played."""
         self._frames += 1
-        if self._hops - self._last_sound > _LAGS:
+        if not self.sounding:
             return False
         bands, pattern = _analyse(frame)
         hops = np.arange(self._hops - _LAGS, self._hops)

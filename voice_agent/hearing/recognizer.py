@@ -93,9 +93,7 @@ class Recognizer:
     async def transcribe_recording(self, samples: Samples, language: str, names: Sequence[str] = ()) -> Transcript:
         """A recording of any length. Under "auto", its language is the one with the most text."""
         pieces = await asyncio.to_thread(speech_pieces, samples, self.detector())
-        parts = [
-            await self._transcribe(each, language, names, voice, "", None, _RECORDING_S) for each, voice in pieces
-        ]
+        parts = [await self._transcribe(each, language, names, voice, "", None, _RECORDING_S) for each, voice in pieces]
         longest = max(parts, key=lambda part: len(part.text.encode()), default=Transcript("", language))
         return Transcript(join_text(part.text for part in parts), longest.language)
 

@@ -19,6 +19,10 @@ _PAST = _CONTEXT + _LONG - 1
 # it is this many decibels under the speaker's recent peak, or the second figure if Silero is sure of it.
 _FADED_DB, _FADED_IF_SURE_DB, _SURE = 22, 34, 0.9
 _PEAK_DECAY_DB = 0.25  # each frame, so that a quieter voice is heard within a second or two
+# Silero is lukewarm about a whisper from start to end, where it is soon sure of a voice and soon done with most
+# noises. So a running mean of its probability starts a whisper at the first figure, and ends it at the second.
+_WHISPER_ON, _WHISPER_OFF, _WHISPER_SMOOTHING = 0.17, 0.07, 0.15
+_AFTER_VOICE = 40  # frames in which doubtful sound is only the breath after a word
 
 
 class Silero:
@@ -47,9 +51,10 @@ class VoiceDetector:
         self._pending = np.zeros(_PAST, np.float32)
         self._h = self._c = np.zeros((1, 1, 128), np.float32)
         self._peak = -math.inf
+        self._mean, self._since_voice, self._whispering = 0.0, _AFTER_VOICE, False
 
-    def feed(self, samples: Samples) -> list[float]:
-        """The probability of speech in each frame that these samples complete."""
+    def feed(self, samples: Samples, whispers: bool = True) -> list[float]:
+        """The probability of speech in each frame that these samples complete. Some noises pass for `whispers`."""
         self._pending = np.concatenate([self._pending, samples])
         probabilities = []
         while len(self._pending) >= _PAST + FRAME:
@@ -57,9 +62,17 @@ class VoiceDetector:
             restored = sound[_LONG - 1 :] + np.convolve(np.abs(sound), _PITCH_BAND, "valid")
             inputs = {"input": restored[None], "h": self._h, "c": self._c}
             probability, self._h, self._c = self._session.run(None, inputs)
-            probabilities.append(self._unless_faded(probability.item(), sound[_PAST:]))
+            probabilities.append(self._unless_faded(self._with_whispers(probability.item(), whispers), sound[_PAST:]))
             self._pending = self._pending[FRAME:]
         return probabilities
+
+    def _with_whispers(self, probability: float, wanted: bool) -> float:
+        """A whisper counts as barely speech, so its words are believed only if Whisper is sure of them."""
+        self._mean += _WHISPER_SMOOTHING * (probability - self._mean)
+        self._since_voice = 0 if probability >= _SURE else self._since_voice + 1
+        enough = _WHISPER_OFF if self._whispering else _WHISPER_ON
+        self._whispering = wanted and self._since_voice >= _AFTER_VOICE and self._mean >= enough
+        return max(probability, 0.5) if self._whispering else probability
 
     def _unless_faded(self, probability: float, frame: Samples) -> float:
         level = 10 * math.log10(float(frame @ frame) + 1e-12)

@@ -34,8 +34,9 @@ LONGEST_WAIT = _ms(2000)
 # While the user speaks, their caption is renewed this often.
 PREVIEW_EVERY = _ms(1400)
 # Speech of each length, followed by its pause, is not transcribed again when the speaker goes on. So the end of a
-# monologue takes no longer than a sentence. The shortest pauses may fall inside a word, and are a last resort.
-SETTLING = ((_ms(3500), _ms(256)), (_ms(6000), _ms(128)), (_ms(10_000), PAUSE))
+# monologue takes little longer than a sentence. Words beside a cut are misheard more often, so short speech is cut
+# only at a clear pause. The shortest pauses may fall inside a word, and are a last resort.
+SETTLING = ((_ms(3500), _ms(448)), (_ms(6000), _ms(256)), (_ms(8000), _ms(128)), (_ms(10_000), PAUSE))
 # Past this it is cut with no pause, to fit Whisper's window.
 LONGEST_SPEECH = _ms(25_000)
 # An echo stops soon after the reply is held, so a longer sound is somebody speaking.
