@@ -3,7 +3,7 @@ from itertools import pairwise
 
 import pytest
 
-from tests.talk import chat, have_said
+from tests.talk import chat, have_said, tail
 from tests.wiring import open_app
 from voice_agent.conversation.profile import Profile
 from voice_agent.conversation.window import KEPT_MESSAGES
@@ -53,6 +53,19 @@ async def test_a_slow_model_is_given_a_shorter_history(app, llm, monkeypatch, sp
     await have_said(conversation, *["word " * 90] * 12)
     await chat(conversation, "Hello.")
     assert len(llm.requests[-1]["messages"]) - 2 in kept
+
+
+@pytest.mark.parametrize(
+    ("speed", "text", "one"),
+    [(400, "I saw a kestrel.", True), (400, "Did I see a kestrel?", False), (900, "I saw a kestrel.", False)],
+)
+async def test_a_slow_model_reads_one_memory_unless_it_is_asked(app, llm, monkeypatch, speed, text, one):
+    monkeypatch.setattr(LanguageModel, "prompt_tokens_per_second", speed)
+    conversation = await app.conversation()
+    await have_said(conversation, "A kestrel nests here.", "The kestrel flew off.", *["Hello."] * 25)
+    await chat(conversation, text)
+    assert "kestrel" in tail(llm).removesuffix(text)
+    assert (tail(llm).count("Background") == 1) == one
 
 
 async def test_the_facts_and_the_scene_are_read_before_the_user_speaks(app, llm, monkeypatch):

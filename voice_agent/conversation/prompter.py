@@ -119,7 +119,9 @@ class Prompter:
             entries = [*entries, *await inform(self._user, persona, text, share - sum(map(estimate_tokens, entries)))]
         left = max(MEMORY_TOKENS, round(_UNWRAPPED * (budget - moment - sum(map(estimate_tokens, entries)))))
         seen = [message.id for message in self._working_context(profile, stored, text)]
-        return Material(stored, entries, await self._remembering.recall(profile, text, {*seen, *without}, left))
+        recalled = await self._remembering.recall(profile, text, {*seen, *without}, left)
+        # Only a question is worth the wait while a slow model reads more than one memory.
+        return Material(stored, entries, recalled.brief() if self._slow else recalled)
 
     async def answer(
         self,

@@ -113,10 +113,13 @@ def recollect(
     asked = sorted(
         (place for place in [*standing, *matches] if ranking.relevant[place]), key=lambda place: -ranking.scores[place]
     )
+    needed = {*matches[:1], *(place for place in chosen if found[place].kind == "fact")}
+    spare = () if query.asks or query.of_the_past else set(chosen) - needed
     return Recollection(
         lines=tuple(page.lines[place] for place in chosen),
         ids=tuple(found[place].id for place in chosen),
         matched=tuple(found[place].id for place in asked if place in page.lines),
+        spare=frozenset(found[place].id for place in spare),
     )
 
 

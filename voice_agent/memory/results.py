@@ -27,6 +27,12 @@ class Recollection:
     lines: tuple[str, ...] = ()  # for the prompt, each dated: facts, then other notes, then messages as they were said
     ids: tuple[str, ...] = ()  # of the memory behind each line
     matched: tuple[str, ...] = ()  # those that the words brought up, best first: no standing facts or surroundings
+    spare: frozenset[str] = frozenset()  # if the words asked nothing: all but the facts and the best match
+
+    def brief(self) -> "Recollection":
+        kept = [(line, id) for line, id in zip(self.lines, self.ids, strict=True) if id not in self.spare]
+        matched = tuple(id for id in self.matched if id not in self.spare)
+        return Recollection(tuple(line for line, _ in kept), tuple(id for _, id in kept), matched)
 
 
 @dataclass(frozen=True)

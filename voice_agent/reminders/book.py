@@ -24,12 +24,18 @@ class Reminders:
         self.now = now
         self._database = database
         self._heard: dict[str, tuple[datetime, Reminder]] = {}
+        self._looking: asyncio.Future[set[str]] | None = None
 
     async def pending(self, user: str) -> list[Reminder]:
         """Soonest first, with those that are overdue."""
         return await self._database.read(partial(store.pending, user=user))
 
     async def due(self, user: str) -> list[Reminder]:
+        """Nearly always none. Those who ask at the same moment share one read to find that out."""
+        if self._looking is None or self._looking.done():
+            self._looking = self._database.read(partial(store.users_due, until=self.now()))
+        if user not in await asyncio.shield(self._looking):
+            return []
         return await self._database.read(partial(store.pending, user=user, until=self.now()))
 
     async def kept_note(self, user: str) -> str:

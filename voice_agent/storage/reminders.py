@@ -78,6 +78,10 @@ def pending(connection: Connection, user: str, until: datetime | None = None) ->
     return [from_row(row) for row in connection.execute(query).mappings()]
 
 
+def users_due(connection: Connection, until: datetime) -> set[str]:
+    return set(connection.execute(select(reminders.c.user_id).where(reminders.c.due <= _stamp(until))).scalars())
+
+
 def add(connection: Connection, user: str, reminder: Reminder) -> None:
     connection.execute(insert(reminders).values(to_row(reminder) | {"user_id": user}))
 

@@ -120,4 +120,5 @@ async def _watch(look: Callable[[], Awaitable[None]]) -> None:
             if not failing:
                 log.warning("Reminders are in trouble: %s", error)
             failing = True
-        await asyncio.sleep(LOOK_EVERY_S)
+        # On the same beat in every call, so that they share a read.
+        await asyncio.sleep(LOOK_EVERY_S - asyncio.get_running_loop().time() % LOOK_EVERY_S)
