@@ -35,6 +35,9 @@ def test_it_is_remembered_in_a_versioned_file(tmp_path):
 
 
 @pytest.mark.parametrize("content", [b"", b"\xff\xfe", b"[]", b'{"version":2,"x":1,"y":1}', b'{"x":1e99,"y":1}'])
-def test_an_unreadable_file_is_no_place(tmp_path, content):
+def test_an_unreadable_file_is_no_place(tmp_path, content, caplog):
     (path := tmp_path / "window.json").write_bytes(content)
+    assert load_place(tmp_path / "absent.json") is None
+    assert not caplog.text
     assert load_place(path) is None
+    assert str(path) in caplog.text

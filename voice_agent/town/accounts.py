@@ -51,7 +51,12 @@ class Account:
     def _worded(self, chosen: list[_Part]) -> str:
         parts = sorted(chosen, key=self.parts.index)
         whens = zip(["", *(part.when for part in parts)], parts, strict=False)
-        return join_text(sentence(part.when * (part.when != last) + part.text) for last, part in whens)
+        return join_text(sentence(_when_after(last, part.when) + part.text) for last, part in whens)
+
+
+def _when_after(last: str, when: str) -> str:
+    """Chinese drops a day that has just been named: 今天…, 上午…"""
+    return when.removeprefix(last) if when == last or has_han(when) else when
 
 
 def when(entry: Entry, now: datetime) -> Text:
@@ -124,7 +129,7 @@ class _Reader:
                 ),
                 1,
             )
-        self._company()
+        self._company(named=slot.whom if slot and slot.kind == "visit" else None)
 
     def plans(self) -> None:
         now = self.state.time
@@ -206,10 +211,10 @@ class _Reader:
         doing = slot.doing if slot else phrases.SLEEPING
         self._add(say("{who} should be {at}, {it}", "{who}应该{at}{it}", who=name, at=at, it=doing), 1)
 
-    def _company(self) -> None:
+    def _company(self, named: str | None) -> None:
         mind = self.state.residents[self.me]
         for id, other in self.state.residents.items():
-            if other is not mind and other.place == mind.place and not (other.walk or mind.walk):
+            if id not in (self.me, named) and other.place == mind.place and not (other.walk or mind.walk):
                 self._add(say("{who} is here too", "{who}也在", who=self.world.members[id].name), 0.5)
 
     def _knows(self, entry: Entry) -> bool:
