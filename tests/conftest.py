@@ -24,8 +24,8 @@ settings.load_profile("seeded")
 # Hypothesis would draw on the literals of every module imported so far, so its examples would vary with test order.
 providers.is_local_module_file = lambda _: False
 
-# These mostly wait for sound or for other processes. They start first, and the rest fills the cores meanwhile.
-SLOW_FOLDERS = ("browser", "desktop", "transport", "cli")
+# These wait for sound or for other processes, or load models. They start first, and short files fill in at the end.
+SLOW_FOLDERS = ("browser", "desktop", "transport", "cli", "llm", "hearing", "tts", "model_store", "town")
 BROWSER_CALLS = ("call", "household", "microphone", "pipecat_client", "real_call", "voices")
 
 

@@ -1,5 +1,6 @@
 """The real server, as a process of its own."""
 
+import asyncio
 import io
 import os
 import socket
@@ -7,21 +8,13 @@ import subprocess
 import sys
 import tempfile
 import time
-from contextlib import chdir, redirect_stderr, redirect_stdout
+from contextlib import asynccontextmanager, chdir, redirect_stderr, redirect_stdout
 from unittest.mock import patch
 
 import httpx
 import pytest
 
 from tests.support import MODELS_DIR, unavailable
-
-# A greeting that is two seconds late is dropped, as it would be whenever the machine is busy.
-PATIENT_MAIN = """
-from voice_agent.cli import main
-from voice_agent.conversation.turns import timing
-timing.GREETING_DEADLINE_S = 60
-main()
-"""
 
 
 def free_port():
@@ -69,10 +62,10 @@ def command_here(data_dir, *arguments):
 
 
 class ServerProcess:
-    """It keeps its port and its data across `stop` and `start`."""
+    """It keeps its port and its data across `stop` and `start`. `module` is the program that it runs."""
 
-    def __init__(self, data_dir, *flags, env=None, patient=False):
-        self._program = ["-c", PATIENT_MAIN] if patient else ["-m", "voice_agent"]
+    def __init__(self, data_dir, *flags, env=None, module="voice_agent"):
+        self._module = module
         self.port = free_port()
         self.url = f"http://127.0.0.1:{self.port}"
         self.data_dir = data_dir
@@ -89,7 +82,7 @@ class ServerProcess:
     def start(self):
         self.data_dir.mkdir(parents=True, exist_ok=True)
         self._log = tempfile.TemporaryFile("a+b")  # noqa: SIM115
-        arguments = [sys.executable, *self._program, *map(str, self._flags)]
+        arguments = [sys.executable, "-m", self._module, *map(str, self._flags)]
         self.process = subprocess.Popen(arguments, env=self._env, cwd=self.data_dir, stdout=self._log, stderr=self._log)
         with httpx.Client(trust_env=False, timeout=None) as http:
             while self.process.poll() is None:
@@ -117,3 +110,13 @@ class ServerProcess:
 
     def __exit__(self, *_):
         self.stop()
+
+
+@asynccontextmanager
+async def running(server):
+    """Starts and stops in a thread, because a fake that the server calls may live on this loop."""
+    try:
+        await asyncio.to_thread(server.start)
+        yield server
+    finally:
+        await asyncio.to_thread(server.stop)

@@ -1,5 +1,6 @@
 """Speech to test with, made by a Piper voice other than the persona's, and an ear for what comes back."""
 
+import re
 from functools import cache
 
 import numpy as np
@@ -49,3 +50,9 @@ def write_wav(path, samples, rate):
 def transcribe(samples, rate):
     """Up to 30 s of English."""
     return whisper().transcribe(soxr.resample(np.asarray(samples, np.float32), rate, 16_000), "en").text
+
+
+def share_heard(said, heard):
+    """The share of the distinct words said that are among those heard."""
+    said, heard = (set(re.findall(r"[a-z']+", text.lower())) for text in (said, heard))
+    return len(said & heard) / max(1, len(said))

@@ -24,3 +24,11 @@ async def until(holds, patience=60):
         while not (result := holds()):  # noqa: ASYNC110
             await asyncio.sleep(0.005)
     return result
+
+
+async def eventually(look, holds=bool, patience=120):
+    """As `until`, for something that has to be awaited to be seen."""
+    async with asyncio.timeout(patience):
+        while not holds(found := await look()):  # noqa: ASYNC110
+            await asyncio.sleep(0.03)
+    return found

@@ -40,6 +40,4 @@ async def serve_bundled(context):
     """Fetching the page's hundred modules one by one is half the cost of most tests."""
     if can_bundle():
         script = bundle(ROOT / "web_client" / "js" / "main.js")
-        await context.route(
-            "**/static/js/main.js", lambda route: route.fulfill(body=script, content_type="text/javascript")
-        )
+        await context.route("**/js/main.js", lambda route: route.fulfill(body=script, content_type="text/javascript"))

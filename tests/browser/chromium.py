@@ -51,6 +51,16 @@ async def launch(playwright, microphone_file):
     return await playwright.chromium.launch(executable_path=find(playwright), args=flags)
 
 
+def find_shell():
+    """Chromium's headless shell, if it is installed. With no window to build, a tab costs about a quarter less."""
+    return None if os.environ.get("CHROMIUM") else shutil.which("chromium-headless-shell")
+
+
+async def launch_shell(playwright, shell):
+    """It cannot ask for a permission, so it always grants the microphone."""
+    return await playwright.chromium.launch(executable_path=shell, args=[*FLAGS, "--use-fake-ui-for-media-stream"])
+
+
 def node_package(name):
     path = NODE_MODULES / name
     if not path.exists():

@@ -1,9 +1,8 @@
-"""One browser and one server serve most tests. They live on one event loop, so each module sets
+"""A browser and a server serve most tests. They live on one event loop, so each module sets
 `pytestmark = pytest.mark.asyncio(loop_scope="session")`. History is shared too: a test looks only at its own end of it.
 """
 
-import asyncio
-from contextlib import AsyncExitStack, asynccontextmanager
+from contextlib import AsyncExitStack
 
 import httpx
 import numpy as np
@@ -12,10 +11,10 @@ import pytest_asyncio
 from playwright.async_api import async_playwright, expect
 
 from tests.browser import chromium
-from tests.browser.bundle import serve_bundled
+from tests.browser.bundle import ROOT, serve_bundled
 from tests.browser.tab import RATE, Tab
 from tests.fakes.llm_server import FakeLlm
-from tests.process import ServerProcess
+from tests.process import ServerProcess, running
 from tests.speech import write_wav
 
 # Only turns a hang into a failure.
@@ -24,16 +23,6 @@ expect.set_options(timeout=PATIENCE_MS)
 
 shared = pytest_asyncio.fixture(scope="package", loop_scope="session")
 per_test = pytest_asyncio.fixture(loop_scope="session")
-
-
-@asynccontextmanager
-async def running(server):
-    """Starts and stops in a thread, because the fake LLM that the server calls lives on this loop."""
-    try:
-        await asyncio.to_thread(server.start)
-        yield server
-    finally:
-        await asyncio.to_thread(server.stop)
 
 
 @pytest.fixture(scope="package")
@@ -45,8 +34,21 @@ def microphone_file(tmp_path_factory):
 
 @shared
 async def browser(microphone_file):
-    async with async_playwright() as playwright, await chromium.launch(playwright, microphone_file) as launched:
-        yield launched
+    """Gives the whole Chromium if that is asked for, and otherwise its headless shell if that is installed."""
+    async with async_playwright() as playwright, AsyncExitStack() as stack:
+        chromium.find(playwright)  # so that a skip comes before a server is started
+        launched = {}
+
+        async def choose(*, whole):
+            shell = None if whole else chromium.find_shell()
+            if shell not in launched:
+                starting = (
+                    chromium.launch_shell(playwright, shell) if shell else chromium.launch(playwright, microphone_file)
+                )
+                launched[shell] = await stack.enter_async_context(await starting)
+            return launched[shell]
+
+        yield choose
 
 
 @shared
@@ -64,12 +66,13 @@ def llm(shared_llm):
 
 @shared
 async def shared_server(browser, shared_llm, tmp_path_factory):
-    """Its LLM is named in config.toml, not by a flag, so that the page may change it."""
+    """It hears and speaks in tones. Its LLM is named in config.toml, not by a flag, so that the page may change it."""
     data_dir = tmp_path_factory.mktemp("data")
     (data_dir / "config.toml").write_text(f'llm_url = "{shared_llm.url}"\nllm_model = "fake"\n')
     # The town would take the replies that a test has set, at times that depend on the hour.
     flags = "--asr-model", "whisper-base", "--town-model", "off"
-    async with running(ServerProcess(data_dir, *flags, patient=True)) as process:
+    process = ServerProcess(data_dir, *flags, env={"PYTHONPATH": str(ROOT)}, module="tests.browser.tones")
+    async with running(process):
         yield process
 
 
@@ -91,13 +94,6 @@ async def api(server):
 
 
 @per_test
-async def embedded_server(browser, tmp_path):
-    """Every engine real, as on a first run."""
-    async with running(ServerProcess(tmp_path)) as process:
-        yield process
-
-
-@per_test
 async def new_tab(browser):
     """Opens blank tabs, each with storage of its own. Options are those of Playwright's `new_context`.
 
@@ -107,8 +103,9 @@ async def new_tab(browser):
     async with AsyncExitStack() as stack:
 
         async def open_tab(*, real_microphone=False, bundled=True, permissions=("microphone",), **options):
+            chosen = await browser(whole=real_microphone or not permissions)
             # Animation is off unless asked for, since drawing it in software takes a core from the server.
-            context = await browser.new_context(**{"locale": "en-GB", "reduced_motion": "reduce", **options})
+            context = await chosen.new_context(**{"locale": "en-GB", "reduced_motion": "reduce", **options})
             await stack.enter_async_context(context)
             context.set_default_timeout(PATIENCE_MS)
             await context.grant_permissions(list(permissions))

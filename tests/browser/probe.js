@@ -66,6 +66,8 @@
     record() {
       const audio = document.querySelector("audio");
       if (audio.paused || audio.muted || !audio.volume) throw new Error("The page is not playing its audio");
+      if (recorder) recorder.ondataavailable = null;
+      recorder?.stop();
       recorder = new MediaRecorder(audio.srcObject);
       slices = [];
       recorder.ondataavailable = ({ data }) => slices.push(data);

@@ -2,19 +2,18 @@
 
 import base64
 import json
-import re
 from pathlib import Path
 
 import numpy as np
 from playwright.async_api import expect
 
 from tests.browser.chromium import node_package
-from tests.speech import spoken, transcribe
-from tests.support import until
+from tests.browser.tones import phrases_in, tone
+from tests.support import eventually, until
 
 RATE = 16_000
-AUDIBLE = 0.1  # peak amplitude
-LISTENING_TRIES = 10
+# After a phrase, so that the server has had all of it before the test goes on.
+PAUSE = np.zeros(RATE * 2 // 5, np.float32)
 PROBE = Path(__file__).with_name("probe.js").read_text(encoding="utf-8")
 OUT_OF_VIEW = """[...document.querySelectorAll('button, summary, input, select, textarea, .card, .text')]
     .filter((each) => each.checkVisibility())
@@ -24,22 +23,15 @@ OUT_OF_VIEW = """[...document.querySelectorAll('button, summary, input, select, 
         return left < 0 || right > innerWidth || (!scrolls && (top < 0 || bottom > innerHeight));
     })
     .map((each) => each.id || each.className)"""
-
-
-def words(text):
-    return re.findall(r"[a-z']+", text.lower())
-
-
-def share_heard(said, heard):
-    """The share of the distinct words said that are among those heard."""
-    return len(set(words(said)) & set(words(heard))) / len(set(words(said)))
-
-
-def without_long_silences(sound):
-    """Whisper tends to give up at one."""
-    blocks = np.array_split(sound, max(3, len(sound) // (RATE // 5)))
-    near_sound = np.convolve([np.abs(block).max() > AUDIBLE / 10 for block in blocks], [1, 1, 1], "same")
-    return np.concatenate([block for block, keep in zip(blocks, near_sound, strict=True) if keep])
+WATCH = """() => {
+    const watching = {seen: false}, $ = (selector) => document.querySelector(selector);
+    const mouth = (face = "#avatar") => Number($(face)?.style.getPropertyValue("--mouth"));
+    new MutationObserver(() => (watching.seen ||= Boolean(CONDITION))).observe(document.body, {
+        subtree: true,
+        attributeFilter: ["style", "class", "aria-valuenow", "data-emotion", "data-speaker"],
+    });
+    return watching;
+}"""
 
 
 class Tab:
@@ -72,6 +64,10 @@ class Tab:
         """Our own events of one type, as they have come down the data channel."""
         return [m["data"] for m in self.received if m["type"] == "server-message" and m["data"]["type"] == kind]
 
+    @property
+    def states(self):
+        return [event["state"] for event in self.events("state")]
+
     async def visit(self, url):
         await self.page.goto(url)
         await expect(self.page.locator("#start")).to_be_enabled()
@@ -91,9 +87,10 @@ class Tab:
         await self.box.fill(text)
         await self.box.press("Enter")
 
-    async def speak(self, text):
-        """Returns when the words have been said."""
-        await self.page.evaluate("probe.speak", base64.b64encode(spoken(text, RATE).astype("<f4").tobytes()).decode())
+    async def speak(self, phrase, seconds=None):
+        """Returns when the phrase, one of `tones.PHRASES`, has been said."""
+        sound = np.concatenate([tone(phrase, RATE, seconds), PAUSE])
+        await self.page.evaluate("probe.speak", base64.b64encode(sound.astype("<f4").tobytes()).decode())
 
     async def record(self):
         await self.page.evaluate("probe.record()")
@@ -102,17 +99,17 @@ class Tab:
         """What has played since `record`, once a little more has."""
         return np.frombuffer(base64.b64decode(await self.page.evaluate("probe.recording()")), "<f4")
 
-    async def until_audible(self, text):
-        """Wait until Whisper makes out most of `text` in what has played since `record`.
+    async def until_audible(self, phrase):
+        """Wait until its tone is in what has played since `record`."""
+        await eventually(self.recording, lambda sound: phrase in phrases_in(sound, RATE))
 
-        The server's events run ahead of the browser's sound, and by more on a busy machine, hence the retries.
+    async def watch(self, condition):
+        """From now on, try this JavaScript expression at each change of a style or of a sign of what goes on.
+
+        Returns a function that waits for it to have been true. Polling would miss a moment on a busy machine.
         """
-        for _ in range(LISTENING_TRIES):
-            sound = await self.recording()
-            heard = transcribe(without_long_silences(sound), RATE) if np.abs(sound).max() > AUDIBLE else ""
-            if share_heard(text, heard) >= 0.5:
-                return
-        raise AssertionError(f"{text!r} was not audible: the page played {heard!r}")
+        watching = await self.page.evaluate_handle(WATCH.replace("CONDITION", condition))
+        return lambda: self.page.wait_for_function("(watching) => watching.seen", arg=watching, polling=50)
 
     async def until_spoken(self, text):
         """Wait until the server has begun to play a clause with this text in it."""
@@ -147,5 +144,6 @@ class Tab:
     async def accessibility_faults(self):
         if not await self.page.evaluate("'axe' in window"):
             await self.page.evaluate(node_package("axe-core/axe.min.js").read_text(encoding="utf-8"))
-        found = await self.page.evaluate("axe.run({preload: false}).then((result) => result.violations)")
+        run = "axe.run({preload: false, resultTypes: ['violations']}).then((result) => result.violations)"
+        found = await self.page.evaluate(run)
         return [(fault["id"], node["target"], node["failureSummary"]) for fault in found for node in fault["nodes"]]

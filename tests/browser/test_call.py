@@ -18,10 +18,6 @@ def containing(word):
     return re.compile(word, re.IGNORECASE)
 
 
-def states(tab):
-    return [event["state"] for event in tab.events("state")]
-
-
 async def test_a_muted_microphone_is_not_heard(tab, llm):
     await tab.call()
     await tab.button("Mute").click()
@@ -29,16 +25,14 @@ async def test_a_muted_microphone_is_not_heard(tab, llm):
     await tab.speak("My secret.")
     await tab.page.keyboard.press("Alt+M")
     await expect(tab.button("Mute")).to_have_attribute("aria-pressed", "false")
-    assert "listening" not in states(tab)
+    assert "listening" not in tab.states
 
-    await tab.page.evaluate(
-        """new MutationObserver(([{target}]) => (window.loudest = Math.max(window.loudest ?? 0, target.ariaValueNow)))
-            .observe(document.querySelector('#meter'), {attributeFilter: ['aria-valuenow']})"""
-    )
-    await tab.speak("Good morning.")
+    meter_has_risen = await tab.watch("$('#meter').ariaValueNow >= 50")
+    await tab.speak("Good morning.", seconds=1.5)
     await expect(tab.asked.last).to_contain_text(containing("morning"))
+    await until(lambda: "Good morning" in str(llm.requests))
     assert "secret" not in str(llm.requests)
-    assert await tab.page.evaluate("loudest") >= 50
+    await meter_has_risen()
 
 
 async def test_a_failed_spoken_turn_leaves_its_notice_up(tab, llm):
@@ -54,18 +48,18 @@ async def test_push_to_talk_listens_only_while_held(tab, llm):
     llm.replies = [LONG_REPLY]
     await tab.call()
     await tab.button("Push to talk").click()
-    await until(lambda: any(m["type"] == "server-response" and m["id"] == tab.sent[-1]["id"] for m in tab.received))
+    await until(lambda: "push-to-talk" in [event["mode"] for event in tab.events("listening")])
     await tab.speak("My secret.")
-    assert "listening" not in states(tab)
+    assert "listening" not in tab.states
 
     await tab.page.keyboard.down("Space")
     await tab.in_state("listening")
     await tab.speak("Open the window.")
     await tab.page.keyboard.up("Space")
     await expect(tab.asked.last).to_contain_text(containing("window"))
+    await tab.until_spoken("tide")
     assert "secret" not in str(llm.requests)
 
-    await tab.until_spoken("gulls")
     await tab.button("Hold to talk").hover()
     await tab.page.mouse.down()
     await expect(tab.page.locator("#messages .message").last).to_contain_class("interrupted")
@@ -102,18 +96,14 @@ async def test_typed_words_are_answered_aloud_and_can_be_corrected_redone_and_st
 
 
 async def test_the_mouth_follows_the_sound_and_the_sound_settings_apply(tab, llm, server):
-    await tab.page.evaluate(
-        """window.openings = new Set();
-        new MutationObserver(([{target}]) => openings.add(Number(target.style.getPropertyValue('--mouth'))))
-            .observe(document.querySelector('#avatar'), {attributeFilter: ['style']})"""
-    )
-    llm.replies = ["Ahoy out there."]
+    llm.replies = ["Ahoy out there on the wide grey sea tonight."]
+    mouth_has_opened = await tab.watch("mouth() > 0.4")
     await tab.call()
     await tab.type("Say something")
     await tab.until_spoken("Ahoy")
+    await mouth_has_opened()
     await tab.in_state("idle")
     await expect(tab.page.locator("#avatar .mouth")).to_have_css("scale", "1 0")
-    assert max(await tab.page.evaluate("[...openings]")) > 0.4
 
     await tab.page.click("#sound summary")
     await tab.page.get_by_label("Volume").fill("50")

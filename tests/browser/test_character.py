@@ -51,6 +51,8 @@ async def test_it_breathes_and_blinks_unless_motion_is_reduced(server, new_tab):
     await expect(art).to_have_css("animation-name", "breathe")
     await tab.page.clock.fast_forward(6000)
     await expect(eye).to_have_css("scale", "1.05 0.08")
+    await expect(art).to_have_css("animation-play-state", "paused")
+    assert await art.evaluate("(art) => art.getAnimations()[0].currentTime") > 0
 
     await tab.page.emulate_media(reduced_motion="reduce")
     await expect(art).to_have_css("animation-name", "none")

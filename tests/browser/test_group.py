@@ -1,27 +1,23 @@
-"""A guest on the page, in its real voice."""
+"""A guest on the page."""
 
 import pytest
 from playwright.async_api import expect
 
 pytestmark = pytest.mark.asyncio(loop_scope="session")
 
-MOUTHS = """() => {
-    const [host, guest] = [...document.querySelectorAll('#avatar, .guest-face')].map(
-        (face) => +face.style.getPropertyValue('--mouth'));
-    return guest > 0.2 && {host};
-}"""
+GUEST_ALONE = "mouth('.guest-face') > 0.2 && mouth() === 0 && $('#caption').dataset.speaker === 'Barnaby'"
 
 
 async def test_a_guest_is_invited_speaks_with_its_own_mouth_and_leaves(tab, api):
     page = tab.page
     await page.set_viewport_size({"width": 390, "height": 800})
     await tab.call()
+    guest_has_spoken = await tab.watch(GUEST_ALONE)
     await page.click("#open-personas")
     await tab.button("Invite Barnaby to the call").click()
     await expect(page.locator(".guest svg").first).to_be_visible()
 
-    assert await (await page.wait_for_function(MOUTHS)).json_value() == {"host": 0}
-    await expect(page.locator("#caption")).to_have_attribute("data-speaker", "Barnaby")
+    await guest_has_spoken()
     await expect(page.locator("#messages .who").last).to_have_text("Barnaby")
     assert await tab.out_of_view() == []
 

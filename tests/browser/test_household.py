@@ -34,21 +34,17 @@ async def block_udp(tab):
 async def test_without_udp_the_call_goes_over_a_websocket(tab, llm):
     llm.replies = [["The tide was out that morning, and the gulls were loud. ", asyncio.Event(), "Never said."]]
     await block_udp(tab)
-    await tab.page.evaluate(
-        """window.widest = 0;
-        new MutationObserver(([{target}]) => (widest = Math.max(widest, target.style.getPropertyValue('--mouth'))))
-            .observe(document.querySelector('#avatar'), {attributeFilter: ['style']})"""
-    )
+    mouth_has_opened = await tab.watch("mouth() > 0.2")
     await tab.call()
     assert await tab.page.evaluate("probe.channel.readyState") == "closed"
     await tab.record()
     await tab.speak("Good morning.")
     await expect(tab.asked.last).to_contain_text(re.compile("morning", re.IGNORECASE))
-    await tab.until_spoken("gulls")
+    await tab.until_spoken("tide")
     await tab.until_audible("The tide was out")
     await tab.page.keyboard.press("Escape")
     await tab.in_state("idle")
-    assert await tab.page.evaluate("widest") > 0.2
+    await mouth_has_opened()
 
 
 async def test_the_owner_invites_a_member_who_sees_only_their_part_until_removed(new_tab, llm, tmp_path):

@@ -51,9 +51,10 @@ async def test_a_dropped_card_takes_over_a_call(tab, llm, api):
     await expect(page.locator("#messages .text")).to_have_text(["All aboard."])
     await expect(page.locator("#avatar img")).to_have_js_property("naturalWidth", 10)
     llm.replies = ["[happy] Fine, a crossing, and with the sea so flat."]
+    has_bobbed = await tab.watch("getComputedStyle($('#avatar')).translate.includes('-')")
     await tab.type("Shall we go?")
     await expect(page.locator("#avatar img")).to_have_js_property("naturalWidth", 20)
-    await expect(page.locator("#avatar")).to_have_css("translate", re.compile("-"))
+    await has_bobbed()
 
     await tab.button("Odile").click()
     await tab.dialog("Personas").get_by_role("button", name="Wren", exact=True).click()

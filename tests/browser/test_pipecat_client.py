@@ -7,7 +7,6 @@ from playwright.async_api import Error
 
 from tests.browser.bundle import bundle, can_bundle
 from tests.browser.chromium import node_package
-from tests.browser.tab import share_heard
 from tests.support import unavailable, until
 
 pytestmark = pytest.mark.asyncio(loop_scope="session")
@@ -48,8 +47,8 @@ async def test_the_official_client_holds_a_spoken_call(script, server, llm, new_
     await until(lambda: any("night" in output["text"] for output in seen("onBotOutput")))
     await until(lambda: [event["state"] for event in seen("onServerMessage") if "state" in event][-1] == "idle")
     await until(lambda: len(seen("onBotStoppedSpeaking")) == len(seen("onBotStartedSpeaking")) > 0)
-    await tab.until_audible(ANSWER)
-    assert share_heard(QUESTION, " ".join(each["text"] for each in seen("onUserTranscript") if each["final"])) >= 0.7
+    await tab.until_audible("The boats are all home")
+    assert QUESTION in " ".join(each["text"] for each in seen("onUserTranscript") if each["final"])
     assert len(seen("onUserStartedSpeaking")) == len(seen("onUserStoppedSpeaking")) > 0
     assert "latency" in [event["type"] for event in seen("onServerMessage")]
 

@@ -4,6 +4,7 @@ import pytest
 from playwright.async_api import expect
 
 from tests.fakes.llm_server import FakeLlm
+from tests.support import until
 
 pytestmark = pytest.mark.asyncio(loop_scope="session")
 
@@ -106,7 +107,7 @@ async def test_a_new_recognizer_shows_its_download_and_its_failure(tab, server):
     await expect(page.locator("#settings-progress")).to_contain_text("310 MB / 3.1 GB")
     await tab.button("Close").click()
 
-    [patch] = patches
+    [patch] = await until(lambda: patches)
     assert patch.request.post_data_json == {"asr_model": "whisper-huge"}
     await patch.fulfill(status=502, json={"detail": "The download broke off."})
     await expect(page.get_by_text("The download broke off.")).to_be_visible()

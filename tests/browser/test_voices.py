@@ -7,11 +7,12 @@ import numpy as np
 import pytest
 from playwright.async_api import expect
 
-from tests.browser.tab import AUDIBLE, LISTENING_TRIES, RATE
+from tests.browser.tab import RATE
+from tests.browser.tones import tone
 from tests.fakes.gpt_sovits import FakeGptSovits, encoded, pitch_of
 from tests.fakes.speech_server import FakeSpeechServer
-from tests.speech import spoken
-from tests.support import until
+from tests.speech import model
+from tests.support import eventually, until
 
 pytestmark = pytest.mark.asyncio(loop_scope="session")
 
@@ -23,12 +24,8 @@ def as_file(sound):
     return encoded((sound * 32767).astype(np.int16), RATE, "flac", "flac")
 
 
-async def pitch_played(tab):
-    for _ in range(LISTENING_TRIES * 5):
-        sound = await tab.recording()
-        if np.abs(sound).max() > AUDIBLE / 2:
-            return np.abs(np.fft.rfft(sound)).argmax() * RATE / len(sound)
-    raise AssertionError("The page played nothing")
+def pitch(sound):
+    return np.abs(np.fft.rfft(sound)).argmax() * RATE / len(sound)
 
 
 def microphone_states(tab):
@@ -45,7 +42,7 @@ async def test_a_voice_is_recorded_saved_and_swapped_to_in_mid_call(tab, llm, ap
         await expect(page.get_by_role("timer")).to_be_visible()
         assert await page.evaluate("probe.constraints.echoCancellation || probe.constraints.noiseSuppression") is False
         await until(lambda: not microphone_states(tab)[-1])
-        await tab.speak(SENTENCE)
+        await tab.speak(SENTENCE, seconds=3.5)
         await tab.button("Stop").click()
         await expect(tab.field("Transcript")).to_have_value(re.compile("long way home"))
         await until(lambda: microphone_states(tab)[-1])
@@ -75,12 +72,13 @@ async def test_a_voice_is_recorded_saved_and_swapped_to_in_mid_call(tab, llm, ap
         await tab.until_spoken("my new voice")
         asked = next(each.body for each in speech.syntheses if "my new voice" in each.body["text"])
         assert asked["prompt_text"] == CORRECTED
-        assert await pitch_played(tab) == pytest.approx(pitch_of(asked["ref_audio_path"]), abs=4)
+        await eventually(tab.recording, lambda sound: abs(pitch(sound) - pitch_of(asked["ref_audio_path"])) <= 4)
 
 
 async def test_voices_are_added_through_failures_assigned_and_removed(tab, api):
     page = tab.page
-    clip = as_file(spoken(SENTENCE, RATE))
+    clip = as_file(tone(SENTENCE, RATE, seconds=4))
+    model("en_US-kristin-medium")
     [other, *_] = [voice["id"] for voice in (await api.get("/voices")).json() if voice["installed"]]
     await api.patch("/settings", json={"voice": other})
     await page.set_viewport_size({"width": 320, "height": 568})

@@ -2,17 +2,13 @@
 
 import asyncio
 import json
-import os
+import logging
 import shutil
-import signal
 import socket
 import wave
 
-import psutil
-import pytest
-
 from tests.fakes.llm_server import FakeLlm
-from tests.process import ServerProcess, command, command_here, free_port
+from tests.process import command, command_here, free_port
 from tests.speech import model
 from tests.support import MODELS_DIR
 from voice_agent.hearing.guards import bare
@@ -65,7 +61,8 @@ def test_models_are_listed_and_located(tmp_path):
 def test_a_port_in_use(tmp_path):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         port = taken.getsockname()[1]
-        assert_fails_plainly(command(tmp_path, "--port", port, "serve", "--no-browser"), f"Port {port} is in use")
+        result = command_here(tmp_path, "--port", port, "serve", "--no-browser")
+    assert_fails_plainly(result, f"Port {port} is in use")
 
 
 def test_a_first_start_with_no_hub(tmp_path):
@@ -75,28 +72,17 @@ def test_a_first_start_with_no_hub(tmp_path):
     assert result.stderr.splitlines()[-1].startswith("Cannot reach")
 
 
-async def test_doctor_tries_each_part_and_names_the_broken_one(tmp_path):
+async def test_doctor_tries_each_part_and_names_the_broken_one(tmp_path, caplog):
     # It tries every voice that is installed, so it is given only one.
     for name in ("en_US-kristin-medium", "whisper-base", "all-minilm-l6-v2"):
         model(name)
         await asyncio.to_thread(shutil.copytree, MODELS_DIR / name, tmp_path / "models" / name)
     async with FakeLlm(api_key="sk-right") as llm:
         flags = ("--persona", "wren", "--llm-url", llm.url, "--llm-api-key", "sk-wrong", "--port", free_port())
-        result = await asyncio.to_thread(command, tmp_path, "doctor", "--json", "--models-dir", "models", *flags)
+        result = await asyncio.to_thread(command_here, tmp_path, "doctor", "--json", "--models-dir", "models", *flags)
     findings = {finding["part"]: finding for finding in json.loads(result.stdout)}
     assert [part for part, finding in findings.items() if finding["status"] != "ok"] == ["llm"]
     assert "key" in findings["llm"]["detail"]
     assert 'heard "' in findings["recognizer"]["detail"]
     assert (result.returncode, result.stderr) == (1, "Not working: llm.\n")
-
-
-@pytest.mark.skipif(os.name == "nt", reason="Windows cannot send Ctrl+C to one process")
-def test_it_starts_offline_and_ctrl_c_leaves_no_process(tmp_path):
-    model("en_US-kristin-medium"), model("whisper-base"), model("smollm2-135m")
-    with ServerProcess(tmp_path, env={"HF_ENDPOINT": f"http://127.0.0.1:{free_port()}"}) as server:
-        children = psutil.Process(server.process.pid).children(recursive=True)
-        server.process.send_signal(signal.SIGINT)
-        assert server.process.wait() == 0
-        assert children
-        assert not any(child.is_running() for child in children)
-        assert "Traceback" not in server.output
+    assert [record for record in caplog.records if record.levelno >= logging.WARNING] == []

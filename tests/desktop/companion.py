@@ -1,6 +1,5 @@
 """The real `voice-agent desktop`, with its own server, a file for a microphone, and its page open to inspection."""
 
-import asyncio
 import sys
 from contextlib import asynccontextmanager
 
@@ -13,6 +12,7 @@ from tests.browser.tab import RATE, Tab
 from tests.desktop.screen import running
 from tests.process import environment, free_port
 from tests.speech import write_wav
+from tests.support import eventually
 
 MICROPHONE = "microphone.wav"  # in the data directory
 SILENCE = np.zeros(RATE // 4, np.float32)
@@ -21,18 +21,12 @@ PATIENCE_S = 120  # only turns a hang into a failure
 expect.set_options(timeout=PATIENCE_S * 1000)
 
 
-async def eventually(look, holds=bool):
-    async with asyncio.timeout(PATIENCE_S):
-        while not holds(found := await look()):  # noqa: ASYNC110
-            await asyncio.sleep(0.03)
-    return found
-
-
 @asynccontextmanager
-async def open_companion(screen, data_dir, llm):
-    """Yields the command's process and its page, once the call is live."""
+async def open_companion(screen, data_dir, *options):
+    """Yields the command's process and its page, once the call is live. `options` are flags of the command."""
     microphone, port = write_wav(data_dir / MICROPHONE, SILENCE, RATE), free_port()
     flags = [flag for flag in FLAGS if " " not in flag]  # Qt splits the variable at every space
+    flags.append("--force-prefers-reduced-motion")  # drawing it in software takes a core
     env = environment(
         DISPLAY=screen.display,
         QT_QPA_PLATFORM="xcb",
@@ -41,7 +35,7 @@ async def open_companion(screen, data_dir, llm):
         QTWEBENGINE_REMOTE_DEBUGGING=f"127.0.0.1:{port}",
     )
     command = [sys.executable, "-m", "voice_agent", "desktop", "--data-dir", data_dir, "--port", free_port()]
-    command += ["--persona", "wren", "--token", "a&b=c", "--llm-url", llm.url, "--llm-model", "fake"]
+    command += ["--persona", "wren", "--token", "a&b=c", *options]
     inspector = f"http://127.0.0.1:{port}"
     with running(*command, "--embeddings", "off", "--town", "off", env=env, cwd=data_dir) as process:
         async with async_playwright() as playwright, httpx.AsyncClient(trust_env=False) as http:

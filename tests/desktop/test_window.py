@@ -1,22 +1,29 @@
-"""`voice-agent desktop` as a user meets it: the real Qt window on a virtual screen, and real speech engines."""
+"""`voice-agent desktop` as a user meets it: the real Qt window on a virtual screen, and a real capture of speech."""
 
+import asyncio
+import io
 import json
 import re
+import wave
 
 import numpy as np
 import psutil
 import pytest
 from playwright.async_api import Error, expect
 
-from tests.browser.tab import PROBE, RATE, share_heard
-from tests.desktop.companion import MICROPHONE, SILENCE, eventually, open_companion
+from tests.browser.tab import PROBE, RATE
+from tests.browser.tones import tone
+from tests.desktop.companion import MICROPHONE, SILENCE, open_companion
 from tests.desktop.screen import HEIGHT, WIDTH, open_screen
 from tests.fakes.llm_server import FakeLlm
-from tests.speech import spoken, write_wav
-from tests.support import until
+from tests.fakes.speech_server import FakeHttpServer
+from tests.fakes.transcription_server import FakeTranscriptionServer
+from tests.speech import share_heard, spoken, transcribe, write_wav
+from tests.support import eventually, until
+from tts.audio import Audio
 
 QUESTION = "What is the weather like by the sea today?"
-ANSWER = "The wind is gentle and the water is calm."
+ANSWER = "The boats are all home and the water is calm."
 WATCH = """() => {
     window.seen = {mouths: new Set(), pats: 0};
     const avatar = document.querySelector("#avatar");
@@ -28,20 +35,36 @@ WATCH = """() => {
 }"""
 
 
+class ToneServer(FakeHttpServer):
+    async def answer(self, request, reply):
+        reply.whole(200, Audio(tone(request.body["input"], RATE), RATE).wav(), "audio/wav")
+
+
+@pytest.fixture
+async def engines(tmp_path):
+    """The recognizer, and the flags that put it, the model and the voice on servers, which load nothing."""
+    async with FakeLlm([ANSWER]) as llm, FakeTranscriptionServer(QUESTION) as recognizer, ToneServer() as speech:
+        (voice := tmp_path / "voices" / "tones" / "voice.toml").parent.mkdir(parents=True)
+        voice.write_text(f'engine = "openai"\nurl = "{speech.url}/v1"\nmodel = "m"\nvoice = "v"\n')
+        flags = ["--llm-url", llm.url, "--llm-model", "fake", "--voice", "tones"]
+        yield recognizer, [*flags, "--asr-url", f"{recognizer.url}/v1", "--asr-model", recognizer.model]
+
+
 @pytest.fixture
 def screen():
     with open_screen() as opened:
         yield opened
 
 
-async def test_the_window_holds_a_spoken_turn_obeys_the_mouse_and_takes_its_server_with_it(screen, tmp_path):
+async def test_the_window_holds_a_spoken_turn_obeys_the_mouse_and_takes_its_server_with_it(screen, engines, tmp_path):
+    recognizer, flags = engines
     # A place on a monitor that has since gone.
     (place := tmp_path / "desktop" / "window.json").parent.mkdir()
     place.write_text('{"version": 1, "x": 5000, "y": 3000, "size": 200}')
-    async with FakeLlm(replies=[ANSWER]) as llm, open_companion(screen, tmp_path, llm) as (process, tab):
+    async with open_companion(screen, tmp_path, *flags) as (process, tab):
         await tab.page.evaluate(PROBE)
         await tab.page.evaluate(WATCH)
-        await hold_a_turn(tab, tmp_path / MICROPHONE, llm)
+        await hold_a_turn(tab, tmp_path / MICROPHONE, recognizer)
         await use_the_mouse(tab, screen, place)
         await try_to_stray(tab)
 
@@ -58,19 +81,30 @@ def is_alive(process):
         return False
 
 
-async def hold_a_turn(tab, microphone, llm):
-    # Picking another microphone plays the file from its start, now that the call is up.
-    write_wav(microphone, np.concatenate([SILENCE, spoken(QUESTION, RATE), SILENCE]), RATE)
-    await tab.page.locator("#microphone").select_option(label="Fake Audio Input 1", force=True)
-    await until(lambda: llm.requests)
+async def hold_a_turn(tab, microphone, recognizer):
+    speech = spoken(QUESTION, RATE)
+    await tab.in_state("idle")  # the echo canceller would cut into words said over the greeting
     await tab.record()
     await tab.page.evaluate("seen.mouths.clear()")
+    # Picking another microphone plays the file from its start, now that the call is up.
+    write_wav(microphone, np.concatenate([SILENCE, speech, SILENCE]), RATE)
+    await tab.page.locator("#microphone").select_option(label="Fake Audio Input 1", force=True)
     await expect(tab.page.locator(".bubble")).to_contain_text("water is calm", use_inner_text=True)
     await expect(tab.page.locator(".bubble #caption-said")).to_be_in_viewport(ratio=1)
-    await tab.until_audible(ANSWER)
-    assert share_heard(QUESTION, await tab.asked.last.text_content()) >= 0.75
-    mouths = await tab.page.evaluate("[...seen.mouths]")
-    assert min(mouths) < 0.2 < 0.5 < max(mouths)
+    await tab.until_audible("The boats are all home")
+    await expect(tab.asked.last).to_contain_text(QUESTION)
+    mouths = "Math.min(...seen.mouths) < 0.2 && Math.max(...seen.mouths) > 0.5"
+    await eventually(lambda: tab.page.evaluate(mouths))
+    await tab.in_state("idle")
+
+    # A pause in the speech may have sent it in pieces.
+    heard = await asyncio.to_thread(lambda: [words_in(form["file"]) for form in recognizer.requests])
+    assert share_heard(QUESTION, " ".join(heard)) >= 0.75, heard
+
+
+def words_in(file):
+    with wave.open(io.BytesIO(file)) as wav:
+        return transcribe(np.frombuffer(wav.readframes(wav.getnframes()), "<i2") / 32768, wav.getframerate())
 
 
 async def use_the_mouse(tab, screen, place):
