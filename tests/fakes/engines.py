@@ -19,6 +19,8 @@ class LoudnessDetector:
     def __init__(self):
         self._pending = np.zeros(0, np.float32)
 
+    def pass_over(self): ...
+
     def feed(self, samples, whispers=True):
         self._pending = np.concatenate([self._pending, samples])
         whole = len(self._pending) // FRAME * FRAME

@@ -110,7 +110,7 @@ async def test_silence_is_made_up_for_a_quiet_sender_but_not_for_our_own_stall(m
     monkeypatch.setattr(microphone, "_LOOK_S", 0.01)
     heard = []
     ear = microphone.Microphone(heard.append)
-    clock = asyncio.create_task(ear.keep_time())
+    clock = asyncio.create_task(ear.listen())
     await asyncio.sleep(0)
     time.sleep(0.05)  # noqa: ASYNC251
     for _ in range(3):

@@ -4,6 +4,7 @@ import numpy as np
 
 from voice_agent.hearing import Samples
 from voice_agent.hearing.echo import EchoJudge
+from voice_agent.hearing.stillness import Stillness
 from voice_agent.hearing.tape import Tape
 from voice_agent.hearing.vad import FRAME, VoiceDetector
 
@@ -13,6 +14,7 @@ class Ear:
         self.echo = EchoJudge()
         self.tape = Tape()
         self._detector = detector
+        self._stillness = Stillness()
         self._pending = np.zeros(0, np.float32)
 
     def hear(self, samples: Samples) -> list[float]:
@@ -21,11 +23,21 @@ class Ear:
         probabilities = []
         while len(self._pending) >= FRAME:
             frame, self._pending = self._pending[:FRAME], self._pending[FRAME:]
-            echo = self.echo.is_echo(frame)
-            # Neither the detector nor Whisper should hear our own words.
-            frame = np.zeros_like(frame) if echo else frame
-            self.tape.append(frame)
-            # Music or a sneeze may pass for a whisper, and should not pause a reply.
-            found = self._detector.feed(frame, whispers=not self.echo.sounding)
-            probabilities += [0.0 if echo else each for each in found]
+            probabilities.append(self._pass_over(frame) if self._stillness.holds(frame) else self._judge(frame))
+            self._stillness.learn(probabilities[-1], self.echo.sounding)
         return probabilities
+
+    def _pass_over(self, frame: Samples) -> float:
+        self.echo.pass_over()
+        self._detector.pass_over()
+        self.tape.append(frame)
+        return 0.0
+
+    def _judge(self, frame: Samples) -> float:
+        echo = self.echo.is_echo(frame)
+        # Neither the detector nor Whisper should hear our own words.
+        frame = np.zeros_like(frame) if echo else frame
+        self.tape.append(frame)
+        # Music or a sneeze may pass for a whisper, and should not pause a reply.
+        (probability,) = self._detector.feed(frame, whispers=not self.echo.sounding)
+        return 0.0 if echo else probability

@@ -8,6 +8,7 @@ import numpy as np
 
 from tts import audio
 from voice_agent.hearing import RATE, Samples
+from voice_agent.hearing.tape import write_round
 from voice_agent.hearing.vad import FRAME
 
 _SPAN = FRAME * audio.RATE // RATE  # played samples in the time of one frame, so that both spectra have the same bins
@@ -26,31 +27,34 @@ _LOUDEST = 10
 _LEAKING = 0.3
 # A voice has this share of its power above the expected echo and its margin.
 _OWN_SHARE, _MARGIN_DB = 0.3, 7
-_NO_LEAK_DB = -60.0
-_NOTHING = np.zeros(_BANDS, np.float32), np.zeros(_BINS.stop - _BINS.start, np.float32)
+_NO_LEAK_DB, _STEP_DB, _SMOOTHING = -60.0, 0.3, 0.06
+_RINGING_HOPS = 32  # after which a sound has died away
+_WIDTH = _BINS.stop - _BINS.start
 _WINDOWS = {length: (np.hanning(length) * 4 / length).astype(np.float32) for length in (FRAME, _SPAN)}
 # Takes from each bin the mean of the 13 around it.
 _DETAIL = np.array(
-    [each - np.convolve(np.pad(each, 6, "edge"), np.ones(13) / 13, "valid") for each in np.eye(len(_NOTHING[1]))],
+    [each - np.convolve(np.pad(each, 6, "edge"), np.ones(13) / 13, "valid") for each in np.eye(_WIDTH)],
     np.float32,
 )
 
 
-def _analyse(samples: Samples) -> tuple[Samples, Samples]:
-    """The power in each band, and the spectrum's fine pattern as a unit vector."""
-    magnitude = np.abs(np.fft.rfft(samples * _WINDOWS[len(samples)])[_BINS])
+def _analyse(windows: Samples) -> tuple[Samples, Samples]:
+    """For each row: the power in each band, and the spectrum's fine pattern as a unit vector."""
+    magnitude = np.abs(np.fft.rfft(windows * _WINDOWS[windows.shape[1]])[:, _BINS]).astype(np.float32)
     pattern = np.sqrt(magnitude) @ _DETAIL
-    bands = np.square(magnitude).reshape(_BANDS, -1).sum(axis=1)
-    return bands.astype(np.float32), (pattern / (np.sqrt(pattern @ pattern) + 1e-9)).astype(np.float32)
+    bands = np.square(magnitude).reshape(len(windows), _BANDS, -1).sum(axis=2)
+    return bands, pattern / (np.sqrt(np.square(pattern).sum(axis=1, keepdims=True)) + 1e-9)
 
 
 class EchoJudge:
     def __init__(self) -> None:
-        self._pending = np.zeros(_SPAN - _HOP, np.float32)
-        self._hops = 0  # played so far
+        self._sound = np.zeros((_RING, _HOP), np.float32)
+        self._loud = np.zeros(_RING, bool)
+        self._samples = self._hops = 0  # played so far
+        self._analysed = 0  # hops
         self._last_sound = -_RING
         self._frames = 0  # heard so far
-        self._patterns = np.zeros((_RING, _BINS.stop - _BINS.start), np.float32)
+        self._patterns = np.zeros((_RING, _WIDTH), np.float32)
         self._ringing = np.zeros((_RING, _BANDS), np.float32)
         # By the offset between the two clocks, which stays put while packets come early or late.
         self._likeness = np.zeros(_RING, np.float32)
@@ -65,35 +69,38 @@ class EchoJudge:
         return self._hops - self._last_sound <= _LAGS
 
     def played(self, samples: audio.Samples) -> None:
-        """Everything that is sent to the loudspeaker, silence too."""
-        if self._hops - self._last_sound > 2 * _RING and not samples.any():
-            # Most of a call is like this, and the rings hold silence already.
-            hops, left = divmod(len(self._pending) + len(samples) - (_SPAN - _HOP), _HOP)
-            self._hops, self._pending = self._hops + hops, np.zeros(_SPAN - _HOP + left, np.float32)
-            return
-        self._pending = np.concatenate([self._pending, samples])
-        while len(self._pending) >= _SPAN:
-            window, self._pending = self._pending[:_SPAN], self._pending[_HOP:]
-            at = self._hops % _RING
-            bands, pattern = _analyse(window) if window.any() else _NOTHING
-            if sounds := bands.sum() > _AUDIBLE:
-                self._last_sound = self._hops
-            self._patterns[at] = pattern if sounds else 0
-            self._ringing[at] = np.maximum(bands, _ROOM_DECAY * self._ringing[at - 1])
-            self._hops += 1
+        """Everything that is sent to the loudspeaker, silence too. It is analysed only if the microphone stirs."""
+        write_round(self._sound.reshape(-1), self._samples, samples)
+        self._samples += len(samples)
+        loud = float(samples @ samples) > _AUDIBLE * len(samples)
+        for hop in range(self._hops, self._samples // _HOP):
+            self._loud[hop % _RING] = loud
+        self._hops = self._samples // _HOP
+        self._last_sound = self._hops if loud else self._last_sound
+
+    def pass_over(self) -> None:
+        """The microphone's next frame held only the room, which speaks against a leak wherever we were playing."""
+        self._frames += 1
+        self._matched = False
+        if self.sounding:
+            hops = np.arange(self._hops - _LAGS, self._hops)
+            offsets = (hops[self._loud[hops % _RING]] - _HOPS_IN_FRAME * self._frames) % _RING
+            self._likeness[offsets] *= 1 - _SMOOTHING
+            self._evidence[offsets] += _SMOOTHING * (1 - self._evidence[offsets])
 
     def is_echo(self, frame: Samples) -> bool:
         """Whether the microphone's next frame holds nothing but what we played."""
         self._frames += 1
         if not self.sounding:
             return False
-        bands, pattern = _analyse(frame)
+        self._catch_up()
+        (bands,), (pattern,) = _analyse(frame[None])
         hops = np.arange(self._hops - _LAGS, self._hops)
         offsets = (hops - _HOPS_IN_FRAME * self._frames) % _RING
         patterns = self._patterns[hops % _RING]
         alike, sounded = patterns @ pattern, np.asarray(patterns.any(axis=1))
-        self._likeness[offsets[sounded]] += 0.06 * (alike - self._likeness[offsets])[sounded]
-        self._evidence[offsets[sounded]] += 0.06 * (1 - self._evidence[offsets])[sounded]
+        self._likeness[offsets[sounded]] += _SMOOTHING * (alike - self._likeness[offsets])[sounded]
+        self._evidence[offsets[sounded]] += _SMOOTHING * (1 - self._evidence[offsets])[sounded]
         best = int((self._likeness[offsets] + 0.1 * alike).argmax())
         likeness, evidence = self._likeness[offsets[best]], self._evidence[offsets[best]]
         self.leaking = bool(likeness > _LEAKING * max(evidence, 0.3))
@@ -109,8 +116,20 @@ class EchoJudge:
         own = np.maximum(bands - expected, 0).sum()
         return self.leaking and bool(bands.sum() > _AUDIBLE and own < _OWN_SHARE * bands.sum())
 
+    def _catch_up(self) -> None:
+        first = max(self._analysed, self._hops - _LAGS - _RINGING_HOPS)
+        if first == self._hops:
+            return
+        hops = np.arange(first, self._hops)
+        windows = self._sound[(hops[:, None] + np.arange(1 - _HOPS_IN_FRAME, 1)) % _RING]
+        bands, patterns = _analyse(windows.reshape(len(hops), _SPAN))
+        self._patterns[hops % _RING] = patterns * (bands.sum(axis=1, keepdims=True) > _AUDIBLE)
+        for at, power in zip((hops % _RING).tolist(), bands, strict=True):
+            self._ringing[at] = np.maximum(power, _ROOM_DECAY * self._ringing[at - 1])
+        self._analysed = self._hops
+
     def _learn(self, bands: Samples, source: Samples, quickly: bool) -> None:
         """Follow the upper part of the leak's range, in the bands that we played enough in to tell."""
         error = 10 * np.log10(bands / source + 1e-12) - self._leak_db
-        step = np.where(error > 0, 0.5 * error if quickly else np.minimum(error, 0.3), np.maximum(error, -0.3))
+        step = np.where(error > 0, 0.5 * error if quickly else error.clip(max=_STEP_DB), error.clip(min=-_STEP_DB))
         self._leak_db = np.maximum(self._leak_db + step * (source > 1e-3 * source.max()), _NO_LEAK_DB)

@@ -7,13 +7,22 @@ from voice_agent.hearing import RATE, Samples
 _LENGTH = 32 * RATE  # more than Whisper's window
 
 
+def write_round(ring: Samples, position: int, samples: Samples) -> None:
+    """`position` counts every sample so far. What does not fit before the ring's end goes on at its start."""
+    while len(samples):
+        at = position % len(ring)
+        piece, samples = samples[: len(ring) - at], samples[len(ring) - at :]
+        ring[at : at + len(piece)] = piece
+        position += len(piece)
+
+
 class Tape:
     def __init__(self) -> None:
         self._ring = np.zeros(_LENGTH, np.float32)
         self._end = 0
 
     def append(self, samples: Samples) -> None:
-        self._ring.put(np.arange(self._end, self._end + len(samples)) % _LENGTH, samples)
+        write_round(self._ring, self._end, samples)
         self._end += len(samples)
 
     def between(self, start: int, end: int) -> Samples:

@@ -66,6 +66,11 @@ class VoiceDetector:
             self._pending = self._pending[FRAME:]
         return probabilities
 
+    def pass_over(self) -> None:
+        """A frame of the room's own sound has gone by unheard."""
+        self._with_whispers(0.0, wanted=False)
+        self._peak -= _PEAK_DECAY_DB
+
     def _with_whispers(self, probability: float, wanted: bool) -> float:
         """A whisper counts as barely speech, so its words are believed only if Whisper is sure of them."""
         self._mean += _WHISPER_SMOOTHING * (probability - self._mean)

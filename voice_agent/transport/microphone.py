@@ -30,7 +30,7 @@ class Microphone:
 
     def __init__(self, hear: Callable[[hearing.Samples], None]) -> None:
         self._hear = hear
-        self._packets: asyncio.Queue[Packet] = asyncio.Queue()
+        self._listening = False
         self._decoders: dict[str, OpusDecoder | _TelephoneDecoder] = {}
         self._expected: float | None = None  # the time of the next packet
         self._empty_looks = 0
@@ -40,25 +40,29 @@ class Microphone:
         receiver._RTCRtpReceiver__decoder_queue = self  # type: ignore[attr-defined]
 
     def put(self, packet: Packet | None) -> None:
-        if packet:
+        if packet and self._listening:
             self._empty_looks = 0
-            self._packets.put_nowait(packet)
+            self.decode(*packet)
 
     def get(self) -> None:
         """Tells aiortc's thread to end."""
 
     async def listen(self) -> None:
-        while True:
-            self.decode(*await self._packets.get())
+        """Packets are heard for as long as this runs."""
+        self._listening = True
+        try:
+            while True:
+                await asyncio.sleep(_LOOK_S)
+                self._look()
+        finally:
+            self._listening = False
 
-    async def keep_time(self) -> None:
+    def _look(self) -> None:
         """Looks are counted, not timed: when it is this process that stalls, the sound is waiting, and is not lost."""
-        while True:
-            await asyncio.sleep(_LOOK_S)
-            self._empty_looks += 1
-            if self._empty_looks > 2:
-                self._expected = None
-                self._hear(audio.silence(_LOOK_S * (3 if self._empty_looks == 3 else 1), hearing.RATE))
+        self._empty_looks += 1
+        if self._empty_looks > 2:
+            self._expected = None
+            self._hear(audio.silence(_LOOK_S * (3 if self._empty_looks == 3 else 1), hearing.RATE))
 
     def decode(self, codec: RTCRtpCodecParameters, packet: JitterFrame) -> None:
         if codec.name not in self._decoders:

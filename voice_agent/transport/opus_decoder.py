@@ -1,8 +1,11 @@
 """Opus packets to 16 kHz mono, with what was lost between them made up."""
 
+from typing import cast
+
 import av
 import numpy as np
 from aiortc.jitterbuffer import JitterFrame
+from numpy.typing import NDArray
 
 from voice_agent.hearing import RATE, Samples
 
@@ -18,6 +21,11 @@ _THINNING = np.array([np.pad(_LOW_PASS, (24 + at, _BLOCK - 1 - at)) for at in ra
 _FROM_EARLIER, _FROM_LATER = np.ascontiguousarray(_THINNING, np.float32).reshape(2, _BLOCK, -1)
 # In a packet's first byte, the bits that say how many frames follow.
 _FRAME_COUNT = 0b11
+
+
+def _pcm(frame: av.AudioFrame) -> NDArray[np.int16]:
+    """Without the checks and the copy of `to_ndarray`."""
+    return np.frombuffer(cast(bytes, frame.planes[0]), np.int16, frame.samples)
 
 
 class OpusDecoder:
@@ -40,7 +48,7 @@ class OpusDecoder:
         return np.pad(samples[:count], (0, max(0, count - len(samples))))
 
     def _decode(self, data: bytes) -> Samples:
-        frames = [each.to_ndarray()[0] for each in self._codec.decode(av.Packet(data))]
+        frames = [_pcm(each) for each in self._codec.decode(av.Packet(data))]
         blocks = np.concatenate([self._past, *frames], dtype=np.float32).reshape(-1, _BLOCK)
         self._past = blocks[-1]
         thinned: Samples = (blocks[:-1] @ _FROM_EARLIER + blocks[1:] @ _FROM_LATER).reshape(-1)

@@ -100,7 +100,6 @@ class Peer(Line):
         if track.kind == "audio" and not self._has_microphone:
             self._has_microphone = True
             self._spawn(self._microphone.listen())
-            self._spawn(self._microphone.keep_time())
         else:
             self._spawn(drain(track))
 
