@@ -58,10 +58,10 @@ async def turn(caller, clip):
     return None
 
 
-async def converse(caller, clips, number, seconds):
+async def converse(caller, clips, number, seconds, least):
     chance, gaps, end = random.Random(number), [], time.monotonic() + seconds
     await asyncio.sleep(chance.uniform(0, 4))
-    while time.monotonic() < end:
+    while time.monotonic() < end or len(gaps) < least:
         gaps.append(await turn(caller, clips[(number + len(gaps)) % len(clips)]))
         await asyncio.sleep(chance.uniform(0.5, 2))
     return gaps
@@ -75,8 +75,9 @@ async def measure(server, label, count, clips, seconds):
         # A first turn loads what is loaded on demand, such as the voice to fall back on, and is not counted.
         await turn(callers[0], clips[0])
         began, used, own = time.monotonic(), sum(process.cpu_times()[:2]), time.process_time()
+        least = len(clips) // count  # the sentences differ in their gaps, so a lone caller says them all
         # Over the time in which every caller is still taking turns.
-        talks = asyncio.gather(*(converse(caller, clips, n, seconds) for n, caller in enumerate(callers)))
+        talks = asyncio.gather(*(converse(caller, clips, n, seconds, least) for n, caller in enumerate(callers)))
         await asyncio.sleep(seconds)
         wall = time.monotonic() - began
         cores, own = (sum(process.cpu_times()[:2]) - used) / wall, (time.process_time() - own) / wall

@@ -79,6 +79,16 @@ class PiperEngine:
             raise VoiceError(str(error), "voice_download_failed") from error
         return fetch.path.result()
 
+    async def load(self, voice: PiperVoice) -> bool:
+        """Whether it is new to memory, and so has yet to run."""
+        path = await self._locate(voice.model, patient=True)
+
+        def work() -> bool:
+            _, before = self._loaded.get(path, (0, None))
+            return self._load(path) is not before
+
+        return await self._worker.run(work, time.monotonic() + _LATER_SECONDS)
+
     async def stream(
         self, voice: PiperVoice, text: str, speed: float, *, patient: bool, first: bool = False
     ) -> AsyncGenerator[Audio, None]:
@@ -159,6 +169,8 @@ class PiperSynthesizer:
         return reads(self.voice.language, clause)
 
     async def warm(self) -> None:
+        if not await self.engine.load(self.voice):
+            return
         # A digit is a word in every language.
         async for _ in self.engine.stream(self.voice, "1.", 1.0, patient=True):
             pass

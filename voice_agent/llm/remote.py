@@ -1,7 +1,9 @@
 """A language model behind a URL."""
 
 import asyncio
+import math
 import re
+import time
 from collections.abc import AsyncGenerator, Sequence
 from contextlib import aclosing, suppress
 from typing import Any
@@ -18,6 +20,8 @@ from voice_agent.llm.receipt import Receipt
 from voice_agent.llm.tools import ToolCall
 
 LIST_SECONDS = 8
+# Servers keep an idle connection for 5 s or more, so among many calls there is none to open.
+STILL_OPEN_SECONDS = 1.0
 NOT_FOR_CHAT = re.compile(
     r"embed|rerank|minilm|\bbge\b|whisper|transcribe|\btts\b|audio|realtime|image|dall-e|sora|moderation"
     r"|davinci|babbage|turbo-instruct",
@@ -42,6 +46,7 @@ class RemoteEngine:
         self._root = self._address.roots[0]
         self._connection: Connection | None = None
         self._keeps_one_prompt = False
+        self._asked_at = -math.inf
 
     @property
     def description(self) -> str:
@@ -63,6 +68,7 @@ class RemoteEngine:
         receipt: Receipt | None = None,
     ) -> AsyncGenerator[str, None]:
         chat = self.chat or await self.discover()
+        self._asked_at = time.monotonic()
         try:
             async with aclosing(
                 chat.stream(alternate(messages), max_tokens, tools_of(messages), calls, receipt)
@@ -78,8 +84,9 @@ class RemoteEngine:
         if self.chat is None:
             await self.discover()
             return
-        with suppress(Rejected):
-            await self._list(self._root)
+        if time.monotonic() - self._asked_at > STILL_OPEN_SECONDS:
+            with suppress(Rejected):
+                await self._list(self._root)
 
     async def rewarm(self, messages: Sequence[ChatMessage]) -> None:
         if self._keeps_one_prompt:

@@ -15,7 +15,7 @@ from voice_agent.transport.tracks import TIME_BASE, PacedTrack, as_frame
 # Silent frames that are still encoded, for the last sound to die away in both codecs.
 _TAIL_FRAMES = 25
 # One channel at this rate has more bits than each of aiortc's two, so the encoder need not search as hard (of 10).
-_BIT_RATE, _EFFORT = 64_000, 3
+_BIT_RATE, _EFFORT = 64_000, 1
 
 
 class OpusTrack(MediaStreamTrack):
@@ -28,13 +28,13 @@ class OpusTrack(MediaStreamTrack):
         codec.format, codec.layout, codec.sample_rate, codec.bit_rate = "s16", "mono", RATE, _BIT_RATE
         codec.options = {"application": "audio", "compression_level": str(_EFFORT)}
         self._silent_frames = 0
-        self._payload = b""
+        self._packet: av.Packet[Any] = av.Packet()
 
     async def recv(self) -> "av.Packet[Any]":
         samples, pts = await self._source.next_samples()
-        self._silent_frames = 0 if samples.any() else self._silent_frames + 1
+        self._silent_frames = 0 if samples @ samples else self._silent_frames + 1
         if self._silent_frames <= _TAIL_FRAMES:
-            (self._payload,) = map(bytes, self._codec.encode(as_frame(samples, pts)))
-        packet = av.Packet(self._payload)
-        packet.pts, packet.time_base = pts, TIME_BASE
-        return packet
+            (self._packet,) = self._codec.encode(as_frame(samples, pts))
+            self._packet.time_base = TIME_BASE
+        self._packet.pts = pts
+        return self._packet

@@ -12,6 +12,7 @@ from aiortc.mediastreams import MediaStreamError
 from tts import audio
 
 FRAME = audio.RATE // 50  # 20 ms, the only length that aiortc's Opus encoder stamps correctly
+_FRAME_S = FRAME / audio.RATE
 TIME_BASE = Fraction(1, audio.RATE)
 # After a stall longer than this the clock starts afresh, since a burst would only swell the far jitter buffer.
 _CATCH_UP_S = 0.1
@@ -35,16 +36,17 @@ class PacedTrack(MediaStreamTrack):
         """With the number of the first."""
         now = asyncio.get_running_loop().time()
         if now - self._due > _CATCH_UP_S:
-            self._due = now
+            # Every call is on the same beat, since work that is done in a row finds the processor's caches warm.
+            self._due = now - now % _FRAME_S
         await asyncio.sleep(self._due - now)
-        self._due += FRAME / audio.RATE
+        self._due += _FRAME_S
         self._sent += FRAME
         return self._read(FRAME), self._sent - FRAME
 
 
 def as_frame(samples: audio.Samples, pts: int) -> av.AudioFrame:
-    pcm = (np.clip(samples, -1, 1) * 32767).astype(np.int16)
-    frame = av.AudioFrame.from_ndarray(pcm[None], format="s16", layout="mono")
+    frame = av.AudioFrame("s16", "mono", len(samples))
+    frame.planes[0].update((samples.clip(-1, 1) * 32767).astype(np.int16).tobytes())
     frame.sample_rate, frame.pts, frame.time_base = audio.RATE, pts, TIME_BASE
     return frame
 

@@ -20,7 +20,7 @@ from voice_agent.conversation.call.runner import TurnRunner
 from voice_agent.conversation.call.signs import Signs
 from voice_agent.conversation.call.tasks import CallTasks
 from voice_agent.conversation.conversation import Conversation
-from voice_agent.conversation.events import Listener, ListeningChanged, Notice, PersonaChanged
+from voice_agent.conversation.events import Listener, Notice, PersonaChanged
 from voice_agent.conversation.group.chair import Chair
 from voice_agent.conversation.group.group import Group
 from voice_agent.conversation.group.guests import GuestBook
@@ -57,7 +57,7 @@ class Call:
         self._signs = Signs(emit, conversation.memory)
         self._quiet = 0  # samples since either side last had the floor
         self._ticked = asyncio.Event()
-        self._muted = False
+        self._muted = self._started = False
         conversation.listeners.append(emit)
         self.set_mode(conversation.profile().listening)
 
@@ -86,7 +86,8 @@ class Call:
 
     def start(self, greet: bool) -> None:
         """The other end is ready to be told things."""
-        if self not in self._live and not self._turns.closed:
+        if not (self._started or self._turns.closed):
+            self._started = True
             self._live.add(self)
             self.chair.open(resumed=not greet)
             for attend in self._live.attendants:
@@ -190,6 +191,7 @@ class Call:
         if self._turns.closed:
             return
         self._live.discard(self)
+        self._started = False
         self.mute(True)
         await self._turns.close()
         self._ticked.set()
@@ -208,8 +210,8 @@ class Call:
         self._signs.show_state(self._turns.user_speaks, self._turns.reply)
         if (before, self._signs.state) == ("idle", "listening"):
             self._spawn(self.group.addressed.warm())  # the time has moved on, and a connection may have closed
-        if self in self._live:
-            self._signs.show_listening(ListeningChanged(self.attention.mode, not self.attention.dozing, self._muted))
+        if self._started:
+            self._signs.show_listening(self.attention.mode, not self.attention.dozing, self._muted)
 
     def _report(self, error: VoiceAgentError | VoiceError) -> None:
         self.conversation.observer.tally.failed(error.code)

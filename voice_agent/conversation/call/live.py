@@ -18,9 +18,6 @@ class LiveCalls:
     def __iter__(self) -> Iterator["Call"]:
         return iter(tuple(self._calls))
 
-    def __contains__(self, call: object) -> bool:
-        return call in self._calls
-
     def of(self, user: str) -> "Call | None":
         """The newest, since an older one is about to give way to it."""
         return next((call for call in reversed(self._calls) if call.conversation.user == user), None)

@@ -1,5 +1,6 @@
 """What a call's client has been told of its state, so that only changes are sent."""
 
+from voice_agent.conversation.call.attention import Mode
 from voice_agent.conversation.call.reply import Reply
 from voice_agent.conversation.events import Listener, ListeningChanged, State, StateChanged
 from voice_agent.memory.learning import LearningMemory
@@ -7,7 +8,7 @@ from voice_agent.memory.learning import LearningMemory
 
 class Signs:
     def __init__(self, emit: Listener, memory: LearningMemory) -> None:
-        self.listening: ListeningChanged | None = None
+        self.listening: tuple[Mode, bool, bool] | None = None
         self._emit = emit
         self._lull = memory.lull
         self.state: State = "idle"
@@ -23,10 +24,10 @@ class Signs:
             self._lull.mark(self, state != "idle")
             self._emit(StateChanged(before, state))
 
-    def show_listening(self, listening: ListeningChanged) -> None:
-        if listening != self.listening:
-            self.listening = listening
-            self._emit(listening)
+    def show_listening(self, mode: Mode, awake: bool, muted: bool) -> None:
+        if (mode, awake, muted) != self.listening:
+            self.listening = mode, awake, muted
+            self._emit(ListeningChanged(mode, awake, muted))
 
     def close(self) -> None:
         self._lull.mark(self, False)
