@@ -13,11 +13,11 @@ async def test_silence_is_not_encoded_and_sound_after_it_starts_on_time(monkeypa
     frames = iter(sounding)
     track, decoder = opus_track.OpusTrack(PacedTrack(lambda _: tone * next(frames))), OpusDecoder()
 
-    packets = [await track.recv() for _ in sounding]
-    decoded = [decoder.decode(JitterFrame(bytes(packet), packet.pts))[0].to_ndarray() for packet in packets]
+    packets = [JitterFrame(bytes(sent := await track.recv()), sent.pts) for _ in sounding]
+    decoded = [decoder.decode(packet)[0].to_ndarray() for packet in packets]
     peaks = [np.abs(frame / 32768).max() for frame in decoded]
 
-    assert [packet.pts for packet in packets] == list(range(0, len(sounding) * FRAME, FRAME))
+    assert [packet.timestamp for packet in packets] == list(range(0, len(sounding) * FRAME, FRAME))
     assert len({bytes(packet) for packet in packets[8:15]}) == 1
     assert max(peaks[8:15]) < 0.002
     assert min(peaks[:3] + peaks[15:]) > 0.3

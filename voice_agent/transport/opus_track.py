@@ -31,6 +31,7 @@ class OpusTrack(MediaStreamTrack):
         self._packet: av.Packet[Any] = av.Packet()
 
     async def recv(self) -> "av.Packet[Any]":
+        """A packet holds good only until the next is asked for."""
         samples, pts = await self._source.next_samples()
         self._silent_frames = 0 if samples @ samples else self._silent_frames + 1
         if self._silent_frames <= _TAIL_FRAMES:
