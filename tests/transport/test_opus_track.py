@@ -18,6 +18,6 @@ async def test_silence_is_not_encoded_and_sound_after_it_starts_on_time(monkeypa
     peaks = [np.abs(frame / 32768).max() for frame in decoded]
 
     assert [packet.timestamp for packet in packets] == list(range(0, len(sounding) * FRAME, FRAME))
-    assert len({bytes(packet) for packet in packets[8:15]}) == 1
+    assert len({packet.data for packet in packets[8:15]}) == 1
     assert max(peaks[8:15]) < 0.002
     assert min(peaks[:3] + peaks[15:]) > 0.3
