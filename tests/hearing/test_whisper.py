@@ -11,7 +11,7 @@ import pytest
 from tests.speech import model, spoken, whisper
 from tests.support import until
 from voice_agent.hearing import RATE
-from voice_agent.hearing.guards import bare
+from voice_agent.hearing.guards import bare, first_round
 from voice_agent.hearing.recognizer import Recognizer
 from voice_agent.hearing.recording import speech_pieces
 from voice_agent.hearing.tape import Tape
@@ -74,6 +74,23 @@ def test_a_loop_is_decoded_again_on_the_full_window(windows, monkeypatch):
     alter_decoding(monkeypatch, {"text": "the weather " * 20, "looping": True})
     assert bare(whisper().transcribe(spoken(SENTENCE, RATE), "en").text) == bare(SENTENCE)
     assert windows[1:] == [WINDOW_FRAMES]
+
+
+def test_a_sentence_that_is_only_begun_again_is_taken_in_haste_and_checked_on_more_silence(windows, monkeypatch):
+    speech = spoken(SENTENCE, RATE)
+    alter_decoding(monkeypatch, {"looping": True, "restarted": True})
+    first = whisper().transcribe(speech, "en", hasty=True)
+    second = whisper().transcribe(speech, "en", doubted=first)
+    assert (first.provisional, bare(first.text), bare(second.text)) == (True, bare(SENTENCE), bare(SENTENCE))
+    assert windows[0] < windows[1] < WINDOW_FRAMES / 2
+
+
+@pytest.mark.parametrize(
+    ("tokens", "length"),
+    [([1, 2, 3, 4, 5] * 2 + [1, 2], 5), ([1, 2, 3, 4, 5, 1, 2], None), ([9, *[1, 2, 3, 4] * 3], None)],
+)
+def test_only_a_loop_from_the_start_has_a_first_round(tokens, length):
+    assert first_round(tokens) == length
 
 
 def test_mandarin_comes_out_in_simplified_script(monkeypatch):

@@ -2,6 +2,7 @@
 
 import re
 import zlib
+from collections.abc import Sequence
 
 # Subtitle credits that Whisper learned with its training videos. Nobody says these to a companion, so they go
 # wherever they stand. Chinese is matched after its conversion to simplified script.
@@ -27,6 +28,7 @@ _SOUND_LABEL = re.compile(r"\[[^\]]*\]|\([^)]*\)|（[^）]*）|\*[^*]*\*|[♪♫
 _SENTENCE = re.compile(r".+?(?:[.!?]+(?=\s|$)|[。！？]+|$)", re.DOTALL)
 # A few words many times over, or a whole sentence twice.
 _REPEAT = re.compile(r"(\D{1,40}?)\1{5,}|^(\D{24,})\2")
+_SHORTEST_ROUND = 4  # tokens
 
 
 def bare(text: str) -> str:
@@ -37,6 +39,12 @@ def loops(text: str) -> bool:
     """Whether the decoder may have got stuck. The compression limit is the one in OpenAI's own decoder."""
     data = text.encode()
     return len(data) > 2.4 * len(zlib.compress(data)) or bool(_REPEAT.search(bare(text)))
+
+
+def first_round(tokens: Sequence[int]) -> int | None:
+    """The length of a phrase that these tokens say over and over from their start, if that is all that they do."""
+    rounds = range(_SHORTEST_ROUND, len(tokens) // 2 + 1)
+    return next((length for length in rounds if tokens[length:] == tokens[:-length]), None)
 
 
 def without_inventions(text: str) -> str:

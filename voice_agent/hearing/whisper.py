@@ -8,7 +8,7 @@ import logging
 import re
 import threading
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -51,7 +51,7 @@ class Transcript:
     language: str
     finality: float = 0.0  # log odds that the utterance is whole
     provisional: bool = False  # it was heard in haste and is in doubt, so asking again without haste may differ
-    # For a provisional one: the model that heard it, and its encoding of the sound.
+    # For a provisional one: the model that heard it, and its encoding of the sound, unless that made it loop.
     encoding: tuple[object, Any] | None = field(default=None, compare=False, repr=False)
 
 
@@ -63,6 +63,7 @@ class _Decoded:
     looping: bool
     weakest: float  # the probability of the least likely token of its words
     closure: float  # the log odds that the decoder gave to a sentence ending where the words do
+    restarted: bool = False  # it looped by saying all of its words again, and `text` is their first round
 
 
 class Whisper:
@@ -145,12 +146,16 @@ class Whisper:
             # Given sound that it cannot read, Whisper reads out its prompt. Real words come out much the same without.
             plain = self._decode(encoded, language, wording.hint(language, (), ""), max_tokens)
             result = result if wording.agree(result.text, plain.text) else plain
-        if result.looping and result.no_speech < 0.6 and not (abandoned and abandoned.is_set()):
-            result = self._decode(self._encode(samples, WINDOW_FRAMES), language, hint, max_tokens)
+        checkable = hasty and language == "en" and self._silence is not None
+        # Mostly the decoder has only failed to stop. Its first round will do if another pass checks it, or agrees.
+        if result.restarted and (checkable or (doubted and guards.bare(doubted.text) == guards.bare(result.text))):
+            result, encoded = replace(result, looping=False, weakest=0.0), None
+        elif result.looping and result.no_speech < 0.6 and not (abandoned and abandoned.is_set()):
+            result, checkable = self._decode(self._encode(samples, WINDOW_FRAMES), language, hint, max_tokens), False
         text = self._simplify(result.text)
         text = wording.believed(text, result.log_probability, result.no_speech, result.looping, voice)
         doubtful = result.weakest < _SURE and bool(text or voice > guards.CLEARLY_A_VOICE)
-        provisional = doubtful and hasty and language == "en" and self._silence is not None
+        provisional = doubtful and checkable
         whole = doubted.finality if doubted else finality(result.closure, samples)  # a beam search gives no closure
         return Transcript(text, language, whole, provisional, (self, encoded) if provisional else None)
 
@@ -197,6 +202,9 @@ class Whisper:
         tokens = result.sequences_ids[0]
         text = tokenizer.decode(tokens).strip()
         looping = len(tokens) >= max_tokens or guards.loops(text)
+        if length := guards.first_round(tokens) if looping else None:
+            tokens = tokens[:length]
+            text = tokenizer.decode(tokens).strip()
         # The steps that chose the words, and then the one that chose what follows them.
         wordy = [bool(_WORDY.search(tokenizer.decode([token]))) for token in tokens]
         steps = [_probabilities(step) for step in result.logits[0]] if beam == 1 else []
@@ -204,7 +212,7 @@ class Whisper:
         after = max((index + 1 for index, word in enumerate(wordy) if word), default=len(steps))
         stop = np.clip(steps[after][self._stops].sum(), 1e-4, 1 - 1e-4) if after < len(steps) else 0.5
         closure = float(np.log(stop / (1 - stop)))
-        return _Decoded(text, result.scores[0], result.no_speech_prob, looping, float(weakest), closure)
+        return _Decoded(text, result.scores[0], result.no_speech_prob, looping, float(weakest), closure, bool(length))
 
 
 def _probabilities(logits: Any) -> Samples:
