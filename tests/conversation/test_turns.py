@@ -214,6 +214,18 @@ def test_long_speech_before_a_real_pause_is_not_transcribed_twice():
     assert second[-1] == Draft("One long sentence. And another.")
 
 
+def test_a_short_sentence_is_settled_only_within_a_monologue():
+    def heard_again(lead_in):
+        machine = TurnMachine()
+        say(machine, "First.", lead_in)
+        run(machine, 0.5, 0)
+        middle = say(machine, "Second.", 2)[1]
+        run(machine, 0.2, 0)
+        return say(machine, "Third.")[1].span.start == middle.span.start
+
+    assert (heard_again(4), heard_again(9)) == (True, False)
+
+
 def test_push_to_talk_hears_only_while_held_and_answers_on_release():
     machine = speaking_machine()
     machine.set_push_to_talk(True)

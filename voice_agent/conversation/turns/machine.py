@@ -199,7 +199,8 @@ class TurnMachine:
         assert span
         length, pause = span.end - span.start, began - turn.last_voice
         self.patience.paused(pause)
-        if any(length >= speech and pause >= silence for speech, silence in timing.SETTLING):
+        rules = [*timing.SETTLING, *[timing.MONOLOGUE_SETTLING] * (began - turn.began >= timing.MONOLOGUE)]
+        if any(length >= speech and pause >= silence for speech, silence in rules):
             turn.start, turn.shown = max(span.end, began - timing.PRE_ROLL), self.now
         elif (text := turn.texts.pop(span)) is not None:
             turn.earlier[span.start] = text

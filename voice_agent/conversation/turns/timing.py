@@ -37,6 +37,8 @@ PREVIEW_EVERY = _ms(1400)
 # monologue takes little longer than a sentence. Words beside a cut are misheard more often, so short speech is cut
 # only at a clear pause. The shortest pauses may fall inside a word, and are a last resort.
 SETTLING = ((_ms(3500), _ms(448)), (_ms(6000), _ms(256)), (_ms(8000), _ms(128)), (_ms(10_000), PAUSE))
+# In a turn that has gone on this long, shorter speech is settled as well.
+MONOLOGUE, MONOLOGUE_SETTLING = _ms(10_000), (_ms(1500), _ms(256))
 # Past this it is cut with no pause, to fit Whisper's window.
 LONGEST_SPEECH = _ms(25_000)
 # An echo stops soon after the reply is held, so a longer sound is somebody speaking.
