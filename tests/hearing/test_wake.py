@@ -116,3 +116,9 @@ def test_a_cards_name_is_said_without_its_decoration(name, forms):
 def test_a_request_holds_only_what_was_said(name, text):
     summons = summons_in(text, spoken_names([name, "Wren", "团子"]))
     assert summons is None or set((summons.earlier + summons.request).lower()) <= set(text.lower() + " ")
+
+
+def test_a_name_after_a_verb_that_wants_an_object_is_a_call_only_before_a_request():
+    assert summons_in("You could tell, Wren, it would like to know.", ["Wren"]) is None
+    assert summons_in("I wanted to ask, Wren, what time is it?", ["Wren"])
+    assert summons_in("That was amazing, Wren, I would like another.", ["Wren"])

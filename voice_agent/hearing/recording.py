@@ -15,7 +15,7 @@ def speech_pieces(samples: Samples, detector: VoiceDetector) -> list[tuple[Sampl
     """The stretches that hold speech, each cut where speech is least likely, with its highest probability."""
     probabilities = np.array(detector.feed(np.pad(samples, (0, FRAME))))
     if len(probabilities) <= _LONGEST:
-        # Whole, since the detector misses whispers. Where it is in doubt, Whisper has to be sure.
+        # Whole, since the detector may miss part of a whisper. Where it is in doubt, Whisper has to be sure.
         return [(samples, float(probabilities.max()))] if samples.any() else []
     voiced = np.flatnonzero(probabilities >= 0.5)
     spans = []

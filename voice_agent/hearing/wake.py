@@ -117,7 +117,9 @@ def _needed(before: str, after: str, later: str) -> Likeness | None:
         called = pause_before or complete or words.LAST_WORD.search(before)
         return Likeness.SAME if called and not words.INTRODUCTION.search(before) else None
     addressed = (pause_before and pause_after) or words.HAILED.search(before)
-    return Likeness.SAME if addressed and (asks or words.REMARK.match(rest)) else None
+    # Whisper may put a comma before an object too: "You should ask, Wren, it might know."
+    remarks = words.REMARK.match(rest) and not words.REFERRAL.search(before)
+    return Likeness.SAME if addressed and (asks or remarks) else None
 
 
 def _closed_up(before: str, after: str) -> str:

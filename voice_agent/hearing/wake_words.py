@@ -65,3 +65,5 @@ INTRODUCTION = _pattern(
 TITLE = _pattern(r"(?:mr|mrs|ms|miss|dr|doctor|prof|professor|sir|lady|lord|captain|princess|prince|queen|king)\.? ")
 # A card that is named "The Night Manager" has no first name.
 DESCRIPTION = _pattern(r"(?:the|an?|your|my|our|old|little) ")
+# These send the listener to the one who is named next.
+REFERRAL = _pattern(r"\b(?:ask|tell|call)\W*$")
