@@ -14,7 +14,7 @@ from tts.errors import VoiceError, brief
 MAX_URL_CHARACTERS = 500
 _CONNECT_SECONDS = 3.0
 _MAX_JSON_BYTES = 1_000_000
-_LOCAL_SUFFIXES = (".localhost", ".local", ".lan", ".internal", ".home.arpa", ".ts.net")
+LOCAL_SUFFIXES = (".localhost", ".local", ".lan", ".internal", ".home.arpa", ".ts.net")
 
 
 def base_url(text: str, route: str) -> str:
@@ -46,7 +46,7 @@ def is_local(url: str) -> bool:
     try:
         return not ipaddress.ip_address(host).is_global
     except ValueError:
-        return "." not in host or host.endswith(_LOCAL_SUFFIXES)
+        return "." not in host or host.endswith(LOCAL_SUFFIXES)
 
 
 class Connection:

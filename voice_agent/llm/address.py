@@ -5,9 +5,9 @@ import re
 from dataclasses import dataclass
 from urllib.parse import urlsplit
 
+from tts.network import LOCAL_SUFFIXES
 from voice_agent.llm.errors import LlmError
 
-LOCAL_SUFFIXES = (".localhost", ".local", ".lan", ".internal", ".home.arpa", ".ts.net")
 OLLAMA_ROUTE = re.compile(r"/api/(chat|generate|tags)$")
 PASTED_ROUTE = re.compile(r"/(chat/completions|completions|responses|models)$")
 
