@@ -14,7 +14,7 @@ from tts.errors import VoiceError, brief
 MAX_URL_CHARACTERS = 500
 _CONNECT_SECONDS = 3.0
 _MAX_JSON_BYTES = 1_000_000
-LOCAL_SUFFIXES = (".localhost", ".local", ".lan", ".internal", ".home.arpa", ".ts.net")
+_LOCAL_SUFFIXES = (".localhost", ".local", ".lan", ".internal", ".home.arpa", ".ts.net")
 
 
 def base_url(text: str, route: str) -> str:
@@ -42,11 +42,14 @@ def server_key(url: str) -> str:
 
 
 def is_local(url: str) -> bool:
-    host = httpx.URL(url).host
+    return is_local_host(httpx.URL(url).host)
+
+
+def is_local_host(host: str) -> bool:
     try:
         return not ipaddress.ip_address(host).is_global
     except ValueError:
-        return "." not in host or host.endswith(LOCAL_SUFFIXES)
+        return "." not in host or host.endswith(_LOCAL_SUFFIXES)
 
 
 class Connection:

@@ -1,11 +1,10 @@
 """A server's address, from a URL as people type it."""
 
-import ipaddress
 import re
 from dataclasses import dataclass
 from urllib.parse import urlsplit
 
-from tts.network import LOCAL_SUFFIXES
+from tts.network import is_local_host
 from voice_agent.llm.errors import LlmError
 
 OLLAMA_ROUTE = re.compile(r"/api/(chat|generate|tags)$")
@@ -22,7 +21,7 @@ class Address:
 
     @property
     def local(self) -> bool:
-        return _is_local(self.host)
+        return is_local_host(self.host)
 
     def url(self, root: str, route: str) -> str:
         return f"{self.origin}{root}{route}" + (f"?{self.query}" if self.query else "")
@@ -42,7 +41,7 @@ def parse_address(typed: str) -> Address:
             "The language model's address (llm_url) is not a URL; it should look like http://localhost:11434/v1.",
             "llm_unreachable",
         ) from None
-    scheme = parts.scheme or ("https" if port == 443 or not (port or _is_local(host)) else "http")
+    scheme = parts.scheme or ("https" if port == 443 or not (port or is_local_host(host)) else "http")
     path = OLLAMA_ROUTE.sub("", re.sub("/+", "/", parts.path).rstrip("/"))
     root = PASTED_ROUTE.sub("", path)
     roots: tuple[str, ...]
@@ -53,10 +52,3 @@ def parse_address(typed: str) -> Address:
     else:
         roots = ("/v1", "")
     return Address(f"{scheme}://{parts.netloc}", roots, parts.query, host, parts.netloc.rpartition("@")[2])
-
-
-def _is_local(host: str) -> bool:
-    try:
-        return not ipaddress.ip_address(host).is_global
-    except ValueError:
-        return "." not in host or host.endswith(LOCAL_SUFFIXES)
