@@ -29,7 +29,7 @@ async def test_the_voice_files_load(tmp_path, piper):
 
 
 async def test_the_client_example_writes_a_wav(tmp_path):
-    [code] = examples("gpt-sovits.md", "python")
+    [code] = examples("voices.md", "python")
     async with FakeGptSovits(files={"/srv/clips/mia.wav": 5}) as fake:
         (tmp_path / "example.py").write_text(code.replace("http://127.0.0.1:9880", fake.url), "utf-8")
         process = await asyncio.create_subprocess_exec(sys.executable, "example.py", cwd=tmp_path)
