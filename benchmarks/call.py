@@ -30,7 +30,7 @@ from tests.speech import model, spoken
 from tests.support import until
 from tts.audio import RATE, frame_levels
 from tts.decode import decode_audio
-from voice_agent.hearing.guards import bare
+from voice_agent.asr.guards import bare
 
 MESSAGES = 10_000
 LOSS, JITTER_S = 0.05, 0.06

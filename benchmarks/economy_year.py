@@ -14,9 +14,9 @@ from pathlib import Path
 
 from sqlalchemy import Connection, func, select
 
-from voice_agent import economy
+from voice_agent.features import economy
+from voice_agent.features.economy.tables import balances, bounties, entries, flows, marks
 from voice_agent.storage.database import Database
-from voice_agent.storage.ledger_tables import balances, bounties, entries, flows, marks
 
 START = datetime(2030, 1, 1, tzinfo=UTC)
 

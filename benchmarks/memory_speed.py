@@ -4,7 +4,7 @@
 
 Messages are invented from 20,000 words with Zipf's frequencies, 25 words on average. Only the first 500 are
 embedded; their vectors are reused for the rest, which changes no timing. Each search has new words, is embedded by the
-real model, and follows a write to the same shelf, so that no cache can answer it. Each request opens a connection.
+real model, and follows a write to the same memory, so that no cache can answer it. Each request opens a connection.
 """
 
 import asyncio

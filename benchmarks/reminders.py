@@ -12,11 +12,11 @@ import numpy as np
 import soxr
 from piper import PiperVoice, SynthesisConfig
 
-from voice_agent.hearing import RATE
-from voice_agent.hearing.whisper import Whisper
+from voice_agent.asr import RATE
+from voice_agent.asr.whisper import Whisper
+from voice_agent.features.reminders.wishes import wish_in
 from voice_agent.model_store import ModelStore
-from voice_agent.reminders.when import Unclear, resolve
-from voice_agent.reminders.wishes import wish_in
+from voice_agent.nlu.when import Unclear, resolve
 from voice_agent.settings import Settings
 
 VOICES = ("en_US-john-medium", "en_US-kristin-medium")

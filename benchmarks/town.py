@@ -19,12 +19,12 @@ import httpx
 from benchmarks.call import REPLIES, SAID, answered, paced, speak, trimmed
 from tests.caller import Caller
 from tests.fakes.llm_server import FakeLlm
+from tests.features.town.lived import LIBRARY, WEDNESDAY, town_app
 from tests.process import ServerProcess, command
 from tests.speech import spoken
 from tests.support import until
-from tests.town.lived import LIBRARY, WEDNESDAY, town_app
 from tts.audio import RATE
-from voice_agent.town.town import QUIET_S
+from voice_agent.features.town.town import QUIET_S
 
 QUESTIONS = (
     "I went for a long walk.",
@@ -89,7 +89,7 @@ async def live_a_year(folder):
             if day in (32, 364, 400):
                 print(f"database, day {day:3}     {app.database.path.stat().st_size / 1e6:.1f} MB")
         for text in QUESTIONS:
-            times = [await timed(app.teller.inform("local", LIBRARY.get("wren"), text, 150)) for _ in range(20)]
+            times = [await timed(app.reporter.inform("local", LIBRARY.get("wren"), text, 150)) for _ in range(20)]
             print(f"notes                 {median(times) * 1000:.1f} ms for {text!r}")
         app.wall += timedelta(days=180)
         print(f"half a year away      {await timed(app.town.catch_up()):.2f} s")

@@ -16,11 +16,11 @@ from pathlib import Path
 from benchmarks.wake_speech import VOICES, clip, key_of
 from tests.speech import whisper
 from tts.decode import decode_audio
-from voice_agent.conversation.call.attention import Attention
-from voice_agent.conversation.profile import Profile
-from voice_agent.hearing import RATE
-from voice_agent.hearing.recording import speech_pieces
-from voice_agent.hearing.vad import Silero, VoiceDetector
+from voice_agent.asr import RATE
+from voice_agent.asr.recognizer import speech_pieces
+from voice_agent.asr.vad import Silero, VoiceDetector
+from voice_agent.call.wake_gate import WakeGate
+from voice_agent.dialogue.profile import Profile
 from voice_agent.language import join_text
 from voice_agent.persona.model import Persona
 
@@ -40,9 +40,9 @@ class Bench:
 
     def hear(self, kind, language, name, said, samples):
         profile = Profile(Persona(id="bench", name=name, language=language), language)
-        attention = Attention(lambda: profile, "wake")
-        text = self._transcript(samples, language, attention.hints if self._hinted else ())
-        woke = bool(attention.admit(text))
+        wake_gate = WakeGate(lambda: profile, "wake")
+        text = self._transcript(samples, language, wake_gate.hints if self._hinted else ())
+        woke = bool(wake_gate.admit(text))
         self.results[kind, language, name].append((woke, len(samples) / RATE))
         if self._verbose and woke != (kind == "calls"):
             print(f"{'woke' if woke else 'missed'} {name}: {said!r} was heard as {text!r}", flush=True)

@@ -11,7 +11,7 @@ import soxr
 
 from tests.speech import model
 from tts.decode import decode_audio
-from voice_agent.hearing import RATE
+from voice_agent.asr import RATE
 
 VOICES = {
     "en": [f"en_US-{name}-medium" for name in ("kristin", "john", "bryce", "norman", "ljspeech")],

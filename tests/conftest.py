@@ -95,7 +95,7 @@ def _migrated_once(request, empty_database):
 @pytest.fixture(autouse=True, scope="session")
 def _patient_greetings():
     """A late greeting is dropped, which on a busy machine would happen by chance."""
-    from voice_agent.conversation.turns import timing
+    from voice_agent.call import timing
 
     timing.GREETING_DEADLINE_S = 60
 

@@ -27,7 +27,7 @@ def _voice():
 
 @cache
 def whisper():
-    from voice_agent.hearing.whisper import Whisper
+    from voice_agent.asr.whisper import Whisper
 
     return Whisper(model("whisper-base"))
 

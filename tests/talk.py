@@ -3,8 +3,8 @@
 from dataclasses import replace
 from datetime import timedelta
 
-from voice_agent.conversation import pipeline
-from voice_agent.conversation.chat import write_reply
+from voice_agent.dialogue import pipeline
+from voice_agent.dialogue.chat import write_reply
 from voice_agent.memory import Selection
 
 

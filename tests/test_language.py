@@ -2,8 +2,8 @@ from datetime import date
 
 import pytest
 
-from voice_agent.language.dates import chinese_hour, english_date
-from voice_agent.language.numbers import number_of
+from voice_agent.nlu.dates import chinese_hour, english_date
+from voice_agent.nlu.numbers import number_of
 
 NUMBERS = {
     "1,250.5": 1250.5,

@@ -8,8 +8,8 @@ from tests.support import MODELS_DIR
 from voice_agent.app import App
 from voice_agent.configuration import Configuration
 from voice_agent.server.api import create_api
+from voice_agent.transport.connections import ConnectionManager
 from voice_agent.transport.ice import IceConfig
-from voice_agent.transport.switchboard import Switchboard
 
 
 @asynccontextmanager
@@ -25,10 +25,10 @@ async def open_app(data_dir, **flags):
 
 @asynccontextmanager
 async def open_http(app, token=None):
-    switchboard = Switchboard(IceConfig(["127.0.0.1"]))
-    transport = httpx.ASGITransport(create_api(app, switchboard, token))
+    connections = ConnectionManager(IceConfig(["127.0.0.1"]))
+    transport = httpx.ASGITransport(create_api(app, connections, token))
     try:
         async with httpx.AsyncClient(transport=transport, base_url="http://127.0.0.1:8000") as http:
             yield http
     finally:
-        await switchboard.close()
+        await connections.close()

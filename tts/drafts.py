@@ -16,7 +16,7 @@ MAX_MODEL_BYTES = 1_000_000_000
 
 
 @dataclass(frozen=True)
-class Draft:
+class VoiceDraft:
     """The settings of a voice.toml, and the files that go beside it."""
 
     settings: Mapping[str, Any] = field(repr=False)
@@ -36,7 +36,7 @@ def gpt_sovits_draft(
     sovits_weights: str | None = None,
     speed: float | None = None,
     sampling: Mapping[str, float] | None = None,
-) -> Draft:
+) -> VoiceDraft:
     """Give a `clip`, a `server_path` to a recording that the server already has, or both."""
     settings = {
         "name": name,
@@ -50,14 +50,14 @@ def gpt_sovits_draft(
         "sampling": dict(sampling) if sampling else None,
         "path_map": dict(path_map) if path_map else None,
     }
-    return Draft(_given(settings), {clip.filename: clip.wav} if clip else {})
+    return VoiceDraft(_given(settings), {clip.filename: clip.wav} if clip else {})
 
 
-def piper_draft(name: str, model: str | Path, *, speaker: int | None = None, speed: float | None = None) -> Draft:
+def piper_draft(name: str, model: str | Path, *, speaker: int | None = None, speed: float | None = None) -> VoiceDraft:
     """`model` is a catalogue name, or the Path of an .onnx file, which is copied along with its .onnx.json."""
     settings = {"name": name, "engine": "piper", "model": model, "speaker": speaker, "speed": speed}
     if isinstance(model, str):
-        return Draft(_given(settings))
+        return VoiceDraft(_given(settings))
     if model.suffix.lower() != ".onnx" or not model.is_file():
         raise VoiceError(f"{model} is not an .onnx file.", "bad_voice")
     if model.stat().st_size > MAX_MODEL_BYTES:
@@ -66,7 +66,7 @@ def piper_draft(name: str, model: str | Path, *, speaker: int | None = None, spe
     files = {"model.onnx": model, "model.onnx.json": model.with_name(model.name + ".json")}
     if settings["language"] == "zh" and (model.parent / "g2pW").is_dir():
         files["g2pW"] = model.parent / "g2pW"
-    return Draft(_given(settings), files)
+    return VoiceDraft(_given(settings), files)
 
 
 def openai_draft(
@@ -79,9 +79,11 @@ def openai_draft(
     api_key: str | None = None,
     api_key_env: str | None = None,
     speed: float | None = None,
-) -> Draft:
+) -> VoiceDraft:
     settings = {"name": name, "engine": "openai", "url": url, "model": model, "voice": voice, "speed": speed}
-    return Draft(_given({**settings, "languages": list(languages), "api_key": api_key, "api_key_env": api_key_env}))
+    return VoiceDraft(
+        _given({**settings, "languages": list(languages), "api_key": api_key, "api_key_env": api_key_env})
+    )
 
 
 def sample_settings(

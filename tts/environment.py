@@ -7,10 +7,10 @@ from pathlib import Path
 
 from tts.errors import VoiceError
 from tts.fields import Fields
-from tts.folders import Entry
+from tts.folders import VoiceEntry
 from tts.voicefile import parse_voice
 
-_ENTRY = Entry("gptsovits-env", "GPT-SoVITS (environment)", "environment")
+_ENTRY = VoiceEntry("gptsovits-env", "GPT-SoVITS (environment)", "environment")
 # Each stands for a field of voice.toml.
 _VARIABLES = {
     "url": "GPTSOVITS_API_URL",
@@ -21,7 +21,7 @@ _VARIABLES = {
 }
 
 
-def environment_entries(environ: Mapping[str, str]) -> list[Entry]:
+def environment_entries(environ: Mapping[str, str]) -> list[VoiceEntry]:
     """One entry if the variables name a server or a reference, and otherwise none."""
     url, path, transcript, language, text_language = (environ.get(name, "").strip() for name in _VARIABLES.values())
     if not url and not path:

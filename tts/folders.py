@@ -15,7 +15,7 @@ import tomlkit
 from filelock import FileLock
 from tomlkit.exceptions import TOMLKitError
 
-from tts.drafts import Draft
+from tts.drafts import VoiceDraft
 from tts.errors import VoiceError
 from tts.fields import Fields
 from tts.files import write_atomically
@@ -30,7 +30,7 @@ _STALE_DRAFT_SECONDS = 3600.0
 
 
 @dataclass(frozen=True)
-class Entry:
+class VoiceEntry:
     """A voice, or the problem with its file."""
 
     id: str
@@ -49,16 +49,16 @@ class Folders:
     def __init__(self, directory: Path, catalog: Mapping[str, str]) -> None:
         self._directory = directory
         self._catalog = catalog
-        self._seen: dict[Path, tuple[object, Entry]] = {}
+        self._seen: dict[Path, tuple[object, VoiceEntry]] = {}
 
-    def scan(self) -> list[Entry]:
+    def scan(self) -> list[VoiceEntry]:
         try:
             folders = sorted(each for each in self._directory.iterdir() if not each.name.startswith("."))
         except OSError:
             return []
         files = [file for folder in folders if (file := find_any_case(folder / FILE_NAME))]
         self._seen = seen = {file: self._read(file) for file in files}
-        owners: dict[str, Entry] = {}
+        owners: dict[str, VoiceEntry] = {}
         entries = []
         # Of a folder and its copy, the one that is named after the id keeps it.
         for entry in sorted((entry for _, entry in seen.values()), key=lambda each: each.id != _folder(each).name):
@@ -80,7 +80,7 @@ class Folders:
         except OSError as error:
             raise self._unwritable(error) from error
 
-    def check(self, draft: Draft) -> Voice:
+    def check(self, draft: VoiceDraft) -> Voice:
         """The draft as a voice, with the id and folder that it would be saved under."""
         name = Fields(draft.settings).required("name", 10_000)
         # The name stays in the file; a path takes only letters and digits from it.
@@ -88,7 +88,7 @@ class Folders:
         voice_id = f"{slug or 'voice'}-{uuid.uuid4().hex[:6]}"
         return parse_voice(Fields({**draft.settings, "id": voice_id}), self._directory / voice_id, self._catalog)
 
-    def stage(self, draft: Draft, voice: Voice) -> Entry:
+    def stage(self, draft: VoiceDraft, voice: Voice) -> VoiceEntry:
         """Writes the draft where `scan` does not look, but where a server that is given the directory can."""
         folder = self._directory / f".draft-{uuid.uuid4().hex[:12]}"
         settings = {"version": VERSION, "id": voice.id, "name": voice.name, "language": voice.language}
@@ -105,10 +105,10 @@ class Folders:
             raise
         return self._read(folder / FILE_NAME)[1]
 
-    def publish(self, staged: Entry) -> None:
+    def publish(self, staged: VoiceEntry) -> None:
         _folder(staged).rename(self._directory / staged.id)
 
-    def discard(self, entry: Entry) -> None:
+    def discard(self, entry: VoiceEntry) -> None:
         """Renames it first, so that no reader sees half a voice."""
         folder = _folder(entry)
         if folder.is_symlink():
@@ -116,7 +116,7 @@ class Folders:
         elif folder.exists():
             shutil.rmtree(folder.rename(self._directory / f".draft-{uuid.uuid4().hex[:12]}"), ignore_errors=True)
 
-    def edited(self, entry: Entry, changes: Mapping[str, Any]) -> tuple[Voice, str]:
+    def edited(self, entry: VoiceEntry, changes: Mapping[str, Any]) -> tuple[Voice, str]:
         """The voice and its file's text after the changes, comments kept. Nothing is written."""
         text = read_text(_file(entry), MAX_FILE_BYTES)
         # For its message, if the file is not TOML.
@@ -129,7 +129,7 @@ class Folders:
         voice = parse_voice(Fields(document.unwrap()), _folder(entry), self._catalog)
         return voice, tomlkit.dumps(document)
 
-    def save(self, entry: Entry, text: str, files: Mapping[str, bytes | Path]) -> None:
+    def save(self, entry: VoiceEntry, text: str, files: Mapping[str, bytes | Path]) -> None:
         _write_files(_folder(entry), files)
         self._write(_file(entry), text)
 
@@ -139,7 +139,7 @@ class Folders:
             raise VoiceError(f"A voice's settings are limited to {MAX_FILE_BYTES:,} bytes.", "too_large")
         write_atomically(file, data, private="api_key" in text.casefold())
 
-    def _read(self, file: Path) -> tuple[object, Entry]:
+    def _read(self, file: Path) -> tuple[object, VoiceEntry]:
         stamp: object = None
         with suppress(OSError):
             status = file.stat()
@@ -157,8 +157,8 @@ class Folders:
             # It must still answer to its id and name, or its user would be told only that it does not exist.
             known = (seen[1].id, seen[1].name) if seen else (file.parent.name, file.parent.name)
             voice_id, name = _salvage(text, "id") or known[0], _salvage(text, "name") or known[1]
-            return stamp, Entry(voice_id, name, "folder", problem=str(error), file=file)
-        return stamp, Entry(voice.id, voice.name, "folder", voice, file=file)
+            return stamp, VoiceEntry(voice_id, name, "folder", problem=str(error), file=file)
+        return stamp, VoiceEntry(voice.id, voice.name, "folder", voice, file=file)
 
     def _sweep(self) -> None:
         """Clears away what a crash left."""
@@ -171,14 +171,14 @@ class Folders:
         return VoiceError(f"Cannot write in {self._directory}: {error.strerror or error}.", "unwritable")
 
 
-def _file(entry: Entry) -> Path:
+def _file(entry: VoiceEntry) -> Path:
     if entry.file is None:
         origin = "the GPTSOVITS_* variables" if entry.source == "environment" else "the built-in catalogue"
         raise VoiceError(f"The voice {entry.name} comes from {origin}, and cannot be changed here.", "read_only")
     return entry.file
 
 
-def _folder(entry: Entry) -> Path:
+def _folder(entry: VoiceEntry) -> Path:
     return _file(entry).parent
 
 

@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Any
 
 from tts.audio import RATE, Samples
 from tts.clause import MAX_CLAUSE_CHARACTERS, Clause, guess_language, language_name, sample_sentence, speakable
-from tts.drafts import Draft, sample_settings
+from tts.drafts import VoiceDraft, sample_settings
 from tts.environment import environment_entries
 from tts.errors import VoiceError, brief
-from tts.folders import Entry, Folders, folded
+from tts.folders import Folders, VoiceEntry, folded
 from tts.gpt_sovits.engine import GptSovitsSynthesizer, Servers
 from tts.openai_engine import OpenAiEngine, OpenAiSynthesizer
 from tts.outages import Outages
@@ -52,7 +52,7 @@ class VoiceLibrary:
         self._levels: dict[str, float] = {}
         self._environment = environment_entries(environ)
         self._builtin = [
-            Entry(name, name, "catalogue", PiperVoice(id=name, name=name, language=language, model=name))
+            VoiceEntry(name, name, "catalogue", PiperVoice(id=name, name=name, language=language, model=name))
             for name, language in piper.languages.items()
         ]
 
@@ -72,7 +72,7 @@ class VoiceLibrary:
         """All its settings. An OpenAiVoice holds its key, so do not send one out whole."""
         return _usable(self._find(name))
 
-    def add(self, draft: Draft) -> VoiceInfo:
+    def add(self, draft: VoiceDraft) -> VoiceInfo:
         voice = self._folders.check(draft)
         with self._folders.locked():
             self.require_free(voice.name)
@@ -107,7 +107,7 @@ class VoiceLibrary:
             self._folders.discard(entry)
         return self._info(entry)
 
-    async def preview(self, voice: str | Draft, text: str | None = None) -> AsyncGenerator[Samples, None]:
+    async def preview(self, voice: str | VoiceDraft, text: str | None = None) -> AsyncGenerator[Samples, None]:
         """A saved voice or a draft through a call's streaming path, with no fallback."""
         if isinstance(voice, str):
             staged = self._find(voice)
@@ -118,7 +118,7 @@ class VoiceLibrary:
                 async for samples in stream:
                     yield samples
         finally:
-            if isinstance(voice, Draft):
+            if isinstance(voice, VoiceDraft):
                 self._levels.pop(staged.id, None)
                 with suppress(OSError):
                     await asyncio.to_thread(self._folders.discard, staged)
@@ -155,10 +155,10 @@ class VoiceLibrary:
         await self._openai.close()
         await self._piper.close()
 
-    def _entries(self) -> Sequence[Entry]:
+    def _entries(self) -> Sequence[VoiceEntry]:
         return [*self._environment, *self._folders.scan(), *self._builtin]
 
-    def _find(self, name: str) -> Entry:
+    def _find(self, name: str) -> VoiceEntry:
         wanted = folded(name[:1000])
         # A call asks at every clause, and mostly for a voice that needs no look at the disk.
         for entry in (*self._environment, *self._builtin):
@@ -174,7 +174,7 @@ class VoiceLibrary:
             raise VoiceError(f"There is no voice named “{brief(name, 80)}”.", "unknown_voice")
         return found[0]
 
-    def _info(self, entry: Entry) -> VoiceInfo:
+    def _info(self, entry: VoiceEntry) -> VoiceInfo:
         voice = entry.voice
         if voice is None:
             return VoiceInfo(entry.id, entry.name, "unknown", "", entry.source, problem=entry.problem)
@@ -226,7 +226,7 @@ class VoiceLibrary:
         return VoiceCheck(True, timing, url)
 
 
-def _usable(entry: Entry) -> Voice:
+def _usable(entry: VoiceEntry) -> Voice:
     if entry.voice is None:
         raise VoiceError(entry.problem or f"The voice {entry.name} cannot be used.", "bad_voice")
     return entry.voice

@@ -52,7 +52,7 @@ def is_local_host(host: str) -> bool:
         return "." not in host or host.endswith(_LOCAL_SUFFIXES)
 
 
-class Connection:
+class HttpSession:
     """An httpx client for one server. Only connecting has a timeout: callers set their own deadlines."""
 
     def __init__(self, url: str) -> None:

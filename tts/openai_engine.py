@@ -10,7 +10,7 @@ import httpx
 from tts.audio import Audio
 from tts.clause import Clause, only_scripts, reads, sample_sentence, scripts_of, spoken_seconds
 from tts.errors import VoiceError, brief
-from tts.network import Connection, base_url, is_local, read_json, stalled, transport_failure
+from tts.network import HttpSession, base_url, is_local, read_json, stalled, transport_failure
 from tts.outages import QUICK_SECONDS, Outages
 from tts.pacing import PATIENT_SECONDS, Pacing, Speed, head_start, held_back, learn, pacing_for, patience
 from tts.response import read_speech
@@ -27,7 +27,7 @@ def speech_url(text: str) -> str:
 class OpenAiEngine:
     def __init__(self, environ: Mapping[str, str]) -> None:
         self._environ = environ
-        self._connections: dict[str, Connection] = {}
+        self._connections: dict[str, HttpSession] = {}
         self.speeds: dict[str, Speed] = {}
 
     async def stream(self, voice: OpenAiVoice, text: str, pace: float, *, patient: bool) -> AsyncGenerator[Audio, None]:
@@ -61,7 +61,7 @@ class OpenAiEngine:
 
     async def _request(self, voice: OpenAiVoice, text: str, pace: float, limit: float) -> AsyncGenerator[Audio, None]:
         key = self._key(voice)
-        client = await self._connections.setdefault(voice.url, Connection(voice.url)).client()
+        client = await self._connections.setdefault(voice.url, HttpSession(voice.url)).client()
         body = {
             "model": voice.model,
             "voice": voice.voice,

@@ -97,9 +97,9 @@ class PiperEngine:
         due = time.monotonic() + (0 if first else _LATER_SECONDS)
         model = await self._worker.run(lambda: self._load(path), due)
         # Imported by now, on the worker: it takes a moment that the event loop cannot spare.
-        from tts.piper_model import Run
+        from tts.piper_model import Inference
 
-        run = Run()
+        run = Inference()
         try:
             for index, ids in enumerate(await self._worker.run(lambda: model.sentences(text), due)):
                 pieces, pause = model.synthesize(ids, speed, voice.speaker, run), bool(index)

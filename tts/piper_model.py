@@ -26,7 +26,7 @@ _MAX_THREADS = 4
 _FIRST_PIECE, _LARGEST_PIECE, _MARGIN = 20, 160, 14
 
 
-class Run:
+class Inference:
     """Lets another thread abandon a synthesis."""
 
     def __init__(self) -> None:
@@ -74,7 +74,7 @@ class PiperModel:
         except Exception as error:  # Each language has its own phonemizer, with its own errors.
             raise VoiceError(f"Piper could not read the text: {brief(error)}", "piper_failed") from error
 
-    def synthesize(self, ids: list[int], speed: float, speaker: int | None, run: Run) -> Iterator[Audio]:
+    def synthesize(self, ids: list[int], speed: float, speaker: int | None, run: Inference) -> Iterator[Audio]:
         """Each piece is made when it is asked for. A model that could not be split gives just one."""
         config = self._voice.config
         inputs = {
@@ -102,7 +102,7 @@ class PiperModel:
             start, size = start + size, min(2 * size, _LARGEST_PIECE)
 
 
-def _infer(session: onnxruntime.InferenceSession, inputs: dict[str, Any], run: Run) -> list[Any]:
+def _infer(session: onnxruntime.InferenceSession, inputs: dict[str, Any], run: Inference) -> list[Any]:
     try:
         return list(session.run(None, inputs, run.options))
     except Exception as error:

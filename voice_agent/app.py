@@ -16,43 +16,43 @@ from tts.clips import Clip
 from tts.errors import VoiceError
 from tts.library import PiperCatalog, VoiceInfo, VoiceLibrary
 from tts.speaker import Speaker
-from voice_agent import hearing
+from voice_agent import asr
+from voice_agent.asr.recognizer import Recognizer
+from voice_agent.asr.whisper import LANGUAGES, Transcript
+from voice_agent.builtin_skills import make_toolbox
 from voice_agent.bundled import bundled
+from voice_agent.call.announcer import Announcer
+from voice_agent.call.group.guests import GuestRegistry
+from voice_agent.call.group.skill import GuestSkill
+from voice_agent.call.live import LiveCalls
+from voice_agent.call.proactive import SmallTalk
+from voice_agent.call.session import Session, SessionFactory
 from voice_agent.configuration import Configuration
-from voice_agent.conversation.call.call import Call, CallFactory
-from voice_agent.conversation.call.live import LiveCalls
-from voice_agent.conversation.conversation import Conversation
-from voice_agent.conversation.events import Notice
-from voice_agent.conversation.group.guests import GuestBook
-from voice_agent.conversation.group.skill import GuestSkill
-from voice_agent.conversation.initiative.announcer import Announcer
-from voice_agent.conversation.initiative.herald import Herald
-from voice_agent.conversation.initiative.small_talk import Initiative
-from voice_agent.conversation.initiative.topics import Topics
-from voice_agent.conversation.profile import Profile
-from voice_agent.conversation.skills.setup import make_toolbox
-from voice_agent.economy.skills import economy_skills, stock_notes
+from voice_agent.dialogue.conversation import Conversation
+from voice_agent.dialogue.events import Notice
+from voice_agent.dialogue.profile import Profile
+from voice_agent.dialogue.topics import Topics
 from voice_agent.errors import VoiceAgentError
+from voice_agent.features.economy.skills import economy_skills, stock_notes
+from voice_agent.features.reminders.book import Reminders
+from voice_agent.features.reminders.caution import caution
+from voice_agent.features.reminders.scheduler import ReminderScheduler
+from voice_agent.features.reminders.skill import ReminderSkill
+from voice_agent.features.town import Town, TownReporter, TownSkill
 from voice_agent.guard import load_guard
-from voice_agent.hearing.recognizer import Recognizer
-from voice_agent.hearing.whisper import LANGUAGES, Transcript
-from voice_agent.life import Life
 from voice_agent.llm import LanguageModel, LlmConfig
 from voice_agent.memory import MemoryConfig
 from voice_agent.memory.embedders import DEFAULT_MODEL
 from voice_agent.memory.learning import ChainConfig, Learner, LearningMemory, ModelChain
 from voice_agent.model_store import ModelError, ModelStore, Progress
-from voice_agent.observing import Observer
 from voice_agent.persona.library import PersonaLibrary, default_persona, system_locale
-from voice_agent.reminders.book import Reminders
-from voice_agent.reminders.caution import caution
-from voice_agent.reminders.skill import ReminderSkill
+from voice_agent.persona.life import Life
 from voice_agent.settings import Settings
 from voice_agent.storage.database import Database
 from voice_agent.storage.members import LOCAL_USER as LOCAL_USER
 from voice_agent.storage.members import Members
 from voice_agent.storage.messages import MessageLog
-from voice_agent.town import Teller, Town, TownSkill
+from voice_agent.telemetry import Telemetry
 
 # A slow model may need longer to read a long persona. It goes on from there when a call starts.
 _WARM_UP_S = 2
@@ -100,26 +100,26 @@ class App:
         self.recognizer = Recognizer()
         self.llm = LanguageModel(llm_config(settings), self.store)
         self.memory = LearningMemory(self.database, self.store, memory_config(settings), self.now)
-        self.observer = Observer(lambda: self.settings)
-        self.memory.on_erased = self.observer.forget
+        self.telemetry = Telemetry(lambda: self.settings)
+        self.memory.on_erased = self.telemetry.forget
         chain = ModelChain(self.llm, self.store, lambda: ChainConfig.of(self.settings))
         self.learner = Learner(self.memory, chain, settings.data_dir / "learning.lock", self.now, self._restore_cache)
         self.reminders = Reminders(self.database, self.now)
         self.skills.add(ReminderSkill(self.reminders))
-        self.herald, self.announcer = Herald(self.reminders, self.calls), Announcer(self.calls)
-        self.initiative = Initiative(self.database, self.now, lambda: self.settings)
+        self.scheduler, self.announcer = ReminderScheduler(self.reminders, self.calls), Announcer(self.calls)
+        self.initiative = SmallTalk(self.database, self.now, lambda: self.settings)
         self.town = Town(
             self.database, self.personas, self.life, self.memory, self.learner.consult, lambda: self.settings, self.now
         )
-        self.teller = Teller(self.town)
+        self.reporter = TownReporter(self.town)
         self.skills.add(TownSkill(self.town))
         topics = Topics(self.database, self.memory, self.life, self.now)
-        self.initiative.sources += [topics.plan, self.teller.news, topics.mood]
-        self.calls.attendants += [self.herald.attend, self.announcer.attend, self.initiative.attend]
+        self.initiative.sources += [topics.plan, self.reporter.news, topics.mood]
+        self.calls.attendants += [self.scheduler.attend, self.announcer.attend, self.initiative.attend]
         languages = {model.name: model.languages[0] for model in self.store.catalog() if model.kind == "voice"}
         piper = PiperCatalog(languages, self.store.installed, self._fetch_voice)
         self.voices = VoiceLibrary(settings.data_dir / "voices", piper, configuration.environ)
-        self.guest_book = GuestBook(self.conversation, self.town, self.voices.keep_loaded)
+        self.guest_registry = GuestRegistry(self.conversation, self.town, self.voices.keep_loaded)
         self.skills.add(GuestSkill(self.calls, self.personas, partial(self.skills.runner.spawn, patient=False)))
 
     @property
@@ -192,7 +192,7 @@ class App:
         await self.town.close()
         await self.learner.close()
         await asyncio.gather(self.llm.close(), self.voices.close(), self.recognizer.close(), self.memory.close())
-        await asyncio.gather(self.database.close(), self.observer.log.close())
+        await asyncio.gather(self.database.close(), self.telemetry.log.close())
 
     async def load_recognizer(self, settings: Settings, check: bool = False) -> None:
         """A server that is away does not stop the start. With `check`, it has to answer."""
@@ -204,7 +204,7 @@ class App:
     async def change_settings(self, changes: Mapping[str, Any]) -> None:
         """Apply and save them. If an engine will not start with them, nothing changes."""
         async with self._changing:
-            self.memory.lull.stir()  # a summary under way may be using the model that is about to go
+            self.memory.idle.note_activity()  # a summary under way may be using the model that is about to go
             old = self.settings
             new, changes = self.configuration.propose(changes)
             # Ids survive renaming, so they are what is saved.
@@ -255,19 +255,19 @@ class App:
         if key not in self._conversations:
             log, profile = MessageLog(self.database, *key), self._profile_reader(*key)
             conversation = Conversation(
-                key[0], log, profile, self.llm, self.life, self.guard, self.memory, self.skills, self.observer
+                key[0], log, profile, self.llm, self.life, self.guard, self.memory, self.skills, self.telemetry
             )
             conversation.prompter.informants.append(stock_notes(self.database, self.now))
             conversation.prompter.informants.append(caution)
-            conversation.prompter.informants.append(self.teller.inform)
+            conversation.prompter.informants.append(self.reporter.inform)
             await conversation.resume()
             self._conversations.setdefault(key, conversation)
         return self._conversations[key]
 
-    async def call_factory(self, user: str | None = None, persona: str | None = None) -> CallFactory:
+    async def call_factory(self, user: str | None = None, persona: str | None = None) -> SessionFactory:
         conversation = await self.conversation(user, persona)
         speaker = partial(Speaker, self.voices)
-        return partial(Call, conversation, self.recognizer, speaker, self.calls, guest_book=self.guest_book)
+        return partial(Session, conversation, self.recognizer, speaker, self.calls, guest_registry=self.guest_registry)
 
     def voice_listing(self) -> list[dict[str, Any]]:
         chosen = {name.casefold() for name in self.profile().voices[:1]}
@@ -287,7 +287,7 @@ class App:
         language = (language or "auto").lower().partition("-")[0]
         if language not in (*LANGUAGES, "auto"):
             return Transcript("", language)
-        return await self.recognizer.transcribe_recording(clip.samples(hearing.RATE), language)
+        return await self.recognizer.transcribe_recording(clip.samples(asr.RATE), language)
 
     def _profile_reader(self, user: str, persona_id: str) -> Callable[[], Profile]:
         """If the persona's folder goes, a call that is under way carries on with what it had."""

@@ -9,8 +9,8 @@ import tomlkit
 from dotenv import dotenv_values
 from pydantic import ValidationError
 
-from tts.files import write_atomically
 from voice_agent.errors import VoiceAgentError
+from voice_agent.files import write_atomically
 from voice_agent.settings import URL_OF_KEY, Settings, origin_of
 from voice_agent.tomlfile import first_problem, read_toml, read_user_text
 

@@ -53,12 +53,11 @@ def main():
     from tests.fakes.engines import LoudnessDetector
     from tts import audio
     from tts.piper_engine import PiperEngine
-    from voice_agent import cli, hearing
-    from voice_agent.conversation.initiative import small_talk
-    from voice_agent.conversation.turns import timing
-    from voice_agent.hearing import recognizer
-    from voice_agent.hearing.whisper import Transcript
-    from voice_agent.memory.learning import lull
+    from voice_agent import asr, cli
+    from voice_agent.asr import recognizer
+    from voice_agent.asr.whisper import Transcript
+    from voice_agent.call import proactive, timing
+    from voice_agent.memory.learning import idle
 
     class Detector(LoudnessDetector):
         def feed(self, samples, whispers=True):
@@ -68,16 +67,16 @@ def main():
         device = "cpu"
 
         def transcribe(self, samples, *_):
-            return Transcript(" ".join(phrases_in(samples, hearing.RATE)), "en", finality=3)
+            return Transcript(" ".join(phrases_in(samples, asr.RATE)), "en", finality=3)
 
     async def stream(engine, voice, text, speed, **_):
         yield audio.Audio(tone(text, audio.RATE), audio.RATE)
 
     PiperEngine.stream = stream
     recognizer.Silero, recognizer.VoiceDetector, recognizer.Whisper = object, lambda _: Detector(), lambda _: Whisper()
-    # Nothing may depend on the machine's speed. A late greeting would be dropped, a summary made in a lull would take
+    # Nothing may depend on the machine's speed. A late greeting would be dropped, a summary made meanwhile would take
     # the reply that a test has set, and small talk would come unasked.
-    timing.GREETING_DEADLINE_S, lull.LULL_S, small_talk.IDLE = 60, 86_400, timedelta(days=1)
+    timing.GREETING_DEADLINE_S, idle.IDLE_S, proactive.IDLE = 60, 86_400, timedelta(days=1)
     cli.main()
 
 

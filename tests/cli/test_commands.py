@@ -11,7 +11,7 @@ from tests.fakes.llm_server import FakeLlm
 from tests.process import command, command_here, free_port
 from tests.speech import model
 from tests.support import MODELS_DIR
-from voice_agent.hearing.guards import bare
+from voice_agent.asr.guards import bare
 
 
 def assert_fails_plainly(result, said):

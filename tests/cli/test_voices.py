@@ -9,7 +9,7 @@ import numpy as np
 from tests.fakes.gpt_sovits import FakeGptSovits
 from tests.process import command_here
 from tests.speech import model, spoken, write_wav
-from voice_agent.hearing.guards import bare
+from voice_agent.asr.guards import bare
 
 SENTENCE = "This is my own voice, and I would like to hear it every single morning."
 

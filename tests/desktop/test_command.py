@@ -13,13 +13,13 @@ from typer.testing import CliRunner
 from tests.support import until
 from tests.wiring import open_app
 from voice_agent.cli import cli
-from voice_agent.desktop.backend import Address, answers
+from voice_agent.desktop.backend import ServerAddress, answers
 from voice_agent.errors import VoiceAgentError
 from voice_agent.server.api import create_api
 from voice_agent.server.certificates import local_certificate
 from voice_agent.server.run import bind
+from voice_agent.transport.connections import ConnectionManager
 from voice_agent.transport.ice import IceConfig
-from voice_agent.transport.switchboard import Switchboard
 
 command = importlib.import_module("voice_agent.cli.desktop")
 
@@ -40,7 +40,7 @@ def opened(monkeypatch):
 @asynccontextmanager
 async def serving(data_dir, token=None, **options):
     async with open_app(data_dir) as app:
-        api = create_api(app, Switchboard(IceConfig(["127.0.0.1"])), token)
+        api = create_api(app, ConnectionManager(IceConfig(["127.0.0.1"])), token)
         server = uvicorn.Server(uvicorn.Config(api, log_config=None, lifespan="off", **options))
         with bind("127.0.0.1", 0) as listener:
             task = asyncio.create_task(server.serve([listener]))
@@ -67,14 +67,14 @@ async def test_it_joins_a_running_server_with_its_token_and_starts_none(tmp_path
 
         (tmp_path / "access.toml").write_text('version = 1\ntoken = "right"\n')
         joined = await asyncio.to_thread(desktop, tmp_path, "--port", port, "--persona", "barnaby")
-        assert (joined.exit_code, opened) == (0, [(Address(f"http://127.0.0.1:{port}", "right"), None)])
+        assert (joined.exit_code, opened) == (0, [(ServerAddress(f"http://127.0.0.1:{port}", "right"), None)])
         assert "no effect: --persona" in joined.stderr
 
 
 async def test_over_https_it_trusts_its_own_servers_certificate_alone(tmp_path):
     ours, other = (local_certificate(tmp_path / name, [], datetime.now(UTC)) for name in ("ours", "other"))
     async with serving(tmp_path, ssl_certfile=ours) as port:
-        trusted = [Address(f"https://127.0.0.1:{port}", None, each) for each in (ours, other, tmp_path / "none")]
+        trusted = [ServerAddress(f"https://127.0.0.1:{port}", None, each) for each in (ours, other, tmp_path / "none")]
         assert await asyncio.to_thread(lambda: list(map(answers, trusted))) == [True, False, False]
 
 

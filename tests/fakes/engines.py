@@ -9,8 +9,8 @@ import numpy as np
 from tts import audio
 from tts.errors import VoiceError
 from tts.pacing import Pacing
-from voice_agent.hearing.vad import FRAME
-from voice_agent.hearing.whisper import Transcript
+from voice_agent.asr.vad import FRAME
+from voice_agent.asr.whisper import Transcript
 
 WORD_SECONDS = 0.3
 

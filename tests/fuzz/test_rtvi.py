@@ -12,9 +12,9 @@ from tests.fakes.llm_server import FakeLlm
 from tests.fuzz.mutation import NO_HANG, cases, mutate_bytes, mutate_json
 from tests.support import until
 from tests.wiring import open_app
-from voice_agent.conversation.call.call import Call
+from voice_agent.call.session import Session
+from voice_agent.transport.base import Admission, Transport
 from voice_agent.transport.controls import ClientState
-from voice_agent.transport.line import Line, Ticket
 
 
 def rtvi(kind, **data):
@@ -40,10 +40,10 @@ SAMPLES = [
 ]
 
 
-class Wire(Line):
-    def __init__(self, ticket):
+class Wire(Transport):
+    def __init__(self, admission):
         self.told = []
-        super().__init__("wire", ticket, ClientState(), lambda _: None)
+        super().__init__("wire", admission, ClientState(), lambda _: None)
 
     def _begin(self):
         self._connect()
@@ -76,7 +76,9 @@ async def test_damaged_messages(tmp_path, caplog, no_leaked_tasks):
         recognizer = FakeRecognizer()
         recognizer.transcripts.extend([""] * 100_000)
         wire = Wire(
-            Ticket("local", partial(Call, await app.conversation(), recognizer, lambda *_: FakeSpeaker(), app.calls))
+            Admission(
+                "local", partial(Session, await app.conversation(), recognizer, lambda *_: FakeSpeaker(), app.calls)
+            )
         )
         running = asyncio.create_task(wire.run())
         with cases(100) as run:

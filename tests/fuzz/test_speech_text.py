@@ -3,8 +3,8 @@
 from tests.fuzz.mutation import NO_HANG, cases, in_pieces, mutate_text
 from tts.clause import speakable
 from tts.pacing import Pacing
-from voice_agent.conversation.speech.clauses import LONGEST_CLAUSE, ClauseCutter
-from voice_agent.conversation.speech.text import SpeechText
+from voice_agent.dialogue.speech.clauses import LONGEST_CLAUSE, ClauseCutter
+from voice_agent.dialogue.speech.text import SpeechText
 
 SAMPLES = [
     "*She tilts her head.* Really? It is **very** far (about 3.5 miles), Dr. Lee said at 10:30 :) and that was that.",

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from voice_agent.conversation.speech.text import SpeechText
+from voice_agent.dialogue.speech.text import SpeechText
 from voice_agent.guard import GuardContext, RuleGuard
 
 CATCHPHRASE = "If you can name it and you can carry it, then you will find it on my shelves."

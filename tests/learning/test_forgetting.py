@@ -6,13 +6,13 @@ import sys
 
 import pytest
 
-from tests.conversation.phone import Phone
+from tests.dialogue.phone import Phone
 from tests.process import environment
 from tests.support import until
 from tests.talk import chat, have_said, texts
 from tests.wiring import open_http
-from voice_agent.conversation import pipeline
-from voice_agent.conversation.events import MessageRemoved
+from voice_agent.dialogue import pipeline
+from voice_agent.dialogue.events import MessageRemoved
 
 
 async def history(conversation):

@@ -3,12 +3,12 @@ from datetime import timedelta
 
 import pytest
 
-from tests.conversation.phone import Phone
+from tests.dialogue.phone import Phone
 from tests.fakes.llm_server import FakeLlm, error
 from tests.support import until
 from tests.talk import chat, have_said, notes, texts
 from tests.wiring import open_app
-from voice_agent.memory.learning.schedule import STOPPED
+from voice_agent.memory.learning.learner import STOPPED
 
 CELLO = "Cello lessons started on Monday, with a teacher named Petra."
 SUMMARY = "The user started cello lessons."
@@ -96,8 +96,8 @@ async def test_work_stops_when_the_user_starts_and_is_done_in_the_next_lull(app,
     conversation = await app.conversation()
     await have_said(conversation, *FIVE)
     phone = Phone(conversation)
-    app.memory.lull.seconds = 0
-    working = asyncio.create_task(app.memory.lull.run(app.learner.step))
+    app.memory.idle.seconds = 0
+    working = asyncio.create_task(app.memory.idle.run(app.learner.step))
     await until(lambda: scribe.requests)
     if aloud:
         phone.recognizer.transcripts.append("Hello.")
@@ -115,7 +115,7 @@ async def test_work_stops_when_the_user_starts_and_is_done_in_the_next_lull(app,
 
 async def test_once_started_it_works_unasked(app):
     await have_said(await app.conversation(), *FIVE)
-    app.memory.lull.seconds = 0
+    app.memory.idle.seconds = 0
     await app.start_learning()
     async with asyncio.timeout(60):
         while await texts(app, "summary") != [SUMMARY]:

@@ -7,7 +7,7 @@ from voice_agent.cli import checks
 from voice_agent.configuration import Configuration
 from voice_agent.llm import LlmConfig
 from voice_agent.memory.learning import ChainConfig
-from voice_agent.memory.learning.schedule import STOPPED
+from voice_agent.memory.learning.learner import STOPPED
 from voice_agent.settings import Settings
 
 CHAT, OTHER = "http://127.0.0.1:1/v1", "http://127.0.0.1:2/v1"

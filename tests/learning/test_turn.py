@@ -2,13 +2,13 @@
 
 import pytest
 
-from tests.conversation.phone import Phone
+from tests.dialogue.phone import Phone
 from tests.talk import chat, have_said, notes, tail, texts
 from tests.wiring import open_app
-from voice_agent.conversation import pipeline
-from voice_agent.conversation.events import Notice
-from voice_agent.conversation.parroting import NoteFilter
-from voice_agent.conversation.prompter import NOTES_TOKENS
+from voice_agent.dialogue import pipeline
+from voice_agent.dialogue.events import Notice
+from voice_agent.dialogue.parroting import NoteFilter
+from voice_agent.dialogue.prompter import NOTES_TOKENS
 from voice_agent.errors import VoiceAgentError
 from voice_agent.language import estimate_tokens
 from voice_agent.llm import LanguageModel

@@ -1,7 +1,7 @@
 import pytest
 
 from tests.life.world import Clock
-from voice_agent.life import Life
+from voice_agent.persona.life import Life
 from voice_agent.storage.database import Database
 
 

@@ -6,7 +6,7 @@ import pytest
 from tests.life.world import KEEPER, PET, PLAIN, SHOP
 from voice_agent.errors import VoiceAgentError
 from voice_agent.language import has_han
-from voice_agent.life import Life, pace_of
+from voice_agent.persona.life import Life, pace_of
 from voice_agent.storage import life as store
 
 

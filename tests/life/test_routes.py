@@ -4,7 +4,7 @@ import pytest
 from tests.life.world import KEEPER, SHOP_TOML
 from voice_agent.app import App
 from voice_agent.configuration import Configuration
-from voice_agent.life import stage
+from voice_agent.persona.life import scene_store
 from voice_agent.server.api import create_api
 
 SCENE = "/keeper/scene"
@@ -89,6 +89,6 @@ async def test_bad_events_are_refused(client, monkeypatch):
         *({"time": time} for time in ("soon", "2026-01-06T11:00", "0001-01-01T00:00+14:00", "9999-12-31T23:59-12:00")),
     ):
         assert (await client.post(f"{SCENE}/events", json={"state": "event"} | bad)).status_code == 422, bad
-    monkeypatch.setattr(stage, "MAX_EVENTS", 1)
+    monkeypatch.setattr(scene_store, "MAX_EVENTS", 1)
     event = {"state": "event", "time": "2026-02-01T12:00Z"}
     assert [(await client.post(f"{SCENE}/events", json=event)).status_code for _ in range(2)] == [201, 409]

@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 
 from tests.life.world import LONDON, SHOP, at
 from voice_agent.errors import VoiceAgentError
-from voice_agent.life.schedule import Schedule
-from voice_agent.life.timeline import catch_up, move
+from voice_agent.persona.life.schedule import Schedule
+from voice_agent.persona.life.timeline import catch_up, move
 from voice_agent.persona.scenes import Scenes
 from voice_agent.storage.life import SceneEvent
 

@@ -7,8 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.life.world import at
-from voice_agent.life.mood import CARE, Effect, after_care, after_talk, feel, low_vitals, mood_at, shown_emotion
-from voice_agent.life.vitals import pass_time
+from voice_agent.persona.life.mood import CARE, Effect, after_care, after_talk, feel, low_vitals, mood_at, shown_emotion
+from voice_agent.persona.life.vitals import pass_time
 
 START = at("2026-01-06 12:00", UTC)
 MIDDLING = replace(mood_at(None, START), health=50, energy=50, hunger=50, happiness=50)

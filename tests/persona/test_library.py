@@ -8,7 +8,7 @@ import pytest
 
 from tests.persona.making import new_library, write
 from voice_agent.errors import VoiceAgentError
-from voice_agent.persona import locales
+from voice_agent.persona import library
 from voice_agent.persona.editing import create_persona, delete_persona, update_persona
 from voice_agent.persona.library import default_persona, system_locale
 from voice_agent.persona.prompt import greetings
@@ -198,9 +198,9 @@ def test_the_first_persona_follows_the_locale(locale, id):
 def test_the_locale_comes_from_the_variables_and_then_the_system(monkeypatch, tmp_path):
     preferences = tmp_path / "Library/Preferences/.GlobalPreferences.plist"
     preferences.parent.mkdir(parents=True)
-    preferences.write_bytes(locales.plistlib.dumps({"AppleLanguages": ["zh-Hans-CN", "en"]}))
+    preferences.write_bytes(library.plistlib.dumps({"AppleLanguages": ["zh-Hans-CN", "en"]}))
     monkeypatch.setattr(Path, "home", lambda: tmp_path)
-    monkeypatch.setattr(locales, "_windows_locale", lambda: None)
+    monkeypatch.setattr(library, "_windows_locale", lambda: None)
     for name, value in {"LANGUAGE": "", "LC_ALL": "C.UTF-8", "LC_MESSAGES": "", "LANG": "en_GB.UTF-8"}.items():
         monkeypatch.setenv(name, value)
     assert system_locale() == "en_GB.UTF-8"

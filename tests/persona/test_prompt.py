@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from tests.persona.making import persona
 from voice_agent.language import estimate_tokens
-from voice_agent.persona.macros import Names, expand
+from voice_agent.persona.macros import MacroNames, expand
 from voice_agent.persona.prompt import greetings, lore, system_prompt, with_context
 
 NOW = datetime(2026, 3, 2, 9, 5, tzinfo=UTC)
@@ -73,7 +73,7 @@ def test_samples_lose_their_stage_directions_and_traits_outlast_an_interview():
     ],
 )
 def test_macros(text, expanded):
-    assert expand(text, Names("Mira", "Al")) == expanded
+    assert expand(text, MacroNames("Mira", "Al")) == expanded
 
 
 PIECES = [

@@ -11,7 +11,7 @@ from pathlib import Path
 from unittest.mock import patch
 from zoneinfo import ZoneInfo
 
-from tests.conversation.phone import Phone
+from tests.dialogue.phone import Phone
 from tests.fakes.llm_server import FakeLlm
 from tests.persona.making import as_png, asset, card, data_uri, picture
 from tests.process import command
@@ -20,8 +20,8 @@ from tests.speech import spoken
 from tests.wiring import open_app, open_http
 from tts.audio import Audio
 from voice_agent import __version__
-from voice_agent.conversation.initiative import small_talk
-from voice_agent.desktop.place import Place, save_place
+from voice_agent.call import proactive
+from voice_agent.desktop.place import Placement, save_place
 from voice_agent.server.addresses import owner_token
 
 BEGINNING = datetime(2026, 3, 4, 10, tzinfo=ZoneInfo("Asia/Shanghai"))
@@ -90,7 +90,7 @@ async def use(app, http, clock, server_url):
     for persona in ("mira", "wren"):
         clock.now += timedelta(hours=4)
         phone = Phone(await app.conversation(None, persona), app.calls)
-        with patch.object(small_talk, "IDLE", timedelta(0)):
+        with patch.object(proactive, "IDLE", timedelta(0)):
             remarking = asyncio.create_task(app.initiative.consider(phone.call))
             while not remarking.done():
                 await phone.run(0.1)
@@ -105,7 +105,7 @@ async def make(scratch, release):
     (data_dir / "desktop").mkdir(parents=True)
     (data_dir / "world.toml").write_text('knowledge = ["The ferry is blue.", "The pier is shut."]\n')
     command(data_dir, "town", "file").check_returncode()
-    save_place(data_dir / "desktop" / "window.json", Place(x=1500, y=-40, size=300))
+    save_place(data_dir / "desktop" / "window.json", Placement(x=1500, y=-40, size=300))
     with stopped_clock(BEGINNING) as clock:
         # Tokens of zeros, so that nothing here could be taken for a secret.
         with patch("secrets.token_hex", lambda size: "00" * size):

@@ -14,8 +14,8 @@ from tests.server.served import bearer
 from tests.wiring import open_http
 from voice_agent.app import App
 from voice_agent.configuration import Configuration
-from voice_agent.conversation.profile import Profile
 from voice_agent.desktop.place import load_place
+from voice_agent.dialogue.profile import Profile
 from voice_agent.server.addresses import read_kept
 
 RELEASES = Path(__file__).parent

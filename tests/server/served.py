@@ -14,7 +14,7 @@ from websockets.exceptions import ConnectionClosed
 from tests.caller import Caller
 from tests.fakes.engines import FakeRecognizer, FakeSpeaker, LoudnessDetector
 from tests.support import until
-from voice_agent.conversation.call.call import Call
+from voice_agent.call.session import Session
 from voice_agent.server import run
 
 OWNER = "the-owners-own-token"
@@ -37,7 +37,7 @@ def fake_speech(app):
     recognizer.detector = _ToneDetector
 
     async def call_factory(user, persona):
-        return partial(Call, await app.conversation(user, persona), recognizer, lambda *_: FakeSpeaker(), app.calls)
+        return partial(Session, await app.conversation(user, persona), recognizer, lambda *_: FakeSpeaker(), app.calls)
 
     app.call_factory = call_factory
     return recognizer

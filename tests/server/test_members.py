@@ -9,9 +9,9 @@ from fastapi.routing import iter_route_contexts
 from tests.fakes.llm_server import error
 from tests.server.served import OWNER, bearer
 from tests.wiring import open_http
+from voice_agent.features.town import store
 from voice_agent.server import access
 from voice_agent.server.api import create_api
-from voice_agent.storage import town
 from voice_agent.transport import limits
 
 # Opening a route to members is a decision, so it has to be made here too. Anything else must refuse them.
@@ -137,7 +137,7 @@ async def test_a_members_name_is_nobody_elses(http, app, ann):
     http.headers.update(bearer(OWNER))
     for status, names in (
         (409, ["local", "LOCAL", "ｌｏｃａｌ", "ANN", "Owner"]),
-        (422, [town.OWNER, "a:b", "a/b", "x" * 41]),
+        (422, [store.OWNER, "a:b", "a/b", "x" * 41]),
     ):
         assert {(await http.post("/api/members", json={"name": name})).status_code for name in names} == {status}
     await http.delete("/api/members/ann")

@@ -20,8 +20,8 @@ from tests.server.served import OWNER, bearer
 from tests.wiring import open_app
 from voice_agent.server.api import create_api
 from voice_agent.settings import Settings
+from voice_agent.transport.connections import ConnectionManager
 from voice_agent.transport.ice import IceConfig
-from voice_agent.transport.switchboard import Switchboard
 
 EXAMPLES = int(os.environ.get("FUZZ_EXAMPLES", "2"))
 ORIGIN = "http://127.0.0.1:8000"
@@ -110,7 +110,7 @@ async def test_no_request_gets_a_500(tmp_path, llm, strays):
     fixed = {"llm_url": llm.url, "embeddings": "off", "web_search": "off", "asr_model": "whisper-base"}
     fixed["asr_url"] = llm.url
     async with open_app(tmp_path, models_dir=tmp_path / "models", **fixed) as app:
-        api = create_api(app, Switchboard(IceConfig(["127.0.0.1"])), OWNER)
+        api = create_api(app, ConnectionManager(IceConfig(["127.0.0.1"])), OWNER)
         faults, statuses = [], []
         async with httpx.AsyncClient(transport=httpx.ASGITransport(api)) as http:
             line = {"id": "known", "time": "2026-01-01T00:00:00Z", "role": "user", "text": "I keep bees."}

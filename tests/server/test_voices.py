@@ -4,8 +4,8 @@ from tests.fakes.gpt_sovits import FakeGptSovits
 from tests.speech import spoken
 from tts.audio import Audio
 from voice_agent.app import App
+from voice_agent.asr.whisper import Transcript
 from voice_agent.configuration import Configuration
-from voice_agent.hearing.whisper import Transcript
 
 
 @pytest.fixture

@@ -3,8 +3,8 @@
 import asyncio
 import re
 
-from voice_agent.conversation import pipeline
-from voice_agent.conversation.chat import write_reply
+from voice_agent.dialogue import pipeline
+from voice_agent.dialogue.chat import write_reply
 from voice_agent.skills import Act, Answer, Ask, Match, Skill
 
 COLOURS = "(red|green|blue|black)"

@@ -5,7 +5,7 @@ from datetime import timedelta
 
 from tests.skills.rig import Lamp, outcomes, redo, say, written
 from tests.wiring import open_app, open_http
-from voice_agent.conversation import pipeline
+from voice_agent.dialogue import pipeline
 from voice_agent.skills import Answer, Match, Skill, SkillError
 
 

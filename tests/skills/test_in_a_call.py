@@ -2,10 +2,10 @@
 
 import pytest
 
-from tests.conversation.phone import Phone
+from tests.dialogue.phone import Phone
 from tests.skills.rig import outcomes, say
 from tests.support import until
-from voice_agent.conversation.events import PersonaChanged
+from voice_agent.dialogue.events import PersonaChanged
 
 
 @pytest.fixture

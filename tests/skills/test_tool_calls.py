@@ -12,7 +12,7 @@ import pytest
 from tests.fakes.llm_server import error, tool_call
 from tests.skills.rig import redo, say
 from tests.support import unavailable
-from voice_agent.conversation import pipeline
+from voice_agent.dialogue import pipeline
 
 
 def names(request):

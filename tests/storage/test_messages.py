@@ -10,7 +10,7 @@ import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.runtime.migration import MigrationContext
 
-from voice_agent import storage
+from voice_agent import features, storage
 from voice_agent.errors import VoiceAgentError
 from voice_agent.storage.database import Database
 from voice_agent.storage.messages import Message, MessageLog
@@ -29,8 +29,10 @@ async def database(tmp_path):
 
 
 async def test_the_migrations_make_the_declared_schema(database):
-    for module in pkgutil.iter_modules(storage.__path__):
-        importlib.import_module(f"{storage.__name__}.{module.name}")
+    for package in (storage, features):
+        for module in pkgutil.walk_packages(package.__path__, f"{package.__name__}."):
+            if ".migrations" not in module.name:
+                importlib.import_module(module.name)
     # `tables.py` cannot describe the word index's virtual tables.
     options = {"include_name": lambda name, *_: not (name or "").startswith("memory_words")}
     assert (

@@ -109,8 +109,8 @@ async def test_only_a_resend_to_a_caller_who_has_gone_is_kept_out_of_the_log(cap
 async def test_silence_is_made_up_for_a_quiet_sender_but_not_for_our_own_stall(monkeypatch):
     monkeypatch.setattr(microphone, "_LOOK_S", 0.01)
     heard = []
-    ear = microphone.Microphone(heard.append)
-    clock = asyncio.create_task(ear.listen())
+    audio_input = microphone.Microphone(heard.append)
+    clock = asyncio.create_task(audio_input.listen())
     await asyncio.sleep(0)
     time.sleep(0.05)  # noqa: ASYNC251
     for _ in range(3):

@@ -5,7 +5,7 @@ from aiortc.jitterbuffer import JitterFrame
 
 from tests.light_caller import FRAME, encoded
 from tests.tts.listening import pitch
-from voice_agent.hearing import RATE
+from voice_agent.asr import RATE
 from voice_agent.transport.microphone import Microphone
 
 OPUS = RTCRtpCodecParameters("audio/opus", 48_000, 2)

@@ -13,7 +13,7 @@ from tests.support import until
 from tests.wiring import open_app
 from voice_agent.storage.database import Database
 from voice_agent.storage.members import Members
-from voice_agent.transport import limits, line, socket_line
+from voice_agent.transport import base, limits, websocket
 
 MAX_CALLS = 20
 
@@ -113,7 +113,7 @@ async def test_a_member_cannot_use_the_id_of_another_users_connection(http, ann)
 
 
 async def test_revoking_ends_the_call_even_from_another_process(http, app, ann, monkeypatch):
-    monkeypatch.setattr(line, "RECHECK_S", 0.02)
+    monkeypatch.setattr(base, "RECHECK_S", 0.02)
     async with SocketCaller(http, ann) as caller:
         other = Database(app.database.path)
         _, renewed = await Members(other).renew("ann")
@@ -121,7 +121,7 @@ async def test_revoking_ends_the_call_even_from_another_process(http, app, ann, 
         await caller.closed
         assert caller.received("notice", code="unauthorized")
 
-    monkeypatch.setattr(line, "RECHECK_S", 3600)
+    monkeypatch.setattr(base, "RECHECK_S", 3600)
     async with SocketCaller(http, renewed) as caller:
         await http.delete("/api/members/Ann")
         await caller.closed
@@ -131,7 +131,7 @@ async def test_revoking_ends_the_call_even_from_another_process(http, app, ann, 
 async def test_a_members_messages_and_sound_are_limited_and_the_owners_are_not(http, ann, monkeypatch):
     monkeypatch.setattr(limits, "BURST", 10)
     monkeypatch.setattr(limits, "PER_SECOND", 0.001)
-    monkeypatch.setattr(socket_line, "SOUND_BURST_S", 0.05)
+    monkeypatch.setattr(websocket, "SOUND_BURST_S", 0.05)
     async with SocketCaller(http, OWNER) as owner, SocketCaller(http, ann) as member:
         for caller in (owner, member):
             for _ in range(20):
@@ -143,7 +143,7 @@ async def test_a_members_messages_and_sound_are_limited_and_the_owners_are_not(h
         await member.play(0, 0.1)
         await member.closed
         assert member.received("notice", code="rate_limited")
-        for bad in (b"odd", " " * (line.MAX_MESSAGE_BYTES + 1)):
+        for bad in (b"odd", " " * (base.MAX_MESSAGE_BYTES + 1)):
             await owner.socket.send(bad)
         await owner.expect("error-response", count=2)
     assert [each["error"][-9:] for each in owner.received("error-response")] == [" samples.", "to 64 KB."]

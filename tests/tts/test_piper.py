@@ -15,7 +15,7 @@ from tts.audio import RATE, Audio
 from tts.clips import prepare_clip
 from tts.drafts import piper_draft
 from tts.library import PiperCatalog, VoiceLibrary
-from tts.piper_model import PiperModel, Run
+from tts.piper_model import Inference, PiperModel
 from voice_agent.errors import VoiceAgentError
 from voice_agent.model_store import ModelStore
 
@@ -102,7 +102,7 @@ def test_the_pieces_join_into_what_the_whole_model_makes(model, monkeypatch):
         piper = PiperModel(model)
         piper._voice.config.noise_scale = piper._voice.config.noise_w_scale = 0
         (ids,) = piper.sentences("The lighthouse keeper climbed the stairs at dusk.")
-        return [audio.samples for audio in piper.synthesize(ids, 1, None, Run())]
+        return [audio.samples for audio in piper.synthesize(ids, 1, None, Inference())]
 
     streamed = pieces()
     monkeypatch.setattr("tts.piper_model.split", lambda _: None)

@@ -5,10 +5,10 @@ from collections.abc import Mapping
 from typing import Any
 
 from tts.errors import VoiceError, brief
-from tts.gpt_sovits.request import Request
+from tts.gpt_sovits.request import SynthesisRequest
 
 
-def refusal(url: str, status: int, body: Mapping[str, Any], request: Request) -> VoiceError:
+def refusal(url: str, status: int, body: Mapping[str, Any], request: SynthesisRequest) -> VoiceError:
     said = reason(body)
     path = request.reference.path
     if said.endswith("not exists"):
@@ -45,7 +45,7 @@ def not_gpt_sovits(url: str) -> VoiceError:
     return VoiceError(message, "wrong_server")
 
 
-def legacy_abort(url: str, request: Request) -> VoiceError:
+def legacy_abort(url: str, request: SynthesisRequest) -> VoiceError:
     return VoiceError(
         f"The legacy GPT-SoVITS server at {url} broke off without a reason. Check that it can see the reference clip "
         f"{request.reference.path}, and read its log.",

@@ -19,7 +19,7 @@ from tts.clause import (
 )
 from tts.errors import VoiceError
 from tts.gpt_sovits.references import reference_for
-from tts.gpt_sovits.request import SPEEDS, SPOKEN, Request, Weights
+from tts.gpt_sovits.request import SPEEDS, SPOKEN, SynthesisRequest, Weights
 from tts.gpt_sovits.server import Server
 from tts.gpt_sovits.turns import Priority
 from tts.money import spell_money
@@ -132,7 +132,7 @@ class GptSovitsSynthesizer:
         """An edited voice starts with a clean record."""
         return server.url, repr(self.voice)
 
-    async def _request(self, clause: Clause) -> Request:
+    async def _request(self, clause: Clause) -> SynthesisRequest:
         voice = self.voice
         language = text_language(clause, voice)
         text = only_scripts(spell_money(clause.text, language), scripts_of(language) | {"LATIN"})
@@ -144,9 +144,9 @@ class GptSovitsSynthesizer:
             Weights(voice.gpt_weights, voice.sovits_weights) if voice.gpt_weights and voice.sovits_weights else None
         )
         speed = round(min(SPEEDS[1], max(SPEEDS[0], voice.speed * clause.pace)), 2)
-        return Request(text[:MAX_CLAUSE_CHARACTERS], language, reference, weights, speed, voice.sampling)
+        return SynthesisRequest(text[:MAX_CLAUSE_CHARACTERS], language, reference, weights, speed, voice.sampling)
 
-    async def _warm(self, server: Server, request: Request) -> VoiceError | None:
+    async def _warm(self, server: Server, request: SynthesisRequest) -> VoiceError | None:
         began = _now()
         if (
             server.cached == request.reference
@@ -166,19 +166,19 @@ class GptSovitsSynthesizer:
         self.outages.end(self._key(server))
         return None
 
-    def _failed(self, server: Server, request: Request, error: VoiceError, began: float) -> None:
+    def _failed(self, server: Server, request: SynthesisRequest, error: VoiceError, began: float) -> None:
         # The server is still occupied if it is reloading its models.
         if _now() - began > QUICK_SECONDS or server.turns.load:
             probe = replace(request, text=sample_sentence(request.language))
             self.outages.begin(self._key(server), error, lambda: _rehearse(server, probe, patient=False))
 
 
-async def _rehearse(server: Server, request: Request, *, patient: bool = True) -> None:
+async def _rehearse(server: Server, request: SynthesisRequest, *, patient: bool = True) -> None:
     async for _ in server.stream(request, Priority.WARM_UP, patient=patient):
         pass
 
 
-def _choose(servers: list[Server], request: Request) -> Server:
+def _choose(servers: list[Server], request: SynthesisRequest) -> Server:
     """The least busy, counting a change of weights as two requests; then not a much slower one; then in turn."""
     fastest = min(map(_factor, servers))
 

@@ -46,7 +46,7 @@ class Weights:
 
 
 @dataclass(frozen=True)
-class Request:
+class SynthesisRequest:
     text: str
     language: str
     reference: Reference

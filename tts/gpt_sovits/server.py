@@ -18,7 +18,7 @@ from tts.audio import Audio
 from tts.clause import spoken_seconds
 from tts.errors import VoiceError
 from tts.gpt_sovits.causes import legacy_abort
-from tts.gpt_sovits.request import Api, Reference, Request
+from tts.gpt_sovits.request import Api, Reference, SynthesisRequest
 from tts.gpt_sovits.turns import Priority, Turns
 from tts.gpt_sovits.weights import LoadedWeights
 from tts.gpt_sovits.wire import Wire
@@ -40,7 +40,7 @@ _UNMEASURED = Speed(factor=0.5, stretch=1.0, first=0.5, gap=0.5)
 
 @dataclass
 class _Job:
-    request: Request
+    request: SynthesisRequest
     patient: bool
     # None marks the end.
     results: asyncio.Queue[Audio | Exception | None] = field(default_factory=asyncio.Queue)
@@ -83,7 +83,9 @@ class Server:
         """Models v3 and v4, known by their rates, quietly stream whole phrases even on a current server."""
         return self.api == "current" and self._rate == _V2_RATE
 
-    async def stream(self, request: Request, priority: Priority, *, patient: bool) -> AsyncGenerator[Audio, None]:
+    async def stream(
+        self, request: SynthesisRequest, priority: Priority, *, patient: bool
+    ) -> AsyncGenerator[Audio, None]:
         """Raw audio as it arrives. Raises VoiceError, possibly after some audio."""
         self.last_used = _now()
         try:

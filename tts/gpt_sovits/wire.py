@@ -9,8 +9,8 @@ import httpx
 
 from tts.errors import VoiceError, brief
 from tts.gpt_sovits.causes import not_gpt_sovits, reason, refusal
-from tts.gpt_sovits.request import Api, Request, Weights
-from tts.network import Connection, base_url, read_json
+from tts.gpt_sovits.request import Api, SynthesisRequest, Weights
+from tts.network import HttpSession, base_url, read_json
 
 DEFAULT_URL = "http://127.0.0.1:9880"
 
@@ -22,7 +22,7 @@ def server_url(text: str) -> str:
     return url
 
 
-class Wire(Connection):
+class Wire(HttpSession):
     """Its methods raise VoiceError for a refusal, and leave httpx's errors to the caller."""
 
     async def detect(self) -> Api:
@@ -66,7 +66,7 @@ class Wire(Connection):
 
     @asynccontextmanager
     async def synthesis(
-        self, api: Api, request: Request, *, split: bool, streamed: bool
+        self, api: Api, request: SynthesisRequest, *, split: bool, streamed: bool
     ) -> AsyncIterator[httpx.Response]:
         body = request.body(api, split=split, streamed=streamed)
         client = await self.client()

@@ -15,7 +15,7 @@ from aiortc import RTCConfiguration, RTCPeerConnection
 from tts.audio import RATE, Audio
 from tts.decode import resample
 from tts.errors import VoiceError
-from voice_agent import hearing
+from voice_agent import asr
 from voice_agent.app import LOCAL_USER, App
 from voice_agent.errors import VoiceAgentError
 from voice_agent.llm import LanguageModel, LlmConfig
@@ -123,7 +123,7 @@ async def _recognizer(app: App) -> tuple[Status, str]:
         return "warn", f"{model} loads, but no Piper voice is installed to give it something to hear"
     sound = Audio(np.concatenate([samples async for samples in app.voices.preview(voice)]), RATE)
     began = time.monotonic()
-    heard = await app.recognizer.transcribe_recording(resample(sound, hearing.RATE).samples, "auto")
+    heard = await app.recognizer.transcribe_recording(resample(sound, asr.RATE).samples, "auto")
     if not heard.text:
         return "fail", f"{model} heard nothing in a spoken sentence"
     return "ok", f'{model} heard "{heard.text}" in {time.monotonic() - began:.1f} s'

@@ -88,7 +88,7 @@ def print_json(value: Any) -> None:
 
 
 def write_new(path: Path, data: bytes, force: bool) -> None:
-    from tts.files import write_atomically
+    from voice_agent.files import write_atomically
 
     try:
         if path.exists() and not force:

@@ -14,7 +14,7 @@ from voice_agent.cli.common import FLAGS, flag_of, tell, with_flags
 from voice_agent.errors import VoiceAgentError
 
 if TYPE_CHECKING:
-    from voice_agent.desktop.backend import Address, OwnServer
+    from voice_agent.desktop.backend import OwnServer, ServerAddress
     from voice_agent.settings import Settings
 
 # The flags that say where a server is, rather than how it should run.
@@ -47,15 +47,15 @@ def desktop(context: typer.Context) -> None:
         raise typer.Exit(show(folder, way_in(_address(settings)), server))
 
 
-def _address(settings: "Settings") -> "Address":
+def _address(settings: "Settings") -> "ServerAddress":
     """Asked again once the server is up, since off loopback it makes its token and certificate as it starts."""
-    from voice_agent.desktop.backend import Address
+    from voice_agent.desktop.backend import ServerAddress
     from voice_agent.server import addresses, certificates
 
     origin = addresses.local_origin(settings)
     certificate = settings.tls_cert or settings.data_dir / certificates.FOLDER / "server.pem"
     token = settings.token or addresses.read_kept(settings.data_dir).token
-    return Address(origin, token, certificate if origin.startswith("https:") else None)
+    return ServerAddress(origin, token, certificate if origin.startswith("https:") else None)
 
 
 def _require_desktop() -> None:
@@ -69,7 +69,7 @@ def _require_desktop() -> None:
         raise VoiceAgentError("There is no screen to show the companion on. Run `voice-agent serve` instead.")
 
 
-def _load_window() -> Callable[[Path, "Address", "OwnServer | None"], int]:
+def _load_window() -> Callable[[Path, "ServerAddress", "OwnServer | None"], int]:
     try:
         from voice_agent.desktop.run import show
     except ImportError as error:

@@ -20,7 +20,7 @@ MAX_SAY_CHARACTERS = 20_000
 def transcribe(context: typer.Context, file: Path) -> None:
     """Print what is said in an audio file. The language is detected unless it is set."""
     from tts.decode import decode_audio
-    from voice_agent.hearing import RATE
+    from voice_agent.asr import RATE
 
     async def work(app: "App") -> str:
         samples = decode_audio(file, RATE, MAX_RECORDING_S)
@@ -43,7 +43,7 @@ def say(
     """Speak text into a file, as a call would. A named voice is used or it fails: there is no fallback."""
     from tts.clause import guess_language
     from tts.speaker import Speaker
-    from voice_agent.conversation.speech.recital import recite
+    from voice_agent.dialogue.speech.recital import recite
 
     if len(text) > MAX_SAY_CHARACTERS:
         raise VoiceAgentError(f"The text is limited to {MAX_SAY_CHARACTERS:,} characters.")

@@ -15,9 +15,9 @@ from voice_agent.errors import VoiceAgentError
 
 if TYPE_CHECKING:
     from voice_agent.app import App
-    from voice_agent.conversation.conversation import Conversation
-    from voice_agent.conversation.pipeline import Exchange
-    from voice_agent.life import Status
+    from voice_agent.dialogue.conversation import Conversation
+    from voice_agent.dialogue.pipeline import Exchange
+    from voice_agent.persona.life import Status
 
 HELP = """\
 /feed /rest /play /pet   look after a persona that has vitals
@@ -42,7 +42,7 @@ def chat(context: typer.Context) -> None:
 
 async def _chat(app: "App") -> bool:
     """Whether every turn worked; that matters to a script, and not to a person who saw the message."""
-    from voice_agent.conversation.events import Notice
+    from voice_agent.dialogue.events import Notice
 
     app.settle_persona()
     conversation = await app.conversation()
@@ -65,7 +65,9 @@ async def _chat(app: "App") -> bool:
             await _stream(exchange)
 
     # A script must not use up a reminder that nobody will read.
-    reminding = asyncio.create_task(app.herald.attend_in_writing(conversation, remind)) if sys.stdin.isatty() else None
+    reminding = (
+        asyncio.create_task(app.scheduler.attend_in_writing(conversation, remind)) if sys.stdin.isatty() else None
+    )
     try:
         async for line in lines:
             if line.lower() in ("/quit", "/exit"):
@@ -86,7 +88,7 @@ async def _chat(app: "App") -> bool:
 
 
 async def _turn(app: "App", conversation: "Conversation", line: str, lines: AsyncIterator[str]) -> None:
-    from voice_agent.conversation import pipeline
+    from voice_agent.dialogue import pipeline
 
     command = line.lower()
     if command == "/help":
@@ -111,7 +113,7 @@ async def _turn(app: "App", conversation: "Conversation", line: str, lines: Asyn
 
 
 def _write_new(name: str, data: bytes) -> Path:
-    from tts.files import write_atomically
+    from voice_agent.files import write_atomically
 
     try:
         path = Path(name).expanduser().absolute()
@@ -135,7 +137,7 @@ async def _reset(app: "App", conversation: "Conversation", lines: AsyncIterator[
 
 
 async def _stream(exchange: "Exchange") -> None:
-    from voice_agent.conversation.chat import write_reply
+    from voice_agent.dialogue.chat import write_reply
 
     exchange.commit()
     label = f"{exchange.conversation.profile().persona.name}: "

@@ -23,7 +23,7 @@ _STOP_S = 10
 
 
 @dataclass(frozen=True)
-class Address:
+class ServerAddress:
     origin: str
     token: str | None = field(default=None, repr=False)
     # With HTTPS, the PEM file of the one certificate to trust. The server's own is signed by no public authority.
@@ -42,7 +42,7 @@ def first_certificate(path: Path) -> str:
     return ""
 
 
-def _get(address: Address, path: str, headers: dict[str, str]) -> httpx.Response:
+def _get(address: ServerAddress, path: str, headers: dict[str, str]) -> httpx.Response:
     trust = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
     if address.certificate:
         trust.check_hostname = False  # a user's certificate is for a name, and we come by address
@@ -51,7 +51,7 @@ def _get(address: Address, path: str, headers: dict[str, str]) -> httpx.Response
     return httpx.get(address.origin + path, headers=headers, timeout=_PROBE_S, trust_env=False, verify=trust)
 
 
-def answers(address: Address) -> bool:
+def answers(address: ServerAddress) -> bool:
     """Whether voice-agent is there, ready or not. No token is sent, as it may be another program."""
     try:
         health = _get(address, "/healthz", {}).json()
@@ -60,7 +60,7 @@ def answers(address: Address) -> bool:
         return False
 
 
-def way_in(address: Address) -> Address:
+def way_in(address: ServerAddress) -> ServerAddress:
     """The address, without its token if the server asks for none: there it would stay in the page's own address."""
     for token in dict.fromkeys([None, address.token]):
         try:

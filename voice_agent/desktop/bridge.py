@@ -5,7 +5,7 @@ import json
 from PySide6.QtCore import QObject, QPoint, QUrl, Signal, Slot
 from PySide6.QtGui import QCursor, QDesktopServices, QGuiApplication
 
-from voice_agent.desktop.backend import Address, OwnServer
+from voice_agent.desktop.backend import OwnServer, ServerAddress
 from voice_agent.desktop.menu import QUIT, Menu
 from voice_agent.desktop.window import Window
 
@@ -14,7 +14,7 @@ class Bridge(QObject):
     chosen = Signal(str)
     server_stopped = Signal(str)
 
-    def __init__(self, window: Window, address: Address, server: OwnServer | None) -> None:
+    def __init__(self, window: Window, address: ServerAddress, server: OwnServer | None) -> None:
         super().__init__()
         self._window, self._address, self._server = window, address, server
         self._reported = False

@@ -15,7 +15,7 @@ from PySide6.QtWebEngineCore import (
     QWebEngineSettings,
 )
 
-from voice_agent.desktop.backend import Address, first_certificate
+from voice_agent.desktop.backend import ServerAddress, first_certificate
 
 _RETRY_MS = 1000
 _CONNECT = """
@@ -37,7 +37,7 @@ def open_profile(folder: Path) -> QWebEngineProfile:
 
 
 class Page(QWebEnginePage):
-    def __init__(self, profile: QWebEngineProfile, address: Address, shell: QObject) -> None:
+    def __init__(self, profile: QWebEngineProfile, address: ServerAddress, shell: QObject) -> None:
         super().__init__(profile)
         self._address = address
         self.setBackgroundColor(Qt.GlobalColor.transparent)

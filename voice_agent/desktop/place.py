@@ -8,7 +8,7 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from tts.files import write_atomically
+from voice_agent.files import write_atomically
 
 MIN_SIZE, USUAL_SIZE, MAX_SIZE = 120, 240, 720
 # Above the character, for its speech bubble and notices. css/companion.css has the same figure.
@@ -29,7 +29,7 @@ class Box:
     height: int
 
 
-class Place(BaseModel):
+class Placement(BaseModel):
     """`x` and `y` are the point between its feet, which stays put as it grows."""
 
     model_config = ConfigDict(frozen=True)
@@ -43,15 +43,17 @@ class Place(BaseModel):
         width, height = max(self.size, _MIN_WIDTH), self.size + ROOM
         return Box(self.x - width // 2, self.y - height, width, height)
 
-    def resized(self, size: int) -> "Place":
-        return Place(x=self.x, y=self.y, size=_clamp(size, MIN_SIZE, MAX_SIZE))
+    def resized(self, size: int) -> "Placement":
+        return Placement(x=self.x, y=self.y, size=_clamp(size, MIN_SIZE, MAX_SIZE))
 
 
-def on_screen(place: Place | None, screens: Sequence[Box]) -> Place:
+def on_screen(place: Placement | None, screens: Sequence[Box]) -> Placement:
     """Moved, and shrunk if need be, to lie within the nearest screen. None is the first screen's bottom right."""
     if place is None:
         first = screens[0]
-        place = Place(x=first.x + first.width - _MIN_WIDTH // 2 - _CORNER_GAP, y=first.y + first.height - _CORNER_GAP)
+        place = Placement(
+            x=first.x + first.width - _MIN_WIDTH // 2 - _CORNER_GAP, y=first.y + first.height - _CORNER_GAP
+        )
     x, y = place.x, place.y - place.size // 2
 
     def distance(screen: Box) -> int:
@@ -63,14 +65,14 @@ def on_screen(place: Place | None, screens: Sequence[Box]) -> Place:
     window = place.window()
     left = _clamp(window.x, screen.x, screen.x + screen.width - window.width)
     top = _clamp(window.y, screen.y, screen.y + screen.height - window.height)
-    return Place(x=place.x + left - window.x, y=place.y + top - window.y, size=place.size)
+    return Placement(x=place.x + left - window.x, y=place.y + top - window.y, size=place.size)
 
 
-def load_place(path: Path) -> Place | None:
+def load_place(path: Path) -> Placement | None:
     """None if there is none to be had: losing one's place is no reason not to start."""
     try:
         with path.open("rb") as file:
-            return Place.model_validate_json(file.read(_MAX_FILE_BYTES).decode("utf-8-sig"))
+            return Placement.model_validate_json(file.read(_MAX_FILE_BYTES).decode("utf-8-sig"))
     except FileNotFoundError:
         pass
     except (OSError, UnicodeError, ValidationError):
@@ -78,7 +80,7 @@ def load_place(path: Path) -> Place | None:
     return None
 
 
-def save_place(path: Path, place: Place) -> None:
+def save_place(path: Path, place: Placement) -> None:
     try:
         write_atomically(path, place.model_dump_json().encode(), durable=False)
     except OSError as error:

@@ -11,7 +11,7 @@ from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QApplication, QSystemTrayIcon
 
 from voice_agent.bundled import bundled
-from voice_agent.desktop.backend import Address, OwnServer
+from voice_agent.desktop.backend import OwnServer, ServerAddress
 from voice_agent.desktop.bridge import Bridge
 from voice_agent.desktop.page import Page, open_profile
 from voice_agent.desktop.window import Window
@@ -20,7 +20,7 @@ from voice_agent.desktop.window import Window
 _TICK_MS = 300
 
 
-def show(folder: Path, address: Address, server: OwnServer | None) -> int:
+def show(folder: Path, address: ServerAddress, server: OwnServer | None) -> int:
     """Until the user quits. Returns the exit status."""
     _prepare_environment()
     application = QApplication(["voice-agent"])

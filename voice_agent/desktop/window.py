@@ -7,7 +7,7 @@ from PySide6.QtCore import QPoint, Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QCursor, QGuiApplication, QRegion, QScreen
 from PySide6.QtWebEngineWidgets import QWebEngineView
 
-from voice_agent.desktop.place import Box, Place, load_place, on_screen, save_place
+from voice_agent.desktop.place import Box, Placement, load_place, on_screen, save_place
 
 # Screens change in several steps, and the window manager moves windows meanwhile.
 _SCREENS_SETTLE_MS = 500
@@ -59,7 +59,7 @@ class Window(QWebEngineView):
             return
         corner, now = QCursor.pos() - grasped, self._place.window()
         self._put(
-            Place(x=self._place.x + corner.x() - now.x, y=self._place.y + corner.y() - now.y, size=self._place.size)
+            Placement(x=self._place.x + corner.x() - now.x, y=self._place.y + corner.y() - now.y, size=self._place.size)
         )
 
     def set_size(self, size: int) -> None:
@@ -75,7 +75,7 @@ class Window(QWebEngineView):
         """Closing a tool window would leave the program running, with the microphone on."""
         QGuiApplication.exit()
 
-    def _put(self, place: Place) -> None:
+    def _put(self, place: Placement) -> None:
         self._place, box = place, place.window()
         self.setGeometry(box.x, box.y, box.width, box.height)
 

@@ -11,7 +11,7 @@ from voice_agent.llm.config import Deadlines
 from voice_agent.llm.connection import Connection, Rejected
 from voice_agent.llm.dialect import Dialect
 from voice_agent.llm.errors import ContextOverflow, LlmError
-from voice_agent.llm.receipt import Receipt
+from voice_agent.llm.record import CompletionRecord
 from voice_agent.llm.thinking import ThinkFilter
 from voice_agent.llm.tools import CallPiece, Tool, ToolCall, assemble
 
@@ -52,7 +52,7 @@ class Chat:
         max_tokens: int,
         tools: Sequence[Tool] = (),
         calls: list[ToolCall] | None = None,
-        receipt: Receipt | None = None,
+        receipt: CompletionRecord | None = None,
     ) -> AsyncGenerator[str, None]:
         roots, dialect, retried, spoke = self._roots, self._dialect, False, False
         while True:
@@ -61,7 +61,7 @@ class Chat:
                 body["tools"] = [tool.as_json() for tool in tools]
                 body |= {"tool_choice": "none"} if calls is None else {}
             try:
-                async with aclosing(self._attempt(roots[0], dialect, body, receipt or Receipt())) as outputs:
+                async with aclosing(self._attempt(roots[0], dialect, body, receipt or CompletionRecord())) as outputs:
                     async for output in outputs:
                         if isinstance(output, ToolCall) and calls is None:
                             continue
@@ -104,7 +104,7 @@ class Chat:
             await asyncio.sleep(RETRY_SECONDS)
 
     async def _attempt(
-        self, root: str, dialect: Dialect, body: dict[str, Any], receipt: Receipt
+        self, root: str, dialect: Dialect, body: dict[str, Any], receipt: CompletionRecord
     ) -> AsyncGenerator[str | ToolCall, None]:
         address = self._connection.address
         body = {"model": self.model, "stream": True, **body}

@@ -19,7 +19,7 @@ from voice_agent.llm import errors
 from voice_agent.llm.address import Address
 from voice_agent.llm.config import Deadlines
 from voice_agent.llm.errors import Complaint, LlmError
-from voice_agent.llm.events import Event, EventParser, read_event
+from voice_agent.llm.events import EventParser, StreamEvent, read_event
 
 CONNECT_SECONDS = 5
 # Longer than a pause in a conversation; httpx's own five seconds would cost most turns a new handshake.
@@ -71,7 +71,7 @@ class Connection:
                 response = await self._http.request("GET" if body is None else "POST", url, json=body)
         return _accepted(response)
 
-    async def events(self, url: str, body: dict[str, Any], deadlines: Deadlines) -> AsyncGenerator[Event, None]:
+    async def events(self, url: str, body: dict[str, Any], deadlines: Deadlines) -> AsyncGenerator[StreamEvent, None]:
         """Ends only after an event with a `finish`. Time spent by the consumer does not count as a stall."""
         now = asyncio.get_running_loop().time
         deadline = now() + deadlines.first_token
@@ -110,7 +110,7 @@ class Connection:
             with suppress(httpx.HTTPError):
                 await response.aclose()
 
-    async def _whole(self, response: httpx.Response, deadline: float) -> Event:
+    async def _whole(self, response: httpx.Response, deadline: float) -> StreamEvent:
         with self._translated():
             async with asyncio.timeout_at(deadline):
                 await response.aread()

@@ -15,7 +15,7 @@ from voice_agent.llm.dialect import COUNTING, TEMPERATURE, Dialect
 from voice_agent.llm.errors import LlmError
 from voice_agent.llm.llama_process import LlamaProcess
 from voice_agent.llm.messages import NEXT_WORDS, ChatMessage, alternate, tools_of
-from voice_agent.llm.receipt import Receipt
+from voice_agent.llm.record import CompletionRecord
 from voice_agent.llm.tools import ToolCall
 from voice_agent.model_store import ChatModel, ModelStore
 
@@ -80,7 +80,7 @@ class EmbeddedEngine:
         messages: Sequence[ChatMessage],
         max_tokens: int,
         calls: list[ToolCall] | None = None,
-        receipt: Receipt | None = None,
+        receipt: CompletionRecord | None = None,
     ) -> AsyncGenerator[str, None]:
         self._stop_warming()  # what it has read stays in the cache
         spoke = False

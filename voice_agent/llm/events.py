@@ -21,7 +21,7 @@ class Usage:
 
 
 @dataclass(frozen=True)
-class Event:
+class StreamEvent:
     text: str = ""
     calls: tuple[CallPiece, ...] = ()
     reasoning: bool = False
@@ -39,18 +39,18 @@ class EventParser:
         self._rest = b""
         self._data = b""
 
-    def feed(self, block: bytes) -> list[Event]:
+    def feed(self, block: bytes) -> list[StreamEvent]:
         *lines, self._rest = re.split(rb"\r\n|\n|\r(?=[^\n])", self._rest + block)
         return [event for line in lines if (event := self._line(line))]
 
-    def _line(self, line: bytes) -> Event | None:
+    def _line(self, line: bytes) -> StreamEvent | None:
         name, _, value = line.removeprefix(b"\xef\xbb\xbf").partition(b":")
         if not line:
             self._data = b""
         if name not in (b"data", b"error"):  # older llama.cpp builds use a field of their own
             return None
         if value.strip() == b"[DONE]":
-            return Event(finish="done")
+            return StreamEvent(finish="done")
         self._data += value
         try:
             payload = json.loads(self._data.decode(errors="replace"))
@@ -60,11 +60,11 @@ class EventParser:
         return read_event({"error": payload} if name == b"error" else payload)
 
 
-def read_event(payload: object) -> Event:
+def read_event(payload: object) -> StreamEvent:
     """A chunk, or the whole answer of a server that does not stream. Any part can be absent or null."""
     body = _mapping(payload)
     if body.get("error") or body.get("object") == "error":
-        return Event(complaint=Complaint.parse(None, body))
+        return StreamEvent(complaint=Complaint.parse(None, body))
     choices = body.get("choices")
     choice = _mapping(choices[0]) if isinstance(choices, list) and choices else {}
     delta = _mapping(choice.get("delta") or choice.get("message"))
@@ -72,7 +72,7 @@ def read_event(payload: object) -> Event:
     if isinstance(content, list):
         content = "".join(text for part in content if isinstance(text := _mapping(part).get("text"), str))
     finish = choice.get("finish_reason") or (body.get("stop") is True and "stop")  # llama.cpp's own /completion
-    return Event(
+    return StreamEvent(
         text=content if isinstance(content, str) else "",
         calls=tuple(map(_call_piece, calls)) if isinstance(calls := delta.get("tool_calls"), list) else (),
         reasoning=bool(delta.get("reasoning_content") or delta.get("reasoning")),

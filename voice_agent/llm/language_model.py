@@ -12,7 +12,7 @@ from voice_agent.llm import errors
 from voice_agent.llm.config import Deadlines, LlmConfig
 from voice_agent.llm.errors import LlmError
 from voice_agent.llm.messages import ChatMessage
-from voice_agent.llm.receipt import Receipt
+from voice_agent.llm.record import CompletionRecord
 from voice_agent.llm.tools import ToolCall
 from voice_agent.model_store import ModelError, ModelStore
 
@@ -88,7 +88,7 @@ class LanguageModel:
         *,
         max_tokens: int,
         calls: list[ToolCall] | None = None,
-        receipt: Receipt | None = None,
+        receipt: CompletionRecord | None = None,
     ) -> AsyncGenerator[str, None]:
         """The reply's visible text, in non-empty pieces. Closing the generator closes the connection.
 

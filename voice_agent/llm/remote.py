@@ -16,7 +16,7 @@ from voice_agent.llm.connection import Connection, Rejected
 from voice_agent.llm.dialect import Dialect
 from voice_agent.llm.errors import LlmError
 from voice_agent.llm.messages import ChatMessage, alternate, tools_of
-from voice_agent.llm.receipt import Receipt
+from voice_agent.llm.record import CompletionRecord
 from voice_agent.llm.tools import ToolCall
 
 LIST_SECONDS = 8
@@ -65,7 +65,7 @@ class RemoteEngine:
         messages: Sequence[ChatMessage],
         max_tokens: int,
         calls: list[ToolCall] | None = None,
-        receipt: Receipt | None = None,
+        receipt: CompletionRecord | None = None,
     ) -> AsyncGenerator[str, None]:
         chat = self.chat or await self.discover()
         self._asked_at = time.monotonic()

@@ -17,7 +17,7 @@ STEP = 250  # records in a transaction, which takes some tens of milliseconds
 
 
 @dataclass(frozen=True)
-class _Plan:
+class _ImportPlan:
     earlier: list[Record]  # messages from before the latest that is stored
     later: list[Record]
     notes: list[Record]
@@ -55,12 +55,12 @@ async def store(
     return added
 
 
-def _plan(connection: Connection, user: str, persona: str, records: Sequence[Record]) -> _Plan:
+def _plan(connection: Connection, user: str, persona: str, records: Sequence[Record]) -> _ImportPlan:
     named = {id for record in records for id in (record.id, *record.sources)}
     stored = transfer.stored_texts(connection, user, persona, list(named))
     ours = {record.id: record for record in records}
     latest = transfer.latest_time(connection, user, persona)
-    plan = _Plan([], [], [])
+    plan = _ImportPlan([], [], [])
     for record in records:
         time = record.time.timestamp()
         if record.id in stored:

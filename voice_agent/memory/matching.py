@@ -10,16 +10,16 @@ from voice_agent.memory.embedders import Floats
 from voice_agent.memory.periods import Period
 from voice_agent.memory.query import Query
 from voice_agent.memory.records import CONVERSATION_GAP
-from voice_agent.memory.shelf import Mask, Shelf
+from voice_agent.memory.search_index import Mask, SearchIndex
 
 K1, B = 1.2, 0.5  # BM25's saturation and length normalisation
-# Counted as if there were this many more memories without the term, so that on a new shelf no word looks common.
+# Counted as if there were this many more memories without the term, so that in a new index no word looks common.
 UNSEEN_MEMORIES = 30
 TOLD_LATER_SECONDS = 7 * 86400  # people tell of a thing for about this long after it
 
 
 @dataclass(frozen=True)
-class Words:
+class WordMatch:
     """Each array is by place."""
 
     own: Floats  # BM25
@@ -29,10 +29,10 @@ class Words:
     rarest: Floats  # how rare its rarest whole word of those is, 0 to 1
 
 
-def match_words(connection: Connection, shelf: Shelf, query: Query) -> Words:
-    size = len(shelf)
+def match_words(connection: Connection, index: SearchIndex, query: Query) -> WordMatch:
+    size = len(index)
     own, nearby, coverage, rarest = np.zeros((4, size + 1), np.float32)
-    lengths, conversations = shelf["length"], shelf["conversation"]
+    lengths, conversations = index["length"], index["conversation"]
     mean_length = max(float(lengths.mean()), 1)
     totals = np.bincount(conversations, lengths)
     held = max(int(np.count_nonzero(totals)), 1)
@@ -40,7 +40,7 @@ def match_words(connection: Connection, shelf: Shelf, query: Query) -> Words:
     by_conversation = np.zeros(len(totals))
     wanted = 0.0
     for term, weight in query.terms.items():
-        places, counts = shelf.occurrences(connection, term)
+        places, counts = index.occurrences(connection, term)
         rarity = _rarity(len(places), size + UNSEEN_MEMORIES)
         worth = weight * rarity
         if term in query.topics:
@@ -54,31 +54,31 @@ def match_words(connection: Connection, shelf: Shelf, query: Query) -> Words:
             continue
         own[places] += worth * counts * (K1 + 1) / (counts + K1 * (1 - B + B * lengths[places] / mean_length))
         near = np.zeros(size + 1, np.float32)
-        before, after = shelf.before[places], shelf.after[places]
-        near[shelf.before[before]] = near[shelf.after[after]] = near[before] = near[after] = near[places] = worth
+        before, after = index.before[places], index.after[places]
+        near[index.before[before]] = near[index.after[after]] = near[before] = near[after] = near[places] = worth
         nearby += near
         within = np.bincount(conversations[places], counts, len(totals))
         by_conversation += weight * _rarity(np.count_nonzero(within), held) * within / (within + total_norms)
     by_conversation[0] = 0  # notes are in none
     whole = by_conversation.astype(np.float32)[conversations]
-    return Words(own[:size], nearby[:size], whole, coverage[:size] / np.float32(wanted or 1), rarest[:size])
+    return WordMatch(own[:size], nearby[:size], whole, coverage[:size] / np.float32(wanted or 1), rarest[:size])
 
 
-def match_time(shelf: Shelf, query: Query, now: float) -> tuple[Mask, Floats]:
+def match_time(index: SearchIndex, query: Query, now: float) -> tuple[Mask, Floats]:
     """Which memories are from the time asked about, and how soon after it the others are, 0 to 1."""
-    epochs: NDArray[np.float64] = shelf["epoch"]
-    periods = [*query.periods, *(_last_conversation(shelf, now) if query.last_time else ())]
+    epochs: NDArray[np.float64] = index["epoch"]
+    periods = [*query.periods, *(_last_conversation(index, now) if query.last_time else ())]
     if not periods:
-        return np.zeros(len(shelf), bool), np.zeros(len(shelf), np.float32)
+        return np.zeros(len(index), bool), np.zeros(len(index), np.float32)
     starts, ends = np.array(sorted(periods)).T
-    index = np.searchsorted(starts, epochs, side="right") - 1
-    since = np.where(index < 0, np.inf, epochs - np.maximum.accumulate(ends)[index])
-    dated = ~shelf.of_kind("seed", "world")  # their time is only when they were loaded
+    latest = np.searchsorted(starts, epochs, side="right") - 1
+    since = np.where(latest < 0, np.inf, epochs - np.maximum.accumulate(ends)[latest])
+    dated = ~index.of_kind("seed", "world")  # their time is only when they were loaded
     return (since < 0) & dated, (np.exp(-since.clip(0) / TOLD_LATER_SECONDS) * dated).astype(np.float32)
 
 
-def _last_conversation(shelf: Shelf, now: float) -> list[Period]:
-    epochs, conversations = shelf["epoch"][shelf.said], shelf["conversation"][shelf.said]
+def _last_conversation(index: SearchIndex, now: float) -> list[Period]:
+    epochs, conversations = index["epoch"][index.said], index["conversation"][index.said]
     going_on = conversations[np.abs(now - epochs) < CONVERSATION_GAP.total_seconds()]
     over = np.flatnonzero(~np.isin(conversations, going_on))
     if not len(over):

@@ -11,10 +11,10 @@ from sqlalchemy import Connection
 from voice_agent.errors import VoiceAgentError
 from voice_agent.memory import importing, records
 from voice_agent.memory.config import MemoryConfig
-from voice_agent.memory.finder import Finder
 from voice_agent.memory.indexer import Indexer
 from voice_agent.memory.pacing import paced
-from voice_agent.memory.results import Hit, Imported, Names, Recollection, State, Status
+from voice_agent.memory.results import Hit, Imported, IndexStatus, Names, Recollection, State
+from voice_agent.memory.searcher import Searcher
 from voice_agent.model_store import ModelStore
 from voice_agent.storage import edits, items, notes, terms, transfer, vectors
 from voice_agent.storage.database import Database
@@ -39,8 +39,8 @@ class Memory:
         self._database = database
         self._now = now
         self._importing = asyncio.Lock()  # a parsed import can take hundreds of megabytes
-        self._finder = Finder(database, lambda: self._indexer.embedder, now)
-        self._indexer: Indexer = Indexer(database, store, config, self._finder.catch_up)
+        self._searcher = Searcher(database, lambda: self._indexer.embedder, now)
+        self._indexer: Indexer = Indexer(database, store, config, self._searcher.catch_up)
 
     @property
     def notice(self) -> str | None:
@@ -61,7 +61,7 @@ class Memory:
 
     async def close(self) -> None:
         await self._indexer.close()
-        await self._finder.close()
+        await self._searcher.close()
 
     def live_turn(self) -> AbstractContextManager[None]:
         """Indexing waits while any of these is open."""
@@ -81,11 +81,11 @@ class Memory:
 
         `exclude` names the messages that the model sees anyway, the one being answered among them.
         """
-        return await self._finder.recall(user, persona, text, exclude, budget, names or Names())
+        return await self._searcher.recall(user, persona, text, exclude, budget, names or Names())
 
     async def search(self, user: str, persona: str, text: str, k: int = 10, kinds: Sequence[Kind] = ()) -> list[Hit]:
         """The best `k`, relevant or not."""
-        return await self._finder.search(user, persona, text, k, kinds)
+        return await self._searcher.search(user, persona, text, k, kinds)
 
     def note_recalled(self, user: str, persona: str, reply_id: str, ids: Sequence[str]) -> asyncio.Future[None]:
         """Record what a reply recalled, and count a use of each. Saying it twice counts once."""
@@ -180,7 +180,7 @@ class Memory:
 
         async def pause() -> None:
             await self._indexer.idle()
-            await self._finder.catch_up(user, persona)
+            await self._searcher.catch_up(user, persona)
 
         async with self._importing:
             found, dismissed = await asyncio.to_thread(records.read_lines, data, self._now().tzinfo, speakers)
@@ -199,7 +199,7 @@ class Memory:
 
         return await self._database.peek(work)
 
-    async def status(self, user: str, persona: str) -> Status:
+    async def status(self, user: str, persona: str) -> IndexStatus:
         counts = await self.count(user, persona, Selection(superseded=None))
         embedder, waiting = self._indexer.embedder, 0
         if embedder:
@@ -207,16 +207,16 @@ class Memory:
             waiting = max(sum(counts.values()) - read, 0)
         state: State = "indexing" if waiting else "ready" if embedder else "off"
         state = "loading" if self._indexer.loading else "failed" if self.notice else state
-        return Status(state, embedder.name.partition(":")[2] if embedder else None, counts, waiting, self.notice)
+        return IndexStatus(state, embedder.name.partition(":")[2] if embedder else None, counts, waiting, self.notice)
 
     async def _prepare(self) -> None:
-        await self._finder.warm()
+        await self._searcher.warm()
         await self._scrub()  # one that a crash or a full disk cut short
 
     async def _scrub(self) -> None:
         if not (owed := await self._database.read(edits.scrubs_owed)):
             return
-        await self._finder.drop_caches()
+        await self._searcher.drop_caches()
         terms.stem.cache_clear()
         try:
             await asyncio.to_thread(self._database.rewrite)

@@ -4,8 +4,8 @@ import re
 from collections.abc import Callable
 from datetime import date, datetime, time, timedelta
 
-from voice_agent.language.dates import MONTH, WEEKDAYS, month_of
-from voice_agent.language.numbers import SMALL, number_of
+from voice_agent.nlu.dates import MONTH, WEEKDAYS, month_of
+from voice_agent.nlu.numbers import SMALL, number_of
 
 Days = tuple[date, date]  # the first, and the one after the last
 Period = tuple[float, float]  # in seconds; the end is not included

@@ -12,9 +12,9 @@ from numpy.typing import NDArray
 from sqlalchemy import Connection
 
 from voice_agent.memory.embedders import Floats
-from voice_agent.memory.matching import Words, match_time, match_words
+from voice_agent.memory.matching import WordMatch, match_time, match_words
 from voice_agent.memory.query import Query
-from voice_agent.memory.shelf import Mask, Places, Shelf
+from voice_agent.memory.search_index import Mask, Places, SearchIndex
 from voice_agent.storage.items import PERMANENT_USES, USUAL_IMPORTANCE
 from voice_agent.storage.terms import Trait
 
@@ -50,79 +50,79 @@ class Ranking:
         return places[np.argsort(-self.scores[places], kind="stable")[:count]]
 
 
-def rank(connection: Connection, shelf: Shelf, query: Query, vector: Floats | None, now: float) -> Ranking:
-    words = match_words(connection, shelf, query)
-    in_period, soon_after = match_time(shelf, query, now)
-    said = shelf.of_kind("message")
-    embedded = (shelf["scale"] > 0) & (vector is not None)
-    cosines = np.zeros(len(shelf), np.float32)
-    scores = _by_words(shelf, words, said) * np.where(embedded, np.float32(1), np.float32(WORDS_ALONE))
+def rank(connection: Connection, index: SearchIndex, query: Query, vector: Floats | None, now: float) -> Ranking:
+    words = match_words(connection, index, query)
+    in_period, soon_after = match_time(index, query, now)
+    said = index.of_kind("message")
+    embedded = (index["scale"] > 0) & (vector is not None)
+    cosines = np.zeros(len(index), np.float32)
+    scores = _by_words(index, words, said) * np.where(embedded, np.float32(1), np.float32(WORDS_ALONE))
     if vector is not None and embedded.any():
-        cosines = shelf.cosines(vector)
-        scores += _by_meaning(shelf, cosines, embedded, said)
+        cosines = index.cosines(vector)
+        scores += _by_meaning(index, cosines, embedded, said)
     scores += IN_PERIOD * in_period + SOON_AFTER * soon_after
-    scores += _by_speaker(shelf, query, said) + _by_form(shelf, query, said) + _by_use(shelf, now)
-    return Ranking(scores, _relevant(shelf, query, words, cosines, embedded, in_period, said))
+    scores += _by_speaker(index, query, said) + _by_form(index, query, said) + _by_use(index, now)
+    return Ranking(scores, _relevant(index, query, words, cosines, embedded, in_period, said))
 
 
-def _by_words(shelf: Shelf, words: Words, said: Mask) -> Floats:
+def _by_words(index: SearchIndex, words: WordMatch, said: Mask) -> Floats:
     own, nearby = _share(words.own), _share(words.nearby)
     # An answer seldom repeats the words of its question.
-    question = _at(own * shelf.having(Trait.ASKS), shelf.before)
+    question = _at(own * index.having(Trait.ASKS), index.before)
     conversation = np.where(said, _share(words.conversation), nearby)
     scores = OWN_WORDS * own + QUESTION_WORDS * question + NEARBY_WORDS * nearby + CONVERSATION_WORDS * conversation
     return np.asarray(scores + COVERAGE * words.coverage, np.float32)
 
 
-def _by_meaning(shelf: Shelf, cosines: Floats, embedded: Mask, said: Mask) -> Floats:
+def _by_meaning(index: SearchIndex, cosines: Floats, embedded: Mask, said: Mask) -> Floats:
     known = cosines[embedded]
     count = len(known) + _TYPICAL_COUNT
     mean = (known.sum() + _TYPICAL_COUNT * _TYPICAL_COSINE) / count
     spread = np.sqrt((np.square(known - mean).sum() + _TYPICAL_COUNT * _TYPICAL_SPREAD**2) / count)
     own = (cosines - mean) / spread * embedded
-    question = _at(own.clip(0) * shelf.having(Trait.ASKS), shelf.before)
-    neighbours = _at(own, shelf.after) + _at(own, shelf.before[shelf.before])
-    best = np.zeros(shelf["conversation"].max() + 1, own.dtype)
-    np.maximum.at(best, shelf["conversation"], own)
-    conversation = np.where(said, best[shelf["conversation"]], own)
+    question = _at(own.clip(0) * index.having(Trait.ASKS), index.before)
+    neighbours = _at(own, index.after) + _at(own, index.before[index.before])
+    best = np.zeros(index["conversation"].max() + 1, own.dtype)
+    np.maximum.at(best, index["conversation"], own)
+    conversation = np.where(said, best[index["conversation"]], own)
     around = QUESTION_MEANING * question + NEIGHBOUR_MEANING * neighbours + CONVERSATION_MEANING * conversation
     return np.asarray(OWN_MEANING * own + around, np.float32)
 
 
-def _by_speaker(shelf: Shelf, query: Query, said: Mask) -> NDArray[Any]:
+def _by_speaker(index: SearchIndex, query: Query, said: Mask) -> NDArray[Any]:
     """Pronouns come first: in "Wren, where did I park?" the name is not whom it is about. Notes are about anyone."""
     if query.of_user or query.of_persona:
-        return np.asarray(PRONOUN_SPEAKER * (~said | (shelf["by_user"] == query.of_user)))
+        return np.asarray(PRONOUN_SPEAKER * (~said | (index["by_user"] == query.of_user)))
     if len(query.speakers) == 1:
-        return np.asarray(NAMED_SPEAKER * (~said | (shelf["speaker"] == shelf.speakers[query.speakers[0]])))
-    return np.zeros(len(shelf))
+        return np.asarray(NAMED_SPEAKER * (~said | (index["speaker"] == index.speakers[query.speakers[0]])))
+    return np.zeros(len(index))
 
 
-def _by_form(shelf: Shelf, query: Query, said: Mask) -> NDArray[Any]:
+def _by_form(index: SearchIndex, query: Query, said: Mask) -> NDArray[Any]:
     weights = TRAITS | {Trait.PLANS: ANSWERS_PLANS * query.asks_plans}
     weights[Trait.TELLS_WHEN] += ANSWERS_WHEN * query.asks_when
     by_traits = np.array(
         [sum(worth for trait, worth in weights.items() if traits & trait.value) for traits in range(1 << len(Trait))]
     )
     # News comes in each party's first message.
-    opens = shelf.before[shelf.before[:-1]] == len(shelf)
-    return np.asarray(by_traits[shelf["traits"]] + OPENS_CONVERSATION * (opens | ~said))
+    opens = index.before[index.before[:-1]] == len(index)
+    return np.asarray(by_traits[index["traits"]] + OPENS_CONVERSATION * (opens | ~said))
 
 
-def _by_use(shelf: Shelf, now: float) -> NDArray[Any]:
-    permanent = shelf["pinned"] | (shelf["uses"] >= PERMANENT_USES)
-    idle = ((now - shelf["touched"]).clip(0) * ~permanent).astype(np.float32)
-    used = PINNED * shelf["pinned"] + EACH_USE * shelf["uses"].clip(max=PERMANENT_USES)
+def _by_use(index: SearchIndex, now: float) -> NDArray[Any]:
+    permanent = index["pinned"] | (index["uses"] >= PERMANENT_USES)
+    idle = ((now - index["touched"]).clip(0) * ~permanent).astype(np.float32)
+    used = PINNED * index["pinned"] + EACH_USE * index["uses"].clip(max=PERMANENT_USES)
     return np.asarray(
-        IMPORTANCE * (shelf["importance"] - USUAL_IMPORTANCE) + used + FRESH * np.exp2(-idle / HALF_LIFE_SECONDS)
+        IMPORTANCE * (index["importance"] - USUAL_IMPORTANCE) + used + FRESH * np.exp2(-idle / HALF_LIFE_SECONDS)
     )
 
 
 def _relevant(
-    shelf: Shelf, query: Query, words: Words, cosines: Floats, embedded: Mask, in_period: Mask, said: Mask
+    index: SearchIndex, query: Query, words: WordMatch, cosines: Floats, embedded: Mask, in_period: Mask, said: Mask
 ) -> Mask:
     """Scores only compare memories with one another, so this goes by absolute measures."""
-    relevant = np.zeros(len(shelf), bool)
+    relevant = np.zeros(len(index), bool)
     personal = query.asks and (query.of_user or query.of_persona or query.of_the_past or bool(query.speakers))
     if query.topics:
         relevant |= words.coverage >= (ASKED_COVERAGE if personal else ENOUGH_COVERAGE)
@@ -131,16 +131,16 @@ def _relevant(
         relevant |= (words.rarest >= RARE) & (~embedded | (cosines >= SUPPORTING_COSINE))
     if query.asks_plans:
         relevant |= (
-            shelf.having(Trait.PLANS) & ~shelf.having(Trait.ASKS) & (~said | (shelf["by_user"] != query.of_persona))
+            index.having(Trait.PLANS) & ~index.having(Trait.ASKS) & (~said | (index["by_user"] != query.of_persona))
         )
     if query.of_the_past:
         relevant |= in_period
         if not query.topics and in_period.any():
             relevant &= in_period
-    for seq, phrases in shelf.situations.items():
+    for seq, phrases in index.situations.items():
         if any(phrase <= query.every_term for phrase in phrases):
-            relevant[shelf.places(np.array([seq]))] = True
-    return np.asarray(relevant & ~shelf["superseded"])
+            relevant[index.places(np.array([seq]))] = True
+    return np.asarray(relevant & ~index["superseded"])
 
 
 def _share(values: Floats) -> Floats:

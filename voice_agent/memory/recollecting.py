@@ -9,12 +9,12 @@ import numpy as np
 from sqlalchemy import Connection
 
 from voice_agent.language import estimate_tokens
-from voice_agent.language.dates import weekday_name
 from voice_agent.memory.query import Query
 from voice_agent.memory.ranking import Ranking
 from voice_agent.memory.results import Names, Recollection
-from voice_agent.memory.shelf import Mask, Shelf
-from voice_agent.storage import items, shelving
+from voice_agent.memory.search_index import Mask, SearchIndex
+from voice_agent.nlu.dates import weekday_name
+from voice_agent.storage import items, memory_writer
 from voice_agent.storage.items import Item
 from voice_agent.storage.messages import OVERHEARD
 from voice_agent.storage.terms import terms
@@ -30,7 +30,7 @@ _SENTENCE_ENDS = re.compile(r"(?<=[.!?] )|(?<=[。！？])")
 
 
 @dataclass
-class _Page:
+class _Budgeted:
     """The lines chosen so far, by place."""
 
     query: Query
@@ -65,7 +65,7 @@ class _Page:
 
 def recollect(
     connection: Connection,
-    shelf: Shelf,
+    index: SearchIndex,
     query: Query,
     ranking: Ranking,
     exclude: Collection[str],
@@ -73,25 +73,27 @@ def recollect(
     names: Names,
     zone: tzinfo | None,
 ) -> Recollection:
-    seen = np.zeros(len(shelf) + 1, bool)
+    seen = np.zeros(len(index) + 1, bool)
     seen[
-        shelf.places(np.array([*shelving.seqs_of(connection, shelf.version.shelf, list(exclude)).values()], np.int64))
+        index.places(
+            np.array([*memory_writer.seqs_of(connection, index.version.partition, list(exclude)).values()], np.int64)
+        )
     ] = True
     seen[-1] = True  # the place of a missing neighbour
-    stands = shelf.of_kind("fact") & (shelf["general"] | shelf["pinned"]) & ~shelf["superseded"]
+    stands = index.of_kind("fact") & (index["general"] | index["pinned"]) & ~index["superseded"]
     # Those that are asked about first, then by importance and use.
     standing = Ranking(ranking.scores + 100 * ranking.relevant, ranking.relevant).best(stands, MOST_STANDING).tolist()
-    matches = _matches(shelf, query, ranking, ranking.relevant & ~seen[:-1] & ~stands)
+    matches = _matches(index, query, ranking, ranking.relevant & ~seen[:-1] & ~stands)
     around = {
-        place: [int(near) for near in (shelf.after[place], shelf.before[place]) if not seen[near]] for place in matches
+        place: [int(near) for near in (index.after[place], index.before[place]) if not seen[near]] for place in matches
     }
     places = list({*standing, *matches, *(near for nears in around.values() for near in nears)})
-    loaded = items.by_seq(connection, shelf["seq"][places].tolist())
-    found = {place: loaded[int(shelf["seq"][place])] for place in places}
+    loaded = items.by_seq(connection, index["seq"][places].tolist())
+    found = {place: loaded[int(index["seq"][place])] for place in places}
     visible = set(exclude)
     matches = [place for place in matches if not (found[place].sources and visible >= set(found[place].sources))]
 
-    page = _Page(query, names, zone, budget)
+    page = _Budgeted(query, names, zone, budget)
     for place in standing:
         page.add(place, found[place], NOTE_TOKENS, keep=round(budget * (1 - STANDING_SHARE)) if matches else 0)
     for rank, place in enumerate(matches):
@@ -107,7 +109,7 @@ def recollect(
         page.add(near, found[near], SURROUNDING_TOKENS)
 
     def position(place: int) -> tuple[bool, bool, float, int]:
-        return found[place].kind != "fact", found[place].kind == "message", shelf["epoch"][place], shelf["order"][place]
+        return found[place].kind != "fact", found[place].kind == "message", index["epoch"][place], index["order"][place]
 
     chosen = sorted(page.lines, key=position)
     asked = sorted(
@@ -123,17 +125,17 @@ def recollect(
     )
 
 
-def _matches(shelf: Shelf, query: Query, ranking: Ranking, eligible: Mask) -> list[int]:
+def _matches(index: SearchIndex, query: Query, ranking: Ranking, eligible: Mask) -> list[int]:
     """Best first."""
-    said, summaries = shelf.of_kind("message"), shelf.of_kind("summary", "diary")
+    said, summaries = index.of_kind("message"), index.of_kind("summary", "diary")
     if not query.topics:
-        substance = SUBSTANCE * np.log1p(shelf["length"]) + OWN_WORDS * (shelf["by_user"] | ~said) + summaries
+        substance = SUBSTANCE * np.log1p(index["length"]) + OWN_WORDS * (index["by_user"] | ~said) + summaries
         ranking = Ranking(ranking.scores + substance, ranking.relevant)
     places: list[int] = []
     for sort, most in ((said, MOST_MESSAGES), (summaries, MOST_SUMMARIES), (~said & ~summaries, MOST_OTHER_NOTES)):
         best = ranking.best(eligible & sort, most).tolist()
         near_best = (place for place in best if ranking.scores[place] > ranking.scores[best[0]] - SCORE_SPAN)
-        places += {*near_best, *(place for place in best if int(shelf["seq"][place]) in shelf.situations)}
+        places += {*near_best, *(place for place in best if int(index["seq"][place]) in index.situations)}
     return sorted(places, key=lambda place: (-ranking.scores[place], -place))
 
 
@@ -142,7 +144,7 @@ def _excerpt(text: str, query: Query, tokens: int) -> str:
     if estimate_tokens(text) <= tokens:
         return text
     sentences = _SENTENCE_ENDS.split(text)
-    start = max(range(len(sentences)), key=lambda index: len(query.topics.intersection(terms(sentences[index]))))
+    start = max(range(len(sentences)), key=lambda each: len(query.topics.intersection(terms(sentences[each]))))
     text = "…" * bool(start) + "".join(sentences[start:])
     end = min(len(text), 4 * tokens)
     while estimate_tokens(text[:end] + "…") > tokens:

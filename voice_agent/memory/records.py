@@ -59,7 +59,7 @@ Label = Annotated[str, StringConstraints(min_length=1, max_length=200, pattern=r
 Words = Annotated[str, StringConstraints(max_length=MAX_TEXT_CHARACTERS), AfterValidator(_not_blank)]
 
 
-class _Line(BaseModel):
+class _ExportLine(BaseModel):
     """Fields that are not named here are ignored."""
 
     model_config = ConfigDict(allow_inf_nan=False)
@@ -83,7 +83,7 @@ class _Line(BaseModel):
     last_used: Time | None = None
 
 
-_DEFAULTS = {name: field.default for name, field in _Line.model_fields.items() if name != "kind"}
+_DEFAULTS = {name: field.default for name, field in _ExportLine.model_fields.items() if name != "kind"}
 
 
 def header(dismissed: list[str]) -> str:
@@ -169,7 +169,7 @@ def _read_header(number: int, value: dict[str, Any]) -> list[str]:
 
 def _record(number: int, value: dict[str, Any], zone: tzinfo | None, speakers: dict[str, str]) -> Record:
     try:
-        line = _Line.model_validate(
+        line = _ExportLine.model_validate(
             {name: each for name, each in value.items() if each is not None and (each != "" or name == "text")}
         )
     except ValidationError as error:

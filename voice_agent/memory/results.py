@@ -42,7 +42,7 @@ class Imported:
 
 
 @dataclass(frozen=True)
-class Status:
+class IndexStatus:
     embeddings: State
     model: str | None
     counts: dict[str, int]  # by kind

@@ -6,7 +6,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from voice_agent.errors import VoiceAgentError
 from voice_agent.memory.results import Hit
-from voice_agent.memory.shelf import KINDS
+from voice_agent.memory.search_index import KINDS
 from voice_agent.settings import Name
 from voice_agent.storage.items import Item, Kind
 

@@ -33,16 +33,16 @@ class Source:
 
 
 @dataclass(frozen=True)
-class Entry:
+class CatalogEntry:
     info: ModelInfo
     source: Source
 
 
 @cache
-def entries() -> tuple[Entry, ...]:
+def entries() -> tuple[CatalogEntry, ...]:
     tables = tomllib.loads((bundled("models") / "catalog.toml").read_text(encoding="utf-8"))
     return tuple(
-        Entry(
+        CatalogEntry(
             ModelInfo(name, table["kind"], table["size"], table["licence"], tuple(table["languages"])),
             Source(name, table["recipe"], table["repo"], tuple(table.get("files", ()))),
         )
@@ -50,7 +50,7 @@ def entries() -> tuple[Entry, ...]:
     )
 
 
-def find(name: str, kind: Kind | None = None) -> Entry | None:
+def find(name: str, kind: Kind | None = None) -> CatalogEntry | None:
     wanted = name.strip().casefold()
     return next((entry for entry in _of(kind) if wanted in _spellings(entry)), None)
 
@@ -69,11 +69,11 @@ def unknown(name: str, kind: Kind | None = None) -> ModelError:
     return ModelError(f"There is no {what} named {name!r}. {hint}", "model_unknown")
 
 
-def _of(kind: Kind | None) -> list[Entry]:
+def _of(kind: Kind | None) -> list[CatalogEntry]:
     return [entry for entry in entries() if kind in (None, entry.info.kind)]
 
 
-def _spellings(entry: Entry) -> set[str]:
+def _spellings(entry: CatalogEntry) -> set[str]:
     name = entry.info.name.casefold()
     if entry.info.kind == "voice":  # all voices share one repository
         return {name}

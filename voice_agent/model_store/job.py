@@ -33,7 +33,7 @@ class Progress:
     finished: bool
 
 
-class Job:
+class InstallJob:
     """Builds the model in `built`, keeping unfinished downloads in `scratch`."""
 
     def __init__(self, source: Source, scratch: Path, built: Path) -> None:

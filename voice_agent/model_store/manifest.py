@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from tts.files import write_atomically
+from voice_agent.files import write_atomically
 
 MARKER = "installed.json"
 # Raise it when a recipe's output changes: folders of another layout are fetched again.

@@ -19,7 +19,7 @@ from voice_agent.model_store import catalog, manifest
 from voice_agent.model_store.catalog import ModelInfo, Source
 from voice_agent.model_store.cores import usable_cores
 from voice_agent.model_store.errors import ModelError, disk_error
-from voice_agent.model_store.job import Job, Progress
+from voice_agent.model_store.job import InstallJob, Progress
 
 LARGE_CHAT, SMALL_CHAT, FALLBACK_CHAT = "qwen2.5-1.5b", "qwen2.5-0.5b", "smollm2-135m"
 SMALL_CHAT_CORES = 4
@@ -41,7 +41,7 @@ class ModelStore:
         self.directory = directory.expanduser().absolute()
         self._on_progress = on_progress or (lambda progress: None)
         self._cancelled = threading.Event()
-        self._jobs: set[Job] = set()
+        self._jobs: set[InstallJob] = set()
 
     def catalog(self) -> list[ModelInfo]:
         return [entry.info for entry in catalog.entries()]
@@ -168,7 +168,7 @@ class ModelStore:
         if built.exists():
             shutil.rmtree(built)
         built.mkdir(parents=True)
-        job = Job(source, scratch, built)
+        job = InstallJob(source, scratch, built)
         self._jobs.add(job)
         try:
             if self._cancelled.is_set():

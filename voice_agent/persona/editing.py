@@ -9,8 +9,8 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
-from tts.files import write_atomically
 from voice_agent.errors import VoiceAgentError
+from voice_agent.files import write_atomically
 from voice_agent.persona.disk import file_inside
 from voice_agent.persona.file import FILE_NAME, fields_of, render, revise, validate
 from voice_agent.persona.ids import fold, free_id

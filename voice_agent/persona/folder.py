@@ -9,8 +9,8 @@ from typing import Literal
 
 from pydantic import BaseModel, ValidationError
 
-from tts.files import write_atomically
 from voice_agent.errors import VoiceAgentError
+from voice_agent.files import write_atomically
 from voice_agent.persona.file import FILE_NAME, MAX_FILE_BYTES, parse
 from voice_agent.persona.ids import slug
 from voice_agent.persona.model import Persona
@@ -28,7 +28,7 @@ class LastGood(BaseModel):
 
 
 @dataclass(frozen=True)
-class Reading:
+class FolderReading:
     id: str
     persona: Persona | None  # None if no version was ever good
     text: str  # of the version in force
@@ -51,16 +51,16 @@ def holds_persona(folder: Path) -> bool:
         return False
 
 
-def read_bundled(folder: Path) -> Reading:
+def read_bundled(folder: Path) -> FolderReading:
     try:
         text = current_text(folder)
         persona, _ = parse(text, folder / FILE_NAME, slug(folder.name))
     except VoiceAgentError as error:
-        return Reading(slug(folder.name), None, "", str(error))
-    return Reading(persona.id, persona, text, None)
+        return FolderReading(slug(folder.name), None, "", str(error))
+    return FolderReading(persona.id, persona, text, None)
 
 
-def read_own(folder: Path, claim: Callable[[str | None, str], str]) -> Reading:
+def read_own(folder: Path, claim: Callable[[str | None, str], str]) -> FolderReading:
     """`claim(id, name)` returns that id if this folder may have it, and otherwise a free one made from the name."""
     path, last, problem = folder / FILE_NAME, _last_good(folder), None
     try:
@@ -71,12 +71,12 @@ def read_own(folder: Path, claim: Callable[[str | None, str], str]) -> Reading:
         try:
             persona, declared = parse(text, path, "unsettled")
         except VoiceAgentError:
-            return Reading(claim(last.id if last else slug(folder.name), folder.name), None, "", problem)
+            return FolderReading(claim(last.id if last else slug(folder.name), folder.name), None, "", problem)
     id = claim(last.id if last and declared in (None, last.declared_id) else declared, persona.name)
     if (good := LastGood(id=id, declared_id=declared, text=text)) != last:
         with contextlib.suppress(OSError):  # a read-only folder still works
             remember(folder, good)
-    return Reading(id, persona.model_copy(update={"id": id}), text, problem)
+    return FolderReading(id, persona.model_copy(update={"id": id}), text, problem)
 
 
 def remember(folder: Path, good: LastGood) -> None:

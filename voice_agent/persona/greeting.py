@@ -5,7 +5,7 @@ from functools import lru_cache
 
 from tts.clause import guess_language, speakable
 from voice_agent.language import estimate_tokens, join_text
-from voice_agent.persona.macros import Names, expand
+from voice_agent.persona.macros import MacroNames, expand
 from voice_agent.persona.model import Persona
 from voice_agent.persona.text import cut, language_of, sentence_ends, without_actions
 
@@ -37,12 +37,12 @@ def greetings(persona: Persona, language: str, user_name: str | None) -> list[st
 @lru_cache(maxsize=16)
 def _greetings(persona: Persona, language: str, user_name: str | None) -> tuple[str, ...]:
     character = persona.nickname or persona.name
-    names = Names(character, user_name or _FRIEND.get(language, ""))
+    names = MacroNames(character, user_name or _FRIEND.get(language, ""))
     lines = []
     for written in persona.greetings[:_MAX_GREETINGS]:
         written = written[:_MAX_CHARACTERS]
         # The names are left out of the guess, as either may be in another script.
-        words = _speech(expand(written, Names("", "")), character)
+        words = _speech(expand(written, MacroNames("", "")), character)
         if _is_in(words, language):
             lines.append(_shorten(_speech(expand(written, names), character), _MOST_TOKENS[language]))
     return tuple(dict.fromkeys(filter(speakable, lines)))

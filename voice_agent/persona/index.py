@@ -7,9 +7,9 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from tts.files import write_atomically
+from voice_agent.files import write_atomically
 from voice_agent.persona.disk import Stamp
-from voice_agent.persona.folder import Reading, digest
+from voice_agent.persona.folder import FolderReading, digest
 from voice_agent.persona.macros import expand, names_for
 from voice_agent.persona.model import Persona
 from voice_agent.persona.text import cut
@@ -45,7 +45,7 @@ class _Index(BaseModel):
     folders: dict[str, Summary]
 
 
-def summarize(reading: Reading, stamp: Stamp | None) -> Summary:
+def summarize(reading: FolderReading, stamp: Stamp | None) -> Summary:
     persona = reading.persona
     if persona is None:
         return Summary(id=reading.id, name=reading.id, problem=reading.problem, stamp=stamp)

@@ -1,16 +1,53 @@
 """The personas there are: the bundled ones, and the user's own, which hide a bundled one with the same id."""
 
 import contextlib
+import locale
 import os
+import plistlib
+import sys
 from dataclasses import dataclass
 from pathlib import Path
 
 from voice_agent.errors import VoiceAgentError
+from voice_agent.persona.directory import Loaded, PersonaDirectory
 from voice_agent.persona.ids import fold
 from voice_agent.persona.index import Summary
-from voice_agent.persona.locales import DEFAULT_PERSONA, default_persona, system_locale
 from voice_agent.persona.model import Persona
-from voice_agent.persona.shelf import Loaded, Shelf
+
+DEFAULT_PERSONA = "wren"
+_CHINESE_PERSONA = "tuanzi"
+
+
+def default_persona(locale: str | None) -> str:
+    """The id for a locale such as en_GB.UTF-8, zh-Hans-CN or Chinese (Simplified)_China."""
+    return _CHINESE_PERSONA if (locale or "").lower().startswith(("zh", "chinese", "cmn")) else DEFAULT_PERSONA
+
+
+def system_locale() -> str | None:
+    """The language that the user reads menus in. The variables come first, in gettext's order."""
+    for variable in ("LANGUAGE", "LC_ALL", "LC_MESSAGES", "LANG"):
+        name = os.environ.get(variable, "").split(":")[0]
+        if name.split(".")[0] not in ("", "C", "POSIX"):
+            return name
+    return _windows_locale() or _macos_locale()
+
+
+def _windows_locale() -> str | None:
+    if sys.platform == "win32":
+        import ctypes
+
+        return locale.windows_locale.get(ctypes.windll.kernel32.GetUserDefaultUILanguage())
+    return None
+
+
+def _macos_locale() -> str | None:
+    """A program that Finder starts has no LANG."""
+    try:
+        preferences = plistlib.loads((Path.home() / "Library/Preferences/.GlobalPreferences.plist").read_bytes())
+        return str(preferences["AppleLanguages"][0])
+    except (OSError, ValueError, LookupError, RuntimeError):
+        return None
+
 
 __all__ = ["DEFAULT_PERSONA", "Listing", "Persona", "PersonaLibrary", "default_persona", "system_locale"]
 
@@ -31,9 +68,9 @@ class PersonaLibrary:
 
     def __init__(self, bundled: Path, directory: Path | None = None) -> None:
         self.directory = directory
-        self._bundled = Shelf(bundled)
-        self._own = Shelf(directory, self.reserved_ids) if directory else None
-        self._shelves = [shelf for shelf in (self._own, self._bundled) if shelf]
+        self._bundled = PersonaDirectory(bundled)
+        self._own = PersonaDirectory(directory, self.reserved_ids) if directory else None
+        self._directories = [source for source in (self._own, self._bundled) if source]
 
     def get(self, name: str | None) -> Persona:
         """By id, name or alias, in any letter case; None is the default persona. Quick enough for the event loop."""
@@ -75,9 +112,9 @@ class PersonaLibrary:
     def listings(self) -> list[Listing]:
         """The bundled ones first, each group by name. It stats every file, and parses only those that changed."""
         by_id = {
-            summary.id: self._listing(summary, shelf.directory / folder)
-            for shelf in reversed(self._shelves)
-            for folder, summary in shelf.refresh().summaries.items()
+            summary.id: self._listing(summary, source.directory / folder)
+            for source in reversed(self._directories)
+            for folder, summary in source.refresh().summaries.items()
         }
         return sorted(by_id.values(), key=lambda each: (not each.bundled, fold(each.summary.name), each.summary.id))
 
@@ -93,14 +130,14 @@ class PersonaLibrary:
         return Listing(summary, folder, summary.id in self._bundled.view().ids, folder.parent == self.directory)
 
     def _look_up(self, wanted: str) -> Loaded | None:
-        views = [(shelf, shelf.view()) for shelf in self._shelves]
+        views = [(source, source.view()) for source in self._directories]
         for key in ("ids", "names", "aliases"):
-            for shelf, view in views:
+            for source, view in views:
                 folder = getattr(view, key).get(wanted)
-                if not folder or not (loaded := shelf.load(folder)):
+                if not folder or not (loaded := source.load(folder)):
                     continue
                 summary = loaded.summary
-                hidden = shelf is not views[0][0] and summary.id in views[0][1].ids
+                hidden = source is not views[0][0] and summary.id in views[0][1].ids
                 if not hidden and wanted in map(fold, (summary.id, summary.name, *summary.aliases)):
                     return loaded
         return None

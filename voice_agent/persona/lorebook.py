@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from voice_agent.language import estimate_tokens
 from voice_agent.persona.lore_keys import PatternSearch, holds_word, is_pattern
-from voice_agent.persona.macros import Names, expand, expand_for_speech, names_for
+from voice_agent.persona.macros import MacroNames, expand, expand_for_speech, names_for
 from voice_agent.persona.model import LoreEntry, Persona
 from voice_agent.persona.text import CHARACTERS_READ_PER_TOKEN, cut
 
@@ -50,7 +50,7 @@ def _rank(entry: LoreEntry) -> tuple[int, int]:
     return entry.order if entry.priority is None else entry.priority, entry.order
 
 
-def _activated(persona: Persona, recent: Sequence[str], names: Names) -> list[LoreEntry]:
+def _activated(persona: Persona, recent: Sequence[str], names: MacroNames) -> list[LoreEntry]:
     waiting = [entry for index, entry in enumerate(persona.lore) if entry.enabled and _lucky(entry, index, recent)]
     active: list[LoreEntry] = []
     patterns, recursed = PatternSearch(), ""
@@ -80,7 +80,9 @@ def _lucky(entry: LoreEntry, index: int, recent: Sequence[str]) -> bool:
 
 
 class _Scan:
-    def __init__(self, recent: Sequence[str], depth: int, recursed: str, names: Names, patterns: PatternSearch) -> None:
+    def __init__(
+        self, recent: Sequence[str], depth: int, recursed: str, names: MacroNames, patterns: PatternSearch
+    ) -> None:
         self._recent = recent
         self._depth = depth
         self._recursed = recursed

@@ -21,16 +21,16 @@ _OWN_LINE = re.compile(r"^(?:\{\{char\}\}|<bot>|<char>)[:：]", re.IGNORECASE | 
 
 
 @dataclass(frozen=True)
-class Names:
+class MacroNames:
     character: str
     user: str
 
 
-def names_for(persona: Persona, user_name: str | None) -> Names:
-    return Names(persona.nickname or persona.name, user_name or _STRANGER[persona.language])
+def names_for(persona: Persona, user_name: str | None) -> MacroNames:
+    return MacroNames(persona.nickname or persona.name, user_name or _STRANGER[persona.language])
 
 
-def expand(text: str, names: Names, hidden_keys: bool = False) -> str:
+def expand(text: str, names: MacroNames, hidden_keys: bool = False) -> str:
     """Comments and unknown macros vanish, and so does `{{hidden_key:x}}` unless it is asked for."""
     text = _TRIM.sub("", _ANGLED.sub(r"{{\1}}", text))
     for _ in range(_MAX_NESTING):
@@ -40,14 +40,14 @@ def expand(text: str, names: Names, hidden_keys: bool = False) -> str:
     return text.strip()
 
 
-def expand_for_speech(text: str, names: Names) -> str:
+def expand_for_speech(text: str, names: MacroNames) -> str:
     """A sample dialogue also loses its stage directions, which a model would imitate."""
     if dialogue := _OWN_LINE.search(text):
         text = text[: dialogue.start()] + "\n".join(map(without_actions, text[dialogue.start() :].split("\n")))
     return expand(text, names)
 
 
-def _value(match: re.Match[str], names: Names, hidden_keys: bool) -> str:
+def _value(match: re.Match[str], names: MacroNames, hidden_keys: bool) -> str:
     call = _CALL.fullmatch(match[1].strip())
     assert call
     name, argument = call[1].lower(), call[3]

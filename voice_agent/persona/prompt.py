@@ -5,17 +5,57 @@ What does change rides in the last user message.
 """
 
 import re
+import unicodedata
+from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import datetime
 from functools import lru_cache
 
 from voice_agent.language import estimate_tokens
+from voice_agent.nlu.dates import weekday_name
 from voice_agent.persona.emotions import EMOTIONS
 from voice_agent.persona.greeting import greetings
 from voice_agent.persona.lorebook import lore
 from voice_agent.persona.macros import expand_for_speech, names_for
 from voice_agent.persona.model import Good, Persona
-from voice_agent.persona.notes import user_text, with_context, without_template_tokens
 from voice_agent.persona.text import CHARACTERS_READ_PER_TOKEN, cut, without_actions
+
+_BRACKETS = str.maketrans("[［【〔〖〚⟦⁅﹇]］】〕〗〛⟧⁆﹈", "(" * 9 + ")" * 9)
+_SUBSCRIPT = re.compile(r"(?<=\w)(\[(?:-?\d{1,9}|[a-z])?\])")  # items[0], in a question about code
+# <|im_start|>, </s>, <start_of_turn>, <<SYS>>, and DeepSeek's <｜User｜>. Servers turn these into control tokens.
+_TEMPLATE_TOKEN = re.compile(r"<(?=[|｜/]|[A-Za-z][\w:.|▁-]{0,40}>)|(?<=[|｜])>")
+_TEMPLATE_WORD = re.compile(r"\[(/?(?:INST|SYSTEM_PROMPT|TOOL_[A-Z_]+|AVAILABLE_TOOLS|gMASK))\]")
+_ROLE = re.compile(r"(?:#+ ?)?\b(system|assistant|developer|instructions?) ?[:：]", re.IGNORECASE)
+_JOINERS = "\u200c\u200d"  # emoji and some scripts need them
+
+
+def with_context(text: str, now: datetime, notes: Sequence[str] = ()) -> str:
+    lines = [f"[{weekday_name(now)} {now:%Y-%m-%d %H:%M}]"]
+    lines += filter(None, map(background, notes))
+    return "\n".join([*lines, user_text(text)])
+
+
+def background(note: str) -> str:
+    return f'[Background: "{data}"]' if (data := _as_data(note)) else ""
+
+
+def user_text(text: str) -> str:
+    """What a user said, as the model is shown it, in the newest message and in the history alike."""
+    parts = _SUBSCRIPT.split(without_template_tokens(text))
+    return "".join(part if index % 2 else part.translate(_BRACKETS) for index, part in enumerate(parts))
+
+
+def without_template_tokens(text: str) -> str:
+    visible = text
+    if not text.isprintable():  # which is quick, and is false for every invisible character
+        visible = "".join(each for each in text if each in _JOINERS or unicodedata.category(each) != "Cf")
+    return _TEMPLATE_WORD.sub(r"(\1)", _TEMPLATE_TOKEN.sub(lambda mark: "‹" if mark[0] == "<" else "›", visible))
+
+
+def _as_data(note: str) -> str:
+    line = " ".join(without_template_tokens(note).split())
+    return _ROLE.sub(r"\1 -", line).translate(_BRACKETS).replace('"', "'")
+
 
 __all__ = ["greetings", "lore", "system_prompt", "user_text", "with_context"]
 

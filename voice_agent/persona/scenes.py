@@ -13,7 +13,7 @@ from pydantic import (
     model_validator,
 )
 
-from voice_agent.language.dates import WEEKDAYS
+from voice_agent.nlu.dates import WEEKDAYS
 from voice_agent.tomlfile import Table, problem_at
 
 CARE_ACTIONS = ("feed", "rest", "play", "pet")
@@ -77,7 +77,7 @@ Clock = Annotated[str, BeforeValidator(_clock)]
 Days = Annotated[tuple[str, ...], BeforeValidator(_days)]
 
 
-class State(Table):
+class SceneState(Table):
     label: Annotated[str, StringConstraints(strip_whitespace=True, max_length=40)] = ""
     note: Annotated[str, StringConstraints(strip_whitespace=True, max_length=300)] = ""
     next: _Names = ()
@@ -100,7 +100,7 @@ class Hours(Table):
 
 
 class Scenes(Table):
-    states: Annotated[dict[_Name, State], Field(min_length=1, max_length=MAX_STATES)]
+    states: Annotated[dict[_Name, SceneState], Field(min_length=1, max_length=MAX_STATES)]
     default: _Name | None = None
     timezone: Annotated[str, StringConstraints(max_length=80), AfterValidator(_zone)] | None = None
     actions: Annotated[dict[_Name, Action], Field(max_length=MAX_ACTIONS)] = {}  # noqa: RUF012

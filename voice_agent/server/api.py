@@ -11,10 +11,12 @@ from tts.errors import VoiceError
 from voice_agent import __version__
 from voice_agent.app import App
 from voice_agent.errors import VoiceAgentError
+from voice_agent.features.economy import routes as economy
+from voice_agent.features.reminders import routes as reminders
+from voice_agent.features.town import routes as town
 from voice_agent.server import (
     calls,
     chat,
-    economy,
     group,
     health,
     household,
@@ -25,16 +27,14 @@ from voice_agent.server import (
     microphone,
     pages,
     personas,
-    reminders,
     say,
     settings,
     skills,
-    town,
     voices,
 )
 from voice_agent.server.access import Access
 from voice_agent.server.context import admit
-from voice_agent.transport.switchboard import Switchboard
+from voice_agent.transport.connections import ConnectionManager
 
 _UNDER_API = (
     *(microphone, reminders, say, calls, chat, economy, group, household),
@@ -60,13 +60,13 @@ def _whole_body(problem: Mapping[str, Any]) -> str:
     return f"{problem['msg']}." if problem["type"].startswith("union_tag") else "The body should be a JSON object."
 
 
-def create_api(app: App, switchboard: Switchboard, token: str | None = None, tls: bool = False) -> FastAPI:
+def create_api(app: App, connections: ConnectionManager, token: str | None = None, tls: bool = False) -> FastAPI:
     api = FastAPI(
         title="voice-agent", version=__version__, docs_url=None, redoc_url=None, dependencies=[Depends(admit)]
     )
-    api.state.app, api.state.switchboard = app, switchboard
+    api.state.app, api.state.connections = app, connections
     api.state.locked = token is not None
-    app.observer.token = token
+    app.telemetry.token = token
     api.add_middleware(Access, home=app, token=token, tls=tls)
     api.state.startup = health.Startup()
     for routes in _UNDER_API:

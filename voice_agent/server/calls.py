@@ -9,10 +9,10 @@ from pydantic import AliasChoices, BaseModel, Field
 
 from voice_agent.app import App
 from voice_agent.errors import VoiceAgentError
-from voice_agent.server.context import Caller, ReadyApp, TheApp, TheCaller, TheSwitchboard, for_members, require_ready
+from voice_agent.server.context import Caller, ReadyApp, TheApp, TheCaller, TheConnections, for_members, require_ready
 from voice_agent.settings import Name
 from voice_agent.transport import rtvi
-from voice_agent.transport.line import Ticket
+from voice_agent.transport.base import Admission
 
 router = APIRouter()
 
@@ -44,16 +44,16 @@ class Candidates(BaseModel):
 
 @router.post("/offer")
 @for_members
-async def offer(body: Offer, caller: TheCaller, app: ReadyApp, switchboard: TheSwitchboard) -> dict[str, str]:
-    ticket = await _ticket(app, caller, body.options or CallOptions())
-    pc_id, sdp = await switchboard.answer(body.sdp, ticket, body.pc_id, bool(body.restart_pc))
+async def offer(body: Offer, caller: TheCaller, app: ReadyApp, connections: TheConnections) -> dict[str, str]:
+    admission = await _admission(app, caller, body.options or CallOptions())
+    pc_id, sdp = await connections.answer(body.sdp, admission, body.pc_id, bool(body.restart_pc))
     return {"sdp": sdp, "type": "answer", "pc_id": pc_id}
 
 
 @router.patch("/offer")
 @for_members
-async def add_candidates(body: Candidates, caller: TheCaller, switchboard: TheSwitchboard) -> dict[str, str]:
-    peer = switchboard.peer(body.pc_id, caller.member)
+async def add_candidates(body: Candidates, caller: TheCaller, connections: TheConnections) -> dict[str, str]:
+    peer = connections.peer(body.pc_id, caller.member)
     for each in body.candidates:
         await peer.add_candidate(each.candidate or "", each.sdp_mid, each.sdp_mline_index)
     return {"status": "ok"}
@@ -66,12 +66,12 @@ async def call(
     options: Annotated[CallOptions, Query()],
     caller: TheCaller,
     app: TheApp,
-    switchboard: TheSwitchboard,
+    connections: TheConnections,
 ) -> None:
     """A browser cannot read why a handshake was refused, so the socket is accepted first."""
     await socket.accept()
     try:
-        await switchboard.carry(socket, await _ticket(require_ready(app), caller, options))
+        await connections.carry(socket, await _admission(require_ready(app), caller, options))
     except VoiceAgentError as error:
         with suppress(WebSocketDisconnect):
             refusal = {"error": caller.worded(error.code, str(error)), "code": error.code, "fatal": True}
@@ -81,15 +81,17 @@ async def call(
 
 @router.get("/ice-servers")
 @for_members
-async def ice_servers(switchboard: TheSwitchboard) -> list[dict[str, Any]]:
+async def ice_servers(connections: TheConnections) -> list[dict[str, Any]]:
     return [
         {"urls": server.urls}
         | ({"username": server.username, "credential": server.credential} if server.username else {})
-        for server in switchboard.ice.ice_servers()
+        for server in connections.ice.ice_servers()
     ]
 
 
-async def _ticket(app: App, caller: Caller, options: CallOptions) -> Ticket:
+async def _admission(app: App, caller: Caller, options: CallOptions) -> Admission:
     user = caller.user(options.user)
     still_member = partial(app.members.still_holds, caller.membership) if caller.membership else None
-    return Ticket(user, await app.call_factory(user, caller.persona(options.persona)), not options.resume, still_member)
+    return Admission(
+        user, await app.call_factory(user, caller.persona(options.persona)), not options.resume, still_member
+    )

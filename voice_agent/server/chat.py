@@ -10,14 +10,14 @@ from fastapi.responses import JSONResponse, Response, StreamingResponse
 from pydantic import BaseModel
 from starlette.background import BackgroundTask
 
-from voice_agent.conversation import pipeline
-from voice_agent.conversation.chat import write_reply
-from voice_agent.conversation.events import MessageRemoved, MessageSaved
-from voice_agent.conversation.pipeline import Exchange
-from voice_agent.conversation.wire import MessageText, event_json, message_json
+from voice_agent.dialogue import pipeline
+from voice_agent.dialogue.chat import write_reply
+from voice_agent.dialogue.events import MessageRemoved, MessageSaved
+from voice_agent.dialogue.pipeline import Exchange
+from voice_agent.dialogue.wire import MessageText, event_json, message_json
 from voice_agent.errors import VoiceAgentError
-from voice_agent.life import status_json
-from voice_agent.server.context import Caller, ReadyApp, TheApp, TheCaller, TheSwitchboard, for_members
+from voice_agent.persona.life import status_json
+from voice_agent.server.context import Caller, ReadyApp, TheApp, TheCaller, TheConnections, for_members
 from voice_agent.settings import Name
 
 router = APIRouter()
@@ -29,11 +29,11 @@ class Parties(BaseModel):
     persona: Name | None = None
 
 
-class Chat(Parties):
+class ChatRequest(Parties):
     message: MessageText
 
 
-class Deed(BaseModel):
+class ActionRequest(BaseModel):
     action: Name
     user: Name | None = None
 
@@ -45,14 +45,14 @@ class HistoryQuery(Parties):
 
 @router.post("/chat")
 @for_members
-async def chat(body: Chat, caller: TheCaller, app: ReadyApp, accept: Accept = "") -> Response:
+async def chat(body: ChatRequest, caller: TheCaller, app: ReadyApp, accept: Accept = "") -> Response:
     conversation = await app.conversation(caller.user(body.user), caller.persona(body.persona))
     return await _respond(pipeline.ask(conversation, body.message), accept, caller)
 
 
 @router.post("/chat/correct")
 @for_members
-async def correct(body: Chat, caller: TheCaller, app: ReadyApp, accept: Accept = "") -> Response:
+async def correct(body: ChatRequest, caller: TheCaller, app: ReadyApp, accept: Accept = "") -> Response:
     conversation = await app.conversation(caller.user(body.user), caller.persona(body.persona))
     return await _respond(await pipeline.redo(conversation, body.message), accept, caller)
 
@@ -66,11 +66,13 @@ async def regenerate(body: Parties, caller: TheCaller, app: ReadyApp, accept: Ac
 
 @router.post("/personas/{id}/actions")
 @for_members
-async def act(id: str, body: Deed, caller: TheCaller, app: ReadyApp, switchboard: TheSwitchboard) -> dict[str, Any]:
+async def act(
+    id: str, body: ActionRequest, caller: TheCaller, app: ReadyApp, connections: TheConnections
+) -> dict[str, Any]:
     """The reaction is spoken if the user is in a call with this persona."""
     conversation = await app.conversation(caller.user(body.user), id)
     exchange = await pipeline.act(conversation, body.action)
-    call = next((call for call in switchboard.calls() if call.conversation is conversation), None)
+    call = next((call for call in connections.calls() if call.conversation is conversation), None)
     if call:
         call.play(exchange)
         await exchange.stored()

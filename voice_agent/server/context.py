@@ -20,12 +20,12 @@ from fastapi import Depends
 from starlette.requests import HTTPConnection
 
 from voice_agent.app import App
-from voice_agent.conversation.call.call import Call
+from voice_agent.call.session import Session
 from voice_agent.errors import VoiceAgentError
 from voice_agent.memory.wire import read_user
 from voice_agent.storage.members import LOCAL_USER, Member
+from voice_agent.transport.connections import ConnectionManager
 from voice_agent.transport.limits import discreet
-from voice_agent.transport.switchboard import Switchboard
 
 Endpoint = TypeVar("Endpoint", bound=Callable[..., Any])
 OWNER_ONLY = "Only this server's owner may do that."
@@ -98,18 +98,18 @@ async def _ready_app(app: Annotated[App, Depends(_app)]) -> App:
     return require_ready(app)
 
 
-def call_of(app: App, user: str) -> Call:
+def call_of(app: App, user: str) -> Session:
     if call := app.calls.of(user):
         return call
     raise VoiceAgentError("There is no call under way. Start one first.", "conflict")
 
 
-async def _switchboard(connection: HTTPConnection) -> Switchboard:
-    switchboard: Switchboard = connection.app.state.switchboard
-    return switchboard
+async def _connections(connection: HTTPConnection) -> ConnectionManager:
+    connections: ConnectionManager = connection.app.state.connections
+    return connections
 
 
 TheUser = Annotated[str, Depends(_user)]
 TheApp = Annotated[App, Depends(_app)]
 ReadyApp = Annotated[App, Depends(_ready_app)]
-TheSwitchboard = Annotated[Switchboard, Depends(_switchboard)]
+TheConnections = Annotated[ConnectionManager, Depends(_connections)]

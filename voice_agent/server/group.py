@@ -2,7 +2,7 @@
 
 from fastapi import APIRouter
 
-from voice_agent.conversation.call.call import Call
+from voice_agent.call.session import Session
 from voice_agent.server.context import TheApp, TheUser, call_of, for_members
 
 router = APIRouter()
@@ -18,7 +18,7 @@ async def guests(app: TheApp, user: TheUser) -> dict[str, list[str]]:
 @for_members
 async def invite(persona: str, app: TheApp, user: TheUser) -> dict[str, list[str]]:
     call = call_of(app, user)
-    await call.chair.invite(persona)
+    await call.moderator.invite(persona)
     return _listing(call)
 
 
@@ -26,9 +26,9 @@ async def invite(persona: str, app: TheApp, user: TheUser) -> dict[str, list[str
 @for_members
 async def dismiss(persona: str, app: TheApp, user: TheUser) -> dict[str, list[str]]:
     call = call_of(app, user)
-    await call.chair.dismiss(persona)
+    await call.moderator.dismiss(persona)
     return _listing(call)
 
 
-def _listing(call: Call | None) -> dict[str, list[str]]:
-    return {"guests": [seat.persona.id for seat in call.group.guests] if call else []}
+def _listing(call: Session | None) -> dict[str, list[str]]:
+    return {"guests": [participant.persona.id for participant in call.group.guests] if call else []}

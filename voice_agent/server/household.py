@@ -9,7 +9,7 @@ from pydantic import BaseModel, ConfigDict
 from voice_agent.errors import VoiceAgentError
 from voice_agent.server import addresses
 from voice_agent.server.access import COOKIE
-from voice_agent.server.context import TheApp, TheCaller, TheSwitchboard, for_members
+from voice_agent.server.context import TheApp, TheCaller, TheConnections, for_members
 from voice_agent.server.invitations import invitation_json, member_json
 from voice_agent.settings import Name
 
@@ -20,7 +20,7 @@ class NewMember(BaseModel):
     name: Name
 
 
-class Choice(BaseModel):
+class PersonaChoice(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
     persona: Name
@@ -41,14 +41,14 @@ async def me(caller: TheCaller, app: TheApp, request: Request) -> dict[str, Any]
 
 @router.patch("/me")
 @for_members
-async def choose(body: Choice, caller: TheCaller, app: TheApp, switchboard: TheSwitchboard) -> dict[str, str]:
+async def choose(body: PersonaChoice, caller: TheCaller, app: TheApp, connections: TheConnections) -> dict[str, str]:
     """A member's own persona."""
     if not caller.member:
         raise VoiceAgentError("The owner's persona is a setting. Change it with PATCH /api/settings.", "conflict")
     persona_id = app.personas.get(body.persona).id
     await app.members.choose_persona(caller.member, persona_id)
     conversation = await app.conversation(caller.member, persona_id)
-    for call in switchboard.calls():
+    for call in connections.calls():
         if call.conversation.user == caller.member:
             call.switch(conversation)
     return {"persona": persona_id}
@@ -86,15 +86,15 @@ async def add_member(body: NewMember, app: TheApp, request: Request) -> dict[str
 
 
 @router.post("/members/{name}/renew")
-async def renew_member(name: Name, app: TheApp, switchboard: TheSwitchboard, request: Request) -> dict[str, Any]:
+async def renew_member(name: Name, app: TheApp, connections: TheConnections, request: Request) -> dict[str, Any]:
     member, token = await app.members.renew(name)
-    switchboard.dismiss(member.name)
+    connections.dismiss(member.name)
     return await asyncio.to_thread(invitation_json, member, token, _origin(request, app))
 
 
 @router.delete("/members/{name}", status_code=204)
-async def revoke_member(name: Name, app: TheApp, switchboard: TheSwitchboard) -> None:
-    switchboard.dismiss((await app.members.revoke(name)).name)
+async def revoke_member(name: Name, app: TheApp, connections: TheConnections) -> None:
+    connections.dismiss((await app.members.revoke(name)).name)
 
 
 def _origin(request: Request, app: TheApp) -> str:

@@ -11,7 +11,7 @@ router = APIRouter()
 
 @router.get("/inspector")
 async def last_prompt(app: TheApp, user: TheUser) -> dict[str, Any]:
-    if last := app.observer.last_prompt(user):
+    if last := app.telemetry.last_prompt(user):
         # A command beside the server may have forgotten some of it, and tells nobody.
         left = await app.memory.get(user, last.record["persona"], list(last.drew_on))
         if len(left) == len(last.drew_on):

@@ -7,9 +7,9 @@ from typing import Annotated, Any, Literal
 from fastapi import APIRouter, Depends, Query
 from pydantic import BaseModel, ConfigDict, Field
 
-from voice_agent.life import status_json
-from voice_agent.life.stage import Stage
-from voice_agent.life.status import json_fields
+from voice_agent.persona.life import status_json
+from voice_agent.persona.life.scene_store import SceneStore
+from voice_agent.persona.life.status import json_fields
 from voice_agent.server.context import TheApp, TheUser, for_members
 from voice_agent.settings import Name, Text
 from voice_agent.storage.life import MAX_CHANGES
@@ -17,14 +17,14 @@ from voice_agent.storage.life import MAX_CHANGES
 router = APIRouter()
 
 
-async def _stage(id: str, app: TheApp) -> Stage:
+async def _stage(id: str, app: TheApp) -> SceneStore:
     return app.life.stage(app.personas.get(id))
 
 
-TheStage = Annotated[Stage, Depends(_stage)]
+TheStage = Annotated[SceneStore, Depends(_stage)]
 
 
-class Move(BaseModel):
+class SceneMove(BaseModel):
     state: Name
     cause: Literal["page", "api"] = "api"
 
@@ -52,7 +52,7 @@ async def scene(stage: TheStage) -> dict[str, Any]:
 
 
 @router.put("/personas/{id}/scene")
-async def move_scene(body: Move, stage: TheStage) -> dict[str, Any]:
+async def move_scene(body: SceneMove, stage: TheStage) -> dict[str, Any]:
     return asdict(await stage.move(body.state, body.cause), dict_factory=json_fields)
 
 

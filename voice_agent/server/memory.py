@@ -6,8 +6,8 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Depends, Query, Request, Response
 from pydantic import BaseModel, ConfigDict, StringConstraints
 
-from voice_agent.conversation.events import MessageRemoved, MessageSaved
-from voice_agent.conversation.window import MOST_MESSAGES
+from voice_agent.dialogue.events import MessageRemoved, MessageSaved
+from voice_agent.dialogue.window import MOST_MESSAGES
 from voice_agent.errors import VoiceAgentError
 from voice_agent.memory import Item, Kind, Names, Selection
 from voice_agent.memory.records import MAX_TEXT_CHARACTERS

@@ -5,8 +5,8 @@ from typing import Any
 from fastapi import APIRouter
 from pydantic import BaseModel, StrictBool
 
-from voice_agent.conversation.call.call import Call
-from voice_agent.conversation.events import MuteRequested
+from voice_agent.call.session import Session
+from voice_agent.dialogue.events import MuteRequested
 from voice_agent.server.context import TheApp, TheUser, call_of, for_members
 
 router = APIRouter(prefix="/microphone")
@@ -35,12 +35,12 @@ async def toggle_microphone(app: TheApp, user: TheUser) -> dict[str, Any]:
     return _mute(call, not call.muted)
 
 
-def _mute(call: Call, muted: bool) -> dict[str, Any]:
+def _mute(call: Session, muted: bool) -> dict[str, Any]:
     """It holds at once, even for a client that takes no notice of being told."""
     call.mute(muted)
     call.emit(MuteRequested(muted))
     return _describe(call)
 
 
-def _describe(call: Call) -> dict[str, Any]:
-    return {"mode": call.attention.mode, "awake": not call.attention.dozing, "muted": call.muted}
+def _describe(call: Session) -> dict[str, Any]:
+    return {"mode": call.wake_gate.mode, "awake": not call.wake_gate.dozing, "muted": call.muted}

@@ -17,9 +17,9 @@ from voice_agent.server.api import create_api
 from voice_agent.server.housekeeping import keep_house
 from voice_agent.server.tls import Tls
 from voice_agent.settings import Settings
+from voice_agent.transport.connections import ConnectionManager
 from voice_agent.transport.ice import IceConfig
 from voice_agent.transport.peer import report_unless_hung_up
-from voice_agent.transport.switchboard import Switchboard
 
 # How long a request under way, such as a streamed reply, may hold up the exit.
 _GRACE_S = 2
@@ -42,7 +42,7 @@ def bind(host: str, port: int) -> socket.socket:
         raise VoiceAgentError(message, "port") from error
 
 
-class _Server(uvicorn.Server):
+class _HttpServer(uvicorn.Server):
     @contextmanager
     def capture_signals(self) -> Iterator[None]:
         """Uvicorn would raise the signal again as it stops, and so cut our own clean-up short."""
@@ -62,8 +62,8 @@ def _tls(settings: Settings) -> Tls | None:
 async def serve(app: App, listener: socket.socket, token: str | None, on_ready: Callable[[], None]) -> None:
     """Until Ctrl+C, or until an engine fails to start."""
     settings, tls = app.settings, _tls(app.settings)
-    switchboard = Switchboard(IceConfig(settings.ice_hosts, settings.ice_servers), settings.max_calls)
-    api = create_api(app, switchboard, token, tls is not None)
+    connections = ConnectionManager(IceConfig(settings.ice_hosts, settings.ice_servers), settings.max_calls)
+    api = create_api(app, connections, token, tls is not None)
     config = uvicorn.Config(
         api,
         http=tls.protocol if tls else "h11",  # type: ignore[arg-type]
@@ -78,7 +78,7 @@ async def serve(app: App, listener: socket.socket, token: str | None, on_ready: 
         server_header=False,
         timeout_graceful_shutdown=_GRACE_S,
     )
-    server = _Server(config)
+    server = _HttpServer(config)
     asyncio.get_running_loop().set_exception_handler(report_unless_hung_up)
 
     async def start() -> None:
@@ -89,7 +89,7 @@ async def serve(app: App, listener: socket.socket, token: str | None, on_ready: 
             await api.state.startup.fail(error)
             server.should_exit = True
             raise
-        await keep_house(switchboard.call_ended)
+        await keep_house(connections.call_ended)
 
     starting = asyncio.create_task(start())
     beside = [starting, *([asyncio.create_task(tls.keep_fresh())] if tls else [])]
@@ -99,6 +99,6 @@ async def serve(app: App, listener: socket.socket, token: str | None, on_ready: 
         for task in beside:
             task.cancel()
         await asyncio.wait(beside)
-        await switchboard.close()
+        await connections.close()
     if not starting.cancelled():
         starting.result()

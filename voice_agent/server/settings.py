@@ -9,7 +9,7 @@ from pydantic import BaseModel
 from voice_agent.app import LOCAL_USER, App
 from voice_agent.errors import VoiceAgentError
 from voice_agent.llm import LanguageModel, LlmCheck, LlmConfig, check_llm
-from voice_agent.server.context import ReadyApp, TheApp, TheSwitchboard
+from voice_agent.server.context import ReadyApp, TheApp, TheConnections
 from voice_agent.settings import URL_OF_KEY, Secret, Text, Url, origin_of
 
 router = APIRouter()
@@ -62,11 +62,11 @@ async def get_settings(app: TheApp) -> dict[str, Any]:
 
 
 @router.patch("/settings")
-async def change_settings(changes: dict[str, Any], app: ReadyApp, switchboard: TheSwitchboard) -> dict[str, Any]:
+async def change_settings(changes: dict[str, Any], app: ReadyApp, connections: TheConnections) -> dict[str, Any]:
     if others := sorted(changes.keys() - _CHANGEABLE):
         raise VoiceAgentError(f"{others[0][:80]!r} is not a setting that can be changed here.", "invalid")
     await app.change_settings(changes)
-    for call in switchboard.calls():
+    for call in connections.calls():
         if "persona" in changes and call.conversation.user == LOCAL_USER:
             call.switch(await app.conversation())
         if "voice" in changes:

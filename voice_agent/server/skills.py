@@ -9,8 +9,8 @@ from voice_agent.errors import VoiceAgentError
 from voice_agent.server.context import TheApp, TheUser, for_members
 from voice_agent.settings import Name
 from voice_agent.skills import Skill, SkillError
-from voice_agent.skills.config import SkillsConfig
 from voice_agent.skills.mcp_tools import McpTool
+from voice_agent.skills.toolbox import SkillsConfig
 from voice_agent.storage.skills import Run
 
 router = APIRouter()

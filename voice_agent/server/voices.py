@@ -50,7 +50,7 @@ class NewGptSovits(BaseModel):
     sovits_weights: Text | None = None
     speed: float | None = None
 
-    def draft(self, clips: _PendingClips) -> drafts.Draft:
+    def draft(self, clips: _PendingClips) -> drafts.VoiceDraft:
         fields = self.model_dump(exclude={"engine", "clip"})
         return drafts.gpt_sovits_draft(clip=clips[self.clip] if self.clip else None, **fields)
 
@@ -65,7 +65,7 @@ class NewOpenAi(BaseModel):
     api_key: Secret | None = None
     speed: float | None = None
 
-    def draft(self, clips: _PendingClips) -> drafts.Draft:
+    def draft(self, clips: _PendingClips) -> drafts.VoiceDraft:
         return drafts.openai_draft(**self.model_dump(exclude={"engine"}))
 
 

@@ -9,7 +9,7 @@ import re
 import regex
 
 from voice_agent.skills.api import Request
-from voice_agent.skills.phrases import OPENING
+from voice_agent.skills.words import OPENING
 
 _TIMED = r"(?:timer|alarm|reminder|countdown)s?"
 _ERRAND = re.compile(

@@ -5,9 +5,9 @@ from datetime import datetime, timedelta
 from functools import cache
 from zoneinfo import ZoneInfo, available_timezones
 
-from voice_agent.language.dates import chinese_hour, english_date, english_time, weekday_name
+from voice_agent.nlu.dates import chinese_hour, english_date, english_time, weekday_name
 from voice_agent.skills.api import Answer, Arguments, Match, Request, Skill
-from voice_agent.skills.phrases import Phrases
+from voice_agent.skills.words import Phrases
 
 _ASKING = r"(?:(?:do you know|do you happen to know|tell me|remind me) )"
 _NOW = r"(?: (?:right )?now)?"

@@ -7,7 +7,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from voice_agent.skills.api import Act, Answer, Arguments, Ask, Match, Request, Skill, SkillError
-from voice_agent.skills.phrases import Phrases, as_said
+from voice_agent.skills.words import Phrases, as_said
 
 RESULTS, RESULT_CHARACTERS = 3, 300  # the model reads them while the user waits
 QUERY_CHARACTERS = 300

@@ -3,7 +3,7 @@
 import asyncio
 import logging
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
 from datetime import datetime
 from typing import TYPE_CHECKING, Literal
@@ -13,13 +13,22 @@ from voice_agent.language import has_han
 from voice_agent.llm import Tool, ToolCall
 from voice_agent.persona.model import Persona
 from voice_agent.skills.api import Arguments, Match, Request, Skill
-from voice_agent.skills.config import SkillsConfig
 from voice_agent.skills.runner import Runner
 from voice_agent.skills.words import plain_words
 from voice_agent.storage.database import Database
 
+
+@dataclass(frozen=True)
+class SkillsConfig:
+    enabled: bool = True
+    disabled: Collection[str] = ()  # skills, by name
+    tool_calls: bool = False  # whether the model is offered them
+    search: str | None = None  # "ddgs", or the URL of a SearXNG server
+    allowed_tools: Collection[str] = ()  # MCP tools that need not ask, by their names as skills
+
+
 if TYPE_CHECKING:
-    from voice_agent.skills.outside import Outside
+    from voice_agent.skills.external import ExternalSkills
 
 log = logging.getLogger(__name__)
 
@@ -44,7 +53,7 @@ class Toolbox:
     ) -> None:
         self.config = config
         self.runner = Runner(database)
-        self.outside: Outside | None = None
+        self.outside: ExternalSkills | None = None
         self._is_owner = is_owner
         self._skills: dict[str, Skill] = {}
 

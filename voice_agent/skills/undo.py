@@ -3,9 +3,9 @@
 from datetime import timedelta
 
 from voice_agent.skills.api import Act, Answer, Arguments, Match, Request, Skill, SkillError
-from voice_agent.skills.phrases import Phrases
 from voice_agent.skills.runner import Unlogged
 from voice_agent.skills.toolbox import Toolbox
+from voice_agent.skills.words import Phrases
 
 # After this, "that" may well mean something else, so it asks.
 RECENT = timedelta(minutes=10)

@@ -1,4 +1,4 @@
-"""What a reader needs to keep its copy of a shelf current. No text is in it."""
+"""What a reader needs to keep its copy of a partition current. No text is in it."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -6,25 +6,27 @@ from typing import Any
 
 from sqlalchemy import Connection, Row, and_, func, select
 
-from voice_agent.storage.tables import memories, memory_vectors, messages, shelves
+from voice_agent.storage.tables import memories, memory_vectors, messages, partitions
 
 _ROWS_AT_ONCE = 2000
 
 
 @dataclass(frozen=True)
 class Version:
-    shelf: int
+    partition: int
     revision: int
     removals: int
 
 
 def version(connection: Connection, user: str, persona: str) -> Version | None:
-    query = select(shelves.c.seq, shelves.c.revision, shelves.c.removals).filter_by(user_id=user, persona_id=persona)
+    query = select(partitions.c.seq, partitions.c.revision, partitions.c.removals).filter_by(
+        user_id=user, persona_id=persona
+    )
     return Version(*row) if (row := connection.execute(query).first()) else None
 
 
 def since(
-    connection: Connection, shelf: int, revision: int, embedder: str
+    connection: Connection, partition: int, revision: int, embedder: str
 ) -> Iterator[Sequence[Row[*tuple[Any, ...]]]]:
     """The memories added or changed after that revision, in no order, with their vectors from this embedder."""
     ours, said = memories.c, messages.c
@@ -37,7 +39,9 @@ def since(
         *said["role", "speaker", "conversation_id"],
         memory_vectors.c.vector,
     ).select_from(memories.outerjoin(messages).outerjoin(memory_vectors, readable))
-    return connection.execute(query.where(ours.shelf == shelf, ours.revision > revision)).partitions(_ROWS_AT_ONCE)
+    return connection.execute(query.where(ours.partition == partition, ours.revision > revision)).partitions(
+        _ROWS_AT_ONCE
+    )
 
 
 def last_spoken_to(connection: Connection) -> tuple[str, str] | None:

@@ -9,7 +9,7 @@ from typing import Any, Literal, TypeVar
 
 from sqlalchemy import ColumnElement, Connection, Row, Select, func, select
 
-from voice_agent.storage.tables import memories, memory_recalls, memory_sources, messages, shelves
+from voice_agent.storage.tables import memories, memory_recalls, memory_sources, messages, partitions
 
 NoteKind = Literal["fact", "summary", "diary", "seed", "world"]
 Kind = Literal["message", "fact", "summary", "diary", "seed", "world"]
@@ -50,7 +50,9 @@ def batches(values: Sequence[T], size: int = _MOST_PARAMETERS) -> Iterator[Seque
 
 
 def on_shelf(user: str, persona: str) -> ColumnElement[bool]:
-    return memories.c.shelf == select(shelves.c.seq).filter_by(user_id=user, persona_id=persona).scalar_subquery()
+    return (
+        memories.c.partition == select(partitions.c.seq).filter_by(user_id=user, persona_id=persona).scalar_subquery()
+    )
 
 
 def with_messages() -> Select[Any]:
@@ -144,8 +146,8 @@ def counts(connection: Connection, user: str, persona: str, which: Selection) ->
 
 
 def recalled_by(connection: Connection, user: str, persona: str, reply_id: str) -> list[Item]:
-    shelf = select(shelves.c.seq).filter_by(user_id=user, persona_id=persona).scalar_subquery()
-    seqs = select(memory_recalls.c.memory).filter_by(shelf=shelf, reply_id=reply_id)
+    partition = select(partitions.c.seq).filter_by(user_id=user, persona_id=persona).scalar_subquery()
+    seqs = select(memory_recalls.c.memory).filter_by(partition=partition, reply_id=reply_id)
     query = with_messages().where(memories.c.seq.in_(seqs)).order_by(memories.c.epoch, memories.c.seq)
     return list(load(connection, query).values())
 

@@ -8,7 +8,7 @@ from typing import Literal
 
 from sqlalchemy import Connection, RowMapping, and_, insert, select, update
 
-from voice_agent.storage import shelving
+from voice_agent.storage import memory_writer
 from voice_agent.storage.database import Database
 from voice_agent.storage.tables import messages
 
@@ -62,17 +62,17 @@ class MessageLog:
         values = asdict(message) | {"time": message.time.isoformat()}
 
         def work(connection: Connection) -> None:
-            shelf = shelving.claim(connection, *self._owners.values())
-            shelving.remove(connection, shelf, remove)
+            partition = memory_writer.claim(connection, *self._owners.values())
+            memory_writer.remove(connection, partition, remove)
             old = connection.execute(select(messages).where(self._ours, messages.c.id == message.id)).first()
             if old is None:
                 seq = connection.scalars(insert(messages).returning(messages.c.seq), values | self._owners).one()
-                row = shelving.row(message.id, "message", message.time, message_seq=seq, digest="pending")
-                shelving.add(connection, shelf, [(row, message.heard_text)])
+                row = memory_writer.row(message.id, "message", message.time, message_seq=seq, digest="pending")
+                memory_writer.add(connection, partition, [(row, message.heard_text)])
                 return
             connection.execute(update(messages).where(messages.c.seq == old.seq).values(values))
             if old.text[: old.heard].strip() != message.heard_text:
-                shelving.reword(connection, shelf, message.id, message.heard_text)
+                memory_writer.reword(connection, partition, message.id, message.heard_text)
 
         return self._database.write(work)
 

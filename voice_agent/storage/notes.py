@@ -9,10 +9,10 @@ from typing import Literal
 
 from sqlalchemy import Connection, select
 
-from voice_agent.storage import items, shelving
+from voice_agent.storage import items, memory_writer
 from voice_agent.storage.items import USUAL_IMPORTANCE, NoteKind, Scope, on_shelf, with_messages
 from voice_agent.storage.messages import Message, message_of
-from voice_agent.storage.tables import dismissed_notes, memories, messages, shelves
+from voice_agent.storage.tables import dismissed_notes, memories, messages, partitions
 
 GivenKind = Literal["seed", "world"]
 
@@ -43,19 +43,19 @@ def add(
     stored = {item.id: item.text for item in items.by_id(connection, user, persona, [each.id for each in read])}
     if any(stored.get(each.id) != each.heard_text for each in read):
         return False
-    shelf = shelving.claim(connection, user, persona)
-    shelving.remove(connection, shelf, replace)
-    seqs = shelving.seqs_of(connection, shelf.seq, list(stored))
+    partition = memory_writer.claim(connection, user, persona)
+    memory_writer.remove(connection, partition, replace)
+    seqs = memory_writer.seqs_of(connection, partition.seq, list(stored))
     for note in notes:
-        if _is_stored(connection, shelf.seq, note):
+        if _is_stored(connection, partition.seq, note):
             continue
         fact = {"scope": note.scope or "episodic", "key": note.key} if note.kind == "fact" else {}
-        row = shelving.row(
+        row = memory_writer.row(
             uuid.uuid4().hex, note.kind, note.time, note.situation, text=note.text, importance=note.importance, **fact
         )
-        (seq,) = shelving.add(connection, shelf, [(row, note.text)])
-        shelving.link(connection, seq, (seqs[source.id] for source in note.sources))
-    shelving.change(connection, shelf, [seqs[each.id] for each in digested], digest="done")
+        (seq,) = memory_writer.add(connection, partition, [(row, note.text)])
+        memory_writer.link(connection, seq, (seqs[source.id] for source in note.sources))
+    memory_writer.change(connection, partition, [seqs[each.id] for each in digested], digest="done")
     return True
 
 
@@ -67,14 +67,14 @@ def load_given(
         f"{kind}-{hashlib.sha256(text.encode()).hexdigest()[:24]}": text for text in map(str.strip, texts) if text
     }
     stored = set(connection.scalars(select(memories.c.id).where(on_shelf(user, persona), memories.c.kind == kind)))
-    dismissed = select(dismissed_notes.c.id).join(shelves).filter_by(user_id=user, persona_id=persona)
+    dismissed = select(dismissed_notes.c.id).join(partitions).filter_by(user_id=user, persona_id=persona)
     known = stored | set(connection.scalars(dismissed))
-    new = [(shelving.row(id, kind, now, text=text), text) for id, text in wanted.items() if id not in known]
+    new = [(memory_writer.row(id, kind, now, text=text), text) for id, text in wanted.items() if id not in known]
     gone = [id for id in stored - wanted.keys() if id.startswith(f"{kind}-")]
     if new or gone:
-        shelf = shelving.claim(connection, user, persona)
-        shelving.remove(connection, shelf, gone)
-        shelving.add(connection, shelf, new)
+        partition = memory_writer.claim(connection, user, persona)
+        memory_writer.remove(connection, partition, gone)
+        memory_writer.add(connection, partition, new)
     return len(new)
 
 
@@ -96,16 +96,18 @@ def said(connection: Connection, user: str, persona: str, ids: Sequence[str]) ->
 
 
 def owners(connection: Connection) -> list[tuple[str, str]]:
-    held = select(memories).where(memories.c.shelf == shelves.c.seq)
-    query = select(shelves).where(held.exists())
+    held = select(memories).where(memories.c.partition == partitions.c.seq)
+    query = select(partitions).where(held.exists())
     return [(row.user_id, row.persona_id) for row in connection.execute(query)]
 
 
-def _is_stored(connection: Connection, shelf: int, note: Note) -> bool:
+def _is_stored(connection: Connection, partition: int, note: Note) -> bool:
     """From the same messages, or as a current fact. A superseded fact that is said again is news."""
     same = items.load(
         connection,
-        with_messages().where(memories.c.shelf == shelf, memories.c.kind == note.kind, memories.c.text == note.text),
+        with_messages().where(
+            memories.c.partition == partition, memories.c.kind == note.kind, memories.c.text == note.text
+        ),
     )
     sources = {source.id for source in note.sources}
     return any(set(old.sources) == sources or (old.kind == "fact" and not old.superseded) for old in same.values())

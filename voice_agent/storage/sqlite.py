@@ -65,6 +65,9 @@ def occurrences(connection: Connection, term: str) -> str:
     return connection.exec_driver_sql(query, (term,)).scalar() or ""
 
 
-def shelved(connection: Connection, shelf: int) -> str:
-    """The memories on a shelf, with commas between."""
-    return connection.exec_driver_sql("SELECT group_concat(seq) FROM memories WHERE shelf = ?", (shelf,)).scalar() or ""
+def seqs_in(connection: Connection, partition: int) -> str:
+    """The memories on a partition, with commas between."""
+    return (
+        connection.exec_driver_sql("SELECT group_concat(seq) FROM memories WHERE shelf = ?", (partition,)).scalar()
+        or ""
+    )

@@ -93,8 +93,8 @@ moods = Table(
     Column("last_care", Text),
 )
 
-# All that one user and one persona remember is on one shelf. A reader's copy is current if these counts match.
-shelves = Table(
+# All that one user and one persona remember is on one partition. A reader's copy is current if these counts match.
+partitions = Table(
     "shelves",
     metadata,
     Column("seq", Integer, primary_key=True),
@@ -111,7 +111,7 @@ memories = Table(
     "memories",
     metadata,
     Column("seq", Integer, primary_key=True),  # also its row in the word index, which `sqlite.py` keeps
-    Column("shelf", Integer, ForeignKey("shelves.seq"), nullable=False),
+    Column("shelf", Integer, ForeignKey("shelves.seq"), key="partition", nullable=False),
     Column("id", Text, nullable=False),
     Column("kind", Text, nullable=False),
     Column("message_seq", Integer, ForeignKey("messages.seq")),
@@ -130,12 +130,12 @@ memories = Table(
     Column("length", Integer, nullable=False),  # in terms
     Column("traits", Integer, nullable=False),  # see `terms.Trait`
     Column("embedder", Text, nullable=False),  # the last one to read it, or empty
-    Column("revision", Integer, nullable=False),  # the shelf's, when this last changed
-    UniqueConstraint("shelf", "id", name="uq_memories_id"),
+    Column("revision", Integer, nullable=False),  # the partition's, when this last changed
+    UniqueConstraint("partition", "id", name="uq_memories_id"),
     Index("ix_memories_message", "message_seq"),
-    Index("ix_memories_revision", "shelf", "revision"),
-    Index("ix_memories_kind", "shelf", "kind", "epoch"),
-    Index("ix_memories_digest", "digest", "shelf", "message_seq"),
+    Index("ix_memories_revision", "partition", "revision"),
+    Index("ix_memories_kind", "partition", "kind", "epoch"),
+    Index("ix_memories_digest", "digest", "partition", "message_seq"),
     Index("ix_memories_embedder", "embedder"),
     sqlite_autoincrement=True,
 )
@@ -158,7 +158,7 @@ memory_vectors = Table(
 memory_recalls = Table(
     "memory_recalls",
     metadata,
-    Column("shelf", Integer, ForeignKey("shelves.seq"), primary_key=True),
+    Column("shelf", Integer, ForeignKey("shelves.seq"), key="partition", primary_key=True),
     Column("reply_id", Text, primary_key=True),
     Column("memory", Integer, ForeignKey("memories.seq", ondelete="CASCADE"), primary_key=True),
     Index("ix_memory_recalls_memory", "memory"),
@@ -168,7 +168,7 @@ memory_recalls = Table(
 dismissed_notes = Table(
     "dismissed_notes",
     metadata,
-    Column("shelf", Integer, ForeignKey("shelves.seq"), primary_key=True),
+    Column("shelf", Integer, ForeignKey("shelves.seq"), key="partition", primary_key=True),
     Column("id", Text, primary_key=True),
 )
 

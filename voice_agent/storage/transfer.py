@@ -8,9 +8,9 @@ from datetime import UTC, datetime
 
 from sqlalchemy import Connection, func, insert, select
 
-from voice_agent.storage import items, shelving
+from voice_agent.storage import items, memory_writer
 from voice_agent.storage.items import Kind, Scope, batches, on_shelf, with_messages
-from voice_agent.storage.tables import dismissed_notes, memories, memory_recalls, messages, shelves
+from voice_agent.storage.tables import dismissed_notes, memories, memory_recalls, messages, partitions
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,7 +43,7 @@ class Record:
 
 def dismissed(connection: Connection, user: str, persona: str) -> list[str]:
     return sorted(
-        connection.scalars(select(dismissed_notes.c.id).join(shelves).filter_by(user_id=user, persona_id=persona))
+        connection.scalars(select(dismissed_notes.c.id).join(partitions).filter_by(user_id=user, persona_id=persona))
     )
 
 
@@ -100,8 +100,8 @@ def add_messages(
     connection: Connection, user: str, persona: str, records: Sequence[Record], earlier: bool
 ) -> list[int]:
     """After all other messages or, if `earlier`, before them all, where they stay out of the working context."""
-    shelf = shelving.claim(connection, user, persona)
-    if not (new := _missing(connection, shelf, records)):
+    partition = memory_writer.claim(connection, user, persona)
+    if not (new := _missing(connection, partition, records)):
         return []
     owners = {"user_id": user, "persona_id": persona}
     first = min(connection.scalar(select(func.min(messages.c.seq))) or 0, 0) - len(new)
@@ -121,46 +121,50 @@ def add_messages(
         select(messages.c.id, messages.c.seq).filter_by(**owners).where(messages.c.id.in_([each.id for each in new]))
     )
     seqs = {row.id: row.seq for row in connection.execute(query)}
-    return shelving.add(
-        connection, shelf, [(_row(each, message_seq=seqs[each.id], digest="imported"), each.heard_text) for each in new]
+    return memory_writer.add(
+        connection,
+        partition,
+        [(_row(each, message_seq=seqs[each.id], digest="imported"), each.heard_text) for each in new],
     )
 
 
 def add_notes(connection: Connection, user: str, persona: str, records: Sequence[Record]) -> list[int]:
     """A note is left out if one of its sources has been forgotten meanwhile."""
-    shelf = shelving.claim(connection, user, persona)
-    sources = shelving.seqs_of(connection, shelf.seq, list({id for each in records for id in each.sources}))
-    new = [each for each in _missing(connection, shelf, records) if sources.keys() >= set(each.sources)]
-    seqs = shelving.add(connection, shelf, [(_row(each, text=each.text), each.text) for each in new])
+    partition = memory_writer.claim(connection, user, persona)
+    sources = memory_writer.seqs_of(connection, partition.seq, list({id for each in records for id in each.sources}))
+    new = [each for each in _missing(connection, partition, records) if sources.keys() >= set(each.sources)]
+    seqs = memory_writer.add(connection, partition, [(_row(each, text=each.text), each.text) for each in new])
     for seq, each in zip(seqs, new, strict=True):
-        shelving.link(connection, seq, (sources[id] for id in each.sources))
+        memory_writer.link(connection, seq, (sources[id] for id in each.sources))
     return seqs
 
 
 def add_recalls(connection: Connection, user: str, persona: str, replies: Sequence[Record]) -> None:
-    shelf = shelving.claim(connection, user, persona).seq
-    seqs = shelving.seqs_of(connection, shelf, list({id for each in replies for id in each.recalled}))
-    query = select(memory_recalls.c.reply_id, memory_recalls.c.memory).filter_by(shelf=shelf)
+    partition = memory_writer.claim(connection, user, persona).seq
+    seqs = memory_writer.seqs_of(connection, partition, list({id for each in replies for id in each.recalled}))
+    query = select(memory_recalls.c.reply_id, memory_recalls.c.memory).filter_by(partition=partition)
     old = connection.execute(query.where(memory_recalls.c.reply_id.in_([each.id for each in replies])))
     new = {(each.id, seqs[id]) for each in replies for id in each.recalled if id in seqs} - {
         (row[0], row[1]) for row in old
     }
     if new:
-        connection.execute(insert(memory_recalls), [{"shelf": shelf, "reply_id": id, "memory": seq} for id, seq in new])
+        connection.execute(
+            insert(memory_recalls), [{"partition": partition, "reply_id": id, "memory": seq} for id, seq in new]
+        )
 
 
 def add_dismissed(connection: Connection, user: str, persona: str, ids: Sequence[str]) -> None:
     if new := set(ids) - set(dismissed(connection, user, persona)):
-        shelf = shelving.claim(connection, user, persona).seq
-        connection.execute(insert(dismissed_notes), [{"shelf": shelf, "id": id} for id in new])
+        partition = memory_writer.claim(connection, user, persona).seq
+        connection.execute(insert(dismissed_notes), [{"partition": partition, "id": id} for id in new])
 
 
-def _missing(connection: Connection, shelf: shelving.Shelf, records: Sequence[Record]) -> list[Record]:
-    stored = shelving.seqs_of(connection, shelf.seq, [each.id for each in records])
+def _missing(connection: Connection, partition: memory_writer.Partition, records: Sequence[Record]) -> list[Record]:
+    stored = memory_writer.seqs_of(connection, partition.seq, [each.id for each in records])
     return [each for each in records if each.id not in stored]
 
 
-def _row(record: Record, **more: object) -> shelving.Values:
+def _row(record: Record, **more: object) -> memory_writer.Values:
     kept = {name: getattr(record, name) for name in ("scope", "key", "importance", "pinned", "uses")}
     last_used = record.last_used.timestamp() if record.last_used else None
-    return shelving.row(record.id, record.kind, record.time, record.situation, last_used=last_used, **kept, **more)
+    return memory_writer.row(record.id, record.kind, record.time, record.situation, last_used=last_used, **kept, **more)

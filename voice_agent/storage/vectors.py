@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from sqlalchemy import Connection, delete, func, insert, select, update
 
 from voice_agent.storage.items import on_shelf, text_of, with_messages
-from voice_agent.storage.tables import memories, memory_vectors, shelves
+from voice_agent.storage.tables import memories, memory_vectors, partitions
 
 
 @dataclass(frozen=True)
@@ -45,9 +45,9 @@ def store(connection: Connection, embedder: str, read: Sequence[tuple[Unread, by
     }
     if not kept:
         return
-    changed = shelves.c.seq.in_({current[seq].shelf for seq in kept})
-    connection.execute(update(shelves).where(changed).values(revision=shelves.c.revision + 1))
-    revision = select(shelves.c.revision).where(shelves.c.seq == memories.c.shelf).scalar_subquery()
+    changed = partitions.c.seq.in_({current[seq].partition for seq in kept})
+    connection.execute(update(partitions).where(changed).values(revision=partitions.c.revision + 1))
+    revision = select(partitions.c.revision).where(partitions.c.seq == memories.c.partition).scalar_subquery()
     connection.execute(update(memories).where(memories.c.seq.in_(kept)).values(embedder=embedder, revision=revision))
     connection.execute(delete(memory_vectors).where(memory_vectors.c.memory.in_(kept)))
     if rows := [{"memory": seq, "vector": vector} for seq, vector in kept.items() if vector]:

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 from pydantic import BaseModel
 
-from voice_agent.conversation.call.attention import Mode
-from voice_agent.conversation.call.call import Call
-from voice_agent.conversation.events import Event, MuteRequested
+from voice_agent.call.session import Session
+from voice_agent.call.wake_gate import Mode
+from voice_agent.dialogue.events import Event, MuteRequested
 from voice_agent.transport import rtvi
 
 
@@ -19,7 +19,7 @@ class ClientState:
     mode: Mode | None = None  # None is the one in the settings
     push_to_talk: bool | None = None  # it lies over the mode, so that switching it off goes back to that
 
-    def apply(self, call: Call) -> None:
+    def apply(self, call: Session) -> None:
         mode = self.mode or call.conversation.profile().listening
         if self.push_to_talk:
             mode = "push-to-talk"
@@ -33,7 +33,7 @@ class ClientState:
             self.muted = event.muted
 
 
-async def control(call: Call, client: ClientState, body: BaseModel) -> None:
+async def control(call: Session, client: ClientState, body: BaseModel) -> None:
     match body:
         case rtvi.SendText(options=options) if options and not options.run_immediately:
             await call.note(body.content)
@@ -59,6 +59,6 @@ async def control(call: Call, client: ClientState, body: BaseModel) -> None:
         case rtvi.Regenerate():
             await call.redo()
         case rtvi.Invite():
-            await call.chair.invite(body.persona)
+            await call.moderator.invite(body.persona)
         case rtvi.Dismiss():
-            await call.chair.dismiss(body.persona)
+            await call.moderator.dismiss(body.persona)

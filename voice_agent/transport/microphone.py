@@ -11,7 +11,7 @@ from aiortc.codecs import get_decoder
 from aiortc.jitterbuffer import JitterFrame
 
 from tts import audio
-from voice_agent import hearing
+from voice_agent import asr
 from voice_agent.transport.jitter import ReorderBuffer
 from voice_agent.transport.opus_decoder import OpusDecoder
 
@@ -28,7 +28,7 @@ Packet = tuple[RTCRtpCodecParameters, JitterFrame]
 class Microphone:
     """Stands in for the queue to aiortc's decoding thread, since the hand-over and back costs more than decoding."""
 
-    def __init__(self, hear: Callable[[hearing.Samples], None]) -> None:
+    def __init__(self, hear: Callable[[asr.Samples], None]) -> None:
         self._hear = hear
         self._listening = False
         self._decoders: dict[str, OpusDecoder | _TelephoneDecoder] = {}
@@ -62,7 +62,7 @@ class Microphone:
         self._empty_looks += 1
         if self._empty_looks > 2:
             self._expected = None
-            self._hear(audio.silence(_LOOK_S * (3 if self._empty_looks == 3 else 1), hearing.RATE))
+            self._hear(audio.silence(_LOOK_S * (3 if self._empty_looks == 3 else 1), asr.RATE))
 
     def decode(self, codec: RTCRtpCodecParameters, packet: JitterFrame) -> None:
         if codec.name not in self._decoders:
@@ -73,7 +73,7 @@ class Microphone:
                 lost, self._expected = start - self._expected, start
                 self._hear(decoder.conceal(min(lost, _LONGEST_LOSS_S)))
             samples = decoder.decode(packet)
-            self._expected = start + len(samples) / hearing.RATE
+            self._expected = start + len(samples) / asr.RATE
             self._hear(samples)
 
 
@@ -81,12 +81,12 @@ class _TelephoneDecoder:
     """G.711 or G.722, for a caller with no Opus."""
 
     def __init__(self, codec: RTCRtpCodecParameters) -> None:
-        self._decoder, self._resampler = get_decoder(codec), av.AudioResampler("flt", "mono", hearing.RATE)
+        self._decoder, self._resampler = get_decoder(codec), av.AudioResampler("flt", "mono", asr.RATE)
 
-    def decode(self, packet: JitterFrame) -> hearing.Samples:
+    def decode(self, packet: JitterFrame) -> asr.Samples:
         frames = [frame for frame in self._decoder.decode(packet) if isinstance(frame, av.AudioFrame)]
         pieces = [each.to_ndarray()[0] for frame in frames for each in self._resampler.resample(frame)]
         return np.concatenate([np.zeros(0, np.float32), *pieces], dtype=np.float32)
 
-    def conceal(self, seconds: float) -> hearing.Samples:
-        return audio.silence(seconds, hearing.RATE)
+    def conceal(self, seconds: float) -> asr.Samples:
+        return audio.silence(seconds, asr.RATE)

@@ -7,7 +7,7 @@ import numpy as np
 from aiortc.jitterbuffer import JitterFrame
 from numpy.typing import NDArray
 
-from voice_agent.hearing import RATE, Samples
+from voice_agent.asr import RATE, Samples
 
 _OPUS_RATE = 48_000
 _STEP = _OPUS_RATE // RATE

@@ -7,9 +7,9 @@ from typing import Any
 from aiortc import MediaStreamTrack, RTCConfiguration, RTCDataChannel, RTCPeerConnection, RTCSessionDescription
 
 from voice_agent.errors import VoiceAgentError
+from voice_agent.transport.base import Admission, Transport
 from voice_agent.transport.controls import ClientState
 from voice_agent.transport.ice import IceConfig, parse_candidate
-from voice_agent.transport.line import Line, Ticket
 from voice_agent.transport.microphone import Microphone
 from voice_agent.transport.opus_track import OpusTrack
 from voice_agent.transport.tracks import PacedTrack, drain
@@ -29,15 +29,20 @@ def report_unless_hung_up(loop: asyncio.AbstractEventLoop, context: dict[str, An
         loop.default_exception_handler(context)
 
 
-class Peer(Line):
+class Peer(Transport):
     def __init__(
-        self, id: str, ticket: Ticket, client: ClientState, ice: IceConfig, on_connected: Callable[[Line], None]
+        self,
+        id: str,
+        admission: Admission,
+        client: ClientState,
+        ice: IceConfig,
+        on_connected: Callable[[Transport], None],
     ) -> None:
         self._ice = ice
         self._connection = RTCPeerConnection(RTCConfiguration(iceServers=ice.ice_servers()))
         self._channel: RTCDataChannel | None = None
         self._has_microphone = False
-        super().__init__(id, ticket, client, on_connected)
+        super().__init__(id, admission, client, on_connected)
         self._microphone = Microphone(self.call.hear)
         self._connection.on("track", self._on_track)
         self._connection.on("datachannel", self._on_channel)

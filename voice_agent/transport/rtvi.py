@@ -8,9 +8,9 @@ from typing import Any, Literal
 from pydantic import BaseModel, ValidationError
 
 from voice_agent import __version__
-from voice_agent.conversation import events
-from voice_agent.conversation.call.attention import Mode
-from voice_agent.conversation.wire import MessageText, event_json
+from voice_agent.call.wake_gate import Mode
+from voice_agent.dialogue import events
+from voice_agent.dialogue.wire import MessageText, event_json
 from voice_agent.settings import Name
 from voice_agent.tomlfile import first_problem
 
@@ -104,13 +104,13 @@ _CLIENT_MESSAGES: dict[str, type[BaseModel]] = {
 
 
 @dataclass(frozen=True)
-class Request:
+class ClientMessage:
     body: BaseModel | str  # or what is wrong with it
     id: str | int | None = None
     name: str | None = None  # of a client-message, which awaits a response
 
 
-def parse(raw: str | bytes) -> Request | None:
+def parse(raw: str | bytes) -> ClientMessage | None:
     """None for what needs no answer: the client's pings, other signalling, and whatever is not RTVI."""
     try:
         envelope = _Envelope.model_validate_json(raw)
@@ -128,11 +128,11 @@ def parse(raw: str | bytes) -> Request | None:
     else:
         model = _MESSAGES.get(envelope.type)
     if model is None:
-        return Request(f"This server does not know {name or envelope.type[:80]!r}.", envelope.id)
+        return ClientMessage(f"This server does not know {name or envelope.type[:80]!r}.", envelope.id)
     try:
-        return Request(model.model_validate(data or {}), envelope.id, name)
+        return ClientMessage(model.model_validate(data or {}), envelope.id, name)
     except ValidationError as error:
-        return Request("{}: {}.".format(*first_problem(error)), envelope.id)
+        return ClientMessage("{}: {}.".format(*first_problem(error)), envelope.id)
 
 
 def message(kind: str, data: Json | None = None, id: str | int | None = None) -> str:

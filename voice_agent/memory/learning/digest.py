@@ -11,7 +11,7 @@ from voice_agent.memory.learning.rules import facts_in
 from voice_agent.memory.learning.small_talk import is_question, substance
 from voice_agent.memory.learning.support import claimed, states, supports
 from voice_agent.memory.learning.terms import length, sentences, shorten, terms
-from voice_agent.persona.notes import user_text
+from voice_agent.persona.prompt import user_text
 from voice_agent.persona.text import language_of
 from voice_agent.storage.items import Scope
 from voice_agent.storage.messages import Message

@@ -3,18 +3,51 @@
 import asyncio
 import logging
 import time
-from collections.abc import Awaitable, Callable, Sequence
+from collections import defaultdict
+from collections.abc import Awaitable, Callable, Collection, Sequence
 from contextlib import suppress
-from datetime import date, datetime
+from datetime import date, datetime, timedelta
 from pathlib import Path
 
 from voice_agent.errors import VoiceAgentError
-from voice_agent.memory.learning import digest, schedule
+from voice_agent.memory.learning import digest
 from voice_agent.memory.learning.chain import ModelChain
 from voice_agent.memory.learning.memory import LearningMemory
-from voice_agent.storage.items import Selection
+from voice_agent.storage.items import Item, Selection
 from voice_agent.storage.messages import Message
 from voice_agent.storage.notes import Note
+
+EXCHANGES = 5
+MOST_MESSAGES = 30  # in a stretch, which unanswered greetings can lengthen
+# Fewer exchanges are digested once the talk has stopped for this long.
+STOPPED = timedelta(minutes=10)
+DIARY_DAYS = 7  # the latest days that have summaries; older ones are not caught up
+
+
+def next_stretch(pending: Sequence[Message], now: datetime) -> Sequence[Message]:
+    """The oldest few exchanges of one conversation and one day, or nothing if more of them may follow."""
+    asked = 0
+    for index, message in enumerate(pending):
+        asked += message.role == "user"
+        moved_on = (message.conversation_id, message.time.date()) != (
+            pending[0].conversation_id,
+            pending[0].time.date(),
+        )
+        if asked > EXCHANGES or index == MOST_MESSAGES or (moved_on and message.role == "user"):
+            return pending[:index]
+    whole = asked == EXCHANGES and pending[-1].role == "assistant"
+    # A clock that was set back must not hold the work up until it gets there again.
+    return pending if pending and (whole or abs(now - pending[-1].time) >= STOPPED) else ()
+
+
+def next_diary(summaries: Sequence[Item], written: Collection[date], before: date) -> list[Item]:
+    """The summaries of the earliest day that is over and has no entry, oldest first."""
+    days: dict[date, list[Item]] = defaultdict(list)
+    for summary in sorted(summaries, key=lambda each: each.time):
+        if summary.sources and summary.time.date() < before:
+            days[summary.time.date()].append(summary)
+    return next((days[day] for day in sorted(days)[-DIARY_DAYS:] if day not in written), [])
+
 
 log = logging.getLogger(__name__)
 
@@ -68,7 +101,7 @@ class Learner:
         return worked
 
     async def consult(self, question: digest.Question) -> str | None:
-        """For other background work, in a lull: ask, and leave the conversation's prompt in the cache."""
+        """For other background work, in an idle period: ask, and leave the conversation's prompt in the cache."""
         answer = await self.chain.ask(question)
         await self._give_cache_back()
         return answer
@@ -82,7 +115,7 @@ class Learner:
         while True:
             worked = False
             try:
-                worked = await self._memory.lull.run(self.step)
+                worked = await self._memory.idle.run(self.step)
                 self.notice = None
             except Exception as error:
                 known = isinstance(error, VoiceAgentError | OSError)
@@ -99,8 +132,8 @@ class Learner:
         owners = await self._memory.owners()
         with suppress(Timeout), FileLock(self._lock, blocking=False):
             for owner in owners:
-                pending = await self._memory.pending(*owner, schedule.MOST_MESSAGES + 1)
-                if stretch := schedule.next_stretch(pending, self._now()):
+                pending = await self._memory.pending(*owner, MOST_MESSAGES + 1)
+                if stretch := next_stretch(pending, self._now()):
                     if await self._digest(owner, stretch):
                         return True
                 elif await self._write_diary(owner, pending):
@@ -127,7 +160,7 @@ class Learner:
         if self._diary_done.get(owner) == before:
             return False
         summaries = await self._memory.browse(*owner, Selection(["summary"]), _SUMMARIES_READ)
-        day = schedule.next_diary(summaries, await self._memory.diary_days(*owner), before)
+        day = next_diary(summaries, await self._memory.diary_days(*owner), before)
         if not day:
             self._diary_done[owner] = before
             return False

@@ -6,7 +6,7 @@ from datetime import date, datetime
 from functools import partial
 
 from voice_agent.memory.config import MemoryConfig
-from voice_agent.memory.learning.lull import Lull
+from voice_agent.memory.learning.idle import IdleGate
 from voice_agent.memory.learning.rules import facts_in
 from voice_agent.memory.learning.world import WorldFile
 from voice_agent.memory.memory import Memory
@@ -16,7 +16,7 @@ from voice_agent.persona.model import Persona
 from voice_agent.storage import learning
 from voice_agent.storage.database import Database
 from voice_agent.storage.items import Item, Selection
-from voice_agent.storage.learning import Line
+from voice_agent.storage.learning import TranscriptLine
 from voice_agent.storage.messages import Message
 from voice_agent.storage.notes import GivenKind
 
@@ -30,7 +30,7 @@ class LearningMemory(Memory):
         self, database: Database, store: ModelStore, config: MemoryConfig, now: Callable[[], datetime]
     ) -> None:
         super().__init__(database, store, config, now)
-        self.lull = Lull(self.live_turn)
+        self.idle = IdleGate(self.live_turn)
         self.erasures = 0  # how often this process has removed words that a model may have read
         self.on_erased: Callable[[], None] = lambda: None
         self.world = WorldFile(database.path.with_name("world.toml"))
@@ -53,7 +53,7 @@ class LearningMemory(Memory):
             await self.load_given(user, persona.id, "world", knowledge)
             self._given[user, persona.id, "world"] = knowledge
 
-    async def transcript(self, user: str, persona: str) -> list[Line]:
+    async def transcript(self, user: str, persona: str) -> list[TranscriptLine]:
         return await self._database.peek(partial(learning.transcript, user=user, persona=persona))
 
     async def diary_days(self, user: str, persona: str) -> set[date]:
@@ -99,7 +99,7 @@ class LearningMemory(Memory):
     def _erased(self) -> None:
         self.erasures += 1
         self.on_erased()
-        self.lull.stir()
+        self.idle.note_activity()
 
     async def _diaries(self, user: str, persona: str) -> list[Item]:
         return await self.browse(user, persona, Selection(["diary"]), _DIARIES_READ)

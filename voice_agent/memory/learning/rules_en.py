@@ -7,7 +7,6 @@ live in Leeds".
 import re
 from collections.abc import Iterator
 
-from voice_agent.language.dates import MONTHS, WEEKDAYS
 from voice_agent.memory.learning.facts import (
     DATE_CUES,
     FAMILY_CUES,
@@ -18,6 +17,7 @@ from voice_agent.memory.learning.facts import (
     Fact,
     Rules,
 )
+from voice_agent.nlu.dates import MONTHS, WEEKDAYS
 
 _MOST_CHARACTERS = 160  # in a clause; a longer one is a story, and is left to the model
 _SENTENCE = re.compile(r"(?:\b(?:Mrs?|Ms|Dr|St)\.|\.(?=\w)|[^.!?;\n。！？；])+[.!?？]*")

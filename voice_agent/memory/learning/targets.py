@@ -5,10 +5,10 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 
 from voice_agent.language import HAN
-from voice_agent.language.dates import MONTHS, WEEKDAYS
 from voice_agent.memory.learning.terms import particulars, terms
+from voice_agent.nlu.dates import MONTHS, WEEKDAYS
 from voice_agent.storage.items import Item
-from voice_agent.storage.learning import Line
+from voice_agent.storage.learning import TranscriptLine
 
 _CHINESE_GLUE = re.compile("我们?|自己|的|在哪里?儿?|什么|[那这][个件些]|[是了]")
 _COMMON = terms(" ".join((*WEEKDAYS, *MONTHS)))
@@ -16,8 +16,8 @@ _COMMON = terms(" ".join((*WEEKDAYS, *MONTHS)))
 
 @dataclass(frozen=True)
 class Targets:
-    said: tuple[Line, ...] = ()  # by the user
-    replies: tuple[Line, ...] = ()
+    said: tuple[TranscriptLine, ...] = ()  # by the user
+    replies: tuple[TranscriptLine, ...] = ()
     notes: tuple[Item, ...] = ()
 
     @property
@@ -25,7 +25,7 @@ class Targets:
         return [*(line.id for line in (*self.said, *self.replies)), *(note.id for note in self.notes)]
 
 
-def about(topic: str, lines: Sequence[Line], notes: Sequence[Item], names: Sequence[str] = ()) -> Targets:
+def about(topic: str, lines: Sequence[TranscriptLine], notes: Sequence[Item], names: Sequence[str] = ()) -> Targets:
     """All that holds every word of the topic, and the messages behind such a fact. `names` are the persona's."""
     mentions = _matcher(topic)
     found = tuple(note for note in notes if mentions(note.text))
@@ -51,10 +51,10 @@ def _matcher(topic: str) -> Callable[[str], bool]:
 
 
 def _replies(
-    lines: Sequence[Line], said: Collection[str], mentions: Callable[[str], bool], common: set[str]
-) -> list[Line]:
+    lines: Sequence[TranscriptLine], said: Collection[str], mentions: Callable[[str], bool], common: set[str]
+) -> list[TranscriptLine]:
     """The answers to those messages, and later replies with the topic, one of their names or most of their words."""
-    found: list[Line] = []
+    found: list[TranscriptLine] = []
     marks: set[str] = set()
     wordings: list[set[str]] = []
     answering = False

@@ -3,7 +3,7 @@
 import re
 
 from voice_agent.language import HAN
-from voice_agent.language.numbers import SMALL
+from voice_agent.nlu.numbers import SMALL
 
 _WORD = re.compile(rf"[{HAN}]|[^\W_{HAN}]+")
 _ENDING = re.compile(r"(?:ies|ied|ing|ed|es|ly|(?<!s)s|e|y)$")

@@ -10,7 +10,7 @@ from voice_agent.tomlfile import Table, checked, parse_toml, read_user_text
 FORMAT_VERSION = 1
 
 
-class _World(Table):
+class _WorldFacts(Table):
     knowledge: Memories = ()
 
 
@@ -26,6 +26,8 @@ class WorldFile:
             return ()
         if (now := stamp(self._path)) is None or now != self._stamp:
             text = read_user_text(self._path)
-            self._knowledge = checked(_World, parse_toml(text, self._path, FORMAT_VERSION), text, self._path).knowledge
+            self._knowledge = checked(
+                _WorldFacts, parse_toml(text, self._path, FORMAT_VERSION), text, self._path
+            ).knowledge
             self._stamp = now
         return self._knowledge

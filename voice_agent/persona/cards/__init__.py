@@ -1,7 +1,7 @@
 """Character cards: V1, V2 and V3, as JSON, PNG and CHARX."""
 
 from voice_agent.persona.cards.exporting import Container, Spec, export_card
-from voice_agent.persona.cards.importing import Imported, import_card, read_card_file
+from voice_agent.persona.cards.importing import ImportedCard, import_card, read_card_file
 from voice_agent.persona.cards.limits import MAX_CARD_BYTES
 
-__all__ = ["MAX_CARD_BYTES", "Container", "Imported", "Spec", "export_card", "import_card", "read_card_file"]
+__all__ = ["MAX_CARD_BYTES", "Container", "ImportedCard", "Spec", "export_card", "import_card", "read_card_file"]

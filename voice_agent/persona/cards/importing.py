@@ -16,7 +16,7 @@ ORIGINAL_NAMES = {container: f"original-card.{container}" for container in ("png
 
 
 @dataclass(frozen=True)
-class Imported:
+class ImportedCard:
     id: str
     name: str
     warnings: tuple[str, ...]
@@ -33,7 +33,7 @@ def read_card_file(path: Path) -> bytes:
         raise refusal(f"Cannot read {path}: {error.strerror}.") from error
 
 
-def import_card(library: PersonaLibrary, content: bytes, name: str | None = None) -> Imported:
+def import_card(library: PersonaLibrary, content: bytes, name: str | None = None) -> ImportedCard:
     card = read_card(content)
     persona, warnings = read_persona(card.data)
     name = (name or "").strip()
@@ -55,4 +55,4 @@ def import_card(library: PersonaLibrary, content: bytes, name: str | None = None
     }
     persona = validate(fields_of(persona) | own)
     id = add_persona(library, persona, files, keep_id=persona.id != NO_ID and not name)
-    return Imported(id, persona.name, (*warnings, *asset_warnings(card)))
+    return ImportedCard(id, persona.name, (*warnings, *asset_warnings(card)))

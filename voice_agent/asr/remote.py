@@ -1,0 +1,144 @@
+"""Recognition by any server with an OpenAI-compatible /v1/audio/transcriptions route."""
+
+import asyncio
+import re
+import ssl
+from collections.abc import Sequence
+from contextlib import suppress
+from statistics import fmean
+from typing import Any
+
+import httpx
+import numpy as np
+
+from tts.audio import Audio
+from tts.errors import VoiceError, brief
+from tts.network import base_url, is_local, read_json
+from voice_agent.asr import RATE, Samples, guards, prompt
+from voice_agent.asr.end_of_turn import finality
+from voice_agent.asr.whisper import Transcript
+from voice_agent.errors import VoiceAgentError
+from voice_agent.language import HAN
+
+_ROUTE = "/audio/transcriptions"
+_CONNECT_S = 3.0
+# For an answer, beyond the length of the sound.
+PATIENCE_S = 8.0
+_KEEP_ALIVE_S = 300
+# Whisper reads about 220 tokens of a prompt, and some servers refuse more.
+_PROMPT_BYTES = 400
+# Far more than 30 s of speech holds.
+_LONGEST_TEXT = 2000
+# Log odds that a sentence ends where the words do. Whisper closes most of what it is given, so a stop says little.
+_CLOSED, _OPEN = 1.5, -2.0
+
+
+class RemoteWhisper:
+    def __init__(self, url: str, model: str, key: str | None) -> None:
+        """Blocks while certificates and dictionaries load."""
+        import opencc
+
+        self._simplify = opencc.OpenCC("t2s").convert
+        self._model, self._key = model, key
+        try:
+            root = base_url(url, _ROUTE)
+        except VoiceError:
+            raise _failure("asr_url should look like http://127.0.0.1:8002/v1, with no query.") from None
+        self.url = f"{root}/v1" if httpx.URL(root).path == "/" else root
+        self.local = is_local(self.url)
+        self._format = "verbose_json"  # which has the model's confidence, but not every server gives it
+        try:
+            self._http = httpx.AsyncClient(
+                headers={"Authorization": f"Bearer {key}"} if key else {},
+                trust_env=not self.local,
+                verify=httpx.create_ssl_context()
+                if root.startswith("https:")
+                else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT),
+                timeout=httpx.Timeout(None, connect=_CONNECT_S),
+                limits=httpx.Limits(keepalive_expiry=_KEEP_ALIVE_S),
+            )
+        except (ImportError, ValueError, OSError, httpx.InvalidURL) as error:
+            raise _failure("The system's proxy or certificate settings cannot be used for asr_url.") from error
+
+    async def transcribe(
+        self, samples: Samples, language: str, names: Sequence[str], voice: float, before: str
+    ) -> Transcript:
+        """As `Whisper.transcribe`."""
+        if not samples.any():
+            return Transcript("", language)
+        fields = {"model": self._model, "temperature": "0"} | ({} if language == "auto" else {"language": language})
+        if hint := prompt.hint(language, names, before).encode()[-_PROMPT_BYTES:].decode(errors="ignore").strip():
+            fields["prompt"] = hint
+        answer = await self._ask(fields, samples)
+        text = self._simplify(answer["text"][:_LONGEST_TEXT].encode(errors="ignore").decode()).strip()
+        # Where the server does not say how sure it is, the detector has to be.
+        scores = _mean(answer, "avg_logprob", 0.0), _mean(answer, "no_speech_prob", 2 * (1 - voice))
+        text = prompt.believed(text, *scores, guards.loops(text), voice)
+        if language == "auto":
+            language = "zh" if re.search(f"[{HAN}]", text) else "en"
+        closure = _CLOSED if re.search(r"(?<!\.)[.!?。！？]\W?$", text) else _OPEN
+        return Transcript(text, language, finality(closure, samples))
+
+    async def check(self) -> None:
+        """Raises unless the server takes half a second of hiss."""
+        await self._ask({"model": self._model}, np.random.default_rng(0).normal(0, 0.01, RATE // 2).astype(np.float32))
+
+    async def close(self) -> None:
+        await self._http.aclose()
+
+    async def _ask(self, fields: dict[str, str], samples: Samples) -> dict[str, Any]:
+        server, wav, form = f"The recognizer at {self.url}", Audio(samples, RATE).wav(), self._format
+        if self._http.is_closed:
+            raise _failure("The recognizer was changed while you spoke. Please say that again.")
+        try:
+            async with asyncio.timeout(PATIENCE_S + len(samples) / RATE):
+                status, answer = await self._post(fields, form, wav)
+                if status in (400, 422, 500, 501) and form != "json":
+                    complaint = str(answer)
+                    status, answer = await self._post(fields, "json", wav)
+                    if status == 200 and re.search("format|verbose", complaint, re.IGNORECASE):
+                        self._format = "json"
+        except TimeoutError:
+            raise _failure(f"{server} is not answering in time. It is stuck or busy.") from None
+        except (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError) as error:
+            cause = "has a certificate that is not trusted." if "CERTIFICATE" in str(error) else None
+            raise _failure(f"{server} {cause or 'cannot be reached. Is it running?'}") from None
+        except httpx.HTTPError:
+            raise _failure(f"{server} broke off its answer. Its log should say why.") from None
+        if status in (401, 403):
+            # Its own message is left out, as it may quote part of the key.
+            raise _failure(f"{server} {'refused the' if self._key else 'needs an'} API key (asr_api_key).")
+        if status != 200:
+            advice = " Check asr_url and asr_model." if status in (400, 404, 422) else ""
+            raise _failure(f"{server} answered {status}: {self._reason(answer).rstrip('.')}.{advice}")
+        if not isinstance(answer.get("text"), str):
+            raise _failure(f"{server} answered with no transcript. Check asr_url.")
+        return answer
+
+    async def _post(self, fields: dict[str, str], form: str, wav: bytes) -> tuple[int, dict[str, Any]]:
+        async def attempt() -> tuple[int, dict[str, Any]]:
+            data, files = fields | {"response_format": form}, {"file": ("speech.wav", wav, "audio/wav")}
+            async with self._http.stream("POST", self.url + _ROUTE, data=data, files=files) as response:
+                return response.status_code, await read_json(response)
+
+        # The server may close a kept connection just as it is used again.
+        with suppress(httpx.RemoteProtocolError, httpx.ReadError, httpx.WriteError):
+            return await attempt()
+        return await attempt()
+
+    def _reason(self, answer: dict[str, Any]) -> str:
+        said = answer.get("error") or answer.get("detail") or answer.get("message") or "no reason given"
+        said = str(said.get("message", said) if isinstance(said, dict) else said)
+        return brief(said.replace(self._key, "…") if self._key else said)
+
+
+def _mean(answer: dict[str, Any], score: str, otherwise: float) -> float:
+    segments = answer.get("segments")
+    values = [each.get(score) for each in segments if isinstance(each, dict)] if isinstance(segments, list) else []
+    # Some servers fill in a zero for what they do not measure.
+    known = [value for value in values if isinstance(value, float) and value]
+    return fmean(known) if known else otherwise
+
+
+def _failure(message: str) -> VoiceAgentError:
+    return VoiceAgentError(message, "asr_failed")

@@ -1,0 +1,1 @@
+"""A live call: its turns, its replies and their playout."""

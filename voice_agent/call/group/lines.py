@@ -1,0 +1,131 @@
+"""What a persona is told in a group call, and keeping it to its own lines."""
+
+import re
+from collections.abc import AsyncGenerator, Sequence
+from contextlib import aclosing
+
+from voice_agent.asr.guards import bare
+from voice_agent.call.group.floor import name_in
+from voice_agent.dialogue.conversation import Conversation
+from voice_agent.dialogue.pipeline import Exchange
+from voice_agent.dialogue.profile import Profile
+from voice_agent.persona.life import Moment
+from voice_agent.persona.model import Persona
+from voice_agent.storage.terms import terms
+
+_COMPANY = {
+    "en": "A group call, with {others} listening. You are {name}, and speak for nobody else. "
+    "Keep to yourself what you were told in private.",
+    "zh": "这是多人通话，{others}也在听。你是{name}，只说自己的话。私下听到的事不要说出来。",
+}
+_HELLO = {"en": "Hello, it's {name}.", "zh": "你好，我是{name}。"}
+CUES = {
+    "asked": {"en": "This was said to you too. Give your own answer.", "zh": "这话也是对你说的，请说你自己的回答。"},
+    "named": {
+        "en": "{who} has just spoken of you. Reply in one sentence.",
+        "zh": "{who}刚才提到了你，请用一句话回应。",
+    },
+    "subject": {
+        "en": "{who} has answered, but this is your subject. Add one sentence that is new.",
+        "zh": "{who}已经回答了，不过这是你在行的事，请补充一句新的。",
+    },
+    "event": {"en": "You were there: {event}. Add one sentence.", "zh": "这件事你也在场：{event}。请补充一句。"},
+}
+_SENTENCE = re.compile(r"[^.!?。！？\n]+")
+_ENDS = ".!?。！？\n"
+_SHORTEST_ECHO = 12  # letters; anyone may say "Good morning"
+_SHORTEST_HAN_ECHO = 6
+# A sentence of this many words, with this share of them just heard, is a repeat.
+_FEWEST_WORDS, _STALE = 4, 0.8
+
+
+class Remark(Exchange):
+    """A line that follows another persona's. It answers `cue`, which is not stored again and reaches no skill."""
+
+    def __init__(self, conversation: Conversation, cue: str, moment: Moment, owed: bool = False) -> None:
+        """It is `owed` if the user asked for it."""
+        super().__init__(conversation, None, moment)
+        self.cue = self._text = cue
+        self.owed = owed
+
+
+def company_note(profile: Profile, others: Sequence[Persona]) -> str:
+    language = profile.usual_language
+    names = ("、" if language == "zh" else " and ").join(name_in(each, language) for each in others)
+    return _COMPANY[language].format(others=names, name=profile.persona.name)
+
+
+def hello(profile: Profile) -> str:
+    return _HELLO[profile.usual_language].format(name=name_in(profile.persona, profile.usual_language))
+
+
+class OwnLines:
+    """One reply passes through it. It ends where the model starts on another's part, and loses what another has said.
+
+    Words are held only while they could still be one of those, so an ordinary sentence is not delayed.
+    """
+
+    def __init__(self, own: Sequence[str], others: Sequence[str], heard: Sequence[str], loosely: bool = False) -> None:
+        """`own` and `others` are names, and `heard` is what the others have lately said.
+
+        With `loosely`, each sentence is held to its end, and is lost if it says next to nothing new.
+        """
+        self._known = set(terms(" ".join([*heard, *own, *others]))) if loosely else None
+        self.stopped = False
+        self.echoes = ""
+        self._own, self._others = _labels(own), _labels(others)
+        sentences = (bare(each) for line in heard for each in _SENTENCE.findall(line))
+        self._heard = {s for s in sentences if len(s) >= (_SHORTEST_ECHO if s.isascii() else _SHORTEST_HAN_ECHO)}
+        self._held: str | None = ""  # None once the sentence is known to be its own
+
+    def feed(self, chunk: str) -> str:
+        return "".join(map(self._take, chunk))
+
+    def finish(self) -> str:
+        held, self._held = self._held or "", ""
+        words = terms(held)
+        known = [each for each in words if each in (self._known or ())]
+        if bare(held) not in self._heard and len(known) < max(_FEWEST_WORDS, _STALE * len(words)):
+            return held
+        # A model that says the same again is going round in circles.
+        self.stopped = bare(held) in bare(self.echoes)
+        self.echoes += "" if self.stopped else held
+        return ""
+
+    def _take(self, character: str) -> str:
+        if self.stopped:
+            return ""
+        if self._held is None:
+            self._held = "" if character in _ENDS else None
+            return character
+        self._held += character
+        letters = bare(self._held)
+        if character in ":：" and letters in self._own | self._others:
+            self.stopped, self._held = letters not in self._own, ""
+            return ""
+        if character in _ENDS:
+            return self.finish()
+        if self._known is not None or any(
+            each.startswith(letters) for each in (*self._own, *self._others, *self._heard)
+        ):
+            return ""
+        held, self._held = self._held, None
+        return held
+
+
+async def sifted(exchange: Exchange, lines: OwnLines, owed: bool) -> AsyncGenerator[str, None]:
+    spoke = False
+    async with aclosing(exchange.words()) as words:
+        async for chunk in words:
+            if passed := lines.feed(chunk):
+                spoke |= bool(bare(passed))
+                yield passed
+            if lines.stopped:
+                break
+    rest = lines.finish()
+    # Whoever the user asked does better to repeat another than to say nothing.
+    yield rest if spoke or rest.strip() or not owed else lines.echoes
+
+
+def _labels(names: Sequence[str]) -> set[str]:
+    return {bare(name + verb) for name in names for verb in ("", " said", " says", "说")} - {""}

@@ -1,0 +1,93 @@
+"""Whether speech is meant for the persona. One for each call, with no I/O and no clock of its own."""
+
+import re
+from collections.abc import Callable
+from typing import Literal
+
+from voice_agent.asr.guards import bare
+from voice_agent.asr.wake import spoken_names, wake_match
+from voice_agent.dialogue.profile import Profile
+from voice_agent.language import has_han, join_text
+
+Mode = Literal["open", "push-to-talk", "wake"]
+
+FOLLOW_UP_S = 20  # of quiet, after which the name is needed again
+
+# The whole utterance, without spaces or punctuation: "I can't go to sleep" is talk.
+_DISMISSAL = re.compile(
+    r"(?:ok|okay|alright|right|thanks|thankyou|please|now|youcan|youmay)*"
+    r"(?:go(?:back)?(?:to|2)sleep|stoplistening|thatsall|thatisall|thatllbeall|thatwillbeall)"
+    r"(?:now|fornow|please|thanks|thankyou)*"
+    r"|(?:好了|好的|好|行了|谢谢|请|你|可以|先|快)*"
+    r"(?:去?睡觉?|去?休息(?:一下)?|退下|别听|不用听|不要听|没事|没你的事)[吧了啦啊]+(?:谢谢)?|你?去(?:睡觉|休息)"
+)
+# Whisper tends to skip a name that its prompt ends on, as a repeat, and copies the commas that it is shown.
+_HINT = {"en": "{0}, are you there? What do you think, {0}? I am here", "zh": "{0}"}
+_HERE = {"en": "Yes?", "zh": "我在。"}
+_DOZING = {"en": "All right. Call me when you need me.", "zh": "好，有事叫我。"}
+
+
+def _names(profile: Profile) -> tuple[str, ...]:
+    persona = profile.persona
+    return spoken_names((persona.name, persona.nickname or "", *persona.aliases)) or (persona.name,)
+
+
+class WakeGate:
+    def __init__(self, profile: Callable[[], Profile], mode: Mode = "open") -> None:
+        self._profile = profile
+        self._mode = mode
+        self._awake_for = 0.0  # seconds of quiet that are left
+
+    @property
+    def mode(self) -> Mode:
+        return self._mode
+
+    @property
+    def dozing(self) -> bool:
+        return self._mode == "wake" and self._awake_for <= 0
+
+    @property
+    def hints(self) -> tuple[str, ...]:
+        """For Whisper's prompt. With the persona's name in it, Whisper writes "Wren" where it would write "rent"."""
+        profile = self._profile()
+        if not self.dozing:
+            return profile.expected_names
+        language, names = profile.usual_language, _names(profile)
+        name = next((name for name in names if has_han(name) == (language == "zh")), names[0])
+        return (*profile.expected_names, _HINT[language].format(name))
+
+    def set_mode(self, mode: Mode) -> None:
+        if mode != self._mode:
+            self._mode, self._awake_for = mode, 0
+
+    def admit(self, text: str) -> str:
+        """The words of a transcript that were meant for the persona, or "". The name alone gives the name."""
+        if self._mode != "wake" or not text:
+            return text
+        profile = self._profile()
+        match = wake_match(text, _names(profile))
+        if match is None:
+            return "" if self.dozing else text
+        return join_text(["" if self.dozing else match.earlier, match.request]) or profile.persona.name
+
+    def script_for(self, text: str) -> str | None:
+        """The fixed answer to admitted words that need no model: the name alone, or being sent to sleep."""
+        if self._mode != "wake":
+            return None
+        profile = self._profile()
+        if text == profile.persona.name:
+            return _HERE[profile.usual_language]
+        return _DOZING["zh" if has_han(text) else "en"] if _DISMISSAL.fullmatch(bare(text)) else None
+
+    def committed(self, text: str) -> None:
+        """Admitted words have become a turn."""
+        self._awake_for = 0 if _DISMISSAL.fullmatch(bare(text)) else FOLLOW_UP_S
+
+    def engage(self) -> None:
+        """The user has typed, or the persona has spoken unasked, so an answer needs no name."""
+        self._awake_for = FOLLOW_UP_S
+
+    def passed(self, seconds: float, quiet: bool) -> None:
+        """Time on the microphone's clock. It counts only while neither side has the floor."""
+        if quiet and self._awake_for > 0:
+            self._awake_for -= seconds

@@ -1,1 +1,0 @@
-"""A live call: its ear, its replies and their playout."""

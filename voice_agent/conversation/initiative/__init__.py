@@ -1,1 +1,0 @@
-"""What a persona says unasked."""

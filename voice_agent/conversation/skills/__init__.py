@@ -1,1 +1,0 @@
-"""The skills' part in a conversation."""

@@ -1,0 +1,32 @@
+"""An exchange in writing, where what is shown counts as heard."""
+
+from collections.abc import AsyncGenerator
+from contextlib import aclosing
+
+from voice_agent.dialogue.pipeline import Exchange
+from voice_agent.errors import VoiceAgentError
+from voice_agent.telemetry import Outcome
+
+
+async def write_reply(exchange: Exchange) -> AsyncGenerator[str, None]:
+    """The reply to a committed exchange, as it comes.
+
+    Whatever was given out is stored, even if the model fails or the reader leaves.
+    """
+    text = ""
+    outcome: Outcome = "interrupted"
+    try:
+        async with aclosing(exchange.words()) as words:
+            async for chunk in words:
+                text += chunk
+                yield chunk
+        outcome = "heard"
+    except Exception as error:
+        exchange.trace.failed(error.code if isinstance(error, VoiceAgentError) else "error")
+        raise
+    finally:
+        exchange.record(text, len(text))
+        try:
+            await exchange.stored()
+        finally:
+            exchange.finish(outcome)

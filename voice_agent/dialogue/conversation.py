@@ -1,0 +1,118 @@
+"""One user and one persona. A conversation outlives calls, and its state is in the database."""
+
+import asyncio
+import uuid
+from collections.abc import Callable, Sequence
+from datetime import timedelta
+
+from voice_agent.dialogue.events import Event, Listener, MessageRemoved, MessageSaved, Notice
+from voice_agent.dialogue.forgetting import Forgetting
+from voice_agent.dialogue.profile import Profile
+from voice_agent.dialogue.prompter import Prompter
+from voice_agent.dialogue.remembering import Remembering
+from voice_agent.dialogue.skill_state import SkillState
+from voice_agent.guard import Guard
+from voice_agent.llm import LanguageModel
+from voice_agent.memory.learning import LearningMemory
+from voice_agent.persona.life import Life
+from voice_agent.skills.toolbox import Toolbox
+from voice_agent.storage.messages import Message, MessageLog, Role
+from voice_agent.telemetry import Telemetry
+
+# After this long a silence, messages get a new conversation id. The model still sees the old ones.
+CONVERSATION_GAP = timedelta(hours=2)
+
+
+class Conversation:
+    def __init__(
+        self,
+        user: str,
+        log: MessageLog,
+        profile: Callable[[], Profile],
+        llm: LanguageModel,
+        life: Life,
+        guard: Guard,
+        memory: LearningMemory,
+        toolbox: Toolbox,
+        telemetry: Telemetry,
+    ) -> None:
+        self.user = user
+        self.log = log
+        self.profile = profile
+        self.life = life
+        self.guard = guard
+        self.memory = memory
+        self.telemetry = telemetry
+        self.remembering = Remembering(memory, user, self._tell_of_memory)
+        self.forgetting = Forgetting(memory, log, user)
+        self.skills = SkillState(toolbox)
+        self.prompter = Prompter(user, llm, log, self.remembering, lambda: toolbox.tools(user))
+        self.listeners: list[Listener] = []
+        self.latest: Message | None = None
+        self._reported: str | None = None
+
+    async def resume(self) -> None:
+        """Pick up where the stored messages end."""
+        self.skills.untold = None
+        self.latest = next(iter(await self.log.latest(1)), None)
+
+    async def warm(self) -> None:
+        self.memory.idle.note_activity()
+        await self.skills.toolbox.prepare()
+        profile = self.profile()
+
+        async def notes() -> Sequence[str]:
+            return (await self.life.consider(self.user, profile.persona, "", profile.language)).notes
+
+        await self.remembering.prepare(profile)
+        await self.prompter.warm(profile, notes)
+
+    def new_message(self, role: Role, text: str) -> Message:
+        profile, latest = self.profile(), self.latest
+        now = profile.now()
+        going_on = latest.conversation_id if latest and now - latest.time < CONVERSATION_GAP else None
+        speaker = profile.persona.name if role == "assistant" else profile.user_name or self.user
+        return Message(uuid.uuid4().hex, going_on or uuid.uuid4().hex, role, speaker, now, text, len(text))
+
+    def save(self, message: Message, remove: Sequence[str]) -> asyncio.Future[None]:
+        """Listeners hear of it once it is on disk."""
+        self.latest = message
+        saved = self.log.save(message, remove)
+
+        def announce(_: object) -> None:
+            if not saved.cancelled() and not saved.exception():
+                for id in remove:
+                    self.publish(MessageRemoved(id))
+                self.publish(MessageSaved(message))
+
+        saved.add_done_callback(announce)
+        return saved
+
+    async def forget(self, ids: Sequence[str]) -> list[str]:
+        """Remove these memories, and tell the listeners of the messages among them. Returns those messages' ids."""
+        persona, self.skills.untold = self.profile().persona.id, None
+        gone = [item.id for item in await self.memory.get(self.user, persona, ids) if item.kind == "message"]
+        try:
+            await self.memory.forget(self.user, persona, ids)
+        finally:
+            # A full disk can fail the scrubbing of the file after the messages have gone.
+            left = {item.id for item in await self.memory.get(self.user, persona, gone)}
+            for id in gone:
+                if id not in left:
+                    self.publish(MessageRemoved(id))
+        return gone
+
+    def publish(self, event: Event) -> None:
+        for listener in tuple(self.listeners):
+            listener(event)
+
+    def report_problem(self, problem: str | None) -> None:
+        """Tell of a broken persona file once, and not while nobody is there to be told."""
+        if problem != self._reported and (self.listeners or not problem):
+            self._reported = problem
+            if problem:
+                self.publish(Notice("persona_file", f"{problem} The last good version is in use."))
+
+    def _tell_of_memory(self, problem: str) -> bool:
+        self.publish(Notice("memory", problem))
+        return bool(self.listeners)

@@ -1,0 +1,88 @@
+"""What a persona brings up by itself: a plan whose time has passed, and its own mood. No model is asked."""
+
+import random
+from collections.abc import Callable
+from datetime import datetime, timedelta
+from functools import partial
+
+from voice_agent.call.proactive import Remark
+from voice_agent.dialogue.plans import plan_in
+from voice_agent.memory.learning import LearningMemory
+from voice_agent.memory.learning.facts import PLAN_CUES
+from voice_agent.memory.learning.terms import terms
+from voice_agent.persona.life import Life
+from voice_agent.persona.model import Persona
+from voice_agent.storage import remarks
+from voice_agent.storage.database import Database
+from voice_agent.storage.items import Selection
+
+STALE = timedelta(days=14)  # a plan that is further behind is not asked about
+SAME_MOOD = timedelta(hours=20)  # before it is remarked on again
+_MOST_READ = 300
+# Vitals give at least this. What is left of a passing feeling after five idle minutes is less.
+_SETTLED = 0.3
+_MOODS = {
+    "hungry": {
+        "en": ("I'm getting a bit peckish. Is it just me?", "I keep thinking about snacks. Have you eaten?"),
+        "zh": ("我有点饿了。你呢，吃东西了吗？", "肚子咕咕叫了，我满脑子都是点心。"),
+    },
+    "tired": {
+        "en": ("I'm getting sleepy. How are you holding up?", "Was that a yawn? I think it was mine."),
+        "zh": ("我有点困了。你累不累？", "刚才打了个哈欠，我想歇一会儿了。"),
+    },
+    "sad": {
+        "en": ("I'm feeling a little low. It'll pass. How are you?", "It's a bit of a grey day in here. How is yours?"),
+        "zh": ("我有点提不起劲，过会儿就好了。你怎么样？", "心里有点闷闷的，不过没关系。你今天还好吗？"),
+    },
+    "happy": {
+        "en": ("I'm in such a good mood. I just thought I'd say.", "You know what? This is turning into a good day."),
+        "zh": ("我现在心情特别好，就想跟你说一声。", "今天真不错，我挺开心的。"),
+    },
+}
+
+
+class Topics:
+    def __init__(self, database: Database, memory: LearningMemory, life: Life, now: Callable[[], datetime]) -> None:
+        self._database = database
+        self._memory = memory
+        self._life = life
+        self._now = now
+
+    async def plan(self, user: str, persona: Persona, language: str) -> Remark | None:
+        """Facts are read afresh each time, so one that was forgotten is never asked about."""
+        now, raised = self._now(), await self._raised(user, persona)
+        for fact in await self._memory.browse(user, persona.id, Selection(["fact"]), _MOST_READ):
+            # By its message, since a correction makes the same fact anew.
+            topic = f"plan:{next(iter(fact.sources), fact.id)}"
+            if fact.situation != PLAN_CUES or topic in raised:
+                continue
+            plan = plan_in(fact.text, fact.time.astimezone(now.tzinfo))
+            if plan is None or plan.language != language or not plan.over <= now < plan.over + STALE:
+                continue
+            since = await self._memory.browse(user, persona.id, Selection(["message"], plan.begun), _MOST_READ)
+            words = terms(plan.deed)
+            if not any(
+                2 * len(words & terms(said.text)) >= len(words)
+                for said in since
+                if said.time > fact.time + timedelta(hours=1)
+            ):
+                return self._remark(plan.question, user, persona, topic)
+        return None
+
+    async def mood(self, user: str, persona: Persona, language: str) -> Remark | None:
+        status = await self._life.status(user, persona)
+        if status.emotion not in _MOODS or status.intensity < _SETTLED or status.activity == "resting":
+            return None
+        topic = f"mood:{status.emotion}"
+        moods = {name: time for name, time in (await self._raised(user, persona)).items() if name.startswith("mood:")}
+        if moods and max(moods, key=moods.__getitem__) == topic and abs(self._now() - moods[topic]) < SAME_MOOD:
+            return None
+        return self._remark(random.choice(_MOODS[status.emotion][language]), user, persona, topic)
+
+    async def _raised(self, user: str, persona: Persona) -> dict[str, datetime]:
+        return await self._database.read(partial(remarks.raised, user=user, persona=persona.id))
+
+    def _remark(self, line: str, user: str, persona: Persona, topic: str) -> Remark:
+        return line, lambda: self._database.write(
+            lambda db: remarks.note_topic(db, user, persona.id, topic, self._now())
+        )

@@ -1,0 +1,124 @@
+"""Giving reminders when they fall due: once, and not counted as given until they have been heard."""
+
+import asyncio
+import logging
+import uuid
+from collections import Counter
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager, suppress
+from datetime import datetime
+
+from voice_agent.call.live import LiveCalls
+from voice_agent.call.proactive import share_heard
+from voice_agent.call.session import Session
+from voice_agent.dialogue.conversation import Conversation
+from voice_agent.dialogue.pipeline import Exchange
+from voice_agent.errors import VoiceAgentError
+from voice_agent.features.reminders.book import Reminders
+from voice_agent.features.reminders.store import LEASE, Reminder
+from voice_agent.features.reminders.wording import announcement
+from voice_agent.persona.life import Moment
+
+log = logging.getLogger(__name__)
+
+# The wall clock is read this often, and no long sleep is relied on, as one would stand still through a suspend.
+LOOK_EVERY_S = 0.5
+HEARD = 0.9  # of the line, whose subject comes last
+MOST_TRIES = 3  # in one call; after that it waits for the next
+# In the call's own language, so that there is a sound even if no voice can say the rest.
+_HERALDS = {"en": "A reminder. ", "zh": "有个提醒。"}
+
+
+class ReminderScheduler:
+    def __init__(self, reminders: Reminders, calls: LiveCalls) -> None:
+        self._reminders = reminders
+        self._calls = calls
+        # Being said, or heard but not yet written off. With a full disk this is all that stops a second telling.
+        self._taken: set[tuple[str, str, datetime]] = set()
+
+    async def attend(self, call: Session) -> None:
+        user, tries = call.conversation.user, Counter[Reminder]()
+
+        async def give_what_is_due() -> None:
+            for reminder in await self._reminders.due(user):
+                if tries[reminder] < MOST_TRIES and self._calls.of(user) is call:
+                    await call.until_quiet()
+                    tries[reminder] += await self._say(call, reminder)
+
+        await _watch(give_what_is_due)
+
+    async def attend_in_writing(self, conversation: Conversation, show: Callable[[Exchange], Awaitable[None]]) -> None:
+        """For the terminal, where what is shown counts as heard."""
+
+        async def give_what_is_due() -> None:
+            for reminder in await self._reminders.due(conversation.user):
+                line = Exchange(conversation, None, Moment(script=announcement(reminder, self._reminders.now())))
+                async with self._claimed(conversation.user, reminder, [line]) as ours:
+                    if ours:
+                        await show(line)
+
+        await _watch(give_what_is_due)
+
+    async def _say(self, call: Session, reminder: Reminder) -> bool:
+        """Whether it was tried."""
+        said: list[Exchange] = []
+
+        def make() -> Exchange:
+            conversation, line = call.conversation, announcement(reminder, self._reminders.now())
+            if (usual := conversation.profile().usual_language) != reminder.language:
+                line = _HERALDS[usual] + line
+            said.append(Exchange(conversation, None, Moment(script=line)))
+            return said[0]
+
+        async with self._claimed(call.conversation.user, reminder, said) as ours:
+            # If the user has begun to speak meanwhile, it may be to cancel this very one.
+            if ours and (quiet := call.quiet_seconds):
+                await call.speak_up(lambda: make() if call.quiet_seconds >= quiet else None)
+        return bool(said)
+
+    @asynccontextmanager
+    async def _claimed(self, user: str, reminder: Reminder, said: list[Exchange]) -> AsyncIterator[bool]:
+        """Whether it is ours to give. On the way out it is finished or handed back, by how much of `said` was heard."""
+        key, token = (user, reminder.id, reminder.due), uuid.uuid4().hex
+        if key in self._taken:
+            yield False
+            return
+
+        async def claim() -> bool:
+            try:
+                return await self._reminders.claim(user, reminder, token)
+            except VoiceAgentError:  # a full disk must not silence it
+                return True
+
+        async def renew() -> None:
+            while True:
+                await asyncio.sleep(LEASE.total_seconds() / 3)
+                await claim()
+
+        self._taken.add(key)
+        renewing = asyncio.create_task(renew())
+        try:
+            yield await claim()
+        finally:
+            renewing.cancel()
+            if any(share_heard(each) >= HEARD for each in said):
+                await self._reminders.finish(user, reminder)
+                self._taken.discard(key)
+            else:
+                self._taken.discard(key)
+                with suppress(VoiceAgentError):
+                    await self._reminders.release(user, reminder, token)
+
+
+async def _watch(look: Callable[[], Awaitable[None]]) -> None:
+    failing = False
+    while True:
+        try:
+            await look()
+            failing = False
+        except VoiceAgentError as error:
+            if not failing:
+                log.warning("Reminders are in trouble: %s", error)
+            failing = True
+        # On the same beat in every call, so that they share a read.
+        await asyncio.sleep(LOOK_EVERY_S - asyncio.get_running_loop().time() % LOOK_EVERY_S)

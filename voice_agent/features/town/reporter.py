@@ -1,0 +1,151 @@
+"""A resident's true answers about its life, and the news that it brings up itself."""
+
+import logging
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass
+from datetime import timedelta
+from functools import partial
+
+from sqlalchemy import Connection
+
+from voice_agent.errors import VoiceAgentError
+from voice_agent.features.town import accounts, phrases, record
+from voice_agent.features.town import store as store
+from voice_agent.features.town.accounts import Account
+from voice_agent.features.town.asking import Asked, read_asking
+from voice_agent.features.town.living import settle_in
+from voice_agent.features.town.state import NOTABLE
+from voice_agent.features.town.talk import lines_of
+from voice_agent.features.town.tick import as_known_by
+from voice_agent.features.town.town import Town
+from voice_agent.features.town.words import say, sentence
+from voice_agent.features.town.world import World, dice
+from voice_agent.language import estimate_tokens
+from voice_agent.persona.model import Persona
+from voice_agent.skills.api import Answer, Arguments, Match, Request, Skill
+from voice_agent.storage.members import LOCAL_USER
+
+log = logging.getLogger(__name__)
+
+MOST_TOKENS = 160
+_SPOKEN_TOKENS = {"en": 70, "zh": 110}
+_NEWS_FOR = timedelta(hours=20)
+_LEAD = {
+    "en": "True of your life in {town}; answer from it, adding nothing: ",
+    "zh": "你在{town}的真实经历，照此回答，不要编造：",
+}
+
+
+@dataclass(frozen=True)
+class _Relevant:
+    world: World
+    asked: Asked
+    account: Account
+
+
+class TownReporter:
+    def __init__(self, town: Town) -> None:
+        self._town = town
+
+    async def inform(self, user: str, persona: Persona, text: str, budget: int) -> Sequence[str]:
+        """Notes for the prompt, if the words ask about the persona's life."""
+        if not (found := await self._find(user, persona, text)):
+            return []
+        language = found.asked.language
+        lead = _LEAD[language].format(town=found.world.layout.name[language])
+        told = found.account.within(min(budget, MOST_TOKENS) - estimate_tokens(lead))
+        return [lead + told] if told else []
+
+    async def answer(self, user: str, persona: Persona, text: str) -> str:
+        """The whole reply to a plain question, or nothing."""
+        found = await self._find(user, persona, text)
+        plain = found and found.asked.plain and found.account.sure
+        return found.account.within(_SPOKEN_TOKENS[found.asked.language]) if found and plain else ""
+
+    async def news(
+        self, user: str, persona: Persona, language: str
+    ) -> tuple[str, Callable[[], Awaitable[None]]] | None:
+        """The best of what is on its mind that this user has not been told, and how to note that they have."""
+        town = self._town
+        if not town.on or not (member := (await town.read_world()).members.get(persona.id)):
+            return None
+        state, told = await town.read(lambda db: (record.load(db), store.told(db, user, persona.id)))
+        if not state or not (mind := state.residents.get(persona.id)):
+            return None
+        fresh = [e for e in mind.fresh if e.topic not in told and state.time - e.time < _NEWS_FOR]
+        if not (entry := max(fresh, key=lambda each: (each.importance, each.time), default=None)):
+            return None
+        frames = [line for line in lines_of(member, "tell", language) if "{name}" not in line]
+        frame = dice(state.seed, entry.id).choice(frames or [phrases.LINES["tell"][0][language == "zh"]])
+        news = sentence(accounts.when(entry, state.time)[language] + as_known_by(entry, persona.id)[language])
+        note = partial(store.note_told, user=user, persona=persona.id, topic=entry.topic, time=state.time)
+        return say(frame, frame, news=news)[language], lambda: town.database.write(note)
+
+    async def _find(self, user: str, persona: Persona, text: str) -> _Relevant | None:
+        """Words that ask nothing of the town cost no reading. If the town fails, the turn goes on without it."""
+        town = self._town
+        try:
+            world = town.on and (town.world or await town.read_world())
+            if not world or persona.id not in world.members:
+                return None
+            if not (asked := read_asking(text, world, persona.id, town.now().replace(tzinfo=None))):
+                return None
+            if asked.subject != "topic" or asked.of_its_past:
+                await town.be_current()
+            found = await town.read(partial(_look, world=world, resident=persona.id, text=text))
+            return found and await self._completed(found, user, persona.id, text)
+        except Exception as error:
+            log.warning(
+                "The town's record was left out of a turn: %s", error, exc_info=not isinstance(error, VoiceAgentError)
+            )
+            return None
+
+    async def _completed(self, found: _Relevant, user: str, resident: str, text: str) -> _Relevant:
+        """With what only memory has: a match by meaning, and the owner's own news as the resident heard it."""
+        memory, account, asked = self._town.memory, found.account, found.asked
+        if asked.subject == "topic" and asked.of_its_past and not account.parts:
+            recalled = await memory.recall(store.OWNER, resident, text, budget=MOST_TOKENS)
+            ids = [id for id in recalled.matched if id.startswith(record.MEMORY_PREFIX) and id.endswith(asked.language)]
+            for item in await memory.get(store.OWNER, resident, ids[:2]):
+                account.add(item.text, NOTABLE)
+            account.sure = False
+        if user == LOCAL_USER and self._town.settings().town_sharing == "on":
+            for reporter, id in account.confided:
+                for item in await memory.get(user, reporter, [id]):
+                    name = found.world.members[reporter].name
+                    account.add(
+                        say("{who} told me: {it}", "{who}告诉我：{it}", who=name, it=item.text)[asked.language], 0.9
+                    )
+        return found
+
+
+def _look(connection: Connection, world: World, resident: str, text: str) -> _Relevant | None:
+    state = record.load(connection)
+    if not state or not (asked := read_asking(text, world, resident, state.time)):
+        return None
+    settle_in(world, state)
+    return _Relevant(world, asked, accounts.account_of(connection, world, state, resident, asked))
+
+
+class TownSkill(Skill):
+    """The embedded models are too small to keep to their notes, so a plain question is answered without them."""
+
+    name = "town"
+    description = "Tells of the persona's day in town."
+    read_only = True
+
+    def __init__(self, town: Town) -> None:
+        self._town, self._reporter = town, TownReporter(town)
+
+    def match(self, request: Request) -> Match | None:
+        town, settings = self._town, self._town.settings()
+        if settings.llm_url or (settings.llm_model or "").endswith(".gguf") or not town.on:
+            return None
+        if not town.world:  # it is not read yet, and `consider` may wait for that
+            return Match(0.51)
+        asked = read_asking(request.text, town.world, request.persona.id, request.now.replace(tzinfo=None))
+        return Match(0.6) if asked and asked.plain else None
+
+    async def consider(self, request: Request, arguments: Arguments) -> Answer | None:
+        line = await self._reporter.answer(request.user, request.persona, request.text)
+        return Answer(line) if line else None

@@ -1,0 +1,227 @@
+"""The town that runs beside the conversations."""
+
+import asyncio
+import logging
+import random
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta
+from functools import partial
+from typing import TYPE_CHECKING, TypeVar
+
+from sqlalchemy import Connection
+
+from voice_agent.errors import VoiceAgentError
+from voice_agent.features.town import record
+from voice_agent.features.town.clock import TownClock, skip_gap
+from voice_agent.features.town.file import TownFile
+from voice_agent.features.town.model_queue import Ask, ModelQueue
+from voice_agent.features.town.state import TICK, TownState
+from voice_agent.features.town.tick import TickInput
+from voice_agent.features.town.world import World, world_of
+from voice_agent.memory import Selection
+from voice_agent.memory.learning import LearningMemory
+from voice_agent.persona.library import PersonaLibrary, default_persona, system_locale
+from voice_agent.persona.life import Life
+from voice_agent.settings import Settings
+from voice_agent.storage.database import Database
+from voice_agent.storage.members import LOCAL_USER
+
+if TYPE_CHECKING:
+    from filelock import BaseFileLock
+
+log = logging.getLogger(__name__)
+T = TypeVar("T")
+
+LOOK_EVERY_S, RETRY_S = 1.0, 30.0
+QUIET_S = 3.0  # since a turn, before a tick; a model call waits for a whole idle period
+SETTLING_S = 120.0  # after a start, when the user is likeliest to want the model, and it is not asked
+_TICKS_AT_ONCE = 12  # in one transaction, which a turn that begins meanwhile may have to wait for
+_NEWS_FOR = timedelta(days=3)
+
+
+class Town:
+    """Any process may read the town. The one that holds `town.lock` moves it on."""
+
+    def __init__(
+        self,
+        database: Database,
+        personas: PersonaLibrary,
+        life: Life,
+        memory: LearningMemory,
+        ask: Ask,
+        settings: Callable[[], Settings],
+        now: Callable[[], datetime],
+    ) -> None:
+        """`now` gives an aware time in the user's zone."""
+        self.database, self.memory, self.settings, self.now = database, memory, settings, now
+        self.file = TownFile(database.path.parent, personas)
+        self.model_queue = ModelQueue(ask, memory, settings, time.monotonic)
+        self.world: World | None = None  # as last read
+        self._personas, self._life = personas, life
+        self._clock = TownClock()
+        self._source: object = None
+        self._seeded: object = None
+        self._failure: str | None = None
+        self._lock: BaseFileLock | None = None
+        self._tasks: list[asyncio.Task[None]] = []
+        self._moving = asyncio.Lock()
+
+    @property
+    def on(self) -> bool:
+        return self.settings().town == "on"
+
+    @property
+    def notice(self) -> str | None:
+        return (self._failure or self.file.problem) if self.on else None
+
+    @property
+    def language(self) -> str:
+        """The owner's, in which a model is asked."""
+        settings = self.settings()
+        if settings.language in ("en", "zh"):
+            return settings.language
+        with suppress(VoiceAgentError):
+            return self._personas.get(settings.persona or default_persona(system_locale())).language
+        return "en"
+
+    def start(self) -> None:
+        """It returns at once."""
+        self._tasks = self._tasks or [asyncio.create_task(self._run()), asyncio.create_task(self._consult())]
+
+    async def close(self) -> None:
+        for task in self._tasks:
+            task.cancel()
+        await asyncio.gather(*self._tasks, return_exceptions=True)
+        self._let_go()
+
+    async def read_world(self) -> World:
+        layout, personas = await asyncio.to_thread(self.file.read)
+        source = layout, personas, self.now().tzinfo or UTC
+        if self.world is None or source != self._source:
+            self.world, self._source = world_of(*source), source
+        return self.world
+
+    async def read(self, work: Callable[[Connection], T]) -> T:
+        """It waits for no writer."""
+        return await self.database.peek(work)
+
+    async def catch_up(self) -> None:
+        """Bring the town up to the present, unless it is off or another process runs it."""
+        while await self.advance():
+            pass
+
+    async def be_current(self) -> None:
+        """For a question that comes just after a start, or after the machine has slept."""
+        wall = self.now().replace(tzinfo=None)
+        wall = wall if self.settings().town_clock == "fast" else self._clock.present(wall)
+        if self._tasks and (self._clock.time is None or wall - self._clock.time > _TICKS_AT_ONCE * TICK):
+            await self.catch_up()
+
+    async def advance(self) -> bool:
+        """Move the town on by an hour at most, and say whether it had any way to go."""
+        async with self._moving:
+            if not self.on:
+                self._let_go()
+                return False
+            if not self._take_lock():
+                await self.read_world()  # it is still told of here
+                return False
+            if self._clock.time is None and (stored := await self.read(record.load)):
+                self._clock.follow(stored)
+            fast = self.settings().town_clock == "fast"
+            target = self._clock.target(self.now().replace(tzinfo=None), time.monotonic(), fast)
+            if not self._clock.is_behind(target):
+                return False
+            world = await self.read_world()
+            await self._seed(world)
+            present = self._clock.time is not None and target - self._clock.time <= _TICKS_AT_ONCE * TICK
+            outside = await self._outside(world, fast) if present else TickInput()
+            work = partial(_move_on, world=world, target=target, outside=outside)
+            state, stretch = await self.database.write(work)
+            self._clock.follow(state)
+            self.model_queue.post(stretch.dilemmas, target)
+            return True
+
+    async def _run(self) -> None:
+        while True:
+            pause = LOOK_EVERY_S
+            try:
+                if self.memory.idle.quiet_seconds >= QUIET_S:
+                    pause *= not await self.advance()
+                    self._failure = None
+            except Exception as error:
+                known, pause = isinstance(error, VoiceAgentError | OSError), RETRY_S
+                if (failure := f"The town has stopped. {error if known else 'See the log.'}") != self._failure:
+                    log.warning(failure, exc_info=not known)
+                    self._failure = failure
+            await asyncio.sleep(pause)
+
+    async def _consult(self) -> None:
+        async def ask() -> bool:
+            world, now = self.world, self._clock.time
+            return bool(self.on and world and now and await self.model_queue.consult(world, now, self.language))
+
+        settled = time.monotonic() + SETTLING_S
+        while True:
+            asked = False
+            if self.model_queue.next() and (time.monotonic() >= settled or self.settings().town_clock == "fast"):
+                try:
+                    asked = await self.memory.idle.run(ask)
+                except Exception as error:
+                    log.warning(
+                        "The town could not ask a model: %s", error, exc_info=not isinstance(error, VoiceAgentError)
+                    )
+                    await asyncio.sleep(RETRY_S)
+            await asyncio.sleep(0 if asked else LOOK_EVERY_S / 2)
+
+    def _take_lock(self) -> bool:
+        """The system frees it if this process dies."""
+        from filelock import FileLock, Timeout
+
+        if self._lock is None:
+            with suppress(Timeout):
+                self.database.path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
+                lock = FileLock(self.database.path.with_name("town.lock"), blocking=False, thread_local=False)
+                lock.acquire()
+                self._lock, self._clock = lock, TownClock()
+        return self._lock is not None
+
+    def _let_go(self) -> None:
+        if self._lock:
+            self._lock.release()
+            self._lock = None
+
+    async def _seed(self, world: World) -> None:
+        knowledge: tuple[str, ...] = ()
+        with suppress(VoiceAgentError):  # the next turn reports a broken world.toml
+            knowledge = self.memory.world.read()
+        if self._seeded != (world, knowledge):
+            await asyncio.to_thread(self.file.keep)
+            await record.seed_memories(self.memory, world, knowledge)
+            self._seeded = world, knowledge
+
+    async def _outside(self, world: World, fast: bool) -> TickInput:
+        scenes: dict[str, str] = {}
+        confidences: dict[str, str] = {}
+        for id, member in world.members.items():
+            if member.persona.scenes and not fast:
+                scene, wall = await self._life.stage(member.persona).scene(), self.now().replace(tzinfo=None)
+                if scene.state != world.scenes(member, wall, wall)[0][1]:
+                    scenes[id] = scene.state
+            if self.settings().town_sharing == "on":
+                for fact in await self.memory.browse(LOCAL_USER, id, Selection(["fact"], self.now() - _NEWS_FOR), 1):
+                    confidences[id] = fact.id
+        answers, self.model_queue.answers = self.model_queue.answers, {}
+        return TickInput(answers, scenes, confidences)
+
+
+def _move_on(
+    connection: Connection, world: World, target: datetime, outside: TickInput
+) -> tuple[TownState, record.Stretch]:
+    # A new town has a yesterday, so that there is something to tell at any hour.
+    yesterday = record.midnight(target) - timedelta(days=1)
+    state = record.load(connection) or record.found(random.getrandbits(31), yesterday)
+    skip_gap(state, target)
+    return state, record.live(connection, world, state, min((target - state.time) // TICK, _TICKS_AT_ONCE), outside)

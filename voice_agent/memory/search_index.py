@@ -1,0 +1,161 @@
+"""One user's and persona's memories as arrays, without their text. A memory's index in them is its place."""
+
+import json
+from collections.abc import Sequence
+from typing import Any, get_args
+
+import numpy as np
+from numpy.typing import NDArray
+from sqlalchemy import Connection, Row
+
+from voice_agent.memory.embedders import Floats
+from voice_agent.storage import changes, sqlite
+from voice_agent.storage.items import Kind
+from voice_agent.storage.terms import Trait, terms
+
+Places = NDArray[np.intp]
+Mask = NDArray[np.bool_]
+
+KINDS: tuple[Kind, ...] = get_args(Kind)
+_STORED = {
+    "seq": np.int64,
+    "order": np.int64,
+    "epoch": np.float64,
+    "touched": np.float64,  # when it was last recalled, or else made
+    "importance": np.float32,
+    "length": np.float32,
+    "uses": np.int32,
+    "traits": np.uint8,
+    "pinned": np.bool_,
+    "superseded": np.bool_,
+}
+_DERIVED = {
+    "kind": np.uint8,
+    "general": np.bool_,
+    "by_user": np.bool_,
+    "speaker": np.int32,
+    "conversation": np.int32,
+    "scale": np.float32,  # one over the vector's length, or 0 without a vector
+}
+_CHUNK = 512  # vectors widened at a time, which then stay in the processor's cache
+
+
+class SearchIndex:
+    """Use it from one thread."""
+
+    def __init__(self, embedder: str) -> None:
+        self.embedder = embedder
+        self.version = changes.Version(0, 0, 0)
+        self.speakers: dict[str | None, int] = {None: 0}
+        self.situations: dict[int, list[set[str]]] = {}  # by `seq`, the terms of each phrase
+        self._conversations: dict[str | None, int] = {None: 0}
+        self._columns: dict[str, NDArray[Any]] = {
+            name: np.empty(0, kind) for name, kind in (_STORED | _DERIVED).items()
+        }
+        self._vectors: NDArray[np.int8] = np.zeros((0, 0), np.int8)  # with spare rows, so that adding seldom copies
+        self._arrange()
+
+    def __len__(self) -> int:
+        return len(self["seq"])
+
+    def __getitem__(self, column: str) -> NDArray[Any]:
+        return self._columns[column]
+
+    def of_kind(self, *kinds: Kind) -> Mask:
+        return np.isin(self["kind"], [KINDS.index(kind) for kind in kinds], kind="sort")
+
+    def having(self, trait: Trait) -> Mask:
+        return np.asarray(self["traits"] & int(trait) > 0)
+
+    def places(self, seqs: NDArray[np.int64]) -> Places:
+        """Of those that are in this index."""
+        ours = self["seq"]
+        if not len(ours):
+            return np.empty(0, np.intp)
+        places = np.searchsorted(ours, seqs).clip(max=len(ours) - 1)
+        return np.asarray(places[ours[places] == seqs])
+
+    def occurrences(self, connection: Connection, term: str) -> tuple[Places, NDArray[np.intp]]:
+        """Where the term is, and how often in each."""
+        return np.unique(self.places(_numbers(sqlite.occurrences(connection, term))), return_counts=True)
+
+    def cosines(self, vector: Floats) -> Floats:
+        """0 where there is no vector."""
+        products = np.zeros(len(self), np.float32)
+        if self._vectors.shape[1] == len(vector):
+            for start in range(0, len(self), _CHUNK):
+                rows = self._vectors[start : min(start + _CHUNK, len(self))]
+                products[start : start + _CHUNK] = rows.astype(np.float32) @ vector
+        return np.asarray(products * self["scale"] / max(np.linalg.norm(vector), 1e-9), np.float32)
+
+    def refresh(self, connection: Connection, version: changes.Version) -> None:
+        if version == self.version:
+            return
+        if version.removals != self.version.removals and len(self):
+            self._keep(self.places(np.sort(_numbers(sqlite.seqs_in(connection, version.partition)))))
+        settled = len(self)
+        for rows in changes.since(connection, version.partition, self.version.revision, self.embedder):
+            self._take(rows, settled)
+        if (np.diff(self["seq"][settled:]) < 0).any():
+            self._keep(np.argsort(self["seq"], kind="stable"))
+        self._arrange()
+        self.version = version
+
+    def _keep(self, places: Places) -> None:
+        """Only these stay, in this order."""
+        moved = np.flatnonzero(places != np.arange(len(places)))
+        self._vectors[moved] = self._vectors[places[moved]]
+        self._vectors[len(places) : len(self)] = 0
+        self._columns = {name: column[places] for name, column in self._columns.items()}
+        alive = set(self["seq"][self.of_kind("fact")].tolist())
+        self.situations = {seq: words for seq, words in self.situations.items() if seq in alive}
+
+    def _take(self, rows: Sequence[Row[Any]], settled: int) -> None:
+        """A row is one of the first `settled`, or new. A new one has a higher `seq` than they all have."""
+        values: dict[str, Any] = dict(zip(rows[0]._fields, zip(*rows, strict=True), strict=True))
+        speakers, conversations = self.speakers, self._conversations
+        values |= {
+            "kind": [KINDS.index(kind) for kind in values["kind"]],
+            "general": [scope == "general" for scope in values["scope"]],
+            "by_user": [role == "user" for role in values["role"]],
+            "speaker": [speakers.setdefault(name, len(speakers)) for name in values["speaker"]],
+            "conversation": [conversations.setdefault(id, len(conversations)) for id in values["conversation_id"]],
+            "scale": 0,
+        }
+        places = np.searchsorted(self["seq"][:settled], values["seq"])
+        if new := int((places == settled).sum()):
+            places[places == settled] = len(self) + np.arange(new)
+            self._columns = {
+                name: np.concatenate([old, np.zeros(new, old.dtype)]) for name, old in self._columns.items()
+            }
+        for name, column in self._columns.items():
+            column[places] = values[name]
+        for seq, situation in zip(values["seq"], values["situation"], strict=True):
+            if situation:
+                self.situations[seq] = [set(found) for phrase in json.loads(situation) if (found := terms(phrase))]
+        blobs = [blob for blob in values["vector"] if blob]
+        self._make_room(len(blobs[0]) if blobs else self._vectors.shape[1])
+        if blobs:
+            places = places[[blob is not None for blob in values["vector"]]]
+            self._vectors[places] = vectors = np.frombuffer(b"".join(blobs), np.int8).reshape(len(blobs), -1)
+            self["scale"][places] = 1 / np.maximum(np.linalg.norm(vectors.astype(np.float32), axis=1), 1)
+
+    def _make_room(self, width: int) -> None:
+        old = self._vectors
+        if len(old) < len(self) or old.shape[1] != width:
+            self._vectors = np.zeros((len(self) * 5 // 4 + 64, width), np.int8)
+            if old.shape[1] == width:
+                self._vectors[: len(old)] = old[: len(self._vectors)]
+
+    def _arrange(self) -> None:
+        """`before` and `after` give a message's neighbours in its conversation. One past the last place means none."""
+        said = np.flatnonzero(self["kind"] == KINDS.index("message"))
+        self.said = said = said[np.argsort(self["order"][said], kind="stable")]
+        together = self["conversation"][said[1:]] == self["conversation"][said[:-1]]
+        self.before, self.after = np.full((2, len(self) + 1), len(self), np.intp)
+        self.before[said[1:][together]] = said[:-1][together]
+        self.after[said[:-1][together]] = said[1:][together]
+
+
+def _numbers(listed: str) -> NDArray[np.int64]:
+    return np.fromstring(listed, np.int64, sep=",")

@@ -1,0 +1,1 @@
+"""Understanding what was said: times, numbers, and the names of days."""

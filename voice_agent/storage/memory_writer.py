@@ -1,0 +1,180 @@
+"""Adding, rewording and removing memories. Every writer comes through here, so that these hold after each commit:
+
+- the word index matches the text;
+- no note outlives the words that it was derived from;
+- of the facts with one key, all but the latest are superseded;
+- the partition's counts tell readers in any process what has changed.
+"""
+
+import json
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import Connection, delete, insert, select, update
+
+from voice_agent.storage import sqlite, terms
+from voice_agent.storage.items import USUAL_IMPORTANCE, Kind, batches
+from voice_agent.storage.tables import (
+    dismissed_notes,
+    memories,
+    memory_recalls,
+    memory_sources,
+    memory_vectors,
+    messages,
+    partitions,
+)
+
+Values = dict[str, Any]
+_BLANK: Values = dict.fromkeys(("message_seq", "text", "scope", "key", "last_used", "digest")) | {
+    "superseded": False,
+    "importance": USUAL_IMPORTANCE,
+    "pinned": False,
+    "uses": 0,
+    "embedder": "",
+}
+
+
+@dataclass(frozen=True)
+class Partition:
+    """A partition that is being changed, and the revision that the change has."""
+
+    seq: int
+    revision: int
+
+
+def claim(connection: Connection, user: str, persona: str) -> Partition:
+    owners = {"user_id": user, "persona_id": persona}
+    if old := connection.execute(select(partitions).filter_by(**owners)).first():
+        connection.execute(update(partitions).filter_by(seq=old.seq).values(revision=old.revision + 1))
+        return Partition(old.seq, old.revision + 1)
+    connection.execute(insert(partitions).values(owners | {"revision": 1, "removals": 0}))
+    return Partition(connection.scalars(select(partitions.c.seq).filter_by(**owners)).one(), 1)
+
+
+def row(id: str, kind: Kind, time: datetime, situation: Sequence[str] = (), **values: Any) -> Values:
+    words = json.dumps(list(situation), ensure_ascii=False) if situation else None
+    return (
+        _BLANK
+        | {"id": id, "kind": kind, "time": time.isoformat(), "epoch": time.timestamp(), "situation": words}
+        | values
+    )
+
+
+def seqs_of(connection: Connection, partition: int, ids: Sequence[str]) -> dict[str, int]:
+    query = select(memories.c.id, memories.c.seq).filter_by(partition=partition)
+    return {id: seq for some in batches(ids) for id, seq in connection.execute(query.where(memories.c.id.in_(some)))}
+
+
+def add(connection: Connection, partition: Partition, new: Sequence[tuple[Values, str]]) -> list[int]:
+    """Each is a `row` and the text to find it by."""
+    if not new:
+        return []
+    words = [terms.terms(text) for _, text in new]
+    ours = {"partition": partition.seq, "revision": partition.revision}
+    rows: list[Values] = [
+        values | ours | {"length": len(found), "traits": terms.traits(text)}
+        for (values, text), found in zip(new, words, strict=True)
+    ]
+    connection.execute(insert(memories), rows)
+    known = seqs_of(connection, partition.seq, [values["id"] for values in rows])
+    seqs = [known[values["id"]] for values in rows]
+    sqlite.put_words(connection, [(seq, " ".join(found)) for seq, found in zip(seqs, words, strict=True)])
+    _settle(connection, partition, {values["key"] for values in rows})
+    return seqs
+
+
+def link(connection: Connection, note: int, sources: Iterable[int]) -> None:
+    if rows := [{"note": note, "source": source} for source in set(sources)]:
+        connection.execute(insert(memory_sources), rows)
+
+
+def change(connection: Connection, partition: Partition, seqs: Sequence[int], **values: Any) -> None:
+    for some in batches(seqs):
+        connection.execute(
+            update(memories).where(memories.c.seq.in_(some)).values(revision=partition.revision, **values)
+        )
+
+
+def index(connection: Connection, partition: Partition, seq: int, text: str) -> None:
+    words = terms.terms(text)
+    change(connection, partition, [seq], length=len(words), traits=terms.traits(text))
+    sqlite.put_words(connection, [(seq, " ".join(words))])
+
+
+def reword(connection: Connection, partition: Partition, id: str, text: str) -> None:
+    """Follow a memory's new text, which the caller has stored."""
+    old = connection.execute(select(memories.c.seq, memories.c.kind).filter_by(partition=partition.seq, id=id)).one()
+    _drop(connection, partition, _derived(connection, [old.seq]), repend=True)
+    index(connection, partition, old.seq, text)
+    change(connection, partition, [old.seq], embedder="", digest="pending" if old.kind == "message" else None)
+    connection.execute(delete(memory_vectors).filter_by(memory=old.seq))
+
+
+def remove(connection: Connection, partition: Partition, ids: Sequence[str]) -> int:
+    """Remove these and the notes that were derived from them. Returns how many went in all."""
+    seqs = list(seqs_of(connection, partition.seq, ids).values())
+    derived = list(set(_derived(connection, seqs)) - set(seqs))
+    _drop(connection, partition, derived, repend=True)
+    _drop(connection, partition, seqs, repend=False)  # a note that the user deletes is not to be made again
+    return len(seqs) + len(derived)
+
+
+def remove_some(connection: Connection, partition: Partition, limit: int) -> int:
+    """A step towards an empty partition. Notes go first, so that none is ever left without its sources."""
+    query = select(memories.c.seq).filter_by(partition=partition.seq).limit(limit)
+    seqs = connection.scalars(query.where(memories.c.kind != "message")).all() or connection.scalars(query).all()
+    _drop(connection, partition, seqs, repend=False)
+    if not seqs:
+        connection.execute(delete(dismissed_notes).filter_by(partition=partition.seq))
+    return len(seqs)
+
+
+def _derived(connection: Connection, sources: Sequence[int]) -> list[int]:
+    query = select(memory_sources.c.note)
+    return list(
+        {
+            note
+            for some in batches(sources)
+            for note in connection.scalars(query.where(memory_sources.c.source.in_(some)))
+        }
+    )
+
+
+def _drop(connection: Connection, partition: Partition, seqs: Sequence[int], repend: bool) -> None:
+    if not seqs:
+        return
+    keys: set[str | None] = set()
+    orphans: set[int] = set()
+    for some in batches(seqs):
+        ours = memories.c.seq.in_(some)
+        rows = connection.execute(select(memories.c.id, memories.c.key, memories.c.message_seq).where(ours)).all()
+        keys |= {each.key for each in rows}
+        if repend:
+            orphans.update(connection.scalars(select(memory_sources.c.source).where(memory_sources.c.note.in_(some))))
+        replies = memory_recalls.c.reply_id.in_([each.id for each in rows])
+        connection.execute(delete(memory_recalls).where(memory_recalls.c.partition == partition.seq, replies))
+        connection.execute(delete(memories).where(ours))
+        connection.execute(delete(messages).where(messages.c.seq.in_([each.message_seq for each in rows])))
+    sqlite.drop_words(connection, seqs)
+    _repend(connection, list(orphans))
+    _settle(connection, partition, keys)
+    connection.execute(update(partitions).filter_by(seq=partition.seq).values(removals=partitions.c.removals + 1))
+
+
+def _repend(connection: Connection, sources: Sequence[int]) -> None:
+    """A message that a surviving summary covers would only be summarised twice."""
+    note = memories.alias()
+    covering = select(memory_sources).join(note, note.c.seq == memory_sources.c.note)
+    covered = covering.where(memory_sources.c.source == memories.c.seq, note.c.kind == "summary").exists()
+    for some in batches(sources):
+        connection.execute(update(memories).where(memories.c.seq.in_(some), ~covered).values(digest="pending"))
+
+
+def _settle(connection: Connection, partition: Partition, keys: Collection[str | None]) -> None:
+    for key in filter(None, keys):
+        query = select(memories.c.seq, memories.c.superseded).filter_by(partition=partition.seq, kind="fact", key=key)
+        facts = connection.execute(query.order_by(memories.c.epoch.desc(), memories.c.seq.desc())).all()
+        change(connection, partition, [fact.seq for fact in facts[:1] if fact.superseded], superseded=False)
+        change(connection, partition, [fact.seq for fact in facts[1:] if not fact.superseded], superseded=True)

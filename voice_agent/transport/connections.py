@@ -1,0 +1,123 @@
+"""The open calls: how many there may be, whose each is, and the rule that a user has one."""
+
+import asyncio
+import uuid
+from dataclasses import replace
+
+from starlette.websockets import WebSocket
+
+from voice_agent.call.session import Session
+from voice_agent.errors import VoiceAgentError
+from voice_agent.transport.base import Admission, Transport
+from voice_agent.transport.controls import ClientState
+from voice_agent.transport.ice import IceConfig
+from voice_agent.transport.peer import Peer
+from voice_agent.transport.websocket import WebSocketTransport
+
+# How many connections, open or ended, a client may restart by their id.
+_REMEMBERED = 1024
+
+
+class ConnectionManager:
+    """`member` in its methods is the name of the member who asks. To them, another user's connection does not exist."""
+
+    def __init__(self, ice: IceConfig, max_calls: int = 32) -> None:
+        self.ice = ice
+        self.max_calls = max_calls
+        self.call_ended = asyncio.Event()  # for whoever clears it
+        ice.apply()
+        self._lines: dict[Transport, asyncio.Task[None]] = {}  # oldest first
+        self._answering: set[Transport] = set()
+        self._clients: dict[str, tuple[str, ClientState]] = {}  # by id: the user, and what their client has said
+
+    async def answer(
+        self, sdp: str, admission: Admission, pc_id: str | None = None, restart: bool = False
+    ) -> tuple[str, str]:
+        """The connection's id, and the answer."""
+        member = admission.user if admission.is_members else None
+        existing = self._find(pc_id, member)
+        if existing and not restart:
+            return existing.id, await existing.answer(sdp)
+        mine = self._lines_of(admission.user)
+        # An offer that may replace a call needs no place of its own. A member cannot hold more places by offering.
+        self._check_room(sparing=mine if member else mine[:1])
+        user, known = self._clients.get(pc_id or "", (None, None))
+        if pc_id and known and member in (None, user):
+            peer = Peer(pc_id, admission, replace(known), self.ice, self._take_over)
+        else:
+            peer = Peer(uuid.uuid4().hex, admission, ClientState(), self.ice, self._take_over)
+        self._answering.add(peer)
+        try:
+            answer = await peer.answer(sdp)
+        except BaseException:
+            await peer.close()
+            raise
+        finally:
+            self._answering.discard(peer)
+        if existing:
+            existing.ended.set()
+        if member:
+            self._drop_unconnected(member)
+        self._clients.pop(peer.id, None)
+        self._clients = dict(list(self._clients.items())[-_REMEMBERED:]) | {peer.id: (admission.user, peer.client)}
+        self._run(peer)
+        return peer.id, answer
+
+    async def carry(self, socket: WebSocket, admission: Admission) -> None:
+        """Hold a call over a socket that has been accepted, until it ends."""
+        self._check_room(sparing=self._lines_of(admission.user))
+        self._drop_unconnected(admission.user)  # the attempt that the client has given up on
+        await asyncio.shield(self._run(WebSocketTransport(uuid.uuid4().hex, admission, socket, self._take_over)))
+
+    def peer(self, pc_id: str, member: str | None = None) -> Peer:
+        peer = self._find(pc_id, member)
+        if peer is None:
+            raise VoiceAgentError("There is no connection with that pc_id.", "not_found")
+        return peer
+
+    def calls(self) -> list[Session]:
+        return [line.call for line in self._open() if line.connected]
+
+    def dismiss(self, member: str) -> None:
+        for line in self._lines_of(member):
+            if line.admission.is_members:
+                line.dismiss()
+
+    async def close(self) -> None:
+        for line in self._lines:
+            line.ended.set()
+        await asyncio.gather(*self._lines.values())
+
+    def _open(self) -> list[Transport]:
+        return [line for line in self._lines if not line.ended.is_set()]
+
+    def _lines_of(self, user: str) -> list[Transport]:
+        return [line for line in self._open() if line.admission.user == user]
+
+    def _check_room(self, sparing: list[Transport]) -> None:
+        if len(self._open()) + len(self._answering) - len(sparing) >= self.max_calls:
+            raise VoiceAgentError(
+                f"This server is holding as many calls as it may: {self.max_calls} (max_calls). Try again later.",
+                "too_many_calls",
+            )
+
+    def _run(self, line: Transport) -> asyncio.Task[None]:
+        task = self._lines[line] = asyncio.create_task(line.run())
+        task.add_done_callback(lambda _: self._lines.pop(line))
+        task.add_done_callback(lambda _: self.call_ended.set())
+        return task
+
+    def _find(self, pc_id: str | None, member: str | None) -> Peer | None:
+        lines = self._lines_of(member) if member else self._open()
+        return next((line for line in lines if isinstance(line, Peer) and line.id == pc_id), None)
+
+    def _drop_unconnected(self, user: str) -> None:
+        for line in self._lines_of(user):
+            if isinstance(line, Peer) and not line.connected:
+                line.ended.set()
+
+    def _take_over(self, newcomer: Transport) -> None:
+        """Only a call that has really connected ends another, so a stray offer harms nobody."""
+        for line in self._lines_of(newcomer.admission.user):
+            if line is not newcomer and line.connected:
+                line.give_way()
