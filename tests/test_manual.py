@@ -1,9 +1,12 @@
-"""The manual's links lead somewhere, and the two READMEs list the same pages."""
+"""The manual's links lead somewhere, the READMEs list every page, and the persona examples load."""
 
 import re
+import tomllib
 from pathlib import Path
 
 import pytest
+
+from voice_agent.persona.model import Persona
 
 ROOT = Path(__file__).parents[1]
 DOCS = sorted((ROOT / "docs").glob("*.md"))
@@ -40,3 +43,11 @@ def test_links_and_anchors_resolve(page):
 @pytest.mark.parametrize("readme", ["README.md", "README.zh.md"])
 def test_the_readme_lists_every_page(readme):
     assert set(DOCS) - {file for file, _ in links(ROOT / readme)} == set()
+
+
+@pytest.mark.parametrize("page", ["personas.md", "scenes.md", "avatars.md"])
+def test_the_persona_examples_are_valid(page):
+    examples = re.findall(r"```toml\n(.*?)```", (ROOT / "docs" / page).read_text("utf-8"), re.DOTALL)
+    assert examples
+    for example in examples:
+        Persona(**{"id": "mira", "name": "Mira"} | tomllib.loads(example))

@@ -10,8 +10,8 @@ from voice_agent.persona.model import Persona
 from voice_agent.persona.scenes import Scenes
 
 LONDON = ZoneInfo("Europe/London")
-MANUAL = Path(__file__).parents[2] / "docs" / "scenes.md"
-SHOP_TOML = re.search("```toml\n(.*?)```", MANUAL.read_text(encoding="utf-8"), re.DOTALL)[1]
+BARNABY = (Path(__file__).parents[2] / "personas" / "barnaby" / "persona.toml").read_text(encoding="utf-8")
+SHOP_TOML = "".join(table for table in re.split(r"(?m)^(?=\[)", BARNABY) if re.match(r"\[+scenes\b", table))
 SHOP = Scenes(**tomllib.loads(SHOP_TOML)["scenes"])
 KEEPER = Persona(id="keeper", name="Barnaby", description="A shopkeeper.", vitals=True, scenes=SHOP)
 PET = Persona(id="pet", name="团子", aliases=("Dango",), description="A small spirit.", vitals=True)
