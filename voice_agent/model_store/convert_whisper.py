@@ -52,7 +52,7 @@ def _set_weights(spec: Any, tensors: Tensors) -> None:
     def norm(target: Any, name: str) -> None:
         target.gamma, target.beta = tensors[f"{name}.weight"], tensors[f"{name}.bias"]
 
-    def wake_gate(target: Any, name: str, *groups: str) -> None:
+    def attention(target: Any, name: str, *groups: str) -> None:
         norm(target.layer_norm, f"{name}_layer_norm")
         for layer, group in zip(target.linear, groups, strict=True):
             linear(layer, *(f"{name}.{part}_proj" for part in group.split()))
@@ -62,9 +62,9 @@ def _set_weights(spec: Any, tensors: Tensors) -> None:
         norm(stack.layer_norm, f"{side}.layer_norm")
         for index, layer in enumerate(stack.layer):
             name = f"{side}.layers.{index}"
-            wake_gate(layer.self_attention, f"{name}.self_attn", "q k v", "out")
+            attention(layer.self_attention, f"{name}.self_attn", "q k v", "out")
             if stack is spec.decoder:
-                wake_gate(layer.wake_gate, f"{name}.encoder_attn", "q", "k v", "out")
+                attention(layer.attention, f"{name}.encoder_attn", "q", "k v", "out")
             norm(layer.ffn.layer_norm, f"{name}.final_layer_norm")
             linear(layer.ffn.linear_0, f"{name}.fc1")
             linear(layer.ffn.linear_1, f"{name}.fc2")
