@@ -24,6 +24,7 @@ from tests.process import ServerProcess, command
 from tests.speech import spoken
 from tests.support import until
 from tts.audio import RATE
+from voice_agent.features.town.feature import TownFeature, town_of
 from voice_agent.features.town.town import QUIET_S
 
 QUESTIONS = (
@@ -82,17 +83,20 @@ async def timed(work):
 async def live_a_year(folder):
     async with town_app(folder, WEDNESDAY) as app:
         await app.database.open()
-        print(f"first start           {await timed(app.town.catch_up()):.2f} s")
+        print(f"first start           {await timed(town_of(app).catch_up()):.2f} s")
         for day in range(4, 401, 4):
             app.wall += timedelta(days=4)
-            await app.town.catch_up()
+            await town_of(app).catch_up()
             if day in (32, 364, 400):
                 print(f"database, day {day:3}     {app.database.path.stat().st_size / 1e6:.1f} MB")
         for text in QUESTIONS:
-            times = [await timed(app.reporter.inform("local", LIBRARY.get("wren"), text, 150)) for _ in range(20)]
+            times = [
+                await timed(app.feature(TownFeature).reporter.inform("local", LIBRARY.get("wren"), text, 150))
+                for _ in range(20)
+            ]
             print(f"notes                 {median(times) * 1000:.1f} ms for {text!r}")
         app.wall += timedelta(days=180)
-        print(f"half a year away      {await timed(app.town.catch_up()):.2f} s")
+        print(f"half a year away      {await timed(town_of(app).catch_up()):.2f} s")
 
 
 def main():

@@ -7,7 +7,7 @@ from dataclasses import asdict
 from datetime import datetime, tzinfo
 from functools import cache, partial
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 from zoneinfo import ZoneInfo
 
 import tzlocal
@@ -33,12 +33,7 @@ from voice_agent.dialogue.events import Notice
 from voice_agent.dialogue.profile import Profile
 from voice_agent.dialogue.topics import Topics
 from voice_agent.errors import VoiceAgentError
-from voice_agent.features.economy.skills import economy_skills, stock_notes
-from voice_agent.features.reminders.book import Reminders
-from voice_agent.features.reminders.caution import caution
-from voice_agent.features.reminders.scheduler import ReminderScheduler
-from voice_agent.features.reminders.skill import ReminderSkill
-from voice_agent.features.town import Town, TownReporter, TownSkill
+from voice_agent.feature import Feature, modules
 from voice_agent.guard import load_guard
 from voice_agent.llm import LanguageModel, LlmConfig
 from voice_agent.memory import MemoryConfig
@@ -56,6 +51,7 @@ from voice_agent.telemetry import Telemetry
 
 # A slow model may need longer to read a long persona. It goes on from there when a call starts.
 _WARM_UP_S = 2
+F = TypeVar("F", bound=Feature)
 
 
 def llm_config(settings: Settings) -> LlmConfig:
@@ -96,7 +92,6 @@ class App:
         self.life = Life(self.database, self.now)
         self.guard = load_guard(settings.guard)
         self.skills = make_toolbox(self)
-        self.skills.add(*economy_skills(self.database, lambda: self.settings.town == "on"))
         self.recognizer = Recognizer()
         self.llm = LanguageModel(llm_config(settings), self.store)
         self.memory = LearningMemory(self.database, self.store, memory_config(settings), self.now)
@@ -104,23 +99,37 @@ class App:
         self.memory.on_erased = self.telemetry.forget
         chain = ModelChain(self.llm, self.store, lambda: ChainConfig.of(self.settings))
         self.learner = Learner(self.memory, chain, settings.data_dir / "learning.lock", self.now, self._restore_cache)
-        self.reminders = Reminders(self.database, self.now)
-        self.skills.add(ReminderSkill(self.reminders))
-        self.scheduler, self.announcer = ReminderScheduler(self.reminders, self.calls), Announcer(self.calls)
+        self.announcer = Announcer(self.calls)
         self.initiative = SmallTalk(self.database, self.now, lambda: self.settings)
-        self.town = Town(
-            self.database, self.personas, self.life, self.memory, self.learner.consult, lambda: self.settings, self.now
-        )
-        self.reporter = TownReporter(self.town)
-        self.skills.add(TownSkill(self.town))
-        topics = Topics(self.database, self.memory, self.life, self.now)
-        self.initiative.sources += [topics.plan, self.reporter.news, topics.mood]
-        self.calls.attendants += [self.scheduler.attend, self.announcer.attend, self.initiative.attend]
         languages = {model.name: model.languages[0] for model in self.store.catalog() if model.kind == "voice"}
         piper = PiperCatalog(languages, self.store.installed, self._fetch_voice)
         self.voices = VoiceLibrary(settings.data_dir / "voices", piper, configuration.environ)
-        self.guest_registry = GuestRegistry(self.conversation, self.town, self.voices.keep_loaded)
+        self.features: dict[str, Feature] = {name: module.create(self) for name, module in modules("feature").items()}
+        self._connect_features()
+        witnesses = [feature.witnessed for feature in self.features.values()]
+        self.guest_registry = GuestRegistry(self.conversation, witnesses, self.voices.keep_loaded)
         self.skills.add(GuestSkill(self.calls, self.personas, partial(self.skills.runner.spawn, patient=False)))
+
+    def _connect_features(self) -> None:
+        """Small talk is tried in this order: the user's own plans, the features' news, the persona's mood."""
+        topics = Topics(self.database, self.memory, self.life, self.now)
+        self.initiative.sources.append(topics.plan)
+        for feature in self.features.values():
+            self.skills.add(*feature.skills)
+            self.initiative.sources += feature.small_talk
+            self.calls.attendants += feature.attendants
+        self.initiative.sources.append(topics.mood)
+        self.calls.attendants += [self.announcer.attend, self.initiative.attend]
+
+    def feature(self, kind: type[F]) -> F:
+        """How a feature's own routes and commands reach its running instance."""
+        return next(each for each in self.features.values() if isinstance(each, kind))
+
+    def __getattr__(self, name: str) -> Any:
+        """Until cli/terminal.py and cli/memory.py use the seam."""
+        if name not in ("town", "reminders", "scheduler"):
+            raise AttributeError(name)
+        return getattr(self.features["town" if name == "town" else "reminders"], name.replace("sched", "_sched"))
 
     @property
     def settings(self) -> Settings:
@@ -140,7 +149,7 @@ class App:
         """What works less well than it might, for as long as it does."""
         causes = {"llm_fallback": self.llm.notice, "embeddings": self.memory.notice, "learning": self.learner.notice}
         causes["skills"] = self.skills.notice
-        causes["town"] = self.town.notice
+        causes |= {name: feature.notice for name, feature in self.features.items()}
         return [Notice(code, text) for code, text in causes.items() if text]
 
     @property
@@ -178,8 +187,12 @@ class App:
         with suppress(TimeoutError):
             await asyncio.wait_for((await self.conversation()).warm(), _WARM_UP_S)
         self.ready = True
-        self.town.start()
+        self.start_features()
         await self.start_learning()
+
+    def start_features(self) -> None:
+        for feature in self.features.values():
+            feature.start()
 
     async def start_learning(self) -> None:
         """Embed and summarise in the background from now on. It returns at once."""
@@ -189,7 +202,8 @@ class App:
     async def close(self) -> None:
         self.store.cancel()
         await self.skills.close()
-        await self.town.close()
+        for feature in self.features.values():
+            await feature.close()
         await self.learner.close()
         await asyncio.gather(self.llm.close(), self.voices.close(), self.recognizer.close(), self.memory.close())
         await asyncio.gather(self.database.close(), self.telemetry.log.close())
@@ -257,9 +271,8 @@ class App:
             conversation = Conversation(
                 key[0], log, profile, self.llm, self.life, self.guard, self.memory, self.skills, self.telemetry
             )
-            conversation.prompter.informants.append(stock_notes(self.database, self.now))
-            conversation.prompter.informants.append(caution)
-            conversation.prompter.informants.append(self.reporter.inform)
+            for feature in self.features.values():
+                conversation.prompter.informants += feature.informants
             await conversation.resume()
             self._conversations.setdefault(key, conversation)
         return self._conversations[key]

@@ -22,6 +22,7 @@ from tts.audio import Audio
 from voice_agent import __version__
 from voice_agent.call import proactive
 from voice_agent.desktop.place import Placement, save_place
+from voice_agent.features.town.feature import town_of
 from voice_agent.server.addresses import owner_token
 
 BEGINNING = datetime(2026, 3, 4, 10, tzinfo=ZoneInfo("Asia/Shanghai"))
@@ -56,7 +57,7 @@ async def use(app, http, clock, server_url):
 
     await app.load_recognizer(app.settings)
     await app.memory.start()
-    await app.town.catch_up()
+    await town_of(app).catch_up()
     await send("POST", "/personas/import", content=as_png(MIRA))
     clip = await send("POST", "/voices/clips?language=en", content=Audio(spoken(TRANSCRIPT, 16000, 0.85), 16000).wav())
     await send(
@@ -86,7 +87,7 @@ async def use(app, http, clock, server_url):
     await send("DELETE", next(f"/memory/items/{item['id']}" for item in known if "pier" in item["text"]))
 
     clock.now += timedelta(days=2)
-    await app.town.catch_up()
+    await town_of(app).catch_up()
     for persona in ("mira", "wren"):
         clock.now += timedelta(hours=4)
         phone = Phone(await app.conversation(None, persona), app.calls)

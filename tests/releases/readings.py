@@ -16,6 +16,7 @@ from voice_agent.app import App
 from voice_agent.configuration import Configuration
 from voice_agent.desktop.place import load_place
 from voice_agent.dialogue.profile import Profile
+from voice_agent.features.town.feature import town_of
 from voice_agent.server.addresses import read_kept
 
 RELEASES = Path(__file__).parent
@@ -67,8 +68,8 @@ async def read_all(app):
         "access.toml": asdict(kept),
         "window.json": load_place(data_dir / "desktop" / "window.json").model_dump(),
         "town.toml": {
-            "name": app.town.file.read()[0].model_dump(mode="json")["name"],
-            "problem": app.town.file.problem,
+            "name": town_of(app).file.read()[0].model_dump(mode="json")["name"],
+            "problem": town_of(app).file.problem,
         },
         "world.toml": list(app.memory.world.read()),
     }

@@ -8,10 +8,10 @@ import sys
 import typer
 
 from tts.errors import VoiceError
+from voice_agent import feature
 from voice_agent.cli import desktop, doctor, engines, members, memory, models, personas, serve, terminal, voices
 from voice_agent.cli.common import tell
 from voice_agent.errors import VoiceAgentError
-from voice_agent.features.town import commands
 
 cli = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 cli.callback(invoke_without_command=True)(serve.root)
@@ -25,7 +25,8 @@ cli.add_typer(members.cli, name="members")
 cli.add_typer(memory.cli, name="memory")
 cli.add_typer(models.cli, name="models")
 cli.add_typer(personas.cli, name="personas")
-cli.add_typer(commands.cli, name="town")
+for name, commands in feature.modules("commands").items():
+    cli.add_typer(commands.cli, name=name)
 cli.add_typer(voices.cli, name="voices")
 
 

@@ -1,1 +1,1 @@
-"""Optional parts of the product, one folder each. The core imports none of them."""
+"""Optional parts of the product, one folder each. `voice_agent/feature.py` says how they meet the core."""

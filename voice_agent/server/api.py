@@ -8,12 +8,9 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 
 from tts.errors import VoiceError
-from voice_agent import __version__
+from voice_agent import __version__, feature
 from voice_agent.app import App
 from voice_agent.errors import VoiceAgentError
-from voice_agent.features.economy import routes as economy
-from voice_agent.features.reminders import routes as reminders
-from voice_agent.features.town import routes as town
 from voice_agent.server import (
     calls,
     chat,
@@ -37,8 +34,8 @@ from voice_agent.server.context import admit
 from voice_agent.transport.connections import ConnectionManager
 
 _UNDER_API = (
-    *(microphone, reminders, say, calls, chat, economy, group, household),
-    *(inspector, life, memory, personas, settings, voices, skills, town),
+    *(microphone, say, calls, chat, group, household),
+    *(inspector, life, memory, personas, settings, voices, skills),
 )
 # Any other code is an engine's failure, which is a 502.
 _CODES = {
@@ -69,7 +66,7 @@ def create_api(app: App, connections: ConnectionManager, token: str | None = Non
     app.telemetry.token = token
     api.add_middleware(Access, home=app, token=token, tls=tls)
     api.state.startup = health.Startup()
-    for routes in _UNDER_API:
+    for routes in (*feature.modules("routes").values(), *_UNDER_API):
         api.include_router(routes.router, prefix="/api")
     for routes in (health, metrics, pages):
         api.include_router(routes.router)

@@ -4,7 +4,7 @@ import pytest
 
 from tests.life.world import at
 from voice_agent.bundled import bundled
-from voice_agent.features.economy.skills import economy_skills
+from voice_agent.features.economy.feature import economy_skills
 from voice_agent.persona.library import PersonaLibrary
 from voice_agent.skills import Request
 from voice_agent.skills.words import plain_words

@@ -9,6 +9,7 @@ from voice_agent.call.announcer import MOST_WAITING
 from voice_agent.dialogue.chat import write_reply
 from voice_agent.dialogue.events import ClauseStarted
 from voice_agent.features.reminders import store as store
+from voice_agent.features.reminders.feature import reminders_of
 from voice_agent.features.reminders.scheduler import MOST_TRIES
 
 LINE = "Here's your reminder: stretch."
@@ -41,7 +42,7 @@ async def test_it_is_said_once_when_due_and_can_be_snoozed(app, tell, dial, cloc
     clock.move(seconds=1)
     await hear_out(phone)
     await run(app, phone, other)
-    assert (said(phone), said(other), await app.reminders.pending("local")) == (LINE, "", [])
+    assert (said(phone), said(other), await reminders_of(app).pending("local")) == (LINE, "", [])
     assert await tell("Remind me again in five minutes") == "Okay, I'll remind you in 5 minutes: stretch."
 
 
@@ -57,7 +58,7 @@ async def test_one_that_was_missed_survives_a_restart_and_follows_the_greeting(a
     greeting, late = said(phone).split("This is late.")
     assert "It's been three days." in greeting
     assert late == " Your reminder was due on Wednesday, March 4th at 5 PM: stretch."
-    assert [each.due for each in await app.reminders.pending("local")] == [clock.now + timedelta(hours=3)]
+    assert [each.due for each in await reminders_of(app).pending("local")] == [clock.now + timedelta(hours=3)]
 
 
 async def test_it_waits_for_the_user_and_is_not_lost_when_cut_off(app, tell, dial, clock):
@@ -79,7 +80,7 @@ async def test_it_waits_for_the_user_and_is_not_lost_when_cut_off(app, tell, dia
     third = await dial()
     await hear_out(third)
     await run(app, third, seconds=1)
-    assert (said(third), await app.reminders.pending("local")) == (LINE, [])
+    assert (said(third), await reminders_of(app).pending("local")) == (LINE, [])
 
 
 async def test_two_servers_do_not_both_say_it(app, start_app, tell, dial, clock):
@@ -88,7 +89,7 @@ async def test_two_servers_do_not_both_say_it(app, start_app, tell, dial, clock)
         phones = await dial(), await dial(other)
         clock.move(minutes=1)
         async with asyncio.timeout(60):
-            while await app.reminders.pending("local"):
+            while await reminders_of(app).pending("local"):
                 await run(other, *phones, seconds=1)
         await run(other, *phones)
         await phones[1].call.close()
@@ -97,11 +98,11 @@ async def test_two_servers_do_not_both_say_it(app, start_app, tell, dial, clock)
 
 async def test_a_dead_process_loses_its_claim_whichever_way_the_clock_goes(app, tell, clock):
     await tell("Remind me in a minute to stretch")
-    (reminder,) = await app.reminders.pending("local")
-    assert [await app.reminders.claim("local", reminder, token) for token in "aba"] == [True, False, True]
+    (reminder,) = await reminders_of(app).pending("local")
+    assert [await reminders_of(app).claim("local", reminder, token) for token in "aba"] == [True, False, True]
     for token, minutes in (("b", 1), ("c", -60)):
         clock.move(minutes=minutes)
-        assert await app.reminders.claim("local", reminder, token)
+        assert await reminders_of(app).claim("local", reminder, token)
 
 
 async def test_a_full_disk_neither_silences_nor_repeats_it(app, tell, dial, clock, monkeypatch):
@@ -126,14 +127,14 @@ async def test_one_that_no_voice_can_say_is_shown_even_when_muted_in_quiet_hours
     await hear_out(phone)
     await run(app, phone, seconds=1)
     assert [clause.text for clause in phone.speaker.clauses] == ["A reminder."]
-    assert ("吃药" in said(phone), await app.reminders.pending("local")) == (True, [])
+    assert ("吃药" in said(phone), await reminders_of(app).pending("local")) == (True, [])
 
 
 async def test_stopping_an_alarm_that_rings_keeps_tomorrows(app, tell, clock):
     await tell("Wake me every day at 3 p.m.")
     clock.move(hours=1)
     assert [await tell("Stop the alarm") for _ in "12"] == ["Okay, it has stopped."] * 2
-    assert [each.due for each in await app.reminders.pending("local")] == [clock.now + timedelta(days=1)]
+    assert [each.due for each in await reminders_of(app).pending("local")] == [clock.now + timedelta(days=1)]
     clock.move(hours=1)
     assert (await tell("Turn off the alarm")).startswith("I've cancelled")
 
@@ -141,10 +142,10 @@ async def test_stopping_an_alarm_that_rings_keeps_tomorrows(app, tell, clock):
 async def test_forgetting_everything_keeps_them_and_says_how_to_cancel_them(app, tell):
     await tell("Remind me in a minute to stretch")
     await app.memory.forget_all("local", "wren")
-    note = await app.reminders.kept_note("local")
+    note = await reminders_of(app).kept_note("local")
     assert note.startswith("1 pending reminder is kept.")
     await tell(note.split('"')[1])
-    assert await app.reminders.kept_note("local") == ""
+    assert await reminders_of(app).kept_note("local") == ""
 
 
 async def test_it_is_shown_in_writing(app, tell, clock):
@@ -155,12 +156,12 @@ async def test_it_is_shown_in_writing(app, tell, clock):
         shown.put_nowait("".join([chunk async for chunk in write_reply(exchange)]))
 
     await tell("Set a timer for three minutes")
-    watching = asyncio.create_task(app.scheduler.attend_in_writing(await app.conversation(), show))
+    watching = asyncio.create_task(app.features["reminders"].attend_terminal(await app.conversation(), show))
     clock.move(minutes=3)
     assert await shown.get() == "Your 3-minute timer is up."
     watching.cancel()
     await asyncio.wait([watching])
-    assert await app.reminders.pending("local") == []
+    assert await reminders_of(app).pending("local") == []
 
 
 async def test_scripts_speak_in_turn_in_the_right_call(app, http, dial):

@@ -5,6 +5,7 @@ from sqlalchemy.exc import OperationalError
 
 from voice_agent.features.reminders import store as store
 from voice_agent.features.reminders.book import MOST_PENDING
+from voice_agent.features.reminders.feature import reminders_of
 
 
 async def pending(http, **params):
@@ -85,8 +86,8 @@ async def test_it_claims_nothing_that_it_has_not_stored(app, tell, http, monkeyp
     assert "too long" in await tell(f"Remind me at five to {'stretch ' * 40}")
     assert await pending(http) == []
     await tell("Remind me at five to stretch")
-    (one,) = await app.reminders.pending("local")
-    await app.reminders.add("local", [replace(one, id=str(n)) for n in range(MOST_PENDING - 1)])
+    (one,) = await reminders_of(app).pending("local")
+    await reminders_of(app).add("local", [replace(one, id=str(n)) for n in range(MOST_PENDING - 1)])
     assert (await tell("Remind me at six to stretch")).startswith("I haven't set it.")
 
 
@@ -108,7 +109,7 @@ async def test_a_models_call_is_read_and_a_repeated_key_sets_one(app, clock):
     ]:
         decided = await skill.consider(request, {"action": "set", "text": key, "time": time})
         await skill.act(request, decided.arguments, key)
-    assert [each.due - clock.now for each in await app.reminders.pending("local")] == [
+    assert [each.due - clock.now for each in await reminders_of(app).pending("local")] == [
         timedelta(minutes=n) for n in (4, 30, 60)
     ]
     assert (await skill.consider(request, {"action": "set", "text": "tea", "time": "soonish"})).question

@@ -2,6 +2,7 @@ import pytest
 
 from tests.fakes.llm_server import FakeLlm
 from tests.features.town.lived import WEDNESDAY, make_world, town_app
+from voice_agent.features.town.feature import town_of
 
 
 @pytest.fixture(scope="session")
@@ -25,7 +26,7 @@ def saved():
 async def app(tmp_path, llm, saved):
     if not saved:
         async with town_app(tmp_path / "first", WEDNESDAY) as first:
-            await first.town.catch_up()
+            await town_of(first).catch_up()
         saved.append(first.database.path.read_bytes())
     (tmp_path / "voice-agent.db").write_bytes(saved[0])
     async with town_app(tmp_path, WEDNESDAY, llm_url=llm.url, llm_model="fake") as app:

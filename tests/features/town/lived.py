@@ -8,6 +8,7 @@ from tests.wiring import open_app
 from voice_agent.app import App
 from voice_agent.bundled import bundled
 from voice_agent.features.town import living, record
+from voice_agent.features.town.feature import town_of
 from voice_agent.features.town.file import BUNDLED, parse
 from voice_agent.features.town.simulation import START, TICKS_A_DAY
 from voice_agent.features.town.world import world_of
@@ -40,12 +41,12 @@ async def town_app(data_dir, now, **flags):
 
 async def wait(app, **span):
     app.wall += timedelta(**span)
-    await app.town.catch_up()
+    await town_of(app).catch_up()
 
 
 async def state_of(app):
-    return await app.town.read(record.load)
+    return await town_of(app).read(record.load)
 
 
 async def everything(app):
-    return await app.town.read(lambda db: record.between(db, START, START + timedelta(days=9999), limit=10**6))
+    return await town_of(app).read(lambda db: record.between(db, START, START + timedelta(days=9999), limit=10**6))

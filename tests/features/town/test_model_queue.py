@@ -10,6 +10,7 @@ import pytest
 from tests.features.town.lived import everything, ticks, wait
 from tests.support import until
 from voice_agent.features.town import advice, town
+from voice_agent.features.town.feature import town_of
 from voice_agent.features.town.model_queue import HOUR_S, PATIENCE, ModelQueue, may_ask
 from voice_agent.features.town.simulation import START, TICKS_A_DAY, simulate
 from voice_agent.settings import Settings
@@ -125,7 +126,7 @@ async def test_a_live_turn_stops_ticks_and_cancels_a_model_call(app, llm, monkey
         monkeypatch.setattr(town, name, 0.01)
     app.memory.idle.seconds, llm.replies = 0.01, [[asyncio.Event()]]
     await wait(app, hours=13, minutes=5)
-    app.town.start()
+    town_of(app).start()
     await until(lambda: llm.requests)
     assert "remembers:" in llm.requests[0]["messages"][-1]["content"]  # yesterday
     with app.memory.idle.held():
@@ -134,17 +135,17 @@ async def test_a_live_turn_stops_ticks_and_cancels_a_model_call(app, llm, monkey
         app.wall = app.wall.replace(hour=10)
         await asyncio.sleep(0.1)  # ten of the town's looks at the clock
         assert (len(await everything(app)), len(llm.requests)) == (before, calls)
-    await until(lambda: app.town._clock.time.hour == 10)
+    await until(lambda: town_of(app)._clock.time.hour == 10)
 
 
 async def test_nothing_is_sent_to_a_keyed_server_until_the_user_agrees(app, llm):
     await app.change_settings({"llm_api_key": "secret"})
     await wait(app, hours=13, minutes=5)
-    arguments = app.town.world, app.wall.replace(tzinfo=None), "en"
-    assert not await app.town.model_queue.consult(*arguments)
+    arguments = town_of(app).world, app.wall.replace(tzinfo=None), "en"
+    assert not await town_of(app).model_queue.consult(*arguments)
     assert not llm.requests
     await app.change_settings({"town_model": "any"})
-    assert await app.town.model_queue.consult(*arguments)
+    assert await town_of(app).model_queue.consult(*arguments)
     assert llm.requests
 
 

@@ -12,6 +12,7 @@ from tests.wiring import open_http
 from voice_agent.errors import VoiceAgentError
 from voice_agent.features.town import story
 from voice_agent.features.town.clock import TownClock
+from voice_agent.features.town.feature import TownFeature, town_of
 from voice_agent.features.town.file import BUNDLED, TownFile
 from voice_agent.features.town.simulation import START, simulate
 from voice_agent.features.town.state import NOTABLE
@@ -59,13 +60,17 @@ async def test_residents_remember_under_an_owner_that_no_user_can_be(app):
 async def test_only_one_process_runs_it_and_none_when_it_is_off(app, tmp_path):
     await wait(app, minutes=5)
     async with town_app(tmp_path, WEDNESDAY + timedelta(hours=1)) as other:
-        assert not await other.town.advance()
-        assert await other.reporter.inform("local", LIBRARY.get("wren"), "What did you do today?", 150)
+        assert not await town_of(other).advance()
+        assert await other.feature(TownFeature).reporter.inform(
+            "local", LIBRARY.get("wren"), "What did you do today?", 150
+        )
         await app.change_settings({"town": False})
         await wait(app, minutes=30)
         assert (await state_of(app)).time.minute == 5
-        assert not await app.reporter.inform("local", LIBRARY.get("wren"), "What did you do today?", 150)
-        assert await other.town.advance()
+        assert not await app.feature(TownFeature).reporter.inform(
+            "local", LIBRARY.get("wren"), "What did you do today?", 150
+        )
+        assert await town_of(other).advance()
 
 
 async def test_a_shop_that_is_shut_by_hand_lets_its_keeper_off(app):
@@ -75,7 +80,7 @@ async def test_a_shop_that_is_shut_by_hand_lets_its_keeper_off(app):
 
 
 async def test_an_edit_applies_at_once_and_a_broken_one_keeps_the_last_good_version(app, tmp_path):
-    path = app.town.file.create()
+    path = town_of(app).file.create()
     smaller = 'name = "Pebble End"\nresidents = ["Wren", "团子"]\n[places.quay]\nname = "the quay"\nx = 5\ny = 5\n'
     path.write_bytes(smaller.replace("\n", "\r\n").encode("utf-8-sig"))
     await wait(app, hours=3)
@@ -87,7 +92,7 @@ async def test_an_edit_applies_at_once_and_a_broken_one_keeps_the_last_good_vers
     await wait(app, minutes=5)
     assert "line 6: places.quay.y" in next(notice.text for notice in app.notices if notice.code == "town")
     restarted = TownFile(tmp_path, LIBRARY)
-    assert app.town.world.layout.name.en == restarted.read()[0].name.en == "Pebble End"
+    assert town_of(app).world.layout.name.en == restarted.read()[0].name.en == "Pebble End"
 
 
 @pytest.mark.parametrize(
@@ -130,8 +135,8 @@ async def test_the_routes_show_the_town_and_follow_its_changes(app):
 
 
 async def test_a_model_may_retell_a_day_only_faithfully(app):
-    world = await app.town.read_world()
-    tale = await app.town.read(lambda db: story.write(db, world, 2, None, "en"))
+    world = await town_of(app).read_world()
+    tale = await town_of(app).read(lambda db: story.write(db, world, 2, None, "en"))
     replies = iter([tale.chapters[0].text.replace("The day began", "The day opened"), "A dragon ate the town."])
 
     async def ask(_):

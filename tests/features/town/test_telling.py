@@ -5,6 +5,7 @@ import pytest
 from tests.features.town.lived import LIBRARY, WEDNESDAY, everything, state_of, wait
 from tests.wiring import open_http
 from voice_agent.features.town.asking import read_asking
+from voice_agent.features.town.feature import TownFeature
 from voice_agent.language import estimate_tokens
 
 WREN = LIBRARY.get("wren")
@@ -38,7 +39,11 @@ def test_questions_about_its_life_are_recognised(world):
 
 
 async def test_unrelated_turns_get_nothing(app):
-    assert {text: notes for text in UNRELATED if (notes := await app.reporter.inform("local", WREN, text, 150))} == {}
+    assert {
+        text: notes
+        for text in UNRELATED
+        if (notes := await app.feature(TownFeature).reporter.inform("local", WREN, text, 150))
+    } == {}
 
 
 async def test_an_event_reaches_the_prompt_when_it_is_asked_about(app, llm):
@@ -53,10 +58,10 @@ async def test_a_day_is_told_from_its_own_record_within_the_budget(app, question
     language = "en" if question.isascii() else "zh"
     entries = [entry for entry in await everything(app) if "wren" in entry.own and entry.kind in ("moment", "saw")]
     for budget in (90, 150):
-        (note,) = await app.reporter.inform("local", WREN, question, budget)
+        (note,) = await app.feature(TownFeature).reporter.inform("local", WREN, question, budget)
         assert estimate_tokens(note) <= budget
         assert {entry.time.day for entry in entries if entry.own["wren"][language][1:] in note} == {day}
-    assert not await app.reporter.inform("local", WREN, question, 10)
+    assert not await app.feature(TownFeature).reporter.inform("local", WREN, question, 10)
 
 
 async def test_the_embedded_model_is_not_trusted_with_a_plain_question(app):
@@ -67,18 +72,20 @@ async def test_the_embedded_model_is_not_trusted_with_a_plain_question(app):
 
 
 async def test_news_is_brought_up_once_for_each_user(app):
-    line, heard = await app.reporter.news("local", WREN, "en")
+    line, heard = await app.feature(TownFeature).reporter.news("local", WREN, "en")
     fresh = (await state_of(app)).residents["wren"].fresh
     assert any(entry.own.get("wren", entry.text)["en"] in line for entry in fresh)
-    assert (await app.reporter.news("local", WREN, "en"))[0] == line
+    assert (await app.feature(TownFeature).reporter.news("local", WREN, "en"))[0] == line
     await heard()
-    assert (await app.reporter.news("local", WREN, "en"))[0] != line
-    assert (await app.reporter.news("ada", WREN, "en"))[0] == line
+    assert (await app.feature(TownFeature).reporter.news("local", WREN, "en"))[0] != line
+    assert (await app.feature(TownFeature).reporter.news("ada", WREN, "en"))[0] == line
 
 
 async def test_what_the_user_says_stays_out_of_town_unless_allowed_and_can_be_taken_back(app, llm):
     async def heard_by(user, listener):
-        return await app.reporter.inform(user, LIBRARY.get(listener), "What did you do today?", 150)
+        return await app.feature(TownFeature).reporter.inform(
+            user, LIBRARY.get(listener), "What did you do today?", 150
+        )
 
     await prompt_for(app, llm, "I plan to visit Lisbon in May.")
     await wait(app, hours=12)

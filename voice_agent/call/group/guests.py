@@ -1,16 +1,12 @@
 """What group calls need from the rest of the program, and each user's guests between one connection and the next."""
 
-import logging
 import time
 from collections.abc import Awaitable, Callable, Sequence
 
-from voice_agent.call.group.floor import EVENT_WORDS, topics
 from voice_agent.dialogue.conversation import Conversation
-from voice_agent.errors import VoiceAgentError
-from voice_agent.features.town import Town, record
-from voice_agent.features.town.state import NOTABLE
 
-log = logging.getLogger(__name__)
+# Given a persona's id, what was said, and "en" or "zh".
+Witness = Callable[[str, str, str], Awaitable[str | None]]
 
 MAX_GUESTS = 3
 # Guests wait this long for a call that has dropped.
@@ -21,12 +17,12 @@ class GuestRegistry:
     def __init__(
         self,
         conversation: Callable[[str, str], Awaitable[Conversation]],
-        town: Town,
+        witnesses: Sequence[Witness],
         keep_voices: Callable[[int], None],
     ) -> None:
         """`conversation` takes a user and a persona's name. `keep_voices` is told how many guests need a voice."""
         self.conversation = conversation
-        self._town = town
+        self._witnesses = witnesses
         self._keep_voices = keep_voices
         self._present: dict[object, tuple[str, Sequence[Conversation]]] = {}  # by call: its user and its guests
         self._waiting: dict[str, tuple[float, Sequence[Conversation]]] = {}  # by user: since when, and who
@@ -49,17 +45,10 @@ class GuestRegistry:
         return still_there[-1] if still_there else waiting if time.monotonic() - since < WAIT_S else ()
 
     async def witnessed(self, persona_id: str, text: str, language: str) -> str | None:
-        """Its own account of a late event in town that it took part in, if the words are about one."""
-        try:
-            state = await self._town.read(record.load) if self._town.on else None
-        except VoiceAgentError as error:
-            log.warning("The town's record was left out of a group call: %s", error)
-            return None
-        mind, said = state.residents.get(persona_id) if state else None, topics(text)
-        for entry in reversed(mind.fresh if mind else []):
-            own = entry.own.get(persona_id) if entry.importance >= NOTABLE and not entry.confided else None
-            if own and any(len(said & topics(own[each])) >= EVENT_WORDS for each in ("en", "zh")):
-                return own[language]
+        """The persona's own account of an event that it took part in, if the words are about one."""
+        for witness in self._witnesses:
+            if account := await witness(persona_id, text, language):
+                return account
         return None
 
     def _count(self) -> None:

@@ -11,6 +11,7 @@ from voice_agent.errors import VoiceAgentError
 if TYPE_CHECKING:
     from voice_agent.app import App
     from voice_agent.features.town.model_queue import Ask
+    from voice_agent.features.town.town import Town
 
 cli = typer.Typer(help="The town where the personas live.", no_args_is_help=True, rich_markup_mode=None)
 WithModel = Annotated[bool, typer.Option("--with-model", help="Let the background model take part.")]
@@ -35,11 +36,12 @@ def simulate(
             tell(f"Day {day} of {days}.")
 
     async def work(app: "App") -> None:
-        world = world_of(*app.town.file.read())
-        if app.town.file.problem:
-            raise VoiceAgentError(app.town.file.problem, "bad_file")
+        town = _town(app)
+        world = world_of(*town.file.read())
+        if town.file.problem:
+            raise VoiceAgentError(town.file.problem, "bad_file")
         ask = _model(app) if with_model else None
-        report = await simulation.simulate(world, app.settings, days, seed, app.town.language, ask, on_day)
+        report = await simulation.simulate(world, app.settings, days, seed, town.language, ask, on_day)
         if as_json:
             print_json(report)
             return
@@ -65,7 +67,8 @@ def story(
     from voice_agent.features.town.story import retell, write
 
     async def work(app: "App") -> None:
-        town, language = app.town, app.town.language
+        town = _town(app)
+        language = town.language
         ask = _model(app) if with_model else None
         await town.catch_up()
         world = await town.read_world()
@@ -87,12 +90,19 @@ def file(context: typer.Context) -> None:
     """Print where your town.toml is, and check it. If you have none, the bundled one is copied there."""
 
     async def work(app: "App") -> None:
-        print(app.town.file.create())
-        app.town.file.read()
-        if app.town.file.problem:
-            raise VoiceAgentError(app.town.file.problem, "bad_file")
+        town_file = _town(app).file
+        print(town_file.create())
+        town_file.read()
+        if town_file.problem:
+            raise VoiceAgentError(town_file.problem, "bad_file")
 
     run(context, work)
+
+
+def _town(app: "App") -> "Town":
+    from voice_agent.features.town.feature import town_of
+
+    return town_of(app)
 
 
 def _model(app: "App") -> "Ask":

@@ -8,6 +8,7 @@ from functools import partial
 
 from sqlalchemy import Connection
 
+from voice_agent.call.group.floor import EVENT_WORDS, topics
 from voice_agent.errors import VoiceAgentError
 from voice_agent.features.town import accounts, phrases, record
 from voice_agent.features.town import store as store
@@ -80,6 +81,20 @@ class TownReporter:
         news = sentence(accounts.when(entry, state.time)[language] + as_known_by(entry, persona.id)[language])
         note = partial(store.note_told, user=user, persona=persona.id, topic=entry.topic, time=state.time)
         return say(frame, frame, news=news)[language], lambda: town.database.write(note)
+
+    async def witnessed(self, persona_id: str, text: str, language: str) -> str | None:
+        """Its own account of a recent event in town that it took part in, if the words are about one."""
+        try:
+            state = await self._town.read(record.load) if self._town.on else None
+        except VoiceAgentError as error:
+            log.warning("The town's record was left out of a group call: %s", error)
+            return None
+        mind, said = state.residents.get(persona_id) if state else None, topics(text)
+        for entry in reversed(mind.fresh if mind else []):
+            own = entry.own.get(persona_id) if entry.importance >= NOTABLE and not entry.confided else None
+            if own and any(len(said & topics(own[each])) >= EVENT_WORDS for each in ("en", "zh")):
+                return own[language]
+        return None
 
     async def _find(self, user: str, persona: Persona, text: str) -> _Relevant | None:
         """Words that ask nothing of the town cost no reading. If the town fails, the turn goes on without it."""

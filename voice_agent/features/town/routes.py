@@ -6,11 +6,13 @@ from typing import Annotated, Any, Literal
 from fastapi import APIRouter, Query
 from fastapi.responses import JSONResponse, Response
 
-from voice_agent.features.town import Town, record, story
+from voice_agent.features.town import record, story
 from voice_agent.features.town import store as store
 from voice_agent.features.town.clock import FAST
+from voice_agent.features.town.feature import town_of
 from voice_agent.features.town.model_queue import may_ask, may_cost
 from voice_agent.features.town.snapshot import View
+from voice_agent.features.town.town import Town
 from voice_agent.features.town.world import checksum
 from voice_agent.server.context import TheApp, TheCaller, for_members
 
@@ -25,7 +27,7 @@ async def snapshot(
     app: TheApp, caller: TheCaller, language: Language = None, since: Annotated[str, Query(max_length=40)] = ""
 ) -> Response:
     """With the last answer's `revision` as `since`, it is 204 until something has changed."""
-    town, settings = app.town, app.settings
+    town, settings = town_of(app), app.settings
     world = await town.read_world()
     view = View(world, language or town.language)
     fixed = view.map() | {
@@ -50,8 +52,8 @@ async def entries(
     least: Annotated[float, Query(ge=0, le=1)] = 0,
     limit: Annotated[int, Query(ge=1, le=500)] = 50,
 ) -> dict[str, Any]:
-    view = View(await app.town.read_world(), language or app.town.language)
-    rows = await app.town.read(lambda db: store.entries(db, limit, after=after, least=least))
+    view = View(await town_of(app).read_world(), language or town_of(app).language)
+    rows = await town_of(app).read(lambda db: store.entries(db, limit, after=after, least=least))
     return {"entries": [{"id": row.seq} | view.entry(record.entry_of(row)) for row in rows]}
 
 
@@ -63,7 +65,7 @@ async def tale(
     days: Annotated[int, Query(ge=1, le=story.MAX_DAYS)] = 3,
     until: date | None = None,
 ) -> dict[str, Any]:
-    town, world = app.town, await app.town.read_world()
+    town, world = town_of(app), await town_of(app).read_world()
     return (await town.read(lambda db: story.write(db, world, days, until, language or town.language))).json()
 
 

@@ -1,0 +1,34 @@
+"""What reminders add to the app."""
+
+from collections.abc import Awaitable, Callable
+
+from voice_agent.app import App
+from voice_agent.dialogue.conversation import Conversation
+from voice_agent.dialogue.pipeline import Exchange
+from voice_agent.feature import Feature
+from voice_agent.features.reminders.book import Reminders
+from voice_agent.features.reminders.caution import caution
+from voice_agent.features.reminders.scheduler import ReminderScheduler
+from voice_agent.features.reminders.skill import ReminderSkill
+
+
+class RemindersFeature(Feature):
+    def __init__(self, app: App) -> None:
+        self.reminders = Reminders(app.database, app.now)
+        self._scheduler = ReminderScheduler(self.reminders, app.calls)
+        self.skills = [ReminderSkill(self.reminders)]
+        self.informants = [caution]
+        self.attendants = [self._scheduler.attend]
+
+    async def attend_terminal(self, conversation: Conversation, show: Callable[[Exchange], Awaitable[None]]) -> None:
+        await self._scheduler.attend_in_writing(conversation, show)
+
+    async def kept_note(self, user: str) -> str:
+        return await self.reminders.kept_note(user)
+
+
+create = RemindersFeature
+
+
+def reminders_of(app: App) -> Reminders:
+    return app.feature(RemindersFeature).reminders
