@@ -112,7 +112,7 @@ def test_a_whisper_is_a_turn():
 @pytest.mark.parametrize(("before", "wanted", "heard"), [(0.0, True, True), (0.99, True, False), (0.0, False, False)])
 def test_doubtful_sound_is_no_whisper_just_after_a_voice_or_over_a_reply(before, wanted, heard):
     beliefs = iter([before] * 5 + [0.3] * 15 + [0.0] * 15)
-    model = Mock(**{"session.run": lambda *_: (np.array(next(beliefs)), 0, 0)})
+    model = Mock(step=lambda *_: (next(beliefs), {}))
     found = VoiceDetector(model).feed(np.full(35 * 512, 0.1, np.float32), wanted)
     assert (found[19] >= 0.5, found[-1]) == (heard, 0)
 

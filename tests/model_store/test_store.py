@@ -105,6 +105,14 @@ def test_a_broken_download_is_not_installed_and_resumes(store, hub, progress, ho
     assert hub.downloads(ONNX)[-1] == (100_000 if honours_range else 0)
 
 
+def test_a_dropped_connection_is_resumed_within_one_download(hub, tmp_path):
+    client = Hub(VOICE, tmp_path, lambda *_: hub.cut_at.clear())
+    hub.cut_at[ONNX] = 100_000
+    client.download({tmp_path / "file": client.require("rhasspy/piper-voices", ONNX.split("/", 2)[2])})
+    assert (tmp_path / "file").read_bytes() == WEIGHTS
+    assert hub.downloads(ONNX) == [0, 100_000]
+
+
 @pytest.mark.parametrize("file", [ONNX, f"{ONNX}.json"])
 def test_wrong_bytes_are_thrown_away(hub, tmp_path, file):
     client = Hub(VOICE, tmp_path, lambda *_: None)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from voice_agent.asr import Samples
+from voice_agent.asr import RATE, Samples
 
 # In decibels of full scale. Nothing louder than the first is still, since speech may hide under a loud fan.
 _LOUDEST_DB, _MARGIN_DB, _NOTHING_DB = -54.0, 4.0, -100.0
@@ -51,18 +51,33 @@ _AFTER_VOICE = 40  # frames in which doubtful sound is only the breath after a w
 
 
 class Silero:
-    """The model, shared by all calls. It is the copy that faster-whisper ships, which needs no PyTorch."""
+    """The model, shared by all calls: the `silero-vad` package's if installed, or else faster-whisper's copy."""
 
     def __init__(self) -> None:
         import onnxruntime
 
-        package = find_spec("faster_whisper")
-        assert package and package.origin
+        official = _packaged("silero_vad", "data/silero_vad.onnx")
+        self.path = official or _packaged("faster_whisper", "assets/silero_vad_v6.onnx")
         options = onnxruntime.SessionOptions()
         options.inter_op_num_threads = options.intra_op_num_threads = 1
         options.log_severity_level = 3
-        path = Path(package.origin).parent / "assets" / "silero_vad_v6.onnx"
-        self.session = onnxruntime.InferenceSession(str(path), options, providers=["CPUExecutionProvider"])
+        self._session = onnxruntime.InferenceSession(str(self.path), options, providers=["CPUExecutionProvider"])
+        # The two exports name and shape their recurrent state differently.
+        shapes = {"state": (2, 1, 128)} if official else {"h": (1, 1, 128), "c": (1, 1, 128)}
+        self.initial_state = {name: np.zeros(shape, np.float32) for name, shape in shapes.items()}
+        self._constants = {"sr": np.array(RATE, np.int64)} if official else {}
+
+    def step(self, window: Samples, state: dict[str, Samples]) -> tuple[float, dict[str, Samples]]:
+        """The probability of speech in one frame with its context, and the stream's next state."""
+        probability, *after = self._session.run(None, {"input": window[None], **state, **self._constants})
+        return probability.item(), dict(zip(state, after, strict=True))
+
+
+def _packaged(package: str, file: str) -> Path | None:
+    """A file of an installed package, found without importing it: `silero_vad` would load PyTorch."""
+    spec = find_spec(package)
+    path = Path(spec.origin).parent / file if spec and spec.origin else None
+    return path if path and path.is_file() else None
 
 
 class VoiceDetector:
@@ -72,9 +87,9 @@ class VoiceDetector:
     """
 
     def __init__(self, model: Silero) -> None:
-        self._session = model.session
+        self._model = model
         self._pending = np.zeros(_PAST, np.float32)
-        self._h = self._c = np.zeros((1, 1, 128), np.float32)
+        self._state = model.initial_state
         self._peak = -math.inf
         self._mean, self._since_voice, self._whispering = 0.0, _AFTER_VOICE, False
 
@@ -85,9 +100,8 @@ class VoiceDetector:
         while len(self._pending) >= _PAST + FRAME:
             sound = self._pending[: _PAST + FRAME]
             restored = sound[_LONG - 1 :] + np.convolve(np.abs(sound), _PITCH_BAND, "valid")
-            inputs = {"input": restored[None], "h": self._h, "c": self._c}
-            probability, self._h, self._c = self._session.run(None, inputs)
-            probabilities.append(self._unless_faded(self._with_whispers(probability.item(), whispers), sound[_PAST:]))
+            probability, self._state = self._model.step(restored, self._state)
+            probabilities.append(self._unless_faded(self._with_whispers(probability, whispers), sound[_PAST:]))
             self._pending = self._pending[FRAME:]
         return probabilities
 

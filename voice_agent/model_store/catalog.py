@@ -30,6 +30,7 @@ class Source:
     repo: str  # a hub repository, or a folder if `local`
     files: tuple[str, ...] = ()
     local: bool = False
+    quantization: str = "q8_0"  # of a chat model that is converted here
 
 
 @dataclass(frozen=True)
@@ -44,7 +45,13 @@ def entries() -> tuple[CatalogEntry, ...]:
     return tuple(
         CatalogEntry(
             ModelInfo(name, table["kind"], table["size"], table["licence"], tuple(table["languages"])),
-            Source(name, table["recipe"], table["repo"], tuple(table.get("files", ()))),
+            Source(
+                name,
+                table["recipe"],
+                table["repo"],
+                tuple(table.get("files", ())),
+                quantization=table.get("quantization", Source.quantization),
+            ),
         )
         for name, table in tables.items()
     )

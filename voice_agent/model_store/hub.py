@@ -1,6 +1,7 @@
 """Verified, resumable downloads from the Hugging Face hub or a mirror of it.
 
-`hf_hub_download` is not used because it checks no hash and retries a dead network for minutes.
+`huggingface_hub` does the transfer, through `http_get`. Its `hf_hub_download` would check no hash, throw an interrupted
+file away, and retry a dead network for minutes.
 """
 
 import errno
@@ -10,26 +11,27 @@ import re
 import shutil
 import time
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any, cast
 from urllib.parse import urlsplit
 
 import httpx2
-from huggingface_hub import get_hf_file_metadata, get_session, hf_hub_url
+from huggingface_hub import constants, get_hf_file_metadata, hf_hub_url
 from huggingface_hub.errors import HfHubHTTPError, HFValidationError, OfflineModeIsEnabled
+from huggingface_hub.file_download import http_get
 from huggingface_hub.utils import build_hf_headers  # type: ignore[attr-defined]
 
 from voice_agent.model_store.errors import ModelError
-from voice_agent.model_store.job import Stage
 
 LOOKUP_SECONDS = 10
-# A mirror that is filling its own cache can be silent for a while.
-STALL_SECONDS = 60
-# Dropped connections in a row that brought no new byte.
-FRUITLESS_TRIES = 2
+# A mirror that cannot resume starts the file over after each dropped connection, which the library allows for ever.
+MAX_RESTARTS = 2
 REPORT_SECONDS = 0.1
 MIRROR_HINT = "set HF_ENDPOINT to a mirror"
+# Take bytes as they come. Blocks of 10 MB would move the bar once a minute on a slow line, and be lost when it drops.
+constants.DOWNLOAD_CHUNK_SIZE = None  # type: ignore[assignment]
 
 
 @dataclass(frozen=True)
@@ -39,8 +41,25 @@ class Remote:
     etag: str
 
 
+class _Meter:
+    """Stands in for the library's progress bar."""
+
+    def __init__(self, report: Callable[[], None]) -> None:
+        self._report = report
+        self._reported = 0.0
+        self._restarts = 0
+
+    def update(self, count: int) -> None:
+        self._restarts += count < 0
+        if self._restarts > MAX_RESTARTS:
+            raise OSError("the mirror cannot resume")
+        if time.monotonic() - self._reported > REPORT_SECONDS:
+            self._reported = time.monotonic()
+            self._report()
+
+
 class Hub:
-    def __init__(self, model: str, scratch: Path, report: Callable[[Stage, int, int | None], None]) -> None:
+    def __init__(self, model: str, scratch: Path, report: Callable[[int, int | None], None]) -> None:
         self.scratch = scratch
         self._model = model
         self._report = report
@@ -75,7 +94,7 @@ class Hub:
         for target, remote in files.items():
             self._complete(remote, parts[target])
             self._done += _size(parts[target])
-            self._report("download", self._done, self._total)
+            self._report(self._done, self._total)
         for target, part in parts.items():
             target.parent.mkdir(parents=True, exist_ok=True)
             part.replace(target)
@@ -87,45 +106,32 @@ class Hub:
         if remote.size is None or not remote.etag:  # nothing shows that an old part belongs to this file
             part.unlink(missing_ok=True)
         part.touch()
-        fruitless, furthest = 0, _size(part)
-        while remote.size is None or _size(part) < remote.size:
-            with self._explained():
-                ended = self._append(remote, part)
-            if ended and remote.size is None:
-                break
-            fruitless = 0 if _size(part) > furthest else fruitless + 1
-            furthest = max(furthest, _size(part))
-            if fruitless >= FRUITLESS_TRIES:
-                raise ModelError(
-                    f"The download of {self._model} broke off. Try again to resume it, or {MIRROR_HINT}.",
-                    "model_broken",
+        with self._explained(), part.open("r+b") as file:
+            file.seek(0, os.SEEK_END)
+            meter = _Meter(lambda: self._report(self._done + file.tell(), self._total))
+            try:
+                http_get(
+                    remote.url,
+                    file,
+                    resume_size=file.tell(),
+                    headers={**build_hf_headers(), "Accept-Encoding": "identity"},
+                    expected_size=remote.size,
+                    tqdm_class=cast(Any, lambda **_: nullcontext(meter)),
                 )
+            except (httpx2.ReadError, httpx2.ReadTimeout, httpx2.RemoteProtocolError, OSError) as error:
+                # The library's own OSError, for a body that ends early, has no number.
+                if isinstance(error, HfHubHTTPError) or getattr(error, "errno", None):
+                    raise
+                if remote.size is None or file.tell() <= remote.size:
+                    raise ModelError(
+                        f"The download of {self._model} broke off. Try again to resume it, or {MIRROR_HINT}.",
+                        "model_broken",
+                    ) from error
         if not _intact(part, remote):
             part.unlink()
             raise ModelError(
                 f"The download of {self._model} arrived damaged. Try again, or {MIRROR_HINT}.", "model_broken"
             )
-
-    def _append(self, remote: Remote, part: Path) -> bool:
-        """False if the connection dropped."""
-        headers = {**build_hf_headers(), "Accept-Encoding": "identity"}
-        if remote.size and (have := _size(part)):
-            headers["Range"] = f"bytes={have}-"
-        timeout = httpx2.Timeout(STALL_SECONDS, connect=LOOKUP_SECONDS)
-        try:
-            with get_session().stream("GET", remote.url, headers=headers, timeout=timeout) as response:
-                response.raise_for_status()
-                with part.open("ab" if response.status_code == 206 else "wb") as file:
-                    reported = 0.0
-                    for block in response.iter_bytes():
-                        file.write(block)
-                        if time.monotonic() - reported > REPORT_SECONDS:
-                            reported = time.monotonic()
-                            file.flush()
-                            self._report("download", self._done + file.tell(), self._total)
-        except (httpx2.ReadError, httpx2.ReadTimeout, httpx2.RemoteProtocolError):
-            return False
-        return True
 
     @contextmanager
     def _explained(self) -> Iterator[None]:

@@ -40,8 +40,14 @@ class InstallJob:
         self._name = source.name
         orders = {"source": asdict(source), "scratch": str(scratch), "built": str(built)}
         # Telemetry costs a request before the first file. Files come over plain HTTP, so Xet's metadata is of no use.
-        env = {"HF_HUB_DISABLE_TELEMETRY": "1", **os.environ, "HF_HUB_DISABLE_XET": "1"}
-        self._child = tether.spawn("voice_agent.model_store.worker", orders, stderr=subprocess.DEVNULL, env=env)
+        # A mirror that is filling its own cache can be silent for a while, hence the long timeout.
+        env = {
+            "HF_HUB_DISABLE_TELEMETRY": "1",
+            "HF_HUB_DOWNLOAD_TIMEOUT": "60",
+            **os.environ,
+            "HF_HUB_DISABLE_XET": "1",
+        }
+        self._child = tether.spawn("voice_agent.model_store.recipes", orders, stderr=subprocess.DEVNULL, env=env)
 
     def kill(self) -> None:
         tether.kill(self._child)

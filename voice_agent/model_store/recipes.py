@@ -1,4 +1,7 @@
-"""How each kind of model gets from its source into a folder. A recipe returns the path that an engine opens."""
+"""How each kind of model gets from its source into a folder. A recipe returns the path that an engine opens.
+
+This runs as the child process of an `InstallJob`, and reports in lines of JSON on standard output.
+"""
 
 import json
 import shutil
@@ -7,8 +10,9 @@ from collections.abc import Callable
 from pathlib import Path, PurePosixPath
 from typing import Any
 
+from voice_agent.model_store import manifest, tether
 from voice_agent.model_store.catalog import Source
-from voice_agent.model_store.errors import ModelError
+from voice_agent.model_store.errors import ModelError, disk_error
 from voice_agent.model_store.hub import Hub, Remote
 
 Converting = Callable[[], None]
@@ -61,9 +65,9 @@ def bert(source: Source, hub: Hub, built: Path, converting: Converting) -> Path:
     paths = (checkpoint / "config.json", built / "tokenizer.json", checkpoint / "model.safetensors")
     hub.download({path: hub.require(source.repo, path.name) for path in paths})
     converting()
-    from voice_agent.model_store.convert_bert import convert
+    from voice_agent.model_store import convert
 
-    convert(checkpoint, built)
+    convert.bert(checkpoint, built)
     return built
 
 
@@ -72,10 +76,10 @@ def smollm(source: Source, hub: Hub, built: Path, converting: Converting) -> Pat
     names = ("config.json", "tokenizer_config.json", "tokenizer.json", "model.safetensors")
     hub.download({checkpoint / name: hub.require(source.repo, name) for name in names})
     converting()
-    from voice_agent.model_store.convert_smollm import convert
+    from voice_agent.model_store import convert
 
-    target = built / f"{source.name}-q8_0.gguf"
-    convert(checkpoint, target, source.name)
+    target = built / f"{source.name}-{source.quantization}.gguf"
+    convert.smollm(checkpoint, target, source.name, source.quantization)
     return target
 
 
@@ -104,9 +108,9 @@ def whisper(source: Source, hub: Hub, built: Path, converting: Converting) -> Pa
         (built / "preprocessor_config.json").write_text(json.dumps(features), encoding="utf-8")
     if not converted:
         converting()
-        from voice_agent.model_store.convert_whisper import convert
+        from voice_agent.model_store import convert
 
-        convert(origin, built)
+        convert.whisper(origin, built)
     return built
 
 
@@ -174,3 +178,37 @@ def _unpack_g2pw(archive: Path, folder: Path) -> None:
 
 def _json(path: Path) -> Any:
     return json.loads(path.read_text(encoding="utf-8"))
+
+
+def _say(**message: object) -> None:
+    print(json.dumps(message), flush=True)
+
+
+def _build(source: Source, scratch: Path, built: Path) -> None:
+    try:
+        hub = Hub(source.name, scratch, lambda done, total: _say(stage="download", done=done, total=total))
+        main = RECIPES[source.recipe](source, hub, built, lambda: _say(stage="convert", done=0, total=None))
+        manifest.seal(built, main)
+    except ModelError:
+        raise
+    except OSError as error:
+        raise disk_error(error, source.name, scratch.parent.parent) from error
+    except Exception as error:
+        cause = f"{type(error).__name__}: {error}".splitlines()[0][:200]
+        raise ModelError(
+            f"The files of {source.name} are damaged or of a kind that cannot be used ({cause}).", "model_broken"
+        ) from error
+
+
+def main() -> None:
+    orders = tether.attach()
+    try:
+        _build(Source(**orders["source"]), Path(orders["scratch"]), Path(orders["built"]))
+    except ModelError as error:
+        _say(error=str(error), code=error.code)
+    else:
+        _say(built=True)
+
+
+if __name__ == "__main__":
+    main()
