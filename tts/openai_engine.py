@@ -1,7 +1,7 @@
 """Speaks through any server with an OpenAI-compatible /v1/audio/speech route."""
 
 import asyncio
-from collections.abc import AsyncGenerator, Mapping
+from collections.abc import AsyncGenerator, Callable, Mapping
 from contextlib import aclosing
 from dataclasses import dataclass, replace
 
@@ -25,7 +25,7 @@ def speech_url(text: str) -> str:
 
 
 class OpenAiEngine:
-    def __init__(self, environ: Mapping[str, str]) -> None:
+    def __init__(self, environ: Mapping[str, str], connect: Callable[..., object] | None = None) -> None:
         self._environ = environ
         self._connections: dict[str, HttpSession] = {}
         self.speeds: dict[str, Speed] = {}

@@ -4,11 +4,15 @@ from voice_agent.llm.check import LlmCheck, check_llm
 from voice_agent.llm.config import LlmConfig
 from voice_agent.llm.errors import ContextOverflow, LlmError
 from voice_agent.llm.language_model import LanguageModel
-from voice_agent.llm.messages import ChatMessage
+from voice_agent.llm.messages import NEXT_WORDS, ChatMessage
+from voice_agent.llm.record import CompletionRecord
+from voice_agent.llm.retry import retrying
 from voice_agent.llm.tools import Tool, ToolCall
 
 __all__ = [
+    "NEXT_WORDS",
     "ChatMessage",
+    "CompletionRecord",
     "ContextOverflow",
     "LanguageModel",
     "LlmCheck",
@@ -17,4 +21,5 @@ __all__ = [
     "Tool",
     "ToolCall",
     "check_llm",
+    "retrying",
 ]

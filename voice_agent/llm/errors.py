@@ -24,10 +24,15 @@ QUOTED_CHARACTERS = 160
 
 class LlmError(VoiceAgentError):
     """`code` is llm_unreachable, llm_key, llm_model, llm_busy, llm_quota, llm_timeout, llm_empty, llm_overflow or
-    llm_failed."""
+    llm_failed.
 
-    def __init__(self, message: str, code: str = "llm_failed") -> None:
+    `retry_after` is set if the same request is worth making again, to the seconds to wait first. Zero means that the
+    failure taught something, so that the next attempt will be put differently.
+    """
+
+    def __init__(self, message: str, code: str = "llm_failed", retry_after: float | None = None) -> None:
         super().__init__(message, code)
+        self.retry_after = retry_after
 
 
 class ContextOverflow(LlmError):
