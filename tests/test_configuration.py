@@ -3,6 +3,7 @@ import tomllib
 
 import pytest
 
+from tests.settings_reference import GENERATED
 from voice_agent.cli.common import FLAGS
 from voice_agent.configuration import Configuration
 from voice_agent.errors import VoiceAgentError
@@ -25,6 +26,11 @@ def change(configuration, **changes):
 
 def test_every_setting_is_a_flag():
     assert FLAGS.keys() == Settings.model_fields.keys()
+
+
+@pytest.mark.parametrize("path", GENERATED, ids=lambda path: path.name)
+def test_what_is_generated_from_the_settings_is_up_to_date(path):
+    assert path.read_text("utf-8") == GENERATED[path](), "Run `python -m tests.settings_reference`."
 
 
 def test_flags_beat_variables_beat_dotenv_beats_the_file(load, tmp_path):

@@ -8,6 +8,7 @@ from typing import Any
 import tomlkit
 from dotenv import dotenv_values
 from pydantic import ValidationError
+from pydantic_settings import EnvSettingsSource
 
 from voice_agent.errors import VoiceAgentError
 from voice_agent.files import write_atomically
@@ -15,7 +16,6 @@ from voice_agent.settings import URL_OF_KEY, Settings, origin_of
 from voice_agent.tomlfile import first_problem, read_toml, read_user_text
 
 FORMAT_VERSION = 1
-_PREFIX = "VOICE_AGENT_"
 # A flag or variable for one of these says only how to start: the page may still choose another.
 _STARTING_CHOICES = {"persona", "voice"}
 
@@ -23,15 +23,16 @@ _STARTING_CHOICES = {"persona", "voice"}
 class Configuration:
     def __init__(self, flags: Mapping[str, Any], environ: Mapping[str, str], dotenv: Path = Path(".env")) -> None:
         from_file = dotenv_values(stream=io.StringIO(read_user_text(dotenv))) if dotenv.is_file() else {}
+        # Voices read their own variables from this too.
         self.environ = {name.upper(): value for name, value in (*from_file.items(), *environ.items()) if value}
-        self._fixed: dict[str, Any] = {}
-        self._sources: dict[str, str] = {}
-        for name in Settings.model_fields:
-            variable = _PREFIX + name.upper()
-            if flags.get(name) is not None:
-                self._fixed[name], self._sources[name] = flags[name], "--" + name.replace("_", "-")
-            elif variable in self.environ:
-                self._fixed[name], self._sources[name] = self.environ[variable], variable
+        variables = EnvSettingsSource(Settings)
+        variables.env_vars = {name.lower(): value for name, value in self.environ.items()}
+        given = {name: value for name, value in flags.items() if value is not None}
+        self._fixed = variables() | given
+        self._sources = {
+            name: "--" + name.replace("_", "-") if name in given else variables.env_prefix + name.upper()
+            for name in self._fixed
+        }
         self.path = Path(self._fixed.get("data_dir") or Settings().data_dir).expanduser() / "config.toml"
         self.settings = self._combine(self._saved())
 

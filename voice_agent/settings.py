@@ -1,8 +1,12 @@
-"""The one settings model. Each setting has the same name as a flag, a variable, a key in config.toml and in the API."""
+"""Every setting, declared once. Its flag, variable, key in config.toml, API field and row in the manual come from here.
+
+After a change, run `python -m tests.settings_reference` to write the flags and the manual's tables again.
+"""
 
 import ipaddress
 import json
 import re
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, Literal
 from urllib.parse import urlsplit
@@ -16,9 +20,9 @@ from pydantic import (
     ConfigDict,
     Field,
     StringConstraints,
-    field_validator,
     model_validator,
 )
+from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, SettingsConfigDict
 
 
 def _as_list(value: Any) -> Any:
@@ -81,6 +85,11 @@ def _timezone(name: str) -> str:
     raise ValueError("it should be an IANA name such as Europe/London or Asia/Shanghai")
 
 
+def _language(value: Any) -> Any:
+    """People write "EN" and "zh-CN"."""
+    return re.split("[-_]", value.strip().lower())[0] if isinstance(value, str) else value
+
+
 _PRINTABLE = r"^[^\x00-\x1f\x7f-\x9f]*$"
 Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=80, pattern=_PRINTABLE)]
 Text = Annotated[str, StringConstraints(strip_whitespace=True, max_length=2000, pattern=_PRINTABLE)]
@@ -89,7 +98,9 @@ Secret = Annotated[Text, AfterValidator(_secret)]
 Folder = Annotated[Path, AfterValidator(lambda path: path.expanduser().absolute())]
 Address = Annotated[str, AfterValidator(lambda text: str(ipaddress.ip_address(text)))]
 Listed = BeforeValidator(_as_list)
-Switch = Annotated[Literal["on", "off"], BeforeValidator(_word)]
+Names = Annotated[tuple[Name, ...], Field(max_length=2000), Listed]
+Word = BeforeValidator(_word)
+Switch = Annotated[Literal["on", "off"], Word]
 
 # Each key, and the setting that names the one server it may be sent to.
 URL_OF_KEY = {f"{server}_api_key": f"{server}_url" for server in ("llm", "embeddings", "summary", "backup", "asr")}
@@ -134,68 +145,187 @@ McpServers = Annotated[
 ]
 
 
-class Settings(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid")
+@dataclass(frozen=True)
+class Offered:
+    """How a setting is offered to people."""
 
-    host: Text = "127.0.0.1"
-    port: int = Field(default=8000, ge=1, le=65535)
-    data_dir: Folder = Field(default_factory=lambda: user_data_path("voice-agent", appauthor=False))
-    models_dir: Folder = Field(default_factory=lambda: user_cache_path("voice-agent", appauthor=False) / "models")
-    persona: Name | None = None
-    voice: Name | None = None
-    language: Literal["en", "zh", "auto"] | None = None
-    timezone: Annotated[Name, AfterValidator(_timezone)] | None = None
-    user_name: Name | None = None
-    listening: Annotated[Literal["open", "push-to-talk", "wake"], BeforeValidator(_word)] = "open"
-    patience: float = Field(default=1.0, ge=0.5, le=4)
-    asr_model: Text = "whisper-base"
-    asr_url: Url | None = None
-    asr_api_key: Secret | None = Field(default=None, repr=False)
-    asr_names: Annotated[tuple[Name, ...], Field(max_length=50), Listed] = ()
-    llm_url: Url | None = None
-    llm_model: Text | None = None
-    llm_api_key: Secret | None = Field(default=None, repr=False)
-    embeddings: Text | None = None
-    embeddings_url: Url | None = None
-    embeddings_api_key: Secret | None = Field(default=None, repr=False)
-    summary_model: Text | None = None
-    summary_url: Url | None = None
-    summary_api_key: Secret | None = Field(default=None, repr=False)
-    backup_model: Text | None = None
-    backup_url: Url | None = None
-    backup_api_key: Secret | None = Field(default=None, repr=False)
-    blocked_terms: Annotated[tuple[Name, ...], Field(max_length=2000), Listed] = ()
-    guard: Text | None = None
-    skills: Switch = "on"
-    disabled_skills: Annotated[tuple[Name, ...], Field(max_length=2000), Listed] = ()
-    llm_tools: Switch | None = None
-    web_search: Annotated[Text, AfterValidator(_search_engine)] | None = None
-    mcp_servers: McpServers = Field(default={}, repr=False)
-    allowed_tools: Annotated[tuple[Name, ...], Field(max_length=2000), Listed] = ()
-    initiative: Annotated[Literal["never", "rarely", "sometimes", "often"], BeforeValidator(_word)] = "sometimes"
-    quiet_hours: Annotated[str, BeforeValidator(_quiet_hours)] = "22:00-08:00"
-    town: Switch = "on"
-    town_clock: Annotated[Literal["real", "fast"], BeforeValidator(_word)] = "real"
-    town_model: Annotated[Literal["local", "any", "off"], BeforeValidator(_word)] = "local"
-    town_calls_per_hour: int = Field(default=12, ge=0, le=600)
-    town_sharing: Switch = "off"
-    turn_log: Annotated[Literal["file", "stderr", "off"], BeforeValidator(_word)] = "file"
-    turn_log_text: Switch = "off"
-    token: Secret | None = Field(default=None, repr=False)
-    tls_cert: Folder | None = None
-    tls_key: Folder | None = None
-    public_url: Url | None = None
-    max_calls: int = Field(default=32, ge=1, le=1000)
-    ice_servers: Annotated[tuple[Annotated[str, AfterValidator(_ice_server)], ...], Listed] = Field(
-        default=(), repr=False
+    on_page: bool  # /api/settings shows it, and can change it
+    default: str | None  # in words, where the value would not say it
+
+
+def setting(default: Any, description: str, *, page: bool = False, usually: str | None = None, **checks: Any) -> Any:
+    """`description` is Markdown, with links that are relative to docs/."""
+    field: Any = Field(default, description=description, **checks)
+    field.metadata.append(Offered(page, usually))
+    return field
+
+
+def secret(description: str, usually: str | None = None) -> Any:
+    return setting(None, description, usually=usually, repr=False)
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(frozen=True, extra="forbid", env_prefix="VOICE_AGENT_", enable_decoding=False)
+
+    persona: Name | None = setting(
+        None, "The id or name of the [persona](personas.md) that you talk to.", page=True, usually="chosen by locale"
     )
-    ice_hosts: Annotated[tuple[Address, ...], Listed] = ()
+    voice: Name | None = setting(
+        None,
+        "The id or name of a [voice](voices.md). It also wins over the `GPTSOVITS_*` variables.",
+        page=True,
+        usually="the persona's",
+    )
+    language: Annotated[Literal["en", "zh", "auto"] | None, BeforeValidator(_language)] = setting(
+        None, "`en`, `zh`, or `auto` to tell the two apart in each turn.", page=True, usually="the persona's"
+    )
+    timezone: Annotated[Name, AfterValidator(_timezone)] | None = setting(
+        None, "Your time zone, such as `Asia/Shanghai`.", page=True, usually="this computer's"
+    )
+    user_name: Name | None = setting(None, "What the persona calls you, in up to 80 characters.", page=True)
+    initiative: Annotated[Literal["never", "rarely", "sometimes", "often"], Word] = setting(
+        "sometimes",
+        "How often it makes [small talk](conversation.md#small-talk): `never`, `rarely`, `sometimes` or `often`.",
+        page=True,
+    )
+    quiet_hours: Annotated[str, BeforeValidator(_quiet_hours)] = setting(
+        "22:00-08:00", "When it makes no small talk, or `off`.", page=True
+    )
+    blocked_terms: Names = setting((), "A list of up to 2,000 [terms that are never said](guard.md).", page=True)
+    guard: Text | None = setting(None, "[Your own guard](guard.md), as `module:name` or `file.py:name`.")
 
-    @field_validator("language", mode="before")
+    listening: Annotated[Literal["open", "push-to-talk", "wake"], Word] = setting(
+        "open",
+        "How a call [listens](listening.md) at first: `open`, `push-to-talk` or `wake`. A page's own choice wins.",
+        page=True,
+    )
+    patience: float = setting(
+        1.0,
+        "Multiplies the [wait for you to go on](listening.md#when-it-answers), from 0.5 to 4. Try 2 if it cuts in.",
+        page=True,
+        ge=0.5,
+        le=4,
+    )
+    asr_model: Text = setting(
+        "whisper-base",
+        "The [recognizer](models.md#recognizers): a Whisper size, hub name or folder, or the model at `asr_url`.",
+        page=True,
+    )
+    asr_url: Url | None = setting(
+        None,
+        "An OpenAI-compatible [server that recognizes speech](server.md#recognition-at-a-server).",
+        page=True,
+        usually="this computer",
+    )
+    asr_api_key: Secret | None = secret("The key for `asr_url`.")
+    asr_names: Annotated[tuple[Name, ...], Field(max_length=50), Listed] = setting(
+        (), "A list of up to 50 names that Whisper should expect and spell as given.", page=True
+    )
+
+    llm_url: Url | None = setting(
+        None, "An OpenAI-compatible server for the [language model](llm.md).", page=True, usually="the embedded model"
+    )
+    llm_model: Text | None = setting(None, "The model at `llm_url`, or a `.gguf` file to run here.", page=True)
+    llm_api_key: Secret | None = secret("The key for `llm_url`.")
+    embeddings: Text | None = setting(
+        None, "The model that [searches memory](memory.md) by meaning, or `off`.", page=True, usually="an English model"
+    )
+    embeddings_url: Url | None = setting(
+        None, "An OpenAI-compatible server for `embeddings`.", page=True, usually="this computer"
+    )
+    embeddings_api_key: Secret | None = secret("The key for `embeddings_url`.")
+    summary_model: Text | None = setting(
+        None,
+        "The model that [writes summaries and facts](memory.md#summaries-and-the-diary).",
+        page=True,
+        usually="the chat model",
+    )
+    summary_url: Url | None = setting(None, "The server for `summary_model`.", page=True, usually="`llm_url`")
+    summary_api_key: Secret | None = secret("The key for `summary_url`.")
+    backup_model: Text | None = setting(None, "The model to ask when `summary_model` fails.", page=True)
+    backup_url: Url | None = setting(None, "The server for `backup_model`.", page=True, usually="`llm_url`")
+    backup_api_key: Secret | None = secret("The key for `backup_url`.")
+
+    skills: Switch = setting("on", "`off` turns off every [skill](skills.md), which leaves plain chat.", page=True)
+    disabled_skills: Names = setting((), "A list of single skills to turn off.", page=True)
+    llm_tools: Switch | None = setting(
+        None,
+        "Whether the model may [call skills as tools](skills.md#tool-calls): `on` or `off`.",
+        page=True,
+        usually="`on` with an `llm_url`",
+    )
+    web_search: Annotated[Text, AfterValidator(_search_engine)] | None = setting(
+        None, "`ddgs`, or a SearXNG server's URL, for [web search](skills.md#web-search).", page=True, usually="`off`"
+    )
+    mcp_servers: McpServers = setting(
+        {}, "[MCP servers](skills.md#mcp-tools), as tables in `config.toml` and as JSON elsewhere.", repr=False
+    )
+    allowed_tools: Names = setting(
+        (), "A list of MCP tools that run without asking, each as `SERVER__TOOL`.", page=True
+    )
+
+    town: Switch = setting("on", "`off` stops the [town](town.md#settings).", page=True)
+    town_clock: Annotated[Literal["real", "fast"], Word] = setting(
+        "real", "`fast` makes a day in the town last 25 minutes.", page=True
+    )
+    town_model: Annotated[Literal["local", "any", "off"], Word] = setting(
+        "local", "Which models the town may ask: `local`, `any` (which may cost money) or `off`.", page=True
+    )
+    town_calls_per_hour: int = setting(
+        12, "How many questions the town may put to a model in an hour, up to 600.", page=True, ge=0, le=600
+    )
+    town_sharing: Switch = setting("off", "`on` lets a companion pass your news to other residents.", page=True)
+
+    host: Text = setting(
+        "127.0.0.1", "The address to listen on. Any but loopback [brings HTTPS and needs a token](access.md)."
+    )
+    port: int = setting(8000, "The port to listen on.", ge=1, le=65535)
+    data_dir: Folder = setting(
+        user_data_path("voice-agent", appauthor=False),
+        "The [folder](#files) of your settings, history and voices. It cannot be set in `config.toml`.",
+        usually="your system's place for data",
+    )
+    models_dir: Folder = setting(
+        user_cache_path("voice-agent", appauthor=False) / "models",
+        "The [folder](#files) of downloaded models.",
+        usually="your system's cache",
+    )
+    token: Secret | None = secret(
+        "The owner's token. With one, every client needs it or a [member's](access.md#members).",
+        usually="made when off loopback",
+    )
+    tls_cert: Folder | None = setting(
+        None, "Your own [certificate](access.md#the-certificate) chain, as a PEM file.", usually="made when needed"
+    )
+    tls_key: Folder | None = setting(None, "The private key for `tls_cert`, if it is in another file.")
+    public_url: Url | None = setting(
+        None, "What links begin with, behind a proxy or in a container.", usually="this computer's address"
+    )
+    max_calls: int = setting(32, "How many calls may be open at once, up to 1,000.", ge=1, le=1000)
+    ice_servers: Annotated[tuple[Annotated[str, AfterValidator(_ice_server)], ...], Listed] = setting(
+        (),
+        "A list of [STUN and TURN servers](access.md#how-the-sound-travels), "
+        "as `stun:HOST:PORT` or `turn:USER:PASSWORD@HOST:PORT`.",
+        repr=False,
+    )
+    ice_hosts: Annotated[tuple[Address, ...], Listed] = setting(
+        (), "A list of the local addresses that calls may use.", usually="loopback and this computer's own"
+    )
+    turn_log: Annotated[Literal["file", "stderr", "off"], Word] = setting(
+        "file", "Where the [record of each turn](server.md#the-turn-log) goes: `file`, `stderr` or `off`."
+    )
+    turn_log_text: Switch = setting("off", "`on` adds prompts and transcripts to those records.")
+
     @classmethod
-    def _without_region(cls, value: Any) -> Any:
-        """People write "EN" and "zh-CN"."""
-        return re.split("[-_]", value.strip().lower())[0] if isinstance(value, str) else value
+    def settings_customise_sources(
+        cls, settings_cls: type[BaseSettings], init_settings: PydanticBaseSettingsSource, *_: Any, **__: Any
+    ) -> tuple[PydanticBaseSettingsSource, ...]:
+        """`Configuration` asks the other sources itself, since it must know which of them gave each value."""
+        return (init_settings,)
+
+
+def offered(name: str) -> Offered:
+    return next(each for each in Settings.model_fields[name].metadata if isinstance(each, Offered))
 
 
 def origin_of(url: str | None) -> tuple[str, str] | None:

@@ -24,59 +24,9 @@ Force = Annotated[bool, typer.Option("--force", help="Replace the file if it exi
 
 stderr = Console(stderr=True, highlight=False, markup=False, emoji=False, soft_wrap=True)
 
-FLAGS: dict[str, tuple[type, str]] = {
-    "host": (str, "Address to listen on; 127.0.0.1 by default."),
-    "port": (int, "Port to listen on; 8000 by default."),
-    "data_dir": (Path, "Folder of the settings, history and voices."),
-    "models_dir": (Path, "Folder of the downloaded models."),
-    "persona": (str, "Who to talk to."),
-    "voice": (str, "A voice to use in place of the persona's."),
-    "language": (str, "en, zh or auto; the persona's by default."),
-    "timezone": (str, "An IANA name; this machine's by default."),
-    "user_name": (str, "What to call you."),
-    "listening": (str, "How calls listen at first: open, push-to-talk or wake; open by default."),
-    "patience": (float, "How long to wait out a pause, from 0.5 to 4 times the usual; 1 by default."),
-    "asr_model": (str, "A Whisper size, hub name or folder, or the model at asr_url; whisper-base by default."),
-    "asr_url": (str, "An OpenAI-compatible URL that recognizes speech; it is done here by default."),
-    "asr_api_key": (str, "Its key. Prefer VOICE_AGENT_ASR_API_KEY."),
-    "asr_names": (str, "Names that Whisper should expect, with commas between."),
-    "llm_url": (str, "An OpenAI-compatible URL; the embedded model by default."),
-    "llm_model": (str, "The model at that URL, or a .gguf file for the embedded server."),
-    "llm_api_key": (str, "Its key. Other users can see flags, so prefer VOICE_AGENT_LLM_API_KEY."),
-    "embeddings": (str, "The model that searches memory by meaning, or off; an English one by default."),
-    "embeddings_url": (str, "An OpenAI-compatible URL that serves that model; it runs here by default."),
-    "embeddings_api_key": (str, "Its key. Prefer VOICE_AGENT_EMBEDDINGS_API_KEY."),
-    "summary_model": (str, "The model that writes summaries and facts; the chat model by default."),
-    "summary_url": (str, "Its URL; llm_url by default."),
-    "summary_api_key": (str, "The key for summary_url. Prefer VOICE_AGENT_SUMMARY_API_KEY."),
-    "backup_model": (str, "The model to ask when the summary model fails; none by default."),
-    "backup_url": (str, "Its URL; llm_url by default."),
-    "backup_api_key": (str, "The key for backup_url. Prefer VOICE_AGENT_BACKUP_API_KEY."),
-    "blocked_terms": (str, "Words that are never said, with commas between."),
-    "initiative": (str, "How often it may make small talk: never, rarely, sometimes or often; sometimes by default."),
-    "quiet_hours": (str, "When it makes no small talk, or off; 22:00-08:00 by default."),
-    "guard": (str, "Your own guard, as module:name or file.py:name."),
-    "town": (str, "on or off; on by default."),
-    "town_clock": (str, "real, or fast for a day in 25 minutes."),
-    "town_model": (str, "Which models the town may ask: local (the default), any, which may cost money, or off."),
-    "town_calls_per_hour": (int, "The most questions that the town puts to a model in an hour; 12 by default."),
-    "town_sharing": (str, "on lets a companion pass your news to other residents; off by default."),
-    "skills": (str, "off leaves plain chat; on by default."),
-    "disabled_skills": (str, "Skills to switch off, with commas between."),
-    "llm_tools": (str, "Whether the model may call skills as tools; on with an llm_url, else off."),
-    "web_search": (str, "ddgs, or the URL of a SearXNG server; off by default."),
-    "mcp_servers": (str, "MCP servers, as JSON. They are easier to write in config.toml."),
-    "allowed_tools": (str, "MCP tools that run without asking, as SERVER__TOOL with commas between."),
-    "turn_log": (str, "Where a record of each turn goes: file (the default), stderr or off."),
-    "turn_log_text": (str, "on adds prompts and transcripts to those records; off by default."),
-    "token": (str, "Require this token of every client."),
-    "tls_cert": (Path, "Your own certificate chain, as PEM; off loopback one is made by default."),
-    "tls_key": (Path, "Its private key, if that is in another file."),
-    "public_url": (str, "The address to put in links, such as a proxy's; this machine's by default."),
-    "max_calls": (int, "How many calls may be open at once; 32 by default."),
-    "ice_servers": (str, "STUN and TURN URLs, with commas between."),
-    "ice_hosts": (str, "Local addresses that calls may use, with commas between."),
-}
+# Each setting's type and help, generated from `Settings`. Importing that would double the time that --help takes.
+FLAGS: dict[str, dict[str, str]] = json.loads(Path(__file__).with_name("flags.json").read_bytes())
+_TYPES: dict[str, type] = {"str": str, "int": int, "float": float, "Path": Path}
 
 
 def tell(text: str) -> None:
@@ -118,8 +68,8 @@ def with_flags(*names: str) -> Callable[[Command], Command]:
             inspect.Parameter(
                 name,
                 inspect.Parameter.KEYWORD_ONLY,
-                default=typer.Option(None, flag_of(name), help=FLAGS[name][1], show_default=False),
-                annotation=FLAGS[name][0] | None,
+                default=typer.Option(None, flag_of(name), help=FLAGS[name]["help"], show_default=False),
+                annotation=_TYPES[FLAGS[name]["type"]] | None,
             )
             for name in names
         ]

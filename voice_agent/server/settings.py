@@ -4,50 +4,43 @@ from dataclasses import asdict
 from typing import Any
 
 from fastapi import APIRouter
-from pydantic import BaseModel
+from pydantic import BaseModel, Field, create_model
 
 from voice_agent.app import LOCAL_USER, App
+from voice_agent.dialogue.events import Notice
 from voice_agent.errors import VoiceAgentError
 from voice_agent.llm import LanguageModel, LlmCheck, LlmConfig, check_llm
 from voice_agent.server.context import ReadyApp, TheApp, TheConnections
-from voice_agent.settings import URL_OF_KEY, Secret, Text, Url, origin_of
+from voice_agent.settings import URL_OF_KEY, Secret, Settings, Text, Url, offered, origin_of
 
 router = APIRouter()
 
-_SHOWN = {
-    "llm_url",
-    "llm_model",
-    "embeddings",
-    "embeddings_url",
-    "summary_model",
-    "summary_url",
-    "backup_model",
-    "backup_url",
-    "asr_model",
-    "asr_url",
-    "asr_names",
-    "listening",
-    "patience",
-    "user_name",
-    "language",
-    "timezone",
-    "voice",
-    "persona",
-    "blocked_terms",
-    "skills",
-    "disabled_skills",
-    "llm_tools",
-    "web_search",
-    "allowed_tools",
-    "initiative",
-    "quiet_hours",
-    "town",
-    "town_clock",
-    "town_model",
-    "town_calls_per_hour",
-    "town_sharing",
-}
-_CHANGEABLE = _SHOWN | URL_OF_KEY.keys()
+_SHOWN = {name: field for name, field in Settings.model_fields.items() if offered(name).on_page}
+_CHANGEABLE = _SHOWN.keys() | URL_OF_KEY.keys()
+
+
+def _model(name: str, fields: dict[str, Any]) -> Any:
+    return create_model(name, **fields)
+
+
+SettingValues = _model(
+    "SettingValues", {name: (field.annotation, Field(description=field.description)) for name, field in _SHOWN.items()}
+)
+# A key is never sent back.
+_KeysSet = _model("KeysSet", {f"{key}_set": bool for key in URL_OF_KEY})
+
+
+class AsrModelChoice(BaseModel):
+    name: str
+    size: int
+    installed: bool
+
+
+class SettingsView(_KeysSet):  # type: ignore[misc, valid-type]
+    values: SettingValues  # type: ignore[valid-type]
+    locked: list[str] = Field(description="The settings that a flag or a variable fixes.")
+    asr_models: list[AsrModelChoice]
+    notices: list[Notice]
 
 
 class LlmTrial(BaseModel):
@@ -56,12 +49,12 @@ class LlmTrial(BaseModel):
     llm_api_key: Secret | None = None
 
 
-@router.get("/settings")
+@router.get("/settings", response_model=SettingsView)
 async def get_settings(app: TheApp) -> dict[str, Any]:
     return _describe(app)
 
 
-@router.patch("/settings")
+@router.patch("/settings", response_model=SettingsView)
 async def change_settings(changes: dict[str, Any], app: ReadyApp, connections: TheConnections) -> dict[str, Any]:
     if others := sorted(changes.keys() - _CHANGEABLE):
         raise VoiceAgentError(f"{others[0][:80]!r} is not a setting that can be changed here.", "invalid")
@@ -75,13 +68,13 @@ async def change_settings(changes: dict[str, Any], app: ReadyApp, connections: T
 
 
 @router.post("/settings/test-llm")
-async def test_llm(trial: LlmTrial, app: TheApp) -> dict[str, Any]:
+async def test_llm(trial: LlmTrial, app: TheApp) -> LlmCheck:
     if trial.llm_url is None:
-        return asdict(await _test_embedded(app, LlmConfig(None, trial.llm_model or None)))
+        return await _test_embedded(app, LlmConfig(None, trial.llm_model or None))
     key = trial.llm_api_key
     if "llm_api_key" not in trial.model_fields_set and origin_of(trial.llm_url) == origin_of(app.settings.llm_url):
         key = app.settings.llm_api_key
-    return asdict(await check_llm(LlmConfig(trial.llm_url, trial.llm_model or None, key)))
+    return await check_llm(LlmConfig(trial.llm_url, trial.llm_model or None, key))
 
 
 async def _test_embedded(app: App, config: LlmConfig) -> LlmCheck:
@@ -97,7 +90,7 @@ async def _test_embedded(app: App, config: LlmConfig) -> LlmCheck:
 
 def _describe(app: App) -> dict[str, Any]:
     return {
-        "values": app.settings.model_dump(mode="json", include=_SHOWN),
+        "values": app.settings.model_dump(mode="json", include=set(_SHOWN)),
         **{f"{key}_set": getattr(app.settings, key) is not None for key in URL_OF_KEY},
         "locked": [name for name in app.configuration.locked if name in _CHANGEABLE],
         "asr_models": [
