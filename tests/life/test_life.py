@@ -1,5 +1,4 @@
 import asyncio
-from dataclasses import astuple
 
 import pytest
 
@@ -21,7 +20,7 @@ async def test_only_a_commit_has_an_effect_and_only_for_that_user_and_persona(li
     assert (moment.action, moment.emotion, moment.pace) == ("play", "excited", pace_of("excited"))
     assert has_han(moment.script)
     assert await life.status("ann", PET) == before
-    assert astuple((await life.commit("ann", PET, moment)).vitals) == (100, 60, 30, 75)
+    assert tuple(dict((await life.commit("ann", PET, moment)).vitals).values()) == (100, 60, 30, 75)
     assert (await life.status("bob", PET)).vitals == (await life.status("ann", KEEPER)).vitals == before.vitals
 
 

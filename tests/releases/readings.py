@@ -17,7 +17,7 @@ from voice_agent.configuration import Configuration
 from voice_agent.desktop.place import load_place
 from voice_agent.dialogue.profile import Profile
 from voice_agent.features.town.feature import town_of
-from voice_agent.server.addresses import read_kept
+from voice_agent.server.addresses import read_access_file
 
 RELEASES = Path(__file__).parent
 DATABASE = "voice-agent.db"
@@ -61,7 +61,7 @@ def rows_of(path):
 async def read_all(app):
     """What the product makes of each file, as JSON."""
     data_dir = app.settings.data_dir
-    kept = read_kept(data_dir)
+    kept = read_access_file(data_dir)
     saved = Configuration({"data_dir": data_dir}, {}, dotenv=data_dir / ".env").settings
     found = {
         "config.toml": saved.model_dump(mode="json", exclude_defaults=True, exclude={"data_dir"}),

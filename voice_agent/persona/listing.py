@@ -2,35 +2,63 @@
 
 import contextlib
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 from urllib.parse import quote
+
+from pydantic import Field
 
 from voice_agent.persona.disk import file_inside
 from voice_agent.persona.file import FILE_NAME, fields_of
 from voice_agent.persona.folder import digest
 from voice_agent.persona.library import Listing, PersonaLibrary
+from voice_agent.schema import ApiModel
 
 _SHOWN = {"id", "name", "aliases", "language", "description", "voice", "vitals", "has_scenes", "problem"}
 
 
-def describe(listing: Listing, active_id: str | None) -> dict[str, Any]:
+class PersonaSummary(ApiModel):
+    id: str
+    name: str
+    aliases: tuple[str, ...]
+    language: str
+    description: str
+    voice: str | None
+    vitals: bool = Field(description="It has health, energy, hunger and happiness.")
+    has_scenes: bool
+    problem: str | None = Field(description="What is wrong with its file.")
+    active: bool = Field(description="It is the caller's persona.")
+    bundled: bool = Field(description="One with this id ships with the program.")
+    own: bool = Field(description="Its folder is the user's. An edited bundled persona is both `bundled` and `own`.")
+    avatar: str | None = Field(description="The picture's address.")
+    avatar_kind: Literal["svg", "image"] | None
+    sprites: dict[str, str] = Field(description="The address of a picture, by emotion.")
+    vrm: str | None = Field(description="The 3D model's address. It is given even if the file is missing.")
+    face_revision: str = Field(description="It changes with any file of the face.")
+
+
+class PersonaDetail(PersonaSummary):
+    file: str = Field(description="The path of its persona.toml.")
+    fields: dict[str, Any] = Field(description="The file's content, with every default filled in.")
+
+
+def _summary(listing: Listing, active_id: str | None) -> PersonaSummary:
     summary, url = listing.summary, f"/api/personas/{quote(listing.summary.id, safe='')}"
 
     def exists(picture: Path) -> bool:
         return file_inside(listing.folder, listing.folder / picture)
 
     avatar = summary.avatar if summary.avatar and exists(summary.avatar) else None
-    return summary.model_dump(mode="json", include=_SHOWN) | {
-        "active": summary.id == active_id,
-        "bundled": listing.bundled,
-        "own": listing.own,
-        "avatar": f"{url}/avatar" if avatar else None,
-        "avatar_kind": avatar and ("svg" if avatar.suffix.lower() == ".svg" else "image"),
-        "sprites": {emotion: f"{url}/sprites/{emotion}" for emotion, path in summary.sprites.items() if exists(path)},
-        # Listed even if its file is missing, so that the page can say so.
-        "vrm": f"{url}/vrm" if summary.vrm else None,
-        "face_revision": _face_revision(listing),
-    }
+    return PersonaSummary(
+        **summary.model_dump(include=_SHOWN),
+        active=summary.id == active_id,
+        bundled=listing.bundled,
+        own=listing.own,
+        avatar=f"{url}/avatar" if avatar else None,
+        avatar_kind=("svg" if avatar.suffix.lower() == ".svg" else "image") if avatar else None,
+        sprites={emotion: f"{url}/sprites/{emotion}" for emotion, path in summary.sprites.items() if exists(path)},
+        vrm=f"{url}/vrm" if summary.vrm else None,
+        face_revision=_face_revision(listing),
+    )
 
 
 def _face_revision(listing: Listing) -> str:
@@ -43,12 +71,20 @@ def _face_revision(listing: Listing) -> str:
     return digest(repr(marks))[:12]
 
 
+def persona_summaries(library: PersonaLibrary, active_id: str | None) -> list[PersonaSummary]:
+    return [_summary(listing, active_id) for listing in library.listings()]
+
+
+def persona_detail(library: PersonaLibrary, name: str, active_id: str | None) -> PersonaDetail:
+    persona, listing = library.usable(name).reading.persona, library.listing(name)
+    assert persona
+    summary = dict(_summary(listing, active_id))
+    return PersonaDetail(**summary, file=str(listing.folder / FILE_NAME), fields=fields_of(persona))
+
+
 def describe_all(library: PersonaLibrary, active_id: str | None) -> list[dict[str, Any]]:
-    return [describe(listing, active_id) for listing in library.listings()]
+    return [each.model_dump(mode="json") for each in persona_summaries(library, active_id)]
 
 
 def describe_fully(library: PersonaLibrary, name: str, active_id: str | None) -> dict[str, Any]:
-    """`fields` is the file's content, with every default filled in."""
-    persona, listing = library.usable(name).reading.persona, library.listing(name)
-    assert persona
-    return describe(listing, active_id) | {"file": str(listing.folder / FILE_NAME), "fields": fields_of(persona)}
+    return persona_detail(library, name, active_id).model_dump(mode="json")

@@ -6,15 +6,18 @@ import secrets
 import socket
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
+from typing import Self
 from urllib.parse import quote
 
 import psutil
 import tomlkit
-from pydantic import TypeAdapter, ValidationError
+from pydantic import Field, TypeAdapter, ValidationError
 
 from voice_agent.configuration import write_private
 from voice_agent.errors import VoiceAgentError
+from voice_agent.schema import ApiModel, IsoTime
 from voice_agent.settings import Secret, Settings, Url
+from voice_agent.storage.members import Member
 from voice_agent.tomlfile import first_problem, read_toml
 
 FILE_NAME = "access.toml"
@@ -83,31 +86,59 @@ def link(origin: str, token: str | None) -> str:
     return f"{origin}/?token={quote(token, safe='')}" if token else f"{origin}/"
 
 
+class MemberInfo(ApiModel):
+    name: str
+    issued: IsoTime = Field(description="When their link was made.")
+    persona: str | None = Field(description="The id of the persona that they talk to.")
+
+    @classmethod
+    def of(cls, member: Member) -> Self:
+        return cls(name=member.name, issued=member.issued, persona=member.persona_id)
+
+
+class Invitation(MemberInfo):
+    token: str = Field(description="It is shown only this once.")
+    link: str = Field(description="The page's address, with the token in it.")
+    qr: str = Field(description="The link as a QR code, in an SVG data: URL.")
+
+
+def invitation(member: Member, token: str, origin: str) -> Invitation:
+    import segno
+
+    address = link(origin, token)
+    picture = segno.make_qr(address).svg_data_uri(light="white", omitsize=True)
+    return Invitation(**dict(MemberInfo.of(member)), token=token, link=address, qr=picture)
+
+
 @dataclass(frozen=True)
-class Kept:
+class AccessFile:
     """What `access.toml` holds."""
 
     token: Secret | None = None  # the owner's, made at the first start off loopback
     address: Url | None = None  # where the last such start could be reached, for the links that commands make
 
 
-def read_kept(data_dir: Path) -> Kept:
+def read_access_file(data_dir: Path) -> AccessFile:
     path = data_dir / FILE_NAME
     try:
-        return TypeAdapter(Kept).validate_python(read_toml(path, FORMAT_VERSION) if path.exists() else {})
+        return TypeAdapter(AccessFile).validate_python(read_toml(path, FORMAT_VERSION) if path.exists() else {})
     except ValidationError as error:
         raise VoiceAgentError(f"{path}: {': '.join(first_problem(error))}.", "bad_file") from error
+
+
+read_kept = read_access_file
 
 
 def owner_token(settings: Settings) -> str | None:
     """What a server with these settings asks for, if anything. Off loopback, one is made and kept if need be."""
     if is_loopback(settings.host):
         return settings.token
-    before = read_kept(settings.data_dir)
-    kept = replace(before, address=public_origin(settings))
-    if not (settings.token or kept.token):
-        kept = replace(kept, token=secrets.token_hex(24))
-    if kept != before:
-        values = {"version": FORMAT_VERSION} | {name: value for name, value in asdict(kept).items() if value}
+    before = read_access_file(settings.data_dir)
+    stored = replace(before, address=public_origin(settings))
+    if not (settings.token or stored.token):
+        # 192 bits. A right token is never rate-limited, so only its length keeps it from being guessed.
+        stored = replace(stored, token=secrets.token_hex(24))
+    if stored != before:
+        values = {"version": FORMAT_VERSION} | {name: value for name, value in asdict(stored).items() if value}
         write_private(settings.data_dir / FILE_NAME, tomlkit.dumps(values).encode())
-    return settings.token or kept.token
+    return settings.token or stored.token

@@ -2,13 +2,14 @@
 
 from contextlib import suppress
 from functools import partial
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 from fastapi import APIRouter, Query, WebSocket, WebSocketDisconnect
 from pydantic import AliasChoices, BaseModel, Field
 
 from voice_agent.app import App
 from voice_agent.errors import VoiceAgentError
+from voice_agent.schema import ApiModel, absent_if_none
 from voice_agent.server.context import Caller, ReadyApp, TheApp, TheCaller, TheConnections, for_members, require_ready
 from voice_agent.settings import Name
 from voice_agent.transport import rtvi
@@ -42,21 +43,40 @@ class Candidates(BaseModel):
     candidates: list[Candidate] = Field(max_length=200)
 
 
+class SdpAnswer(ApiModel):
+    sdp: str
+    type: Literal["answer"] = "answer"
+    pc_id: str = Field(description="The connection's id, for its candidates and for a later offer.")
+
+
+class CandidatesAccepted(ApiModel):
+    status: Literal["ok"] = "ok"
+
+
+class IceServer(ApiModel):
+    """As a browser's RTCPeerConnection takes it."""
+
+    urls: str | list[str]
+    username: str | None = absent_if_none("For a TURN server.")
+    credential: str | None = absent_if_none("For a TURN server.")
+
+
 @router.post("/offer")
 @for_members
-async def offer(body: Offer, caller: TheCaller, app: ReadyApp, connections: TheConnections) -> dict[str, str]:
+async def offer(body: Offer, caller: TheCaller, app: ReadyApp, connections: TheConnections) -> SdpAnswer:
+    """Open a WebRTC call. On its data channel, each RTVI `server-message` holds a `CallEvent`."""
     admission = await _admission(app, caller, body.options or CallOptions())
     pc_id, sdp = await connections.answer(body.sdp, admission, body.pc_id, bool(body.restart_pc))
-    return {"sdp": sdp, "type": "answer", "pc_id": pc_id}
+    return SdpAnswer(sdp=sdp, pc_id=pc_id)
 
 
 @router.patch("/offer")
 @for_members
-async def add_candidates(body: Candidates, caller: TheCaller, connections: TheConnections) -> dict[str, str]:
+async def add_candidates(body: Candidates, caller: TheCaller, connections: TheConnections) -> CandidatesAccepted:
     peer = connections.peer(body.pc_id, caller.member)
     for each in body.candidates:
         await peer.add_candidate(each.candidate or "", each.sdp_mid, each.sdp_mline_index)
-    return {"status": "ok"}
+    return CandidatesAccepted()
 
 
 @router.websocket("/call")
@@ -81,12 +101,9 @@ async def call(
 
 @router.get("/ice-servers")
 @for_members
-async def ice_servers(connections: TheConnections) -> list[dict[str, Any]]:
-    return [
-        {"urls": server.urls}
-        | ({"username": server.username, "credential": server.credential} if server.username else {})
-        for server in connections.ice.ice_servers()
-    ]
+async def ice_servers(connections: TheConnections) -> list[IceServer]:
+    servers = connections.ice.ice_servers()
+    return [IceServer.model_validate(each) if each.username else IceServer(urls=each.urls) for each in servers]
 
 
 async def _admission(app: App, caller: Caller, options: CallOptions) -> Admission:

@@ -16,7 +16,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Annotated, Any, TypeVar
 
-from fastapi import Depends
+from fastapi import Depends, Response
 from starlette.requests import HTTPConnection
 
 from voice_agent.app import App
@@ -62,6 +62,11 @@ def for_members(endpoint: Endpoint) -> Endpoint:
     """Open a route to members. It must act only for `Caller.user`, and show no key, URL or path."""
     _OPEN.add(endpoint)
     return endpoint
+
+
+def file_response(*media_types: str) -> dict[str, Any]:
+    """The options of a route that answers with a file, so that the schema does not call it JSON."""
+    return {"response_class": Response, "responses": {200: {"content": {each: {} for each in media_types}}}}
 
 
 async def _caller(connection: HTTPConnection) -> Caller:

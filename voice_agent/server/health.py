@@ -2,13 +2,15 @@
 
 import asyncio
 from contextlib import suppress
-from dataclasses import asdict
+from typing import Literal
 
-from fastapi import APIRouter, Request
-from fastapi.responses import JSONResponse
+from fastapi import APIRouter, Request, Response
+from pydantic import Field
 
 from tts.errors import VoiceError
 from voice_agent.errors import VoiceAgentError
+from voice_agent.model_store.job import Stage
+from voice_agent.schema import ApiModel, absent_if_none
 from voice_agent.server.context import TheApp
 from voice_agent.transport.limits import discreet
 
@@ -31,15 +33,31 @@ class Startup:
                 await asyncio.wait_for(self.asked.wait(), _LAST_ANSWER_S)
 
 
-@router.get("/healthz")
-async def health(app: TheApp, request: Request) -> JSONResponse:
+class ModelProgress(ApiModel):
+    name: str
+    stage: Stage
+    done: int = Field(description="Of a download, the bytes of all the model's files so far.")
+    total: int | None = Field(description="A conversion has none.")
+    finished: bool
+
+
+class Health(ApiModel):
+    status: Literal["ready", "starting", "failed"]
+    code: str | None = absent_if_none("If it has failed.")
+    detail: str | None = absent_if_none("Unless it is ready.")
+    progress: list[ModelProgress] = Field(description="The models that are being fetched.")
+
+
+@router.get("/healthz", responses={503: {"model": Health, "description": "It is starting, or has failed to."}})
+async def health(app: TheApp, request: Request, response: Response) -> Health:
     startup: Startup = request.app.state.startup
     startup.asked.set()
+    response.status_code = 200 if app.ready and not startup.failure else 503
     if error := startup.failure:
         detail = discreet(error.code, str(error)) if request.app.state.locked else str(error)
-        return JSONResponse({"status": "failed", "code": error.code, "detail": detail, "progress": []}, 503)
-    progress = [asdict(each) for each in app.progress.values()]
+        return Health(status="failed", code=error.code, detail=detail, progress=[])
+    progress = [ModelProgress.model_validate(each) for each in app.progress.values()]
     if app.ready:
-        return JSONResponse({"status": "ready", "progress": progress})
+        return Health(status="ready", progress=progress)
     detail = "Fetching the models." if progress else "Loading the models."
-    return JSONResponse({"status": "starting", "detail": detail, "progress": progress}, 503)
+    return Health(status="starting", detail=detail, progress=progress)

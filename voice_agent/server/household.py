@@ -1,16 +1,16 @@
 """The household's members, and what a caller may know of themselves."""
 
 import asyncio
-from typing import Any
 
 from fastapi import APIRouter, Request, Response
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
 from voice_agent.errors import VoiceAgentError
+from voice_agent.schema import ApiModel
 from voice_agent.server import addresses
 from voice_agent.server.access import COOKIE
-from voice_agent.server.context import TheApp, TheCaller, TheConnections, for_members
-from voice_agent.server.invitations import invitation_json, member_json
+from voice_agent.server.addresses import Invitation, MemberInfo, invitation
+from voice_agent.server.context import TheApp, TheCaller, TheConnections, file_response, for_members
 from voice_agent.settings import Name
 
 router = APIRouter()
@@ -26,22 +26,33 @@ class PersonaChoice(BaseModel):
     persona: Name
 
 
+class Identity(ApiModel):
+    user: str
+    owner: bool
+    persona: str = Field(description="The persona that they talk to.")
+    open_to_household: bool = Field(description="The server asks for a token.")
+    local_certificate: bool = Field(description="HTTPS uses the server's own certificate authority.")
+
+
+class ChosenPersona(ApiModel):
+    persona: str = Field(description="Its id.")
+
+
 @router.get("/me")
 @for_members
-async def me(caller: TheCaller, app: TheApp, request: Request) -> dict[str, Any]:
-    settings = app.settings
-    return {
-        "user": caller.user(),
-        "owner": caller.is_owner,
-        "persona": caller.persona() or app.persona_name,
-        "open_to_household": request.app.state.locked,
-        "local_certificate": addresses.serves_tls(settings) and settings.tls_cert is None,
-    }
+async def me(caller: TheCaller, app: TheApp, request: Request) -> Identity:
+    return Identity(
+        user=caller.user(),
+        owner=caller.is_owner,
+        persona=caller.persona() or app.persona_name,
+        open_to_household=request.app.state.locked,
+        local_certificate=addresses.serves_tls(app.settings) and app.settings.tls_cert is None,
+    )
 
 
 @router.patch("/me")
 @for_members
-async def choose(body: PersonaChoice, caller: TheCaller, app: TheApp, connections: TheConnections) -> dict[str, str]:
+async def choose(body: PersonaChoice, caller: TheCaller, app: TheApp, connections: TheConnections) -> ChosenPersona:
     """A member's own persona."""
     if not caller.member:
         raise VoiceAgentError("The owner's persona is a setting. Change it with PATCH /api/settings.", "conflict")
@@ -51,7 +62,7 @@ async def choose(body: PersonaChoice, caller: TheCaller, app: TheApp, connection
     for call in connections.calls():
         if call.conversation.user == caller.member:
             call.switch(conversation)
-    return {"persona": persona_id}
+    return ChosenPersona(persona=persona_id)
 
 
 @router.post("/sign-out", status_code=204)
@@ -61,7 +72,7 @@ async def sign_out(response: Response) -> None:
     response.delete_cookie(COOKIE)
 
 
-@router.get("/certificate")
+@router.get("/certificate", **file_response("application/x-x509-ca-cert"))
 @for_members
 async def certificate(app: TheApp) -> Response:
     """The local authority's, for a phone to trust."""
@@ -75,21 +86,21 @@ async def certificate(app: TheApp) -> Response:
 
 
 @router.get("/members")
-async def list_members(app: TheApp) -> list[dict[str, Any]]:
-    return list(map(member_json, await app.members.listing()))
+async def list_members(app: TheApp) -> list[MemberInfo]:
+    return list(map(MemberInfo.of, await app.members.listing()))
 
 
 @router.post("/members", status_code=201)
-async def add_member(body: NewMember, app: TheApp, request: Request) -> dict[str, Any]:
+async def add_member(body: NewMember, app: TheApp, request: Request) -> Invitation:
     member, token = await app.members.add(body.name, app.persona_name)
-    return await asyncio.to_thread(invitation_json, member, token, _origin(request, app))
+    return await asyncio.to_thread(invitation, member, token, _origin(request, app))
 
 
 @router.post("/members/{name}/renew")
-async def renew_member(name: Name, app: TheApp, connections: TheConnections, request: Request) -> dict[str, Any]:
+async def renew_member(name: Name, app: TheApp, connections: TheConnections, request: Request) -> Invitation:
     member, token = await app.members.renew(name)
     connections.dismiss(member.name)
-    return await asyncio.to_thread(invitation_json, member, token, _origin(request, app))
+    return await asyncio.to_thread(invitation, member, token, _origin(request, app))
 
 
 @router.delete("/members/{name}", status_code=204)

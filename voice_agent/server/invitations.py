@@ -2,17 +2,13 @@
 
 from typing import Any
 
-import segno
-
-from voice_agent.server.addresses import link
+from voice_agent.server.addresses import MemberInfo, invitation
 from voice_agent.storage.members import Member
 
 
 def member_json(member: Member) -> dict[str, Any]:
-    return {"name": member.name, "issued": member.issued.isoformat(), "persona": member.persona_id}
+    return MemberInfo.of(member).model_dump(mode="json")
 
 
 def invitation_json(member: Member, token: str, origin: str) -> dict[str, Any]:
-    address = link(origin, token)
-    picture = segno.make_qr(address).svg_data_uri(light="white", omitsize=True)
-    return member_json(member) | {"token": token, "link": address, "qr": picture}
+    return invitation(member, token, origin).model_dump(mode="json")

@@ -1,18 +1,19 @@
 """What is remembered, and the user's say over it."""
 
-from dataclasses import asdict
-from typing import Annotated, Any
+from typing import Annotated
 
 from fastapi import APIRouter, Depends, Query, Request, Response
-from pydantic import BaseModel, ConfigDict, StringConstraints
+from pydantic import BaseModel, ConfigDict, Field, StringConstraints
 
 from voice_agent.dialogue.events import MessageRemoved, MessageSaved
 from voice_agent.dialogue.window import MOST_MESSAGES
 from voice_agent.errors import VoiceAgentError
 from voice_agent.memory import Item, Kind, Names, Selection
 from voice_agent.memory.records import MAX_TEXT_CHARACTERS
-from voice_agent.memory.wire import MAX_QUERY_CHARACTERS, MAX_RESULTS, hits_json, item_json, read_kinds
-from voice_agent.server.context import TheApp, TheCaller, TheUser, for_members
+from voice_agent.memory.results import State
+from voice_agent.memory.wire import MAX_QUERY_CHARACTERS, MAX_RESULTS, MemoryItem, SearchResults, read_kinds
+from voice_agent.schema import ApiModel
+from voice_agent.server.context import TheApp, TheCaller, TheUser, file_response, for_members
 
 router = APIRouter(prefix="/memory")
 MAX_HISTORY = 100  # earlier versions shown with a fact
@@ -40,6 +41,38 @@ class Edit(BaseModel):
     pinned: bool | None = None
 
 
+class MemoryItemDetail(MemoryItem):
+    history: list[MemoryItem] = Field(description="A fact's superseded versions.")
+    source_messages: list[MemoryItem]
+
+
+class MemoryPage(ApiModel):
+    items: list[MemoryItem]
+    total: int = Field(description="How many match, on all pages.")
+    more: bool
+
+
+class RecalledItems(ApiModel):
+    items: list[MemoryItem] = Field(description="The memories that the reply's prompt held.")
+
+
+class MemoryStatus(ApiModel):
+    embeddings: State
+    model: str | None = Field(description="The embedding model.")
+    counts: dict[str, int] = Field(description="By kind.")
+    waiting: int = Field(description="How many are still to be embedded. Keywords find them meanwhile.")
+    notice: str | None = Field(description="What is wrong with the embeddings.")
+
+
+class ImportCounts(ApiModel):
+    added: int
+    skipped: int = Field(description="Lines that were there already.")
+
+
+class ForgottenCount(ApiModel):
+    forgotten: int
+
+
 @router.get("/search")
 @for_members
 async def search(
@@ -48,19 +81,19 @@ async def search(
     kinds: Kinds,
     q: Annotated[str, Query(min_length=1, max_length=MAX_QUERY_CHARACTERS)],
     k: Annotated[int, Query(ge=1, le=MAX_RESULTS)] = 10,
-) -> dict[str, Any]:
-    return hits_json(await app.memory.search(*owners, q, k, kinds))
+) -> SearchResults:
+    return SearchResults.of(await app.memory.search(*owners, q, k, kinds))
 
 
 @router.post("/import")
 @for_members
-async def import_lines(request: Request, app: TheApp, owners: Owners) -> dict[str, int]:
+async def import_lines(request: Request, app: TheApp, owners: Owners) -> ImportCounts:
     profile = app.profile(*owners)
     names = Names(profile.user_name, profile.persona.name)
-    return asdict(await app.memory.import_lines(*owners, await request.body(), names))
+    return ImportCounts.model_validate(await app.memory.import_lines(*owners, await request.body(), names))
 
 
-@router.get("/export")
+@router.get("/export", **file_response("application/x-ndjson"))
 @for_members
 async def export_lines(app: TheApp, owners: Owners) -> Response:
     headers = {"Content-Disposition": 'attachment; filename="memory.jsonl"'}
@@ -69,16 +102,16 @@ async def export_lines(app: TheApp, owners: Owners) -> Response:
 
 @router.get("/status")
 @for_members
-async def status(app: TheApp, caller: TheCaller, owners: Owners) -> dict[str, Any]:
-    found = await app.memory.status(*owners)
-    return asdict(found) | {"notice": found.notice and caller.worded("embeddings", found.notice)}
+async def status(app: TheApp, caller: TheCaller, owners: Owners) -> MemoryStatus:
+    found = MemoryStatus.model_validate(await app.memory.status(*owners))
+    return found.model_copy(update={"notice": found.notice and caller.worded("embeddings", found.notice)})
 
 
 @router.get("/recalled")
 @for_members
-async def recalled(app: TheApp, owners: Owners, reply: str) -> dict[str, Any]:
+async def recalled(app: TheApp, owners: Owners, reply: str) -> RecalledItems:
     await _item(app, owners, reply)
-    return {"items": list(map(item_json, await app.memory.recalled_by(*owners, reply)))}
+    return RecalledItems(items=list(map(MemoryItem.of, await app.memory.recalled_by(*owners, reply))))
 
 
 @router.get("/items")
@@ -90,28 +123,29 @@ async def list_items(
     pinned: bool | None = None,
     limit: Annotated[int, Query(ge=1, le=MAX_RESULTS)] = 50,
     offset: Annotated[int, Query(ge=0, le=10**9)] = 0,
-) -> dict[str, Any]:
+) -> MemoryPage:
     which = Selection(kinds, pinned=pinned)
     items = await app.memory.browse(*owners, which, limit, offset)
     total = sum((await app.memory.count(*owners, which)).values())
-    return {"items": list(map(item_json, items)), "total": total, "more": offset + len(items) < total}
+    return MemoryPage(items=list(map(MemoryItem.of, items)), total=total, more=offset + len(items) < total)
 
 
 @router.get("/items/{id:path}")
 @for_members
-async def show(id: str, app: TheApp, owners: Owners) -> dict[str, Any]:
+async def show(id: str, app: TheApp, owners: Owners) -> MemoryItemDetail:
     item = await _item(app, owners, id)
     versions = Selection(["fact"], key=item.key, superseded=True)
     history = await app.memory.browse(*owners, versions, MAX_HISTORY) if item.key else []
-    return item_json(item) | {
-        "history": [item_json(each) for each in history if each.id != id],
-        "source_messages": list(map(item_json, await app.memory.get(*owners, item.sources))),
-    }
+    return MemoryItemDetail.of(
+        item,
+        history=[MemoryItem.of(each) for each in history if each.id != id],
+        source_messages=list(map(MemoryItem.of, await app.memory.get(*owners, item.sources))),
+    )
 
 
 @router.patch("/items/{id:path}")
 @for_members
-async def edit(id: str, body: Edit, app: TheApp, owners: Owners) -> dict[str, Any]:
+async def edit(id: str, body: Edit, app: TheApp, owners: Owners) -> MemoryItem:
     item = await app.memory.edit(*owners, id, text=body.text, pinned=body.pinned)
     if body.text is not None and item.kind == "message":
         conversation = await app.conversation(*owners)
@@ -120,26 +154,26 @@ async def edit(id: str, body: Edit, app: TheApp, owners: Owners) -> dict[str, An
         for message in await conversation.log.latest(MOST_MESSAGES):
             if message.id == id:
                 conversation.publish(MessageSaved(message))
-    return item_json(item)
+    return MemoryItem.of(item)
 
 
 @router.delete("/items/{id:path}")
 @for_members
-async def forget(id: str, app: TheApp, owners: Owners, sources: bool = False) -> dict[str, int]:
+async def forget(id: str, app: TheApp, owners: Owners, sources: bool = False) -> ForgottenCount:
     item = await _item(app, owners, id)
     conversation = await app.conversation(*owners)
     count = await app.memory.forget(*owners, [id], sources=sources)
     await conversation.resume()
     for gone in [id] if item.kind == "message" else item.sources if sources else ():
         conversation.publish(MessageRemoved(gone))
-    return {"forgotten": count}
+    return ForgottenCount(forgotten=count)
 
 
 @router.delete("")
 @for_members
 async def forget_all(
     app: TheApp, owners: Owners, everything: Annotated[bool, Query(alias="all")] = False
-) -> dict[str, int]:
+) -> ForgottenCount:
     if not everything:
         raise VoiceAgentError("This forgets everything for the user and persona. Add all=true to mean it.", "invalid")
     conversation = await app.conversation(*owners)
@@ -148,7 +182,7 @@ async def forget_all(
     await conversation.resume()
     for message in shown:
         conversation.publish(MessageRemoved(message.id))
-    return {"forgotten": count}
+    return ForgottenCount(forgotten=count)
 
 
 async def _item(app: TheApp, owners: tuple[str, str], id: str) -> Item:

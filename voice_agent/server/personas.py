@@ -11,6 +11,7 @@ from urllib.parse import quote
 
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import FileResponse
+from pydantic import Field
 
 from voice_agent.app import App
 from voice_agent.errors import VoiceAgentError
@@ -19,42 +20,50 @@ from voice_agent.persona.disk import file_inside
 from voice_agent.persona.editing import create_persona, delete_persona, update_persona
 from voice_agent.persona.faces import change_face
 from voice_agent.persona.ids import slug
-from voice_agent.persona.listing import describe_all, describe_fully
+from voice_agent.persona.listing import PersonaDetail, PersonaSummary, persona_detail, persona_summaries
 from voice_agent.persona.model import PICTURE_TYPES
 from voice_agent.persona.vrm import check_size, check_vrm
-from voice_agent.server.context import TheApp, TheCaller, for_members
+from voice_agent.server.context import TheApp, TheCaller, file_response, for_members
 
 router = APIRouter()
 
 # An SVG from a card is a stranger's document. Opened by its address, it must not run as our origin.
 _INERT = {"Content-Security-Policy": "sandbox; default-src 'none'; style-src 'unsafe-inline'"}
+_PICTURE = file_response(*PICTURE_TYPES.values())
+
+
+class ImportedPersona(PersonaDetail):
+    warnings: list[str] = Field(description="What the card held that could not be kept as it was.")
 
 
 @router.get("/personas")
 @for_members
-def list_personas(app: TheApp, caller: TheCaller) -> list[dict[str, Any]]:
-    listing = describe_all(app.personas, caller.persona() or app.active_persona_id)
-    return [each | {"problem": each["problem"] and caller.worded("bad_file", each["problem"])} for each in listing]
+def list_personas(app: TheApp, caller: TheCaller) -> list[PersonaSummary]:
+    return [
+        each.model_copy(update={"problem": caller.worded("bad_file", each.problem)}) if each.problem else each
+        for each in persona_summaries(app.personas, caller.persona() or app.active_persona_id)
+    ]
 
 
 @router.post("/personas", status_code=201)
-def create(fields: dict[str, Any], app: TheApp) -> dict[str, Any]:
+def create(fields: dict[str, Any], app: TheApp) -> PersonaDetail:
     return _describe(app, create_persona(app.personas, fields))
 
 
 @router.post("/personas/import", status_code=201)
-async def import_persona(request: Request, app: TheApp, name: str | None = None) -> dict[str, Any]:
+async def import_persona(request: Request, app: TheApp, name: str | None = None) -> ImportedPersona:
     imported = await asyncio.to_thread(import_card, app.personas, await _upload(request), name)
-    return await asyncio.to_thread(_describe, app, imported.id) | {"warnings": imported.warnings}
+    detail = await asyncio.to_thread(_describe, app, imported.id)
+    return ImportedPersona(**dict(detail), warnings=list(imported.warnings))
 
 
 @router.get("/personas/{id}")
-def show(id: str, app: TheApp) -> dict[str, Any]:
+def show(id: str, app: TheApp) -> PersonaDetail:
     return _describe(app, id)
 
 
 @router.put("/personas/{id}")
-def update(id: str, changes: dict[str, Any], app: TheApp) -> dict[str, Any]:
+def update(id: str, changes: dict[str, Any], app: TheApp) -> PersonaDetail:
     return _describe(app, update_persona(app.personas, id, changes))
 
 
@@ -63,7 +72,7 @@ def delete(id: str, app: TheApp) -> None:
     delete_persona(app.personas, id, app.active_persona_id)
 
 
-@router.get("/personas/{id}/export")
+@router.get("/personas/{id}/export", **file_response("image/png", "application/json"))
 def export(id: str, app: TheApp, spec: Spec = "v3", format: Container = "png") -> Response:
     persona = app.personas.get(id)
     stem = slug(persona.name)
@@ -76,21 +85,21 @@ def export(id: str, app: TheApp, spec: Spec = "v3", format: Container = "png") -
     )
 
 
-@router.get("/personas/{id}/avatar")
+@router.get("/personas/{id}/avatar", **_PICTURE)
 @for_members
 def avatar(id: str, app: TheApp) -> FileResponse:
     listing = app.personas.listing(id)
     return _picture(listing.folder, listing.summary.avatar, "That persona has no avatar.")
 
 
-@router.get("/personas/{id}/sprites/{emotion}")
+@router.get("/personas/{id}/sprites/{emotion}", **_PICTURE)
 @for_members
 def sprite(id: str, emotion: str, app: TheApp) -> FileResponse:
     listing = app.personas.listing(id)
     return _picture(listing.folder, listing.summary.sprites.get(emotion), "That persona has no such sprite.")
 
 
-@router.get("/personas/{id}/vrm")
+@router.get("/personas/{id}/vrm", **file_response("model/gltf-binary"))
 @for_members
 def model(id: str, app: TheApp) -> FileResponse:
     listing = app.personas.listing(id)
@@ -105,7 +114,7 @@ def model(id: str, app: TheApp) -> FileResponse:
 
 
 @router.put("/personas/{id}/face")
-async def put_face(id: str, request: Request, app: TheApp, emotion: str | None = None) -> dict[str, Any]:
+async def put_face(id: str, request: Request, app: TheApp, emotion: str | None = None) -> PersonaDetail:
     changed = await asyncio.to_thread(change_face, app.personas, id, await _upload(request), emotion)
     return await asyncio.to_thread(_describe, app, changed)
 
@@ -122,5 +131,5 @@ def _picture(folder: Path, path: Path | None, absent: str) -> FileResponse:
     return FileResponse(folder / path, media_type=PICTURE_TYPES[path.suffix.lower()], headers=_INERT)
 
 
-def _describe(app: App, id: str) -> dict[str, Any]:
-    return describe_fully(app.personas, id, app.active_persona_id)
+def _describe(app: App, id: str) -> PersonaDetail:
+    return persona_detail(app.personas, id, app.active_persona_id)

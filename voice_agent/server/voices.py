@@ -1,8 +1,7 @@
 """The voice library and its studio."""
 
 import asyncio
-from dataclasses import asdict
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 import numpy as np
 from fastapi import APIRouter, Depends, Request
@@ -13,7 +12,8 @@ from tts import drafts
 from tts.audio import RATE, Audio
 from tts.clips import Clip, prepare_clip
 from voice_agent.errors import VoiceAgentError
-from voice_agent.server.context import ReadyApp, TheApp
+from voice_agent.schema import ApiModel
+from voice_agent.server.context import ReadyApp, TheApp, file_response
 from voice_agent.settings import Name, Secret, Text
 
 router = APIRouter()
@@ -85,18 +85,42 @@ class EmotionClip(BaseModel):
     transcript: str = Field(max_length=2000)
 
 
+class VoiceSummary(ApiModel):
+    id: str
+    name: str
+    engine: str
+    language: str
+    source: str = Field(description="folder, environment or catalogue.")
+    installed: bool = Field(description="False until a catalogue voice's model is downloaded.")
+    emotions: tuple[str, ...] = Field(description="Those that have a clip of their own.")
+    problem: str | None = Field(description="Why the voice's file cannot be used.")
+
+
+class ListedVoice(VoiceSummary):
+    active: bool = Field(description="It is the voice in use.")
+
+
+class PreparedClip(ApiModel):
+    clip: str = Field(description="Its id, for a new voice or an emotion.")
+    url: str = Field(description="Where it can be heard.")
+    seconds: float
+    transcript: str = Field(description="Empty if its language cannot be recognized here.")
+    language: str
+    notes: tuple[str, ...] = Field(description="Remarks on the recording, for the user.")
+
+
 @router.get("/voices")
-async def list_voices(app: TheApp) -> list[dict[str, Any]]:
-    return app.voice_listing()
+async def list_voices(app: TheApp) -> list[ListedVoice]:
+    return [ListedVoice.model_validate(voice) for voice in app.voice_listing()]
 
 
 @router.post("/voices", status_code=201)
-async def add_voice(body: NewVoice, app: TheApp, clips: Clips) -> dict[str, Any]:
-    return asdict(await asyncio.to_thread(app.voices.add, body.draft(clips)))
+async def add_voice(body: NewVoice, app: TheApp, clips: Clips) -> VoiceSummary:
+    return VoiceSummary.model_validate(await asyncio.to_thread(app.voices.add, body.draft(clips)))
 
 
 @router.post("/voices/clips", status_code=201)
-async def prepare(request: Request, app: ReadyApp, clips: Clips, language: Name | None = None) -> dict[str, Any]:
+async def prepare(request: Request, app: ReadyApp, clips: Clips, language: Name | None = None) -> PreparedClip:
     """The body is the recording itself."""
     clip = await asyncio.to_thread(prepare_clip, await request.body())
     heard = await app.transcribe_clip(clip, language)
@@ -104,22 +128,22 @@ async def prepare(request: Request, app: ReadyApp, clips: Clips, language: Name 
     clips[clip.filename] = clip
     if len(clips) > MAX_PENDING_CLIPS:
         del clips[next(iter(clips))]
-    return {
-        "clip": clip.filename,
-        "url": f"/api/voices/clips/{clip.filename}",
-        "seconds": round(clip.audio.seconds, 2),
-        "transcript": heard.text,
-        "language": heard.language,
-        "notes": clip.notes,
-    }
+    return PreparedClip(
+        clip=clip.filename,
+        url=f"/api/voices/clips/{clip.filename}",
+        seconds=round(clip.audio.seconds, 2),
+        transcript=heard.text,
+        language=heard.language,
+        notes=clip.notes,
+    )
 
 
-@router.get("/voices/clips/{id}")
+@router.get("/voices/clips/{id}", **file_response("audio/wav"))
 async def clip_sound(id: str, clips: Clips) -> Response:
     return Response(clips[id].wav, media_type="audio/wav")
 
 
-@router.post("/voices/preview")
+@router.post("/voices/preview", **file_response("audio/wav"))
 async def preview(body: Preview, app: TheApp, clips: Clips) -> Response:
     voice = body.draft.draft(clips) if body.draft else body.voice
     if voice is None:
@@ -129,8 +153,10 @@ async def preview(body: Preview, app: TheApp, clips: Clips) -> Response:
 
 
 @router.put("/voices/{id}/emotions/{emotion}")
-async def set_emotion(id: str, emotion: Name, body: EmotionClip, app: TheApp, clips: Clips) -> dict[str, Any]:
-    return asdict(await asyncio.to_thread(app.voices.set_emotion, id, emotion, clips[body.clip], body.transcript))
+async def set_emotion(id: str, emotion: Name, body: EmotionClip, app: TheApp, clips: Clips) -> VoiceSummary:
+    return VoiceSummary.model_validate(
+        await asyncio.to_thread(app.voices.set_emotion, id, emotion, clips[body.clip], body.transcript)
+    )
 
 
 @router.delete("/voices/{id}", status_code=204)

@@ -10,7 +10,7 @@ from pydantic import BaseModel, ValidationError
 from voice_agent import __version__
 from voice_agent.call.wake_gate import Mode
 from voice_agent.dialogue import events
-from voice_agent.dialogue.wire import MessageText, event_json
+from voice_agent.dialogue.wire import MessageText, call_event
 from voice_agent.settings import Name
 from voice_agent.tomlfile import first_problem
 
@@ -157,8 +157,8 @@ class Encoder:
         self._spoken = False
 
     def encode(self, event: events.Event) -> list[str]:
-        ours = event_json(event)
-        return [*self._standard(event), *([message("server-message", ours)] if ours else [])]
+        ours = call_event(event)
+        return [*self._standard(event), *([message("server-message", ours.model_dump(mode="json"))] if ours else [])]
 
     def _standard(self, event: events.Event) -> list[str]:
         match event:

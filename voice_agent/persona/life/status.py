@@ -1,43 +1,44 @@
 """How a persona is, as it is shown to the user."""
 
-from dataclasses import asdict, dataclass
-from datetime import datetime, tzinfo
+from datetime import tzinfo
 from typing import Any, Literal
+
+from pydantic import Field
 
 from voice_agent.persona.life.mood import low_vitals, shown_emotion
 from voice_agent.persona.scenes import CARE_ACTIONS, Scenes
+from voice_agent.schema import ApiModel, IsoSeconds
 from voice_agent.storage.life import Mood, Scene
 
 
-@dataclass(frozen=True)
-class SceneStatus:
+class SceneStatus(ApiModel):
     state: str
     label: str
-    next: tuple[str, ...]
-    permits: tuple[str, ...]
-    labels: dict[str, str]  # of every state
-    since: datetime
-    until: datetime | None  # the end of a running event
-    note: str  # that event's
+    next: tuple[str, ...] = Field(description="The states that it may move to.")
+    permits: tuple[str, ...] = Field(description="The actions that this state allows.")
+    labels: dict[str, str] = Field(description="The label of every state.")
+    since: IsoSeconds
+    until: IsoSeconds | None = Field(description="The end of a running event.")
+    note: str = Field(description="That event's note.")
 
 
-@dataclass(frozen=True)
-class Vitals:
+class Vitals(ApiModel):
     health: float
     energy: float
     hunger: float
     happiness: float
 
 
-@dataclass(frozen=True)
-class Status:
-    scene: SceneStatus | None
-    vitals: Vitals | None
+class Status(ApiModel):
+    """A persona's scene and mood."""
+
+    scene: SceneStatus | None = Field(description="Null if it has no scenes.")
+    vitals: Vitals | None = Field(description="Null if it has no vitals.")
     emotion: str
-    intensity: float
-    warnings: tuple[str, ...]  # the vitals that need attention
+    intensity: float = Field(description="Of the emotion, from 0 to 1.")
+    warnings: tuple[str, ...] = Field(description="The vitals that need attention.")
     activity: Literal["awake", "resting"]
-    care_actions: tuple[str, ...]  # those that would be accepted now
+    care_actions: tuple[str, ...] = Field(description="Those that would be accepted now.")
 
 
 def scene_status(scenes: Scenes, scene: Scene, zone: tzinfo | None) -> SceneStatus:
@@ -55,24 +56,17 @@ def scene_status(scenes: Scenes, scene: Scene, zone: tzinfo | None) -> SceneStat
 
 def status_of(scene: SceneStatus | None, mood: Mood, has_vitals: bool) -> Status:
     emotion, intensity = shown_emotion(mood, has_vitals)
-    if not has_vitals:
-        return Status(scene, None, emotion, round(intensity, 2), (), "awake", ())
-    vitals = Vitals(*(round(level, 2) for level in (mood.health, mood.energy, mood.hunger, mood.happiness)))
-    care = tuple(action for action in CARE_ACTIONS if scene is None or action in scene.permits)
-    activity: Literal["awake", "resting"] = "resting" if mood.resting else "awake"
-    return Status(scene, vitals, emotion, round(intensity, 2), low_vitals(mood), activity, care)
+    vitals = Vitals(**{name: round(getattr(mood, name), 2) for name in Vitals.model_fields}) if has_vitals else None
+    return Status(
+        scene=scene,
+        vitals=vitals,
+        emotion=emotion,
+        intensity=round(intensity, 2),
+        warnings=low_vitals(mood) if vitals else (),
+        activity="resting" if vitals and mood.resting else "awake",
+        care_actions=tuple(each for each in CARE_ACTIONS if vitals and (scene is None or each in scene.permits)),
+    )
 
 
 def status_json(status: Status) -> dict[str, Any]:
-    return asdict(status, dict_factory=json_fields)
-
-
-def json_fields(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    """A `dict_factory` for `asdict` that leaves only what JSON has."""
-
-    def plain(value: Any) -> Any:
-        if isinstance(value, datetime):
-            return value.isoformat(timespec="seconds")
-        return list(value) if isinstance(value, tuple) else value
-
-    return {name: plain(value) for name, value in pairs}
+    return status.model_dump(mode="json")
