@@ -10,7 +10,7 @@ export default [
     languageOptions: { globals: globals.browser },
     rules: {
       eqeqeq: "error",
-      "max-lines": ["error", 300],
+      "max-lines": ["error", 350],
       "no-eval": "error",
       "no-implied-eval": "error",
       "no-restricted-properties": [

@@ -66,7 +66,7 @@ async def test_captions_keep_step_freeze_and_resume(server, new_tab):
     await page.clock.install(time=0)
     await page.clock.pause_at(1)
     await tab.visit(server.url)
-    await page.evaluate("import('/static/js/captions.js').then(({Captions}) => { window.captions = new Captions() })")
+    await page.evaluate("import('/static/js/stage/captions.js').then((m) => { window.captions = new m.Captions() })")
 
     async def shown(action, after_ms):
         await page.evaluate(f"captions.{action}")

@@ -11,7 +11,7 @@ pytestmark = pytest.mark.asyncio(loop_scope="session")
 
 # A second avatar beside the stage's own, so that its state can be set at will.
 ADD_AVATAR = """async (vrm) => {
-    const {Avatar} = await import("/static/js/avatar.js");
+    const {Avatar} = await import("/static/js/avatar/avatar.js");
     const host = Object.assign(document.createElement("div"), {id: "second"});
     host.style.cssText = "position: fixed; top: 0; z-index: 9; width: 200px; height: 200px; background: #fff";
     document.body.append(host);
@@ -23,6 +23,17 @@ NO_WEBGL = """const getContext = HTMLCanvasElement.prototype.getContext;
 HTMLCanvasElement.prototype.getContext = function (kind, options) {
     return kind === "webgl2" ? null : getContext.call(this, kind, options);
 };"""
+UPDATE_STORE = """async (changes) => {
+    const {update} = await import(new URL("store.js", document.querySelector("script[type=module]").src));
+    update(changes);
+}"""
+LISTENING = {
+    "open": {"phase": "live", "micOpen": True, "muted": False, "serverMode": "open"},
+    "muted": {"muted": True},
+    "held": {"serverMode": "push-to-talk"},
+    "off": {"phase": "off"},
+    "dozing": {"serverMode": "wake"},
+}
 TRIES = 100  # a model draws on its own clock
 
 
@@ -93,10 +104,13 @@ async def test_without_webgl_the_picture_stays_and_the_page_says_why(api, server
     await expect(tab.notice("no_webgl")).to_contain_text("needs WebGL 2")
 
 
-async def test_each_way_of_listening_has_a_shape_of_its_own_and_dozing_shuts_the_eyes(tab):
+async def test_each_way_of_listening_has_a_shape_of_its_own_and_dozing_shuts_the_eyes(server, new_tab):
+    tab = await new_tab(bundled=False)
+    await tab.visit(server.url)
     eye, shapes = tab.page.locator("#avatar .eye").first, set()
-    for listening in ("open", "muted", "held", "off", "dozing"):
-        await tab.page.evaluate("(state) => { document.body.dataset.listening = state }", listening)
+    for listening, state in LISTENING.items():
+        await tab.page.evaluate(UPDATE_STORE, LISTENING["open"] | state)
+        await expect(tab.page.locator("body")).to_have_attribute("data-listening", listening)
         await expect(eye).to_be_visible(visible=listening != "dozing")
         drawing = """async (sign) => {
             const response = await fetch(getComputedStyle(sign, "::after").maskImage.slice(5, -2));

@@ -37,7 +37,13 @@ async function send(method, path, body, accept, signal) {
   const headers = new Headers({ Accept: accept });
   const isFile = body instanceof Blob;
   if (body) headers.set("Content-Type", isFile ? "application/octet-stream" : "application/json");
-  const response = await fetch(path, { method, headers, body: isFile ? body : JSON.stringify(body), cache: "no-store", signal }).catch(offline);
+  const response = await fetch(path, {
+    method,
+    headers,
+    body: isFile ? body : JSON.stringify(body),
+    cache: "no-store",
+    signal,
+  }).catch(offline);
   if (response.ok) return response;
   const { code, detail } = await response.json().catch(() => ({}));
   // The server then shows how to get in.
@@ -59,7 +65,8 @@ export async function request(method, path, body, signal) {
 }
 
 /** @type {(...given: Parameters<typeof request>) => Promise<Blob>} */
-export const sound = async (method, path, body, signal) => (await send(method, path, body, "audio/wav", signal)).blob().catch(offline);
+export const sound = async (method, path, body, signal) =>
+  (await send(method, path, body, "audio/wav", signal)).blob().catch(offline);
 
 /** @param {string} id */
 export const personaPath = (id) => `/api/personas/${encodeURIComponent(id)}`;

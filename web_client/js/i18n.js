@@ -2,18 +2,17 @@
 
 import en from "./locales/en.js";
 import zh from "./locales/zh.js";
-import { preferences } from "./preferences.js";
+import { state } from "./store.js";
 
 /** @typedef {keyof typeof en} Key */
 /** @typedef {Record<string, string | number>} Values */
 
 /** @type {WeakMap<Element, Values>} */
 const valuesOf = new WeakMap();
-let personaName = "voice-agent";
 
 /** @returns {"en" | "zh"} */
 export function locale() {
-  const wanted = [preferences.locale, ...navigator.languages].find((tag) => /^(en|zh)\b/i.test(tag));
+  const wanted = [state.preferences.locale, ...navigator.languages].find((tag) => /^(en|zh)\b/i.test(tag));
   return wanted?.toLowerCase().startsWith("zh") ? "zh" : "en";
 }
 
@@ -21,7 +20,7 @@ export function locale() {
 export const region = () => navigator.languages.find((tag) => tag.startsWith(locale())) ?? locale();
 
 /** @param {number} count */
-export const figure = (count) => count.toLocaleString(region());
+export const formatNumber = (count) => count.toLocaleString(region());
 
 /**
  * @param {string} key
@@ -35,12 +34,16 @@ export const isKey = (key) => Object.hasOwn(en, key);
  */
 export function t(key, values) {
   /** @type {Values} */
-  const slots = { name: personaName, ...values };
+  const slots = { name: state.persona?.name ?? "voice-agent", ...values };
   return { en, zh }[locale()][key].replace(/( ?)\{(\w+)\}( ?)/g, (whole, before, slot, after, at, wording) => {
     const value = String(slots[slot]);
     // Chinese wording has spaces around a slot for a Latin name, which a Chinese name must not get.
     const joins = (/** @type {string} */ pair) => /^\p{sc=Han}{2}$/u.test(pair);
-    return (joins(wording[at - 1] + value[0]) ? "" : before) + value + (joins(value.at(-1) + wording[at + whole.length]) ? "" : after);
+    return (
+      (joins(wording[at - 1] + value[0]) ? "" : before) +
+      value +
+      (joins(value.at(-1) + wording[at + whole.length]) ? "" : after)
+    );
   });
 }
 
@@ -51,7 +54,7 @@ export function t(key, values) {
  * @param {Key} key
  * @param {Values} [values]
  */
-export function word(element, key, values = {}) {
+export function setText(element, key, values = {}) {
   element.dataset.text = key;
   valuesOf.set(element, values);
   element.textContent = t(key, values);
@@ -89,9 +92,7 @@ export function translate(root) {
   return root;
 }
 
-/** @param {string} [name] the persona's, when that has changed */
-export function translatePage(name = personaName) {
-  personaName = name;
+export function translatePage() {
   document.documentElement.lang = locale() === "zh" ? "zh-Hans" : "en";
   translate(document.body);
   document.dispatchEvent(new Event("translated"));

@@ -1,44 +1,44 @@
 // Wires the page together.
 
 import { Failure, request } from "./api.js";
-import { setUpAppearance } from "./appearance.js";
-import { Call } from "./call.js";
-import { Chat } from "./chat.js";
+import { Microphone } from "./audio/microphone.js";
+import { Speaker } from "./audio/speaker.js";
+import { setUpCallButtons } from "./call/buttons.js";
+import { Call } from "./call/call.js";
+import { setUpSoundPanel } from "./call/sound-panel.js";
+import { Chat } from "./chat/chat.js";
+import { setUpReminders } from "./chat/reminders.js";
 import { desktopShell, setUpDesktop } from "./companion/desktop.js";
 import { setUpPopOut } from "./companion/pop-out.js";
-import { setUpDock } from "./dock.js";
-import { byId } from "./dom.js";
-import { setUpDrop } from "./drop.js";
-import { Guests } from "./group/guests.js";
 import { setUpHousehold } from "./household/household.js";
-import { isMember, whoAmI } from "./household/me.js";
+import { whoAmI } from "./household/me.js";
 import { isKey, t } from "./i18n.js";
-import { showLatency } from "./latency.js";
-import { setUpCare } from "./life/care.js";
-import { Life } from "./life/life.js";
-import { setUpScene } from "./life/scene.js";
 import { MemorySheet } from "./memory/memory-sheet.js";
-import { Recalled } from "./memory/recalled.js";
-import { Microphone } from "./microphone.js";
-import { announce, dismiss, notify } from "./notices.js";
-import { Cast } from "./personas/cast.js";
-import { Picker } from "./personas/picker.js";
-import { setUpPopups } from "./popups.js";
-import { prefer, preferences } from "./preferences.js";
-import { setUpReminders } from "./reminders/reminders.js";
-import { setUpInspector } from "./inspector/inspector.js";
-import { SettingsSheet } from "./settings.js";
+import { RecalledSheet } from "./memory/recalled.js";
+import { followPersona, refreshPersonas } from "./personas/personas.js";
+import { PersonaPicker } from "./personas/picker.js";
+import { keepStatusFresh, setStatus } from "./personas/status.js";
+import { setUpAppearance } from "./settings/appearance.js";
+import { setUpInspector } from "./settings/inspector.js";
+import { SettingsSheet } from "./settings/settings-sheet.js";
 import { SkillsSheet } from "./skills/skills-sheet.js";
-import { setUpSoundPanel } from "./sound-panel.js";
-import { Speaker } from "./speaker.js";
-import { Stage } from "./stage.js";
-import { untilReady } from "./startup.js";
+import { Guests } from "./stage/guests.js";
+import { showLatency } from "./stage/indicators.js";
+import { setUpScene } from "./stage/scene.js";
+import { Stage } from "./stage/stage.js";
+import { untilReady } from "./stage/startup.js";
+import { setUpVitals } from "./stage/vitals.js";
+import { isMember, personaId, prefer, state, update, watch } from "./store.js";
+import { setUpPopups } from "./ui/dialogs.js";
+import { byId } from "./ui/dom.js";
+import { setUpDrop } from "./ui/drop.js";
+import { announce, dismiss, notify } from "./ui/notices.js";
 import { VOICE_FAILURES } from "./voices/choice.js";
 import { Player } from "./voices/player.js";
 import { Recorder } from "./voices/recorder.js";
-import { Studio } from "./voices/studio.js";
+import { VoicesSheet } from "./voices/voices-sheet.js";
 
-/** @import { Health, Message, Notice, RtviMessage, ServerEvent, Settings, TurnState } from "./types.js" */
+/** @import { Message, Notice, RtviMessage, ServerEvent, Settings } from "./types.js" */
 
 setUpAppearance();
 const microphone = new Microphone();
@@ -46,43 +46,22 @@ const speaker = new Speaker();
 const call = new Call(microphone, speaker);
 const stage = new Stage({ user: microphone.level, persona: speaker.level });
 const chat = new Chat(call, report);
-const sheet = new SettingsSheet((settings) => {
+const settings = new SettingsSheet(({ notices }) => {
   dismiss(/^(llm_|embeddings$|learning$)/);
-  showRemarks(settings.notices);
+  showAdvisories(notices);
 });
-const openSettings = /** @type {const} */ ({ label: "action.settings", run: () => void sheet.open() });
-const cast = new Cast();
-const life = new Life();
 const memory = new MemorySheet(chat);
-const refreshReminders = setUpReminders(chat, report);
-const recalled = new Recalled(chat);
-const guests = new Guests({ call, cast, stage });
-const picker = new Picker(cast, (persona, done) => guests.buttonFor(persona, done));
-const studio = new Studio({ player: new Player(call, speaker), recorder: new Recorder(call) }, cast);
+const refreshReminders = setUpReminders(report);
+const recalled = new RecalledSheet(chat);
+const guests = new Guests(call, stage);
+const picker = new PersonaPicker((persona, done) => guests.buttonFor(persona, done));
+const voices = new VoicesSheet({ player: new Player(call, speaker), recorder: new Recorder(call) });
+const openSettings = /** @type {const} */ ({ label: "action.settings", run: () => void settings.open() });
 const openPersonas = /** @type {const} */ ({ label: "action.personas", run: () => picker.open() });
-const openVoices = /** @type {const} */ ({ label: "action.voices", run: () => studio.open() });
-
-/** @type {Health["status"]} */
-let health = "starting";
-/** @type {TurnState} */
-let turn = "idle";
-let phase = call.phase;
-
-function render() {
-  const state = chat.waiting && turn === "idle" ? "thinking" : turn;
-  stage.render(health, call, state);
-  byId("start", HTMLButtonElement).disabled = health !== "ready";
-  byId("interrupt").hidden = state !== "thinking" && state !== "speaking";
-}
-
-function showFace() {
-  const emotion = life.status?.emotion ?? "calm";
-  const { current } = cast;
-  if (current) stage.setFace((shown) => cast.art(current, shown), emotion);
-}
+const openVoices = /** @type {const} */ ({ label: "action.voices", run: () => voices.open() });
 
 /** Clear away what belonged to the persona before. */
-function beginAfresh() {
+function leavePersona() {
   chat.restart();
   for (const { sheet } of [memory, recalled]) sheet.dialog.close();
   stage.captions.clear();
@@ -102,18 +81,18 @@ function placeToFix(code) {
 function report({ code, message }) {
   // It quotes the reason why the voice is not here.
   if (code === "no_voice") dismiss(/^voice_download/);
-  if (code === "llm_fallback") showRemarks([{ code, text: message }]);
+  if (code === "llm_fallback") showAdvisories([{ code, text: message }]);
   else notify(code, message, { action: placeToFix(code) });
 }
 
 /**
- * Standing remarks, in brief until they are dismissed. The settings always show them in full.
+ * Notices about the set-up, in brief until they are dismissed. The settings always show them in full.
  * @param {Notice[]} notices
  */
-function showRemarks(notices) {
+function showAdvisories(notices) {
   for (const { code, text } of notices) {
-    if (preferences.dismissed.split(" ").includes(code)) continue;
-    const onDismiss = () => prefer({ dismissed: `${preferences.dismissed} ${code}` });
+    if (state.preferences.dismissed.split(" ").includes(code)) continue;
+    const onDismiss = () => prefer({ dismissed: `${state.preferences.dismissed} ${code}` });
     notify(code, isKey(`advice.${code}`) ? "" : text, { action: openSettings, onDismiss });
   }
 }
@@ -123,8 +102,7 @@ function onEvent(event) {
   chat.apply(event);
   switch (event.type) {
     case "state":
-      turn = event.state;
-      return render();
+      return update({ turn: event.state });
     case "message":
       refreshReminders();
       return stage.captions.follow(event.message);
@@ -135,31 +113,36 @@ function onEvent(event) {
     case "notice":
       return report(new Failure(event.code, event.text));
     case "group":
-      return guests.take(event.guests, event.speaker);
+      return update({ guests: event.guests, speaker: event.speaker });
     case "status":
-      guests.feel(event.persona, event.status.emotion);
-      return life.take(event.persona, event.status);
+      update({ emotions: new Map(state.emotions).set(event.persona, event.status.emotion) });
+      return setStatus(event.persona, event.status);
     case "persona":
       // Even if the page has switched already: the old persona's last messages can come until this does.
-      beginAfresh();
-      return cast.follow(event.persona);
+      leavePersona();
+      return followPersona(event.persona);
     case "replaced":
       call.end();
       return notify("replaced", "", { action: { label: "action.takeBack", run: () => void call.start() } });
   }
 }
 
+/** @param {RtviMessage} message */
+function onMessage({ type, data }) {
+  if (type === "server-message") onEvent(data);
+  if (type === "user-transcription") stage.captions.hear(data.text);
+  if (type === "user-transcription" && data.final) chat.endSpokenTurn();
+  if (type === "error-response") notify("general", data.error);
+}
+
 function onPhase() {
-  phase = call.phase;
+  const { phase } = state;
   if (phase === "asking") dismiss(/^(replaced|refused|too_many_calls|rate_limited|no_route|offline)$/);
   if (phase === "live") {
     dismiss("offline");
     announce(t("call.began"));
     refresh();
-  } else {
-    turn = "idle";
-    stage.captions.clear();
-  }
+  } else stage.captions.clear();
   if (phase === "reconnecting") announce(t("status.reconnecting"));
   if (phase === "off") {
     announce(t("call.ended"));
@@ -167,80 +150,61 @@ function onPhase() {
   }
 }
 
-/** Catch up with the server. What it cannot give yet is asked for again when it is ready and at each connection. */
-function refresh() {
-  chat.refresh();
-  cast.refresh().catch(() => {});
-}
-
-call.onFailure = report;
-call.onMessage = (/** @type {RtviMessage} */ { type, data }) => {
-  if (type === "server-message") onEvent(data);
-  if (type === "user-transcription") stage.captions.hear(data.text);
-  if (type === "user-transcription" && data.final) chat.endSpokenTurn();
-  if (type === "error-response") notify("general", data.error);
-};
-call.addEventListener("change", () => {
-  if (call.phase !== phase) onPhase();
-  render();
-});
-chat.addEventListener("change", () => {
-  render();
-  if (!chat.waiting) void life.refresh();
-});
-chat.onRecalled = (/** @type {Message} */ reply) => recalled.open(cast.current?.id ?? "", reply);
-cast.addEventListener("switch", beginAfresh);
-cast.addEventListener("change", () => {
-  if (cast.current) stage.setPersona(cast.current);
-  chat.history.follow(cast.current?.id ?? "");
-  byId("open-memory", HTMLButtonElement).disabled = !cast.current;
-  life.follow(cast.current?.id ?? "");
-  showFace();
-});
-life.addEventListener("change", showFace);
-microphone.addEventListener("change", () => {
+function onMicrophone() {
   dismiss(/^mic_/);
   const { problem } = microphone;
   const retry = /** @type {const} */ ({ label: "retry", run: () => void microphone.open() });
   if (problem) notify(problem, "", { action: problem === "mic_insecure" ? undefined : retry });
-});
+}
 
-setUpDock(call, microphone);
+/** Catch up with the server. What it cannot give yet is asked for again when it is ready and at each connection. */
+function refresh() {
+  chat.refresh();
+  refreshPersonas().catch(() => {});
+}
+
+async function onReady() {
+  refresh();
+  if (!(await whoAmI()).owner) return;
+  /** @type {Settings} */
+  const { notices } = await request("GET", "/api/settings");
+  showAdvisories(notices);
+}
+
+call.onFailure = report;
+call.onMessage = onMessage;
+chat.onRecalled = (/** @type {Message} */ reply) => recalled.open(personaId(), reply);
+microphone.addEventListener("change", onMicrophone);
+watch(() => [state.phase], onPhase);
+watch(
+  () => [personaId(), state.personas.length > 0],
+  ([, wereListed]) => wereListed && leavePersona(),
+);
+watch(
+  () => [state.persona],
+  () => (byId("open-memory", HTMLButtonElement).disabled = !state.persona),
+);
+
+keepStatusFresh();
+setUpCallButtons(call, microphone);
 setUpSoundPanel(call, microphone, speaker);
 setUpPopups();
 new SkillsSheet(() => [refresh(), refreshReminders()]);
-chat.onSkill = () => void cast.refresh().catch(() => {});
 setUpHousehold();
 setUpInspector();
-if (desktopShell) void setUpDesktop({ stage, call, life, cast });
-else setUpPopOut({ stage, call, life });
-setUpScene(life);
-setUpCare(life, chat, report);
-setUpDrop({ sound: (file) => isMember() || studio.take(file), cards: (files) => (memory.sheet.dialog.open ? memory.take(files[0]) : isMember() || picker.take(files)) });
+if (desktopShell) void setUpDesktop({ stage, call });
+else setUpPopOut({ stage, call });
+setUpScene();
+setUpVitals(chat, report);
+setUpDrop({
+  sound: (file) => isMember() || voices.take(file),
+  cards: (files) => (memory.sheet.dialog.open ? memory.take(files[0]) : isMember() || picker.take(files)),
+});
 byId("open-personas").onclick = openPersonas.run;
 byId("open-voices").onclick = openVoices.run;
-byId("open-memory").onclick = () => memory.open(cast.current?.id ?? "");
-byId("interrupt").onclick = () => {
-  chat.interrupt();
-  byId("history").focus({ preventScroll: true });
-};
-window.addEventListener("keydown", (event) => {
-  const taken = event.defaultPrevented || document.querySelector("dialog[open]");
-  if (event.key === "Escape" && !taken && !byId("interrupt").hidden) chat.interrupt();
-});
+byId("open-memory").onclick = () => memory.open(personaId());
 window.addEventListener("pagehide", () => call.end());
 document.addEventListener("visibilitychange", () => document.hidden || refresh());
 
-render();
 refresh();
-void untilReady((status) => {
-  health = status;
-  render();
-  if (status !== "ready") return;
-  chat.composer.setReady(true);
-  refresh();
-  whoAmI()
-    .then(({ owner }) => (owner ? request("GET", "/api/settings") : { notices: [] }))
-    .then((/** @type {Pick<Settings, "notices">} */ { notices }) => showRemarks(notices))
-    .catch(() => {});
-});
+untilReady().then(() => onReady().catch(() => {}));

@@ -4,6 +4,7 @@
  * @typedef {"idle" | "listening" | "thinking" | "speaking"} TurnState
  * @typedef {{id: string, role: "user" | "assistant", text: string, interrupted: boolean, time: string, speaker?: string, overheard?: boolean}} Message
  * @typedef {{messages: Message[], more: boolean}} HistoryPage
+ * @typedef {{user: string, owner: boolean, open_to_household: boolean, local_certificate: boolean}} Me
  * @typedef {{code: string, text: string}} Notice
  * @typedef {{name: string, stage: "download" | "convert", done: number, total: number | null}} Progress
  * @typedef {{status: "ready" | "starting" | "failed" | "offline", code?: string, detail?: string, progress?: Progress[]}} Health
@@ -47,7 +48,7 @@
  * @typedef {object} Status
  * @property {Scene | null} scene
  * @property {Record<string, number> | null} vitals
- * @property {(typeof import("./life/emotions.js").EMOTIONS)[number]} emotion
+ * @property {(typeof import("./personas/status.js").EMOTIONS)[number]} emotion
  * @property {string[]} warnings
  * @property {"awake" | "resting"} activity
  * @property {string[]} care_actions

@@ -1,16 +1,15 @@
 // The page inside the window of `voice-agent desktop`. voice_agent/desktop/bridge.py is the other end.
 
-import { icon, iconButton } from "../controls.js";
-import { byId, make } from "../dom.js";
 import { label } from "../i18n.js";
-import { dismiss, notify } from "../notices.js";
+import { state, watch } from "../store.js";
+import { icon, iconButton } from "../ui/controls.js";
+import { byId, make } from "../ui/dom.js";
+import { dismiss, notify } from "../ui/notices.js";
 import { setUpMenu } from "./menu.js";
 import { place, silhouette } from "./outline.js";
 import { CompanionView } from "./view.js";
 
-/** @import { Cast } from "../personas/cast.js" */
 /** @import { Parts } from "./view.js" */
-
 /**
  * @typedef {{connect(listener: (text: string) => void): void}} Signal
  * @typedef {object} Shell
@@ -59,7 +58,9 @@ function onDrag(handle, onMove, onEnd) {
     from = null;
     if (dragged) onEnd();
   });
-  handle.addEventListener("click", (event) => dragged && event.detail && event.stopImmediatePropagation(), { capture: true });
+  handle.addEventListener("click", (event) => dragged && event.detail && event.stopImmediatePropagation(), {
+    capture: true,
+  });
 }
 
 /**
@@ -75,7 +76,11 @@ function setUpHandling(shell, { element, character, touch, tools }) {
   const settle = () => shell.settle();
   onDrag(touch, (from) => shell.drag(Math.round(from.clientX), Math.round(from.clientY)), settle);
   // The corner moves half a pixel across for each pixel up, since the character stays centred on its feet.
-  onDrag(grip, (from, to) => shell.resize(Math.round(size + ((from.screenX - to.screenX + from.screenY - to.screenY) * 2) / 3)), settle);
+  onDrag(
+    grip,
+    (from, to) => shell.resize(Math.round(size + ((from.screenX - to.screenX + from.screenY - to.screenY) * 2) / 3)),
+    settle,
+  );
   touch.onwheel = ({ deltaY }) => {
     shell.resize(Math.round(character.clientHeight * Math.exp(-deltaY * WHEEL_STEP)));
     settle();
@@ -98,7 +103,7 @@ function setUpHandling(shell, { element, character, touch, tools }) {
 /**
  * @param {Shell} shell
  * @param {CompanionView} view
- * @param {import("../avatar.js").Avatar} avatar
+ * @param {import("../avatar/avatar.js").Avatar} avatar
  */
 function keepOutline(shell, { element, character }, avatar) {
   const cards = [...element.querySelectorAll(".talk > :not(.unseen), .tools, .grip, .hearts, .thought"), avatar.sign];
@@ -117,35 +122,44 @@ function keepOutline(shell, { element, character }, avatar) {
 
 /**
  * Once only: a call that was ended, or taken to the full page, stays ended.
- * @param {Parts} parts
+ * @param {import("../call/call.js").Call} call
  */
-function startWhenReady({ stage, call }) {
+function startWhenReady(call) {
   // The window loads the page again after a crash, which must not open a microphone that the user had shut.
   let due = sessionStorage.getItem("shut") !== "true";
-  call.addEventListener("change", () => sessionStorage.setItem("shut", String(call.muted || call.phase === "off")));
-  stage.addEventListener("render", () => {
-    if (!due || stage.health !== "ready") return;
-    due = false;
-    void call.start();
-  });
+  const isShut = () => state.muted || state.phase === "off";
+  watch(
+    () => [isShut()],
+    () => sessionStorage.setItem("shut", String(isShut())),
+  );
+  watch(
+    () => [state.health],
+    () => {
+      if (!due || state.health !== "ready") return;
+      due = false;
+      void call.start();
+    },
+  );
 }
 
-/** @param {Parts & {cast: Cast}} parts */
+/** @param {Parts} parts */
 export async function setUpDesktop(parts) {
   document.documentElement.dataset.view = "desktop";
   const view = new CompanionView(parts);
   view.show(document, [byId("notices"), byId("startup"), byId("announcer")]);
-  startWhenReady(parts);
+  startWhenReady(parts.call);
 
   const shell = await /** @type {Promise<Shell>} */ (desktopShell);
   setUpHandling(shell, view);
   keepOutline(shell, view, parts.stage.avatar);
-  setUpMenu(shell, parts, view.character);
+  setUpMenu(shell, parts.call, view.character);
   const restart = () => {
     dismiss("server_stopped");
     shell.restart_server();
   };
-  shell.server_stopped.connect((reason) => notify("server_stopped", reason, { action: { label: "companion.restart", run: restart } }));
+  shell.server_stopped.connect((reason) =>
+    notify("server_stopped", reason, { action: { label: "companion.restart", run: restart } }),
+  );
   // A notice's button may open a sheet, for which there is no room here.
   view.talk.onclick = () => {
     const sheet = document.querySelector("dialog[open]");

@@ -1,13 +1,14 @@
 // The desktop window's menu, for the tray and for a right click. The page words it, and the window shows it.
 
 import { Failure, request } from "../api.js";
-import { byId } from "../dom.js";
 import { t } from "../i18n.js";
-import { notify } from "../notices.js";
+import { choosePersona, refreshPersonas } from "../personas/personas.js";
+import { callState, chosenMode, state, watch } from "../store.js";
+import { byId } from "../ui/dom.js";
+import { notify } from "../ui/notices.js";
 import { listVoices, useVoice } from "../voices/choice.js";
 
 /** @import { Key } from "../i18n.js" */
-/** @import { Cast } from "../personas/cast.js" */
 /** @import { Settings, Voice } from "../types.js" */
 /** @import { Shell } from "./desktop.js" */
 
@@ -19,7 +20,11 @@ import { listVoices, useVoice } from "../voices/choice.js";
 // The full page, in another browser, changes personas and voices with no word to this one.
 const POLL_MS = 30_000;
 const MOST_LISTED = 25;
-const SIZES = /** @type {const} */ ([["companion.small", 160], ["companion.medium", 240], ["companion.large", 360]]);
+const SIZES = /** @type {const} */ ([
+  ["companion.small", 160],
+  ["companion.medium", 240],
+  ["companion.large", 360],
+]);
 
 /** @type {(key: Key, more: Partial<NonNullable<Item>>) => Item} */
 const item = (key, more) => ({ id: key, label: t(key), ...more });
@@ -48,10 +53,10 @@ const flattened = (items) => items.flatMap((each) => [each, ...flattened(each?.i
 
 /**
  * @param {Shell} shell
- * @param {import("./view.js").Parts & {cast: Cast}} parts
+ * @param {import("../call/call.js").Call} call
  * @param {HTMLElement} character
  */
-export function setUpMenu(shell, { stage, call, cast }, character) {
+export function setUpMenu(shell, call, character) {
   /** @type {Voice[]} */
   let voices = [];
   /** @type {Settings["values"]} */
@@ -61,20 +66,34 @@ export function setUpMenu(shell, { stage, call, cast }, character) {
   /** @type {(id: string, items: Item[]) => Item[]} */
   const capped = (id, items) => {
     const listed = items.filter((each, index) => index < MOST_LISTED || each?.checked);
-    return listed.length < items.length ? [...listed, null, item("companion.more", { id, run: () => shell.open_page() })] : items;
+    return listed.length < items.length
+      ? [...listed, null, item("companion.more", { id, run: () => shell.open_page() })]
+      : items;
   };
 
   /** @returns {Item[]} */
   function build() {
-    const off = call.phase === "off";
-    const personas = cast.personas.map(({ id, name, active }) => ({ id: `persona ${id}`, label: name, checked: active, run: () => cast.choose(id) }));
+    const off = state.phase === "off";
+    const personas = state.personas.map(({ id, name, active }) => ({
+      id: `persona ${id}`,
+      label: name,
+      checked: active,
+      run: () => choosePersona(id),
+    }));
     const ownVoice = item("companion.ownVoice", { checked: !settings.voice, run: () => useVoice(null) });
-    const otherVoices = voices.map(({ id, name, active }) => ({ id: `voice ${id}`, label: name, checked: active && Boolean(settings.voice), run: () => useVoice(id) }));
+    const otherVoices = voices.map(({ id, name, active }) => ({
+      id: `voice ${id}`,
+      label: name,
+      checked: active && Boolean(settings.voice),
+      run: () => useVoice(id),
+    }));
     const sizes = SIZES.map(([key, size]) => item(key, { run: () => (shell.resize(size), shell.settle()) }));
     return [
-      item("call.mute", { checked: call.muted, enabled: !off, run: () => call.setMuted(!call.muted) }),
+      item("call.mute", { checked: state.muted, enabled: !off, run: () => call.setMuted(!state.muted) }),
       fromSelect("listening.title", "listening-mode"),
-      off ? item("call.start", { enabled: stage.health === "ready", run: () => call.start() }) : item("call.end", { run: () => call.end() }),
+      off
+        ? item("call.start", { enabled: state.health === "ready", run: () => call.start() })
+        : item("call.end", { run: () => call.end() }),
       null,
       item("companion.persona", { items: capped("personas", personas) }),
       item("companion.voice", { items: capped("voices", [ownVoice, ...otherVoices]) }),
@@ -97,7 +116,7 @@ export function setUpMenu(shell, { stage, call, cast }, character) {
   /** A failure leaves the lists as they are. */
   async function refresh() {
     await Promise.allSettled([
-      cast.refresh(),
+      refreshPersonas(),
       listVoices().then((listed) => (voices = listed)),
       request("GET", "/api/settings").then(({ values }) => (settings = values)),
     ]);
@@ -106,7 +125,9 @@ export function setUpMenu(shell, { stage, call, cast }, character) {
 
   shell.chosen.connect(async (id) => {
     try {
-      await flattened(build()).find((each) => each?.id === id)?.run?.();
+      await flattened(build())
+        .find((each) => each?.id === id)
+        ?.run?.();
     } catch (error) {
       const { code, message } = Failure.from(error);
       notify(code, message);
@@ -116,7 +137,7 @@ export function setUpMenu(shell, { stage, call, cast }, character) {
     send();
     await refresh();
   });
-  stage.addEventListener("render", send);
+  watch(() => [...callState(), chosenMode()], send);
   document.addEventListener("translated", send);
   for (const id of ["microphone", "output"]) new MutationObserver(send).observe(byId(id), { childList: true });
   character.addEventListener("pointerenter", refresh);

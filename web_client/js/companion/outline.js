@@ -1,8 +1,8 @@
 // The rectangles that the desktop window draws in and takes clicks in. Everywhere else, clicks reach what is behind it.
 
-import { make } from "../dom.js";
+import { make } from "../ui/dom.js";
 
-/** @import { Avatar } from "../avatar.js" */
+/** @import { Avatar } from "../avatar/avatar.js" */
 /** @typedef {[x: number, y: number, width: number, height: number]} Box */
 
 const CELLS = 56;
@@ -21,7 +21,9 @@ async function rasterized(svg) {
   const copy = /** @type {SVGSVGElement} */ (svg.cloneNode(true));
   for (const part of copy.querySelectorAll("[display]")) part.removeAttribute("display");
   for (const side of ["width", "height"]) copy.setAttribute(side, String(CELLS));
-  const image = Object.assign(make("img"), { src: `data:image/svg+xml,${encodeURIComponent(new XMLSerializer().serializeToString(copy))}` });
+  const image = Object.assign(make("img"), {
+    src: `data:image/svg+xml,${encodeURIComponent(new XMLSerializer().serializeToString(copy))}`,
+  });
   await image.decode();
   return image;
 }
@@ -42,7 +44,8 @@ async function painter({ art, model, host }) {
     return (context) => context.drawImage(art, (1 - width) / 2, 0.987 - height, width, height);
   }
   model?.render();
-  return (context) => (model ? context.drawImage(model.canvas, 0, 0, 1, 1) : context.fill(new Path2D("M.02 .5a.48 .48 0 1 0 0-.001")));
+  return (context) =>
+    model ? context.drawImage(model.canvas, 0, 0, 1, 1) : context.fill(new Path2D("M.02 .5a.48 .48 0 1 0 0-.001"));
 }
 
 /**
@@ -52,7 +55,9 @@ async function painter({ art, model, host }) {
  */
 export async function silhouette(avatar) {
   const paint = avatar.art && (await painter(avatar).catch(() => null));
-  const context = Object.assign(make("canvas"), { width: CELLS, height: CELLS }).getContext("2d", { willReadFrequently: true });
+  const context = Object.assign(make("canvas"), { width: CELLS, height: CELLS }).getContext("2d", {
+    willReadFrequently: true,
+  });
   if (!paint || !context) return WHOLE;
   for (const degrees of TILTS_DEGREES) {
     context.setTransform(new DOMMatrix().scale(CELLS).translate(0.5, 0.7).rotate(degrees).translate(-0.5, -0.7));
@@ -62,7 +67,9 @@ export async function silhouette(avatar) {
   /** @type {Box[]} */
   const boxes = [];
   for (let y = 0; y < CELLS; y++) {
-    const row = Array.from({ length: CELLS }, (_, x) => (data[4 * (y * CELLS + x) + 3] > FAINTEST ? "#" : " ")).join("");
+    const row = Array.from({ length: CELLS }, (_, x) => (data[4 * (y * CELLS + x) + 3] > FAINTEST ? "#" : " ")).join(
+      "",
+    );
     for (const { index, 0: run } of row.matchAll(/#+/g)) {
       const cells = [index - SPARE_CELLS, y - SPARE_CELLS, run.length + 2 * SPARE_CELLS, 1 + 2 * SPARE_CELLS];
       boxes.push(/** @type {Box} */ (cells.map((count) => count / CELLS)));
@@ -83,7 +90,12 @@ export function place(element, shape = WHOLE, margin = 0) {
   const { left, top, width, height } = element.getBoundingClientRect();
   if (!width || !height) return [];
   return shape.map(([x, y, across, down]) => {
-    const box = [left + x * width - margin, top + y * height - margin, across * width + 2 * margin, down * height + 2 * margin];
+    const box = [
+      left + x * width - margin,
+      top + y * height - margin,
+      across * width + 2 * margin,
+      down * height + 2 * margin,
+    ];
     return /** @type {Box} */ (box.map(Math.round));
   });
 }

@@ -1,9 +1,9 @@
 // The companion in a Document Picture-in-Picture window, which stays on top. The call stays with the page.
 
-import { button, hint, iconButton } from "../controls.js";
-import { byId, make } from "../dom.js";
 import { translate } from "../i18n.js";
-import { notify } from "../notices.js";
+import { button, hint, iconButton } from "../ui/controls.js";
+import { byId, make } from "../ui/dom.js";
+import { notify } from "../ui/notices.js";
 import { CompanionView } from "./view.js";
 
 const SIZE = { width: 320, height: 440 };
@@ -32,14 +32,20 @@ export function setUpPopOut(parts) {
   if (!pictureInPicture) return;
   const view = new CompanionView(parts);
   const [notices, figure] = [byId("notices"), /** @type {HTMLElement} */ (parts.stage.avatar.host.closest(".figure"))];
-  const away = make("div", "away card", hint("companion.away"), button("companion.bringBack", () => pictureInPicture.window?.close()));
+  const away = make(
+    "div",
+    "away card",
+    hint("companion.away"),
+    button("companion.bringBack", () => pictureInPicture.window?.close()),
+  );
   // A notice's button may open one of the page's sheets.
   view.talk.onclick = () => void (document.querySelector("dialog[open]") && window.focus());
 
   /** @param {Window} opened */
   function moveInto(opened) {
     const home = opened.document;
-    for (const { href } of document.styleSheets) if (href) home.head.append(Object.assign(make("link"), { rel: "stylesheet", href }));
+    for (const { href } of document.styleSheets)
+      if (href) home.head.append(Object.assign(make("link"), { rel: "stylesheet", href }));
     const observer = mirror(home);
     view.show(home, [notices]);
     figure.prepend(translate(away));
@@ -53,7 +59,9 @@ export function setUpPopOut(parts) {
     });
   }
 
-  const popOut = iconButton("pop-out", "companion.popOut", () => pictureInPicture.requestWindow(SIZE).then(moveInto, (error) => notify("general", String(error))));
+  const popOut = iconButton("pop-out", "companion.popOut", () =>
+    pictureInPicture.requestWindow(SIZE).then(moveInto, (error) => notify("general", String(error))),
+  );
   popOut.id = "pop-out";
   byId("open-voices").before(popOut);
 }

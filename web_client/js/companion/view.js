@@ -1,33 +1,20 @@
 // The character and its speech bubble alone, for the desktop window and the pop-out. It borrows the page's own elements.
 
 import { personaPath, request } from "../api.js";
-import { beat } from "../beat.js";
-import { button, icon } from "../controls.js";
-import { make } from "../dom.js";
-import { label, translate, word } from "../i18n.js";
+import { setUpHoldButton } from "../call/buttons.js";
+import { label, setText, translate } from "../i18n.js";
+import { refreshStatus, setStatus } from "../personas/status.js";
+import { callState, isPushToTalk, listeningState, personaId, state, watch } from "../store.js";
+import { button, icon } from "../ui/controls.js";
+import { make, pauseFor } from "../ui/dom.js";
 
-/** @import { Call } from "../call.js" */
-/** @import { Life } from "../life/life.js" */
-/** @import { Stage } from "../stage.js" */
-/** @typedef {{stage: Stage, call: Call, life: Life}} Parts */
+/** @import { Call } from "../call/call.js" */
+/** @import { Stage } from "../stage/stage.js" */
+/** @typedef {{stage: Stage, call: Call}} Parts */
 
 const PETTED_MS = 1400;
 // A pat that is answered aloud and goes into the history, at most this often.
 const BETWEEN_PATS_MS = 10_000;
-
-/** @param {Call} call */
-function holdButton(call) {
-  const hold = word(make("button", "primary"), "call.hold");
-  hold.onpointerdown = (event) => {
-    if (event.button !== 0) return;
-    hold.setPointerCapture(event.pointerId);
-    call.hold(true);
-  };
-  hold.onlostpointercapture = () => call.hold(false);
-  // A key or a screen reader can only click, so for them it latches.
-  hold.onclick = (event) => void (event.detail === 0 && call.hold(!call.held));
-  return hold;
-}
 
 export class CompanionView {
   talk = make("div", "talk");
@@ -47,16 +34,19 @@ export class CompanionView {
   constructor(parts) {
     const { call } = (this.#parts = parts);
     const start = button("call.start", () => call.start(), { style: "primary" });
-    const mute = Object.assign(label(make("button", "round", icon("mic-off")), "call.mute"), { onclick: () => call.setMuted(!call.muted) });
-    const hold = holdButton(call);
+    const mute = Object.assign(label(make("button", "round", icon("mic-off")), "call.mute"), {
+      onclick: () => call.setMuted(!state.muted),
+    });
+    const hold = setText(make("button", "primary"), "call.hold");
+    setUpHoldButton(call, hold);
     const render = () => {
-      start.hidden = call.phase !== "off" || parts.stage.health !== "ready";
-      mute.hidden = call.phase === "off";
-      hold.hidden = call.phase === "off" || !call.pushToTalk;
-      mute.ariaPressed = String(call.muted);
-      hold.ariaPressed = String(call.held);
+      start.hidden = state.phase !== "off" || state.health !== "ready";
+      mute.hidden = state.phase === "off";
+      hold.hidden = state.phase === "off" || !isPushToTalk();
+      mute.ariaPressed = String(state.muted);
+      hold.ariaPressed = String(state.held);
     };
-    parts.stage.addEventListener("render", render);
+    watch(callState, render);
     render();
     this.touch.onclick = () => void this.pet();
     // If a click gave it the focus, the next key would draw a ring round the character.
@@ -87,17 +77,25 @@ export class CompanionView {
 
   /** Any persona smiles, and wakes if it was dozing. One with vitals is cheered by it too, and answers if nobody is talking. */
   async pet() {
-    const { stage, call, life } = this.#parts;
-    if (call.listening === "dozing") call.wake();
+    const { stage, call } = this.#parts;
+    if (listeningState() === "dozing") call.wake();
     const free = ["idle", "resting"].includes(stage.avatar.host.dataset.state ?? "");
-    if (free && life.status?.vitals && life.status.care_actions.includes("pet") && performance.now() - this.#lastPat > BETWEEN_PATS_MS) {
+    if (
+      free &&
+      state.status?.vitals &&
+      state.status.care_actions.includes("pet") &&
+      performance.now() - this.#lastPat > BETWEEN_PATS_MS
+    ) {
       this.#lastPat = performance.now();
-      const { persona } = life;
-      request("POST", `${personaPath(persona)}/actions`, { action: "pet" }).then(({ status }) => life.take(persona, status), () => life.refresh());
+      const persona = personaId();
+      request("POST", `${personaPath(persona)}/actions`, { action: "pet" }).then(
+        ({ status }) => setStatus(persona, status),
+        () => refreshStatus(),
+      );
     }
     if (this.#petting) return;
     this.#showPetting(true);
-    await beat(this.element, PETTED_MS);
+    await pauseFor(this.element, PETTED_MS);
     this.#showPetting(false);
   }
 
@@ -113,7 +111,11 @@ export class CompanionView {
    * @param {HTMLElement[]} elements
    */
   #borrow(parent, elements) {
-    for (const element of elements) this.#borrowed.push([element, /** @type {Element} */ (element.parentElement).insertBefore(new Comment(), element)]);
+    for (const element of elements)
+      this.#borrowed.push([
+        element,
+        /** @type {Element} */ (element.parentElement).insertBefore(new Comment(), element),
+      ]);
     parent.prepend(...elements);
   }
 }

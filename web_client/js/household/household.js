@@ -1,11 +1,12 @@
 // The household's part of the settings: the members for the owner, and signing out for a member.
 
 import { Failure, request } from "../api.js";
-import { button, group, hint } from "../controls.js";
-import { byId, make } from "../dom.js";
-import { word } from "../i18n.js";
-import { notify } from "../notices.js";
-import { confirmed } from "../sheet.js";
+import { setText } from "../i18n.js";
+import { isMember, watch } from "../store.js";
+import { button, group, hint } from "../ui/controls.js";
+import { confirmed } from "../ui/dialogs.js";
+import { byId, make } from "../ui/dom.js";
+import { notify } from "../ui/notices.js";
 import { whoAmI } from "./me.js";
 import { MembersSheet } from "./members.js";
 
@@ -25,18 +26,26 @@ export function setUpHousehold() {
   const section = Object.assign(group("household.title"), { id: "household", hidden: true });
   byId("settings-form").querySelector(".sheet-body")?.append(section);
 
-  /** @param {import("./me.js").Me} me */
+  /** @param {import("../types.js").Me} me */
   function fill({ owner, user, local_certificate }) {
     if (!section.hidden) return;
     const action = owner ? button("household.manage", () => members.open()) : button("household.signOut", signOut);
-    section.append(owner ? hint("household.hint") : hint("household.you", { member: user }), make("div", "row", action));
+    section.append(
+      owner ? hint("household.hint") : hint("household.you", { member: user }),
+      make("div", "row", action),
+    );
     if (local_certificate && location.protocol === "https:") {
-      const download = Object.assign(word(make("a", "link"), "household.certificate"), { href: "/api/certificate" });
+      const download = Object.assign(setText(make("a", "link"), "household.certificate"), { href: "/api/certificate" });
       section.append(make("div", "", download, hint("household.certificate.hint")));
     }
     section.hidden = false;
   }
 
+  // The style sheets hide what a member cannot use.
+  watch(
+    () => [isMember()],
+    () => document.body.classList.toggle("member", isMember()),
+  );
   const ask = () => whoAmI().then(fill, () => {});
   byId("open-settings").addEventListener("click", ask);
   void ask();

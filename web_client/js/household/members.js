@@ -1,11 +1,11 @@
 // The owner's sheet of members: adding one, their link, and taking it back.
 
 import { request } from "../api.js";
-import { button, field, hint, iconButton, input, refill } from "../controls.js";
-import { make } from "../dom.js";
-import { label, region, t, word } from "../i18n.js";
-import { Outcome } from "../outcome.js";
-import { confirmed, Sheet, submitButton } from "../sheet.js";
+import { label, region, setText, t } from "../i18n.js";
+import { button, field, hint, iconButton, input, refill } from "../ui/controls.js";
+import { confirmed, Sheet, submitButton } from "../ui/dialogs.js";
+import { make } from "../ui/dom.js";
+import { FormStatus } from "../ui/form-status.js";
 import { whoAmI } from "./me.js";
 
 /** @typedef {{name: string, issued: string}} Member */
@@ -17,15 +17,26 @@ const pathOf = (name) => `/api/members/${encodeURIComponent(name)}`;
 export class MembersSheet {
   #sheet = new Sheet("household.title", { submit: () => this.#add() });
   #name = input({ required: true, maxLength: 40 });
-  #outcome = new Outcome(({ code }) => (["invalid", "name_taken"].includes(code) ? this.#name : null));
-  #closed = Object.assign(word(make("p", "notice remark"), "household.closed"), { hidden: true });
+  #outcome = new FormStatus(({ code }) => (["invalid", "name_taken"].includes(code) ? this.#name : null));
+  #closed = Object.assign(setText(make("p", "notice remark"), "household.closed"), { hidden: true });
   #invitation = Object.assign(make("div", "report invitation"), { hidden: true, tabIndex: -1 });
   #list = make("ul", "members");
   #none = Object.assign(hint("household.none"), { hidden: true });
 
   constructor() {
     const adding = make("div", "row", field("household.name", this.#name), submitButton("household.add"));
-    this.#sheet.body.append(make("div", "stack household", hint("household.about"), this.#closed, adding, this.#invitation, this.#list, this.#none));
+    this.#sheet.body.append(
+      make(
+        "div",
+        "stack household",
+        hint("household.about"),
+        this.#closed,
+        adding,
+        this.#invitation,
+        this.#list,
+        this.#none,
+      ),
+    );
     this.#sheet.foot.append(this.#outcome.line);
     this.#sheet.dialog.addEventListener("close", () => this.#show(null));
   }
@@ -57,7 +68,10 @@ export class MembersSheet {
   async #refresh() {
     /** @type {Member[]} */
     const members = await request("GET", "/api/members");
-    refill(this.#list, members.map((member) => this.#row(member)));
+    refill(
+      this.#list,
+      members.map((member) => this.#row(member)),
+    );
     this.#none.hidden = members.length > 0;
   }
 
@@ -65,10 +79,18 @@ export class MembersSheet {
   #row({ name, issued }) {
     const values = { member: name };
     const date = new Date(issued).toLocaleDateString(region(), { dateStyle: "medium" });
-    const renew = async () => (await confirmed("household.renew", values)) && this.#change(() => request("POST", `${pathOf(name)}/renew`));
-    const revoke = async () => (await confirmed("household.revoke", values)) && this.#change(() => request("DELETE", pathOf(name)));
+    const renew = async () =>
+      (await confirmed("household.renew", values)) && this.#change(() => request("POST", `${pathOf(name)}/renew`));
+    const revoke = async () =>
+      (await confirmed("household.revoke", values)) && this.#change(() => request("DELETE", pathOf(name)));
     const who = make("div", "", make("strong", "", name), hint("household.issued", { date }));
-    return make("li", "", who, iconButton("again", "household.renew", renew, values), iconButton("trash", "household.revoke", revoke, values));
+    return make(
+      "li",
+      "",
+      who,
+      iconButton("again", "household.renew", renew, values),
+      iconButton("trash", "household.revoke", revoke, values),
+    );
   }
 
   /** @param {Invitation | null} invitation */
@@ -82,10 +104,18 @@ export class MembersSheet {
     const copy = async () => {
       link.focus();
       // Where the clipboard is refused, the link is left selected.
-      await navigator.clipboard?.writeText(invitation.link).then(() => this.#outcome.say("household.copied"), () => {});
+      await navigator.clipboard?.writeText(invitation.link).then(
+        () => this.#outcome.say("household.copied"),
+        () => {},
+      );
     };
     const row = make("div", "row", make("div", "field", link), button("household.copy", copy));
-    this.#invitation.replaceChildren(word(make("strong"), "household.link", values), picture, row, hint("household.once", values));
+    this.#invitation.replaceChildren(
+      setText(make("strong"), "household.link", values),
+      picture,
+      row,
+      hint("household.once", values),
+    );
     this.#invitation.focus();
   }
 }

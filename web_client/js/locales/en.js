@@ -1,28 +1,16 @@
-import companion from "./en/companion.js";
-import face from "./en/face.js";
-import group from "./en/group.js";
-import household from "./en/household.js";
-import inspector from "./en/inspector.js";
-import life from "./en/life.js";
-import listening from "./en/listening.js";
+import call from "./en/call.js";
 import memory from "./en/memory.js";
+import owner from "./en/owner.js";
 import personas from "./en/personas.js";
-import reminders from "./en/reminders.js";
 import skills from "./en/skills.js";
 import town from "./en/town.js";
 import voices from "./en/voices.js";
 
 export default {
-  ...companion,
-  ...face,
-  ...group,
-  ...household,
-  ...inspector,
-  ...life,
-  ...listening,
+  ...call,
   ...memory,
+  ...owner,
   ...personas,
-  ...reminders,
   ...skills,
   ...town,
   ...voices,
@@ -142,7 +130,8 @@ export default {
   "hearing.server": "A server…",
   "asr.model": "Recognition model",
   "asr.url": "Recognition server",
-  "asr.url.hint": "Any with OpenAI’s transcription API. Your speech is sent there: in wake mode, all speech near the microphone.",
+  "asr.url.hint":
+    "Any with OpenAI’s transcription API. Your speech is sent there: in wake mode, all speech near the microphone.",
   "asr.key": "Recognition key",
   "hearing.patience": "Patience",
   "hearing.patienceHint": "How long it waits when you pause, from 0.5 to 4. Try 2 if it cuts in on you.",
@@ -209,9 +198,11 @@ export default {
 
   "advice.llm_fallback": "Expect some nonsense until you choose a better one.",
   "advice.offline": "Check that voice-agent is still running.",
-  "advice.no_route": "Neither WebRTC nor a WebSocket got through. A proxy has to pass WebSockets, and an iPhone has to trust the certificate (see Settings). You can still type.",
+  "advice.no_route":
+    "Neither WebRTC nor a WebSocket got through. A proxy has to pass WebSockets, and an iPhone has to trust the certificate (see Settings). You can still type.",
   "advice.output_failed": "The system’s default is playing instead.",
-  "advice.mic_denied": "Allow it from the icon beside the address bar, and in your system’s privacy settings. You can still type.",
+  "advice.mic_denied":
+    "Allow it from the icon beside the address bar, and in your system’s privacy settings. You can still type.",
   "advice.mic_missing": "Plug one in and it will be used. You can still type.",
   "advice.mic_busy": "Another program may be using it. You can still type.",
   "advice.mic_insecure": "Browsers allow it only on localhost or over HTTPS. You can still type.",

@@ -1,29 +1,17 @@
-import companion from "./zh/companion.js";
-import face from "./zh/face.js";
-import group from "./zh/group.js";
-import household from "./zh/household.js";
-import inspector from "./zh/inspector.js";
-import life from "./zh/life.js";
-import listening from "./zh/listening.js";
+import call from "./zh/call.js";
 import memory from "./zh/memory.js";
+import owner from "./zh/owner.js";
 import personas from "./zh/personas.js";
-import reminders from "./zh/reminders.js";
 import skills from "./zh/skills.js";
 import town from "./zh/town.js";
 import voices from "./zh/voices.js";
 
 /** @type {Record<keyof typeof import("./en.js").default, string>} */
 const zh = {
-  ...companion,
-  ...face,
-  ...group,
-  ...household,
-  ...inspector,
-  ...life,
-  ...listening,
+  ...call,
   ...memory,
+  ...owner,
   ...personas,
-  ...reminders,
   ...skills,
   ...town,
   ...voices,
@@ -210,7 +198,8 @@ const zh = {
 
   "advice.llm_fallback": "它只会英语，而且常常答非所问。建议换一个更好的模型。",
   "advice.offline": "请确认 voice-agent 仍在运行。",
-  "advice.no_route": "WebRTC 和 WebSocket 都没有连通。代理需要转发 WebSocket，iPhone 需要先信任证书（见设置）。你仍然可以打字。",
+  "advice.no_route":
+    "WebRTC 和 WebSocket 都没有连通。代理需要转发 WebSocket，iPhone 需要先信任证书（见设置）。你仍然可以打字。",
   "advice.output_failed": "已改用系统默认的扬声器。",
   "advice.mic_denied": "请在地址栏旁的图标和系统的隐私设置中允许使用麦克风。你仍然可以打字。",
   "advice.mic_missing": "插上麦克风后会自动启用。你仍然可以打字。",

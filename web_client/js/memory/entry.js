@@ -1,10 +1,10 @@
 // One memory, as it is read: its words, what it is, and where it came from.
 
 import { request } from "../api.js";
-import { hint } from "../controls.js";
-import { make } from "../dom.js";
-import { region, t, word } from "../i18n.js";
-import { Outcome } from "../outcome.js";
+import { region, setText, t } from "../i18n.js";
+import { hint } from "../ui/controls.js";
+import { make } from "../ui/dom.js";
+import { FormStatus } from "../ui/form-status.js";
 import { itemRoute, memoryPath } from "./paths.js";
 
 /** @import { Key } from "../i18n.js" */
@@ -26,20 +26,29 @@ function about({ kind, role, speaker, scope, situation, superseded, permanent, t
     superseded ? t("memory.superseded") : scope && t(`memory.scope.${scope}`),
     situation?.join(", "),
     permanent && t("memory.permanent"),
-    !given && new Date(time).toLocaleString(region(), { dateStyle: "medium", timeStyle: kind === "diary" ? undefined : "short" }),
+    !given &&
+      new Date(time).toLocaleString(region(), {
+        dateStyle: "medium",
+        timeStyle: kind === "diary" ? undefined : "short",
+      }),
   ];
   return parts.filter(Boolean).join(" · ");
 }
 
 /** @param {Memory} item */
-export const reading = (item) => [Object.assign(make("p", "words", item.text), { dir: "auto" }), make("p", "hint", about(item))];
+export const reading = (item) => [
+  Object.assign(make("p", "words", item.text), { dir: "auto" }),
+  make("p", "hint", about(item)),
+];
 
 /**
  * @param {Key} key
  * @param {Memory[]} items
  */
 function quoted(key, items) {
-  return items.length ? [word(make("h3"), key), make("ul", "", ...items.map((item) => make("li", "", ...reading(item))))] : [];
+  return items.length
+    ? [setText(make("h3"), key), make("ul", "", ...items.map((item) => make("li", "", ...reading(item))))]
+    : [];
 }
 
 /**
@@ -48,9 +57,15 @@ function quoted(key, items) {
  * @param {Memory} item
  */
 export function origin(persona, item) {
-  const outcome = new Outcome();
+  const outcome = new FormStatus();
   const found = make("div");
-  const fold = make("details", "origin", word(make("summary", "link"), item.key ? "memory.originAndHistory" : "memory.origin"), outcome.line, found);
+  const fold = make(
+    "details",
+    "origin",
+    setText(make("summary", "link"), item.key ? "memory.originAndHistory" : "memory.origin"),
+    outcome.line,
+    found,
+  );
   const load = async () => {
     /** @type {{source_messages: Memory[], history: Memory[]}} */
     const { source_messages, history } = await request("GET", memoryPath(persona, itemRoute(item)));

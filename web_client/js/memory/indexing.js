@@ -1,17 +1,17 @@
 // How far memory is searchable by meaning: a bar while that is being worked on, or why it is not.
 
 import { request } from "../api.js";
-import { hint } from "../controls.js";
-import { make } from "../dom.js";
-import { figure, word } from "../i18n.js";
-import { describe, noticeCard } from "../notices.js";
+import { formatNumber, setText } from "../i18n.js";
+import { hint } from "../ui/controls.js";
+import { make } from "../ui/dom.js";
+import { describe, noticeCard } from "../ui/notices.js";
 import { memoryPath } from "./paths.js";
 
 /** @import { MemoryStatus } from "../types.js" */
 
 const POLL_MS = 1500;
 
-export class Indexing {
+export class IndexingProgress {
   #name = make("span");
   #amount = make("span", "hint");
   #bar = make("progress");
@@ -45,8 +45,9 @@ export class Indexing {
     if (embeddings === "off") return hint("memory.wordsOnly");
     if (embeddings === "failed") return noticeCard("embeddings", describe("embeddings", notice ?? ""));
     const total = Object.values(counts).reduce((sum, count) => sum + count, 0);
-    word(this.#name, `memory.${embeddings}`);
-    this.#amount.textContent = embeddings === "indexing" ? `${figure(total - waiting)} / ${figure(total)}` : "";
+    setText(this.#name, `memory.${embeddings}`);
+    this.#amount.textContent =
+      embeddings === "indexing" ? `${formatNumber(total - waiting)} / ${formatNumber(total)}` : "";
     if (embeddings === "indexing") this.#bar.value = 1 - waiting / total;
     else this.#bar.removeAttribute("value");
     return this.#row;

@@ -1,28 +1,29 @@
 // A list of memories, each of which can be pinned, corrected and forgotten.
 
 import { request } from "../api.js";
-import { field, iconButton, input, refill } from "../controls.js";
-import { make } from "../dom.js";
-import { figure, label } from "../i18n.js";
-import { confirmed } from "../sheet.js";
-import { Correction } from "./correction.js";
+import { removeMessages, rewordMessage } from "../chat/history.js";
+import { formatNumber, label } from "../i18n.js";
+import { field, iconButton, input, refill } from "../ui/controls.js";
+import { confirmed } from "../ui/dialogs.js";
+import { make } from "../ui/dom.js";
+import { MemoryEditor } from "./editor.js";
 import { excerpt, origin, reading } from "./entry.js";
 import { itemRoute, memoryPath } from "./paths.js";
 
-/** @import { Chat } from "../chat.js" */
-/** @import { Outcome } from "../outcome.js" */
+/** @import { Chat } from "../chat/chat.js" */
 /** @import { Memory } from "../types.js" */
+/** @import { FormStatus } from "../ui/form-status.js" */
 
 export class MemoryList {
   element = Object.assign(label(make("ul", "memories"), "memory.list"), { tabIndex: -1 });
-  #correction = new Correction();
+  #editor = new MemoryEditor();
   #chat;
   #outcome;
   #reload;
 
   /**
    * @param {Chat} chat which follows what is changed here
-   * @param {Outcome} outcome
+   * @param {FormStatus} outcome
    * @param {() => Promise<unknown>} reload called after a change, which can take derived memories with it
    */
   constructor(chat, outcome, reload) {
@@ -37,7 +38,10 @@ export class MemoryList {
    */
   show(persona, items) {
     const hadFocus = this.element.contains(document.activeElement);
-    refill(this.element, items.map((item) => this.#row(persona, item)));
+    refill(
+      this.element,
+      items.map((item) => this.#row(persona, item)),
+    );
     if (hadFocus && !this.element.contains(document.activeElement)) this.element.focus({ preventScroll: true });
   }
 
@@ -62,7 +66,12 @@ export class MemoryList {
    * @param {Memory} item
    */
   async #pin(persona, item) {
-    if (!(await this.#outcome.run("saving", () => request("PATCH", memoryPath(persona, itemRoute(item)), { pinned: !item.pinned })))) return;
+    if (
+      !(await this.#outcome.run("saving", () =>
+        request("PATCH", memoryPath(persona, itemRoute(item)), { pinned: !item.pinned }),
+      ))
+    )
+      return;
     await this.#reload();
     this.#outcome.say(item.pinned ? "memory.unpinned" : "memory.pinned");
   }
@@ -72,12 +81,12 @@ export class MemoryList {
    * @param {Memory} item
    */
   #correct(persona, item) {
-    this.#correction.open(item, async (text) => {
+    this.#editor.open(item, async (text) => {
       /** @type {Memory} */
       const saved = await request("PATCH", memoryPath(persona, itemRoute(item)), { text });
-      this.#chat.history.reword(saved.id, saved.text);
+      rewordMessage(saved.id, saved.text);
       // Closed first, so that the focus is back in the list when that is rebuilt.
-      this.#correction.sheet.dialog.close();
+      this.#editor.sheet.dialog.close();
       await this.#reload();
       this.#outcome.say("memory.corrected");
     });
@@ -92,13 +101,22 @@ export class MemoryList {
     const withSources = input({ type: "checkbox" });
     const extras = [Object.assign(make("blockquote", "words", excerpt(item.text)), { dir: "auto" })];
     const choices = sources.length ? [field("memory.withSources", withSources)] : [];
-    if (!(await confirmed(item.kind === "message" ? "memory.forgetMessage" : "memory.forgetNote", {}, [...extras, ...choices]))) return;
+    if (
+      !(await confirmed(item.kind === "message" ? "memory.forgetMessage" : "memory.forgetNote", {}, [
+        ...extras,
+        ...choices,
+      ]))
+    )
+      return;
     const done = await this.#outcome.run("memory.forgetting", async () => {
-      const { forgotten } = await request("DELETE", memoryPath(persona, itemRoute(item), { sources: withSources.checked }));
-      this.#chat.history.remove(item.id, ...(withSources.checked ? sources : []));
+      const { forgotten } = await request(
+        "DELETE",
+        memoryPath(persona, itemRoute(item), { sources: withSources.checked }),
+      );
+      removeMessages(item.id, ...(withSources.checked ? sources : []));
       this.#chat.refresh();
       await this.#reload();
-      this.#outcome.say("memory.forgotten", { count: figure(forgotten) });
+      this.#outcome.say("memory.forgotten", { count: formatNumber(forgotten) });
     });
     // It may have gone already, or gone from the database but not yet from its file.
     if (!done) await this.#reload();

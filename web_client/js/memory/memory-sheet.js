@@ -1,36 +1,43 @@
 // Everything that the current persona remembers: a page of it at a time, a search, and the whole as a file.
 
 import { request } from "../api.js";
-import { button, field, fileButton, input, newId } from "../controls.js";
-import { make } from "../dom.js";
-import { figure, label, word } from "../i18n.js";
-import { Outcome } from "../outcome.js";
-import { confirmed, Sheet } from "../sheet.js";
-import { Indexing } from "./indexing.js";
+import { formatNumber, label, setText } from "../i18n.js";
+import { button, field, fileButton, input, newId } from "../ui/controls.js";
+import { confirmed, Sheet } from "../ui/dialogs.js";
+import { make } from "../ui/dom.js";
+import { FormStatus } from "../ui/form-status.js";
+import { IndexingProgress } from "./indexing.js";
 import { MemoryList } from "./list.js";
 import { memoryPath } from "./paths.js";
 
-/** @import { Chat } from "../chat.js" */
+/** @import { Chat } from "../chat/chat.js" */
 /** @import { Memory } from "../types.js" */
 
 const PAGE = 30;
 const MOST_RESULTS = 200; // the server's limit
 const TYPING_MS = 250;
 // The kinds in each view. None means every kind.
-const VIEWS = { facts: "fact", summaries: "summary,diary", messages: "message", given: "seed,world", pinned: "", all: "" };
+const VIEWS = {
+  facts: "fact",
+  summaries: "summary,diary",
+  messages: "message",
+  given: "seed,world",
+  pinned: "",
+  all: "",
+};
 
 /** @typedef {keyof typeof VIEWS} View */
 
 export class MemorySheet {
   sheet = new Sheet("memory.of", { submit: () => this.#turnTo(0) });
-  #outcome = new Outcome();
-  #indexing = new Indexing();
+  #outcome = new FormStatus();
+  #indexing = new IndexingProgress();
   #search = label(input({ type: "search", maxLength: 4000, enterKeyHint: "search" }), "memory.search");
   #views = Object.assign(label(make("div", "views"), "memory.views"), { role: "radiogroup" });
   #count = Object.assign(make("p", "hint"), { role: "status" });
   #newer = button("memory.newer", () => this.#turnPage(-1));
   #older = button("memory.older", () => this.#turnPage(1));
-  #export = Object.assign(word(make("a", "pill"), "memory.export"), { download: "" });
+  #export = Object.assign(setText(make("a", "pill"), "memory.export"), { download: "" });
   /** @type {View} */
   #view = "facts";
   #persona = "";
@@ -47,7 +54,7 @@ export class MemorySheet {
     const name = newId();
     for (const view of /** @type {View[]} */ (Object.keys(VIEWS))) {
       const radio = input({ type: "radio", name, value: view, onchange: () => this.#show(view) });
-      this.#views.append(make("label", "", radio, word(make("span"), `memory.view.${view}`)));
+      this.#views.append(make("label", "", radio, setText(make("span"), `memory.view.${view}`)));
     }
     this.#setUpSearch();
     const pager = make("div", "row wrap pager", this.#count, this.#newer, this.#older);
@@ -59,7 +66,17 @@ export class MemorySheet {
       button("memory.forgetAll", () => this.#forgetAll(), { style: "quiet destructive" }),
     );
     this.sheet.dialog.classList.add("wide");
-    this.sheet.body.append(make("div", "stack", make("div", "field", this.#search), this.#views, this.#indexing.element, this.#list.element, pager));
+    this.sheet.body.append(
+      make(
+        "div",
+        "stack",
+        make("div", "field", this.#search),
+        this.#views,
+        this.#indexing.element,
+        this.#list.element,
+        pager,
+      ),
+    );
     this.sheet.foot.append(this.#outcome.line, tools);
     this.sheet.dialog.addEventListener("close", () => this.sheet.dialog.open || this.#indexing.stop());
   }
@@ -72,7 +89,7 @@ export class MemorySheet {
     if (!this.#outcome.busy) this.#outcome.clear();
     this.#list.show(persona, []);
     this.#newer.hidden = this.#older.hidden = true;
-    word(this.#count, "loading");
+    setText(this.#count, "loading");
     this.sheet.open();
     this.#show("facts");
     void this.#indexing.watch(persona);
@@ -82,7 +99,7 @@ export class MemorySheet {
   take(file) {
     return this.#changeAll("memory.importing", async () => {
       const { added, skipped } = await request("POST", memoryPath(this.#persona, "/import"), file);
-      return () => this.#outcome.say("memory.imported", { added: figure(added), skipped: figure(skipped) });
+      return () => this.#outcome.say("memory.imported", { added: formatNumber(added), skipped: formatNumber(skipped) });
     });
   }
 
@@ -137,7 +154,8 @@ export class MemorySheet {
     const kind = VIEWS[this.#view];
     const pinned = this.#view === "pinned";
     /** @type {(route: string, query: Parameters<typeof memoryPath>[2]) => Promise<any>} */
-    const get = (route, query) => request("GET", memoryPath(this.#persona, route, { kind, ...query }), undefined, signal);
+    const get = (route, query) =>
+      request("GET", memoryPath(this.#persona, route, { kind, ...query }), undefined, signal);
     if (!q) return get("/items", { limit: PAGE, offset: this.#offset, ...(pinned && { pinned }) });
     // The search route cannot pick out pinned memories, so they are sifted from as many as it will give.
     /** @type {{results: Memory[]}} */
@@ -157,9 +175,13 @@ export class MemorySheet {
       this.#list.show(this.#persona, items);
       this.#newer.hidden = !this.#offset;
       this.#older.hidden = !more;
-      const range = { first: figure(this.#offset + 1), last: figure(this.#offset + items.length), total: figure(total) };
-      if (q) word(this.#count, total ? "memory.matches" : "memory.noMatch", range);
-      else word(this.#count, total ? "memory.range" : `memory.none.${this.#view}`, range);
+      const range = {
+        first: formatNumber(this.#offset + 1),
+        last: formatNumber(this.#offset + items.length),
+        total: formatNumber(total),
+      };
+      if (q) setText(this.#count, total ? "memory.matches" : "memory.noMatch", range);
+      else setText(this.#count, total ? "memory.range" : `memory.none.${this.#view}`, range);
     } catch (error) {
       if (signal.aborted) return;
       this.#count.replaceChildren();
@@ -169,10 +191,15 @@ export class MemorySheet {
 
   async #forgetAll() {
     const persona = this.#persona;
-    if (!(await confirmed("memory.forgetAll", {}, [field("memory.understood", input({ type: "checkbox", required: true }))]))) return;
+    if (
+      !(await confirmed("memory.forgetAll", {}, [
+        field("memory.understood", input({ type: "checkbox", required: true })),
+      ]))
+    )
+      return;
     await this.#changeAll("memory.forgetting", async () => {
       const { forgotten } = await request("DELETE", memoryPath(persona, "", { all: true }));
-      return () => this.#outcome.say("memory.forgotten", { count: figure(forgotten) });
+      return () => this.#outcome.say("memory.forgotten", { count: formatNumber(forgotten) });
     });
   }
 

@@ -1,21 +1,21 @@
 // The sheet that shows what one reply recalled.
 
 import { request } from "../api.js";
-import { hint } from "../controls.js";
-import { make } from "../dom.js";
-import { word } from "../i18n.js";
-import { Outcome } from "../outcome.js";
-import { Sheet } from "../sheet.js";
+import { setText } from "../i18n.js";
+import { hint } from "../ui/controls.js";
+import { Sheet } from "../ui/dialogs.js";
+import { make } from "../ui/dom.js";
+import { FormStatus } from "../ui/form-status.js";
 import { excerpt } from "./entry.js";
 import { MemoryList } from "./list.js";
 import { memoryPath } from "./paths.js";
 
-/** @import { Chat } from "../chat.js" */
+/** @import { Chat } from "../chat/chat.js" */
 /** @import { Message } from "../types.js" */
 
-export class Recalled {
+export class RecalledSheet {
   sheet = new Sheet("recalled.title");
-  #outcome = new Outcome();
+  #outcome = new FormStatus();
   #quote = Object.assign(make("blockquote", "words"), { dir: "auto" });
   #verdict = Object.assign(make("p"), { role: "status" });
   #asked = { persona: "", reply: "" };
@@ -24,7 +24,9 @@ export class Recalled {
   /** @param {Chat} chat */
   constructor(chat) {
     this.#list = new MemoryList(chat, this.#outcome, () => this.#load());
-    this.sheet.body.append(make("div", "stack", this.#quote, this.#verdict, this.#list.element, hint("recalled.besides")));
+    this.sheet.body.append(
+      make("div", "stack", this.#quote, this.#verdict, this.#list.element, hint("recalled.besides")),
+    );
     this.sheet.foot.append(this.#outcome.line);
   }
 
@@ -37,7 +39,7 @@ export class Recalled {
     this.#quote.textContent = excerpt(text);
     this.#list.show(persona, []);
     this.#outcome.clear();
-    word(this.#verdict, "loading");
+    setText(this.#verdict, "loading");
     this.sheet.open();
     void this.#load();
   }
@@ -48,7 +50,7 @@ export class Recalled {
       const { items } = await request("GET", memoryPath(asked.persona, "/recalled", { reply: asked.reply }));
       if (asked !== this.#asked) return;
       this.#list.show(asked.persona, items);
-      word(this.#verdict, items.length ? "recalled.some" : "recalled.none");
+      setText(this.#verdict, items.length ? "recalled.some" : "recalled.none");
     } catch (error) {
       this.#verdict.replaceChildren();
       this.#outcome.fail(error);

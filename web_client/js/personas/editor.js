@@ -1,20 +1,46 @@
 // Editing, exporting and deleting a persona. Only the fields that were changed are sent.
 
-import { personaPath, request } from "../api.js";
-import { button, fold, hint } from "../controls.js";
-import { make } from "../dom.js";
-import { word } from "../i18n.js";
-import { describe, noticeCard } from "../notices.js";
-import { Outcome } from "../outcome.js";
-import { confirmed, Sheet, submitButton } from "../sheet.js";
-import { listVoices, makeHeard } from "../voices/choice.js";
-import { faceTools, uploadFace } from "./face.js";
+import { Failure, personaPath, request } from "../api.js";
+import { setText } from "../i18n.js";
+import { button, field, fileButton, fold, hint, select } from "../ui/controls.js";
+import { confirmed, Sheet, submitButton } from "../ui/dialogs.js";
+import { make } from "../ui/dom.js";
+import { FormStatus } from "../ui/form-status.js";
+import { describe, noticeCard } from "../ui/notices.js";
+import { clearOverride, listVoices } from "../voices/choice.js";
 import { record } from "./fields.js";
+import { refreshPersonas } from "./personas.js";
 import { describeScenes, sections } from "./sections.js";
+import { EMOTIONS } from "./status.js";
 
-/** @import { Failure } from "../api.js" */
 /** @import { Persona, Voice } from "../types.js" */
 /** @typedef {Persona & {file: string, fields: Record<string, any>}} Detailed */
+
+const PICTURES = ".svg,.png,.jpg,.jpeg,.webp,.gif,.avif";
+const MAX_BYTES = 100_000_000;
+
+/**
+ * @param {string} id
+ * @param {File} file
+ * @param {string} emotion empty for the whole face
+ */
+async function uploadFace(id, file, emotion) {
+  // A browser shows a refusal that comes in mid-upload as a lost connection.
+  if (file.size > MAX_BYTES) throw new Failure("face_too_large");
+  return request("PUT", `${personaPath(id)}/face${emotion && `?emotion=${emotion}`}`, file);
+}
+
+/** @param {(file: File, emotion: string) => unknown} onPick */
+function faceTools(onPick) {
+  const emotion = select(EMOTIONS.map((each) => [each, `emotion.${each}`]));
+  const whole = fileButton("face.choose", `${PICTURES},.vrm,.charx,.json`, ([file]) => onPick(file, ""));
+  const sprite = fileButton("face.chooseSprite", PICTURES, ([file]) => onPick(file, emotion.value));
+  return [
+    make("div", "row wrap", whole),
+    hint("face.hint"),
+    make("div", "row wrap bottom", field("face.emotion", emotion), sprite),
+  ];
+}
 
 /** @param {string} id */
 function exportLinks(id) {
@@ -27,9 +53,12 @@ function exportLinks(id) {
   return make("div", "row wrap", ...links);
 }
 
-export class Editor {
-  sheet = new Sheet("personas.edit", { submit: () => this.#save(), unsaved: () => Object.keys(this.#changes()).length > 0 });
-  #outcome = new Outcome((failure) => this.#fieldAtFault(failure));
+export class PersonaEditor {
+  sheet = new Sheet("personas.edit", {
+    submit: () => this.#save(),
+    unsaved: () => Object.keys(this.#changes()).length > 0,
+  });
+  #outcome = new FormStatus((failure) => this.#fieldAtFault(failure));
   #saveButton = submitButton("save");
   #removal = make("div");
   /** @type {ReturnType<typeof record>[]} */
@@ -37,11 +66,8 @@ export class Editor {
   /** @type {Voice[]} */
   #voices = [];
   #id = "";
-  #cast;
 
-  /** @param {import("./cast.js").Cast} cast */
-  constructor(cast) {
-    this.#cast = cast;
+  constructor() {
     this.sheet.dialog.classList.add("wide");
     this.sheet.foot.append(this.#outcome.line, make("div", "row apart", this.#removal, this.#saveButton));
   }
@@ -56,7 +82,10 @@ export class Editor {
     this.#outcome.say("loading", {}, "");
     this.sheet.open();
     try {
-      const [detailed, voices] = await Promise.all([request("GET", personaPath(persona.id)), listVoices().catch(() => [])]);
+      const [detailed, voices] = await Promise.all([
+        request("GET", personaPath(persona.id)),
+        listVoices().catch(() => []),
+      ]);
       if (this.#id !== persona.id) return;
       this.#voices = voices;
       this.#show(detailed);
@@ -68,7 +97,7 @@ export class Editor {
 
   /** @param {Persona} persona */
   #showHead(persona) {
-    word(this.sheet.title, "personas.edit", { name: persona.name });
+    setText(this.sheet.title, "personas.edit", { name: persona.name });
     const key = persona.bundled ? "editor.restore" : "editor.delete";
     const symbol = persona.bundled ? "again" : "trash";
     const remove = button(`${key}.yes`, () => this.#remove(persona, key), { style: "quiet destructive", symbol });
@@ -90,7 +119,9 @@ export class Editor {
       fold("section.export", hint("editor.exportHint"), exportLinks(id)),
     ];
     folds.forEach((each, index) => (each.open = unfolded[index] ?? index === 0));
-    const where = own ? make("p", "hint", word(make("span"), "editor.file"), " ", make("code", "", file)) : hint("editor.bundled");
+    const where = own
+      ? make("p", "hint", setText(make("span"), "editor.file"), " ", make("code", "", file))
+      : hint("editor.bundled");
     body.replaceChildren(make("div", "sections", ...folds), where);
     if (problem) body.prepend(noticeCard("persona_file", describe("persona_file", problem)));
     body.scrollTop = scrollTop;
@@ -123,8 +154,8 @@ export class Editor {
       /** @type {Detailed} */
       const saved = await request("PUT", personaPath(this.#id), changes).finally(() => (this.sheet.body.inert = false));
       if (saved.id === this.#id) this.#show(saved);
-      const heard = !changes.voice || (await makeHeard(changes.voice, saved.active));
-      await this.#cast.refresh();
+      const heard = !changes.voice || (await clearOverride(changes.voice, saved.active));
+      await refreshPersonas();
       const voice = this.#voices.find(({ id }) => id === changes.voice)?.name ?? "";
       if (heard) this.#outcome.say("editor.saved");
       else this.#outcome.say("voices.outranked", { voice, name: saved.name }, "bad");
@@ -144,7 +175,7 @@ export class Editor {
       this.sheet.body.inert = true;
       const saved = await uploadFace(id, file, emotion).finally(() => (this.sheet.body.inert = false));
       if (id === this.#id) this.#show(saved);
-      await this.#cast.refresh();
+      await refreshPersonas();
       this.#outcome.say("face.changed");
     });
   }
@@ -157,7 +188,7 @@ export class Editor {
     if (!(await confirmed(key, { name }))) return;
     await this.#outcome.run("saving", async () => {
       await request("DELETE", personaPath(id));
-      await this.#cast.refresh();
+      await refreshPersonas();
       this.sheet.dialog.close();
     });
   }

@@ -1,12 +1,11 @@
 // The editor's controls, one kind for each shape of value in a persona's file.
 
-import { button, field, hint, iconButton, input, linesOf, textArea } from "../controls.js";
-import { make } from "../dom.js";
-import { isKey, label, t, word } from "../i18n.js";
+import { isKey, label, setText, t } from "../i18n.js";
+import { button, field, hint, iconButton, input, linesOf, textArea } from "../ui/controls.js";
+import { make } from "../ui/dom.js";
 
-/** @import { Input } from "../controls.js" */
 /** @import { Key } from "../i18n.js" */
-
+/** @import { Input } from "../ui/controls.js" */
 /**
  * @typedef {object} Control
  * @property {HTMLElement} element
@@ -113,12 +112,23 @@ function list(key, values, makeRow) {
     items.append(make("div", "", row.element, remove));
     return row;
   };
-  const add = label(button("field.add", () => append().find([])?.focus(), { style: "link", symbol: "plus" }), "field.addTo", { list: t(key) });
+  const add = label(
+    button("field.add", () => append().find([])?.focus(), { style: "link", symbol: "plus" }),
+    "field.addTo",
+    { list: t(key) },
+  );
   values.forEach((value) => append(value));
   const hintKey = `${key}.hint`;
   return {
     rows,
-    element: make("fieldset", "list", word(make("legend"), key), ...(isKey(hintKey) ? [hint(hintKey)] : []), items, add),
+    element: make(
+      "fieldset",
+      "list",
+      setText(make("legend"), key),
+      ...(isKey(hintKey) ? [hint(hintKey)] : []),
+      items,
+      add,
+    ),
     read: () => rows.map((row) => row.read()),
     find: ([index, ...rest]) => rows[Number(index)]?.find(rest) ?? add,
   };
@@ -176,7 +186,9 @@ export const entries = (schema, blank) => (key, values) =>
     };
     const entitle = () => {
       const { name, keys, content } = read();
-      summary.replaceChildren(make("span", "", name || keys?.join(", ") || content?.slice(0, 80) || t("field.unnamed")));
+      summary.replaceChildren(
+        make("span", "", name || keys?.join(", ") || content?.slice(0, 80) || t("field.unnamed")),
+      );
     };
     entitle();
     element.oninput = entitle;

@@ -1,24 +1,25 @@
 // Choosing who to talk to, and the way to making, importing and editing personas.
 
 import { request } from "../api.js";
-import { Avatar } from "../avatar.js";
-import { button, field, fileButton, hint, iconButton, input, newId, refill, textArea } from "../controls.js";
-import { make } from "../dom.js";
-import { label, word } from "../i18n.js";
-import { serverText } from "../notices.js";
-import { Outcome } from "../outcome.js";
-import { Sheet, submitButton } from "../sheet.js";
-import { Arrivals } from "./arrivals.js";
-import { Editor } from "./editor.js";
+import { Avatar } from "../avatar/avatar.js";
+import { label, setText } from "../i18n.js";
+import { state, watch } from "../store.js";
+import { button, field, fileButton, hint, iconButton, input, newId, refill, textArea } from "../ui/controls.js";
+import { Sheet, submitButton } from "../ui/dialogs.js";
+import { make } from "../ui/dom.js";
+import { FormStatus } from "../ui/form-status.js";
+import { serverText } from "../ui/notices.js";
+import { PersonaEditor } from "./editor.js";
+import { ImportReports } from "./imports.js";
+import { choosePersona, faceOf, refreshPersonas } from "./personas.js";
 
 /** @import { Persona } from "../types.js" */
-/** @import { Cast } from "./cast.js" */
 
 const PAGE = 48;
 const CARD_FILES = ".png,.apng,.json,.charx,.jpg,.jpeg";
 
 /** @param {string} text */
-const folded = (text) => text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase();
+const normalized = (text) => text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase();
 
 /** @type {(text: string, terms: string[]) => boolean} */
 const includesAll = (text, terms) => terms.every((term) => text.includes(term));
@@ -27,7 +28,9 @@ const includesAll = (text, terms) => terms.every((term) => text.includes(term));
 function creationSheet(onMade) {
   const name = input({ required: true, maxLength: 80, autofocus: true });
   const description = textArea({ required: true, rows: 3 });
-  const outcome = new Outcome(({ status, message }) => (status === 409 || message.startsWith("name:") ? name : null));
+  const outcome = new FormStatus(({ status, message }) =>
+    status === 409 || message.startsWith("name:") ? name : null,
+  );
   const create = () =>
     outcome.run("saving", async () => {
       const persona = await request("POST", "/api/personas", { name: name.value, description: description.value });
@@ -36,14 +39,18 @@ function creationSheet(onMade) {
       onMade(persona);
     });
   const sheet = new Sheet("personas.new", { submit: create });
-  sheet.body.append(make("div", "stack", hint("personas.newHint"), field("field.name", name), field("field.description", description)));
+  sheet.body.append(
+    make("div", "stack", hint("personas.newHint"), field("field.name", name), field("field.description", description)),
+  );
   sheet.foot.append(make("div", "row", outcome.line, submitButton("personas.create")));
   return sheet;
 }
 
-export class Picker {
-  #sheet = new Sheet("personas.title", { submit: () => this.#search.value.trim() && this.#list.querySelector("button")?.click() });
-  #outcome = new Outcome();
+export class PersonaPicker {
+  #sheet = new Sheet("personas.title", {
+    submit: () => this.#search.value.trim() && this.#list.querySelector("button")?.click(),
+  });
+  #outcome = new FormStatus();
   #search = label(input({ type: "search" }), "personas.search");
   #list = make("ul", "personas");
   #count = Object.assign(make("p", "hint"), { role: "status" });
@@ -59,22 +66,25 @@ export class Picker {
       this.#painters.get(target)?.();
     }
   });
-  #cast;
   #editor;
-  #arrivals;
+  #imports;
   #extras;
 
   /**
-   * @param {Cast} cast
    * @param {(persona: Persona, close: () => void) => HTMLElement[]} extras more buttons for a card
    */
-  constructor(cast, extras) {
+  constructor(extras) {
     this.#extras = extras;
-    this.#cast = cast;
-    this.#editor = new Editor(cast);
-    this.#editor.sheet.dialog.addEventListener("close", () => this.#sheet.dialog.contains(document.activeElement) || this.#search.focus());
-    this.#arrivals = new Arrivals(cast, { talk: (id) => this.#choose(id), edit: (persona) => this.#editor.open(persona) });
-    const creation = creationSheet((persona) => this.#arrivals.welcome(persona));
+    this.#editor = new PersonaEditor();
+    this.#editor.sheet.dialog.addEventListener(
+      "close",
+      () => this.#sheet.dialog.contains(document.activeElement) || this.#search.focus(),
+    );
+    this.#imports = new ImportReports({
+      talk: (id) => this.#choose(id),
+      edit: (persona) => this.#editor.open(persona),
+    });
+    const creation = creationSheet((persona) => this.#imports.welcome(persona));
     this.#search.dataset.placeholder = "personas.search";
     // On a touch screen the keyboard would cover the list.
     this.#search.autofocus = matchMedia("(pointer: fine)").matches;
@@ -90,33 +100,41 @@ export class Picker {
       fileButton("personas.import", CARD_FILES, (files) => this.take(files), true),
     );
     this.#sheet.dialog.classList.add("wide");
-    this.#sheet.body.append(tools, this.#arrivals.element, this.#list, make("div", "row wrap", this.#more, this.#count, word(make("p", "hint owners"), "personas.dropHint")));
+    this.#sheet.body.append(
+      tools,
+      this.#imports.element,
+      this.#list,
+      make("div", "row wrap", this.#more, this.#count, setText(make("p", "hint owners"), "personas.dropHint")),
+    );
     this.#sheet.foot.append(this.#outcome.line);
-    cast.addEventListener("change", () => this.#sheet.dialog.open && this.#render());
+    watch(
+      () => [state.personas],
+      () => this.#sheet.dialog.open && this.#render(),
+    );
   }
 
   open() {
     if (this.#sheet.dialog.open) return;
     this.#outcome.clear();
-    this.#arrivals.clear();
+    this.#imports.clear();
     this.#search.value = "";
     this.#limit = PAGE;
     this.#cards.clear();
     this.#render();
     this.#sheet.open();
-    this.#cast.refresh().catch((error) => this.#outcome.fail(error));
+    refreshPersonas().catch((error) => this.#outcome.fail(error));
   }
 
   /** @param {File[]} files character cards */
   async take(files) {
     if (!(await this.#editor.sheet.leave())) return;
     this.open();
-    await this.#arrivals.importAll(files);
+    await this.#imports.importAll(files);
   }
 
   /** @param {string} id */
   async #choose(id) {
-    if (await this.#outcome.run("personas.switching", () => this.#cast.choose(id))) this.#sheet.dialog.close();
+    if (await this.#outcome.run("personas.switching", () => choosePersona(id))) this.#sheet.dialog.close();
   }
 
   #showMore() {
@@ -128,12 +146,15 @@ export class Picker {
 
   /** The one in use, then the bundled ones. In a search, those whose name matches come first. */
   #matches() {
-    const terms = folded(this.#search.value).split(/\s+/).filter(Boolean);
+    const terms = normalized(this.#search.value).split(/\s+/).filter(Boolean);
     /** @param {string[]} texts */
-    const hasAll = (...texts) => !terms.length || includesAll(folded(texts.join(" ")), terms);
-    return this.#cast.personas
+    const hasAll = (...texts) => !terms.length || includesAll(normalized(texts.join(" ")), terms);
+    return state.personas
       .filter(({ name, aliases, description }) => hasAll(name, ...aliases, description))
-      .map((persona) => ({ persona, rank: 4 * +hasAll(persona.name, ...persona.aliases) + 2 * +persona.active + +persona.bundled }))
+      .map((persona) => ({
+        persona,
+        rank: 4 * +hasAll(persona.name, ...persona.aliases) + 2 * +persona.active + +persona.bundled,
+      }))
       .sort((a, b) => b.rank - a.rank)
       .map(({ persona }) => persona);
   }
@@ -144,14 +165,18 @@ export class Picker {
     // Unchanged cards are kept, so that their pictures do not flicker.
     this.#cards = new Map(
       matches.slice(0, this.#limit).map((persona) => {
-        const drawn = JSON.stringify([persona, this.#cast.art(persona)]);
+        const drawn = JSON.stringify([persona, faceOf(persona)]);
         return [drawn, old.get(drawn) ?? this.#card(persona)];
       }),
     );
     const cards = [...this.#cards.values()];
-    if (cards.length !== this.#list.children.length || cards.some((card, index) => card !== this.#list.children[index])) refill(this.#list, cards);
+    if (cards.length !== this.#list.children.length || cards.some((card, index) => card !== this.#list.children[index]))
+      refill(this.#list, cards);
     this.#more.hidden = matches.length <= this.#limit;
-    word(this.#count, matches.length ? "personas.count" : "personas.none", { shown: cards.length, count: matches.length });
+    setText(this.#count, matches.length ? "personas.count" : "personas.none", {
+      shown: cards.length,
+      count: matches.length,
+    });
     this.#count.classList.toggle("unseen", matches.length > 0 && this.#more.hidden);
   }
 
@@ -163,17 +188,29 @@ export class Picker {
       const avatar = new Avatar(face);
       avatar.setState("idle");
       avatar.setEmotion("calm");
-      void avatar.load(this.#cast.art(persona));
+      void avatar.load(faceOf(persona));
     });
     this.#inView.observe(face);
-    const about = problem ? make("p", "result bad", serverText(problem)) : Object.assign(make("p", "hint", description), { lang: language });
+    const about = problem
+      ? make("p", "result bad", serverText(problem))
+      : Object.assign(make("p", "hint", description), { lang: language });
     about.id = newId();
-    const choose = Object.assign(make("button", "choose", face, make("strong", "", name)), { type: "button", onclick: () => this.#choose(id) });
+    const choose = Object.assign(make("button", "choose", face, make("strong", "", name)), {
+      type: "button",
+      onclick: () => this.#choose(id),
+    });
     choose.setAttribute("aria-describedby", about.id);
     choose.ariaCurrent = String(active);
     const edit = iconButton("pencil", "personas.edit", () => this.#editor.open(persona), { name });
     choose.dataset.focus = `choose ${id}`;
     edit.dataset.focus = `edit ${id}`;
-    return make("li", active ? "chosen" : "", choose, about, edit, ...this.#extras(persona, () => this.#sheet.dialog.close()));
+    return make(
+      "li",
+      active ? "chosen" : "",
+      choose,
+      about,
+      edit,
+      ...this.#extras(persona, () => this.#sheet.dialog.close()),
+    );
   }
 }

@@ -1,10 +1,10 @@
 // Which of a persona's fields the editor shows, and in what order.
 
-import { hint } from "../controls.js";
-import { make } from "../dom.js";
-import { word } from "../i18n.js";
-import { EMOTIONS } from "../life/emotions.js";
+import { setText } from "../i18n.js";
+import { hint } from "../ui/controls.js";
+import { make } from "../ui/dom.js";
 import { entries, flag, line, lines, number, oneOf, pairs, paragraphs, text } from "./fields.js";
+import { EMOTIONS } from "./status.js";
 
 /** @import { Key } from "../i18n.js" */
 /** @import { Voice } from "../types.js" */
@@ -15,36 +15,71 @@ import { entries, flag, line, lines, number, oneOf, pairs, paragraphs, text } fr
  * @param {Partial<Record<FieldName, Kind>>} kinds
  * @returns {Schema}
  */
-const schema = (kinds) => Object.fromEntries(Object.entries(kinds).map(([name, kind]) => [name, [/** @type {Key} */ (`field.${name}`), kind]]));
+const schema = (kinds) =>
+  Object.fromEntries(Object.entries(kinds).map(([name, kind]) => [name, [/** @type {Key} */ (`field.${name}`), kind]]));
 
-const LORE = entries(
-  schema({ name: line, keys: lines, content: text, constant: flag, enabled: flag }),
-  { content: "", enabled: true },
-);
+const LORE = entries(schema({ name: line, keys: lines, content: text, constant: flag, enabled: flag }), {
+  content: "",
+  enabled: true,
+});
 const GOODS = entries(
-  { ...schema({ name: line, aliases: lines, price: number, stock: number, food: flag }), description: ["field.about", text] },
+  {
+    ...schema({ name: line, aliases: lines, price: number, stock: number, food: flag }),
+    description: ["field.about", text],
+  },
   { name: "", price: 0, stock: 0 },
 );
-const language = oneOf(() => [word(new Option("", "en"), "language.en"), word(new Option("", "zh"), "language.zh")]);
-const emotion = oneOf(() => EMOTIONS.map((each) => word(new Option("", each), `emotion.${each}`)));
+const language = oneOf(() => [
+  setText(new Option("", "en"), "language.en"),
+  setText(new Option("", "zh"), "language.zh"),
+]);
+const emotion = oneOf(() => EMOTIONS.map((each) => setText(new Option("", each), `emotion.${each}`)));
 
 /**
  * @param {Voice[]} voices
  * @returns {[Key, Schema][]}
  */
 export function sections(voices) {
-  const voice = oneOf(() => [word(new Option("", ""), "automatic"), ...voices.map(({ id, name }) => new Option(name, id))]);
+  const voice = oneOf(() => [
+    setText(new Option("", ""), "automatic"),
+    ...voices.map(({ id, name }) => new Option(name, id)),
+  ]);
   return [
-    ["section.basics", schema({ name: line, description: text, aliases: lines, language, voice, fallback_voice: voice, vitals: flag })],
-    ["section.character", schema({
-      backstory: text, temperament: text, speaking_style: text, values: lines, expertise: lines, catchphrases: lines, taboos: lines,
-      attitudes: pairs(["field.whom", line], ["field.attitude", text]),
-    })],
+    [
+      "section.basics",
+      schema({ name: line, description: text, aliases: lines, language, voice, fallback_voice: voice, vitals: flag }),
+    ],
+    [
+      "section.character",
+      schema({
+        backstory: text,
+        temperament: text,
+        speaking_style: text,
+        values: lines,
+        expertise: lines,
+        catchphrases: lines,
+        taboos: lines,
+        attitudes: pairs(["field.whom", line], ["field.attitude", text]),
+      }),
+    ],
     ["section.lines", schema({ greetings: paragraphs, examples: paragraphs })],
     ["section.lore", schema({ lore: LORE, lore_scan_depth: number, lore_budget: number, lore_recursive: flag })],
     ["section.goods", schema({ goods: GOODS })],
-    ["section.pictures", schema({ avatar: line, sprites: pairs(["emotions.which", emotion], ["field.file", line]), vrm: line })],
-    ["section.prompt", schema({ nickname: line, scenario: text, instructions: text, character_note: text, final_instructions: text, notes: text })],
+    [
+      "section.pictures",
+      schema({ avatar: line, sprites: pairs(["emotions.which", emotion], ["field.file", line]), vrm: line }),
+    ],
+    [
+      "section.prompt",
+      schema({
+        nickname: line,
+        scenario: text,
+        instructions: text,
+        character_note: text,
+        final_instructions: text,
+        notes: text,
+      }),
+    ],
   ];
 }
 
@@ -61,7 +96,13 @@ export function describeScenes(scenes) {
       .filter((each) => each.state === state)
       .map(({ days, start, end }) => `${[days].flat().join(", ")} ${start}–${end}`);
     const facts = [note, ...hours].filter(Boolean).map((fact) => make("p", "hint", fact));
-    return make("div", "", make("strong", "", named(state)), next.length ? ` → ${next.map(named).join(", ")}` : "", ...facts);
+    return make(
+      "div",
+      "",
+      make("strong", "", named(state)),
+      next.length ? ` → ${next.map(named).join(", ")}` : "",
+      ...facts,
+    );
   });
   return [...states, hint("editor.scenesInFile")];
 }

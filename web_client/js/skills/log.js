@@ -1,13 +1,13 @@
-// What the skills have done, newest first.
+// What the skills have done, newest first, and what they are called.
 
 import { request } from "../api.js";
-import { button, hint } from "../controls.js";
-import { make } from "../dom.js";
-import { region, word } from "../i18n.js";
-import { showResult } from "../outcome.js";
-import { skillName } from "./names.js";
+import { isKey, region, setText } from "../i18n.js";
+import { button, hint } from "../ui/controls.js";
+import { make } from "../ui/dom.js";
+import { showResult } from "../ui/form-status.js";
 
-/** @import { Outcome } from "../outcome.js" */
+/** @import { FormStatus } from "../ui/form-status.js" */
+
 /**
  * @typedef {object} Entry
  * @property {string} id
@@ -21,6 +21,24 @@ import { skillName } from "./names.js";
 
 const PAGE = 20;
 
+/**
+ * A bundled skill has a name and a purpose in the page's language. Any other shows what its author wrote.
+ * @param {HTMLElement} element
+ * @param {string} key
+ * @param {string} otherwise
+ */
+const translatedOr = (element, key, otherwise) =>
+  isKey(key) ? setText(element, key) : Object.assign(element, { textContent: otherwise });
+
+/** @param {string} name */
+export const skillName = (name) => translatedOr(make("span"), `skill.${name}`, name);
+
+/**
+ * @param {string} name
+ * @param {string} description
+ */
+export const skillPurpose = (name, description) => translatedOr(make("p", "hint"), `skill.${name}.hint`, description);
+
 export class SkillLog {
   #list = Object.assign(make("ul", "skill-log"), { tabIndex: -1 });
   #empty = hint("skills.log.empty");
@@ -31,7 +49,7 @@ export class SkillLog {
   #onUndone;
 
   /**
-   * @param {Outcome} outcome
+   * @param {FormStatus} outcome
    * @param {() => unknown} onUndone
    */
   constructor(outcome, onUndone) {
@@ -58,13 +76,18 @@ export class SkillLog {
   /** @param {Entry} entry */
   #row(entry) {
     const time = new Date(entry.time).toLocaleString(region(), { dateStyle: "medium", timeStyle: "short" });
-    const outcome = word(make("span", entry.outcome), `skills.outcome.${entry.outcome}`);
+    const outcome = setText(make("span", entry.outcome), `skills.outcome.${entry.outcome}`);
     const row = make("li", "", make("strong", "", skillName(entry.skill)), make("p", "hint", time, " · ", outcome));
     if (entry.undoable) row.append(button("skills.undo", () => this.#undo(entry, row)));
     if (entry.arguments) {
-      const given = make("details", "hint", word(make("summary"), "skills.log.arguments"), make("code", "", JSON.stringify(entry.arguments, null, 1)));
+      const given = make(
+        "details",
+        "hint",
+        setText(make("summary"), "skills.log.arguments"),
+        make("code", "", JSON.stringify(entry.arguments, null, 1)),
+      );
       row.append(make("p", "words", entry.result ?? ""), given);
-    } else row.append(word(make("p", "hint words"), "skills.log.forgotten"));
+    } else row.append(setText(make("p", "hint words"), "skills.log.forgotten"));
     return row;
   }
 

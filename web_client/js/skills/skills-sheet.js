@@ -1,14 +1,13 @@
 // The skills sheet. Each switch is saved as it is changed.
 
 import { request } from "../api.js";
-import { button, field, group, hint, input, refill, select } from "../controls.js";
-import { byId, make } from "../dom.js";
-import { word } from "../i18n.js";
-import { describe, noticeCard } from "../notices.js";
-import { Outcome } from "../outcome.js";
-import { Sheet } from "../sheet.js";
-import { SkillLog } from "./log.js";
-import { skillName, skillPurpose } from "./names.js";
+import { setText } from "../i18n.js";
+import { button, field, group, hint, input, refill, select } from "../ui/controls.js";
+import { Sheet } from "../ui/dialogs.js";
+import { byId, make } from "../ui/dom.js";
+import { FormStatus } from "../ui/form-status.js";
+import { describe, noticeCard } from "../ui/notices.js";
+import { SkillLog, skillName, skillPurpose } from "./log.js";
 
 /** @import { Settings, SettingValues } from "../types.js" */
 /** @typedef {{name: string, description: string, enabled: boolean, mcp: {server: string, tool: string, allowed: boolean} | null}} Skill */
@@ -17,13 +16,21 @@ import { skillName, skillPurpose } from "./names.js";
 const WHILE_STARTING_MS = 1000;
 
 export class SkillsSheet {
-  #outcome = new Outcome(({ message }) => (message.startsWith("web_search") ? this.#url : null));
+  #outcome = new FormStatus(({ message }) => (message.startsWith("web_search") ? this.#url : null));
   #problems = make("div", "stack");
   #all = input({ type: "checkbox" });
-  #toolCalls = select([["", "skills.toolCalls.auto"], ["on", "skills.on"], ["off", "skills.off"]]);
+  #toolCalls = select([
+    ["", "skills.toolCalls.auto"],
+    ["on", "skills.on"],
+    ["off", "skills.off"],
+  ]);
   #list = make("div", "stack");
   #own = make("p", "hint");
-  #engine = select([["", "skills.off"], ["searxng", "skills.search.searxng"], ["ddgs", "skills.search.ddgs"]]);
+  #engine = select([
+    ["", "skills.off"],
+    ["searxng", "skills.search.searxng"],
+    ["ddgs", "skills.search.ddgs"],
+  ]);
   #url = input({ spellcheck: false, inputMode: "url", placeholder: "http://127.0.0.1:8080" });
   #urlField = field("skills.search.url", this.#url);
   #noDdgs = hint("skills.search.missing");
@@ -45,7 +52,12 @@ export class SkillsSheet {
   /** @param {() => unknown} onUndone an undo may have changed the persona or the reminders */
   constructor(onUndone) {
     this.#log = new SkillLog(this.#outcome, onUndone);
-    this.#sheet.body.append(this.#problems, field("skills.all", this.#all), this.#rest, group("skills.log", this.#log.element));
+    this.#sheet.body.append(
+      this.#problems,
+      field("skills.all", this.#all),
+      this.#rest,
+      group("skills.log", this.#log.element),
+    );
     this.#sheet.foot.append(this.#outcome.line);
     this.#all.onchange = () => this.#save(() => ({ skills: this.#all.checked ? "on" : "off" }));
     this.#toolCalls.onchange = () => this.#save(() => ({ llm_tools: this.#toolCalls.value || null }));
@@ -95,7 +107,10 @@ export class SkillsSheet {
    * @param {boolean} present
    */
   #listed(setting, name, present) {
-    const others = [this.#settings?.values[setting] ?? []].flat().map(String).filter((each) => each !== name);
+    const others = [this.#settings?.values[setting] ?? []]
+      .flat()
+      .map(String)
+      .filter((each) => each !== name);
     return { [setting]: present ? [...others, name] : others };
   }
 
@@ -115,10 +130,13 @@ export class SkillsSheet {
     this.#noDdgs.hidden = ddgs_installed || values.web_search !== "ddgs";
     this.#problems.replaceChildren(...problems.map((text) => noticeCard("skills", describe("skills", text))));
     this.#problems.hidden = !problems.length;
-    word(this.#own, "skills.own", { folder });
-    refill(this.#list, skills.filter(({ mcp }) => !mcp).map((skill) => this.#switch(skill)));
+    setText(this.#own, "skills.own", { folder });
+    refill(
+      this.#list,
+      skills.filter(({ mcp }) => !mcp).map((skill) => this.#switch(skill)),
+    );
     const sections = servers.flatMap(({ name, state }) => [
-      make("h3", "", name, " ", word(make("span", "hint"), `skills.server.${state}`)),
+      make("h3", "", name, " ", setText(make("span", "hint"), `skills.server.${state}`)),
       ...skills.filter(({ mcp }) => mcp?.server === name).map((skill) => this.#permission(skill)),
     ]);
     refill(this.#servers, sections.length ? sections : [hint("skills.mcp.none")]);
@@ -129,15 +147,30 @@ export class SkillsSheet {
 
   /** @param {Skill} skill */
   #switch({ name, description, enabled }) {
-    const box = input({ type: "checkbox", id: `skill-${name}`, checked: enabled, disabled: this.#locked("disabled_skills") });
+    const box = input({
+      type: "checkbox",
+      id: `skill-${name}`,
+      checked: enabled,
+      disabled: this.#locked("disabled_skills"),
+    });
     box.dataset.focus = name;
     box.onchange = () => this.#save(() => this.#listed("disabled_skills", name, !box.checked));
-    return make("div", "field check", box, Object.assign(make("label", "", skillName(name)), { htmlFor: box.id }), skillPurpose(name, description));
+    return make(
+      "div",
+      "field check",
+      box,
+      Object.assign(make("label", "", skillName(name)), { htmlFor: box.id }),
+      skillPurpose(name, description),
+    );
   }
 
   /** @param {Skill} skill */
   #permission({ name, description, enabled, mcp }) {
-    const choice = select([["ask", "skills.tool.ask"], ["allow", "skills.tool.allow"], ["off", "skills.off"]]);
+    const choice = select([
+      ["ask", "skills.tool.ask"],
+      ["allow", "skills.tool.allow"],
+      ["off", "skills.off"],
+    ]);
     const value = !enabled ? "off" : mcp?.allowed ? "allow" : "ask";
     Object.assign(choice, { id: `skill-${name}`, value, disabled: this.#locked("disabled_skills", "allowed_tools") });
     choice.dataset.focus = name;

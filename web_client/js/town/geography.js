@@ -18,13 +18,16 @@ export const distance = (a, b) => Math.hypot(a.x - b.x, a.y - b.y);
 export const between = (a, b, share) => ({ x: a.x + (b.x - a.x) * share, y: a.y + (b.y - a.y) * share });
 
 /** @type {(from: Point, angle: number, length: number) => Point} */
-export const toward = (from, angle, length) => ({ x: from.x + Math.cos(angle) * length, y: from.y + Math.sin(angle) * length });
+export const toward = (from, angle, length) => ({
+  x: from.x + Math.cos(angle) * length,
+  y: from.y + Math.sin(angle) * length,
+});
 
 /**
  * Numbers from 0 to 1, the same for the same text, so that the scenery stays where it is.
  * @param {string} text
  */
-export function dice(text) {
+export function seededRandom(text) {
   let state = [...text].reduce((sum, each) => (sum * 31 + (each.codePointAt(0) ?? 0)) % 2147483646, 7) + 1;
   return () => (state = (state * 48271) % 2147483647) / 2147483647;
 }
@@ -50,7 +53,10 @@ export class Island {
     this.places = new Map(places.map((place) => [place.id, { ...place, x: place.x * SCALE.x, y: place.y * SCALE.y }]));
     this.roads = roads.map((ends) => this.way(ends));
     const all = [...this.places.values()];
-    this.centre = { x: all.reduce((sum, { x }) => sum + x, 0) / all.length, y: all.reduce((sum, { y }) => sum + y, 0) / all.length };
+    this.centre = {
+      x: all.reduce((sum, { x }) => sum + x, 0) / all.length,
+      y: all.reduce((sum, { y }) => sum + y, 0) / all.length,
+    };
     this.radii = this.#survey(all);
     const shore = this.shore(0);
     const xs = shore.map(({ x }) => x);
@@ -69,7 +75,7 @@ export class Island {
     const stops = ids.flatMap((id) => this.places.get(id) ?? []);
     const legs = stops.slice(1).flatMap((to, index) => {
       const from = stops[index];
-      const side = (dice([from.id, to.id].sort().join())() < 0.5 ? -1 : 1) * (from.id < to.id ? 1 : -1);
+      const side = (seededRandom([from.id, to.id].sort().join())() < 0.5 ? -1 : 1) * (from.id < to.id ? 1 : -1);
       const across = Math.atan2(to.y - from.y, to.x - from.x) + (side * Math.PI) / 2;
       return Array.from({ length: ROAD_STEPS }, (_, step) => {
         const share = (step + 1) / ROAD_STEPS;
@@ -98,8 +104,12 @@ export class Island {
    * @param {Point} point
    */
   isClear(point, fromRoad = 30) {
-    const hides = (/** @type {Place} */ { x, y }) => Math.abs(point.x - x) < 95 && point.y > y - 120 && point.y < y + 88;
-    return ![...this.places.values()].some(hides) && this.roads.every((road) => road.every((each) => distance(each, point) > fromRoad));
+    const hides = (/** @type {Place} */ { x, y }) =>
+      Math.abs(point.x - x) < 95 && point.y > y - 120 && point.y < y + 88;
+    return (
+      ![...this.places.values()].some(hides) &&
+      this.roads.every((road) => road.every((each) => distance(each, point) > fromRoad))
+    );
   }
 
   /**
@@ -108,7 +118,9 @@ export class Island {
    */
   #survey(places) {
     const discs = [
-      ...places.map(({ x, y, kind }) => (COASTAL.includes(kind) ? { x, y, size: LAND_AROUND.coastal } : { x, y: y - 20, size: LAND_AROUND.inland })),
+      ...places.map(({ x, y, kind }) =>
+        COASTAL.includes(kind) ? { x, y, size: LAND_AROUND.coastal } : { x, y: y - 20, size: LAND_AROUND.inland },
+      ),
       ...this.roads.flat().map(({ x, y }) => ({ x, y, size: LAND_AROUND.road })),
     ];
     const reach = Array.from({ length: RAYS }, (_, ray) => {
@@ -121,7 +133,10 @@ export class Island {
     });
     // Each pass fills the narrow inlets a little, and takes no land away.
     let radii = reach;
-    for (let pass = 0; pass < 6; pass++) radii = radii.map((own, ray, all) => Math.max(reach[ray], (all[(ray + 1) % RAYS] + own + all[(ray + RAYS - 1) % RAYS]) / 3));
+    for (let pass = 0; pass < 6; pass++)
+      radii = radii.map((own, ray, all) =>
+        Math.max(reach[ray], (all[(ray + 1) % RAYS] + own + all[(ray + RAYS - 1) % RAYS]) / 3),
+      );
     return radii;
   }
 }

@@ -1,9 +1,9 @@
 // The map: its sky, its places, and the residents on it.
 
-import { byId, make } from "../dom.js";
 import { t } from "../i18n.js";
-import { Island, along } from "./geography.js";
-import { capital, face, redraw, spoken } from "./parts.js";
+import { byId, make } from "../ui/dom.js";
+import { along, Island } from "./geography.js";
+import { capitalize, face, redraw, spoken } from "./parts.js";
 import { drawScenery, pin } from "./scenery.js";
 
 /** @import { Persona, Point, Resident, Town } from "./types.js" */
@@ -40,7 +40,11 @@ export class TownMap {
       this.#scene.style.setProperty("--ratio", String(island.box.width / island.box.height));
       this.#scene.style.setProperty("--units", String(island.box.width));
       byId("lights").replaceChildren(...night);
-      byId("signs").replaceChildren(...[...island.places.values()].map((place) => pin(make("span", "pinned", capital(place.name.replace(/^the /, ""))), island, place)));
+      byId("signs").replaceChildren(
+        ...[...island.places.values()].map((place) =>
+          pin(make("span", "pinned", capitalize(place.name.replace(/^the /, ""))), island, place),
+        ),
+      );
       return day;
     });
     this.#scene.dataset.sky = town.weather?.sky ?? "sunny";
@@ -76,16 +80,35 @@ export class TownMap {
     }
     const lines = town.talks.map((talk) => spoken(talk, now).at(-1) ?? { speaker: talk.residents[0], text: "…" });
     const events = town.events.filter(({ time }) => now - Date.parse(time) < EVENT_LASTS_MS);
-    redraw(byId("bubbles"), [lines, events, island.box, town.talks.map(({ residents }) => residents.map((id) => points.get(id)))], () => [
-      ...events.flatMap(({ place, text }) => {
-        const point = island.places.get(place);
-        return point ? pin(Object.assign(make("span", "pinned happening", "!"), { title: text }), island, { x: point.x - 48, y: point.y - 70 }) : [];
-      }),
-      ...lines.flatMap(({ speaker, text }) => {
-        const point = points.get(speaker);
-        return point ? pin(make("div", point.y - island.box.y < ROOM_ABOVE ? "pinned bubble below" : "pinned bubble", make("p", "", text)), island, point) : [];
-      }),
-    ]);
+    redraw(
+      byId("bubbles"),
+      [lines, events, island.box, town.talks.map(({ residents }) => residents.map((id) => points.get(id)))],
+      () => [
+        ...events.flatMap(({ place, text }) => {
+          const point = island.places.get(place);
+          return point
+            ? pin(Object.assign(make("span", "pinned happening", "!"), { title: text }), island, {
+                x: point.x - 48,
+                y: point.y - 70,
+              })
+            : [];
+        }),
+        ...lines.flatMap(({ speaker, text }) => {
+          const point = points.get(speaker);
+          return point
+            ? pin(
+                make(
+                  "div",
+                  point.y - island.box.y < ROOM_ABOVE ? "pinned bubble below" : "pinned bubble",
+                  make("p", "", text),
+                ),
+                island,
+                point,
+              )
+            : [];
+        }),
+      ],
+    );
   }
 
   /** @param {string | null} chosen */

@@ -1,9 +1,9 @@
 // What is being said now, what has happened, and the tale of the last days.
 
 import { Failure, request } from "../api.js";
-import { hint } from "../controls.js";
-import { byId, make } from "../dom.js";
 import { locale, region, t } from "../i18n.js";
+import { hint } from "../ui/controls.js";
+import { byId, make } from "../ui/dom.js";
 import { clockTime, nameOf, redraw, spoken } from "./parts.js";
 
 /** @import { Entry, Line, Town } from "./types.js" */
@@ -15,10 +15,26 @@ const NOTABLE = 0.45;
  * @param {Line[]} lines
  */
 const dialogue = (town, lines) =>
-  make("ol", "dialogue", ...lines.map(({ speaker, text }) => make("li", speaker === lines[0].speaker ? "" : "second", make("b", "", nameOf(town, speaker) + t("town.colon")), text)));
+  make(
+    "ol",
+    "dialogue",
+    ...lines.map(({ speaker, text }) =>
+      make(
+        "li",
+        speaker === lines[0].speaker ? "" : "second",
+        make("b", "", nameOf(town, speaker) + t("town.colon")),
+        text,
+      ),
+    ),
+  );
 
 /** @param {string} time */
-const dayOf = (time) => new Date(`${time.slice(0, 10)}T12:00`).toLocaleDateString(region(), { weekday: "long", day: "numeric", month: "long" });
+const dayOf = (time) =>
+  new Date(`${time.slice(0, 10)}T12:00`).toLocaleDateString(region(), {
+    weekday: "long",
+    day: "numeric",
+    month: "long",
+  });
 
 /**
  * @param {Town} town
@@ -45,10 +61,16 @@ export function showRecord(town, entries) {
     if (!newest.length) return [hint("town.noNews")];
     return [...new Set(newest.map(({ time }) => dayOf(time)))].flatMap((day) => [
       make("h3", "day", day),
-      make("ol", "timeline", ...newest.filter(({ time }) => dayOf(time) === day).map(({ time, text, lines, importance }) => {
-        const body = make("div", "", make("p", "", text), ...(lines.length ? [dialogue(town, lines)] : []));
-        return make("li", importance >= NOTABLE ? "notable" : "", make("time", "", clockTime(time)), body);
-      })),
+      make(
+        "ol",
+        "timeline",
+        ...newest
+          .filter(({ time }) => dayOf(time) === day)
+          .map(({ time, text, lines, importance }) => {
+            const body = make("div", "", make("p", "", text), ...(lines.length ? [dialogue(town, lines)] : []));
+            return make("li", importance >= NOTABLE ? "notable" : "", make("time", "", clockTime(time)), body);
+          }),
+      ),
     ]);
   });
 }

@@ -1,16 +1,16 @@
 // The town page. It asks the server for changes only while it can be seen.
 
 import { Failure, request } from "../api.js";
-import { byId, make, pause } from "../dom.js";
 import { locale, region, t, translatePage } from "../i18n.js";
-import { describe, noticeCard, serverText } from "../notices.js";
-import { preferences } from "../preferences.js";
-import { Errands } from "./errands.js";
+import { state } from "../store.js";
+import { byId, make, pause } from "../ui/dom.js";
+import { describe, noticeCard, serverText } from "../ui/notices.js";
+import { EconomyPanel } from "./economy.js";
 import { TownMap } from "./map.js";
 import { setUpStory, showRecord, showTalks } from "./news.js";
-import { Clock, capital, clockTime, redraw } from "./parts.js";
+import { capitalize, Clock, clockTime, redraw } from "./parts.js";
 import { showResidents } from "./residents.js";
-import { Switches } from "./switches.js";
+import { TownSettings } from "./settings.js";
 
 /** @import { Entry, Persona, Town } from "./types.js" */
 
@@ -29,15 +29,15 @@ let chosen = null;
 let owner = false;
 let loading = Promise.resolve();
 
-document.documentElement.dataset.theme = preferences.theme;
+document.documentElement.dataset.theme = state.preferences.theme;
 translatePage();
 const clock = new Clock();
 const map = new TownMap((id) => {
   chosen = id;
   openTab(byId("tab-residents"), true);
 });
-const errands = new Errands(refresh);
-const switches = new Switches(refresh);
+const economy = new EconomyPanel(refresh);
+const townSettings = new TownSettings(refresh);
 const tabs = [...byId("tabs").querySelectorAll("button")];
 const isOpen = (/** @type {string} */ name) => byId(`tab-${name}`).ariaSelected === "true";
 
@@ -60,9 +60,9 @@ function show() {
   const { name, time, weather, settings } = town;
   document.title = byId("town-name").textContent = name;
   const weekday = time && new Date(`${time.slice(0, 10)}T12:00`).toLocaleDateString(region(), { weekday: "long" });
-  byId("town-now").textContent = time ? `${weekday} ${clockTime(time)} · ${capital(weather?.text ?? "")}` : "";
+  byId("town-now").textContent = time ? `${weekday} ${clockTime(time)} · ${capitalize(weather?.text ?? "")}` : "";
   byId("town-off").hidden = settings.town === "on";
-  byId("switch-on").hidden = !owner || switches.isLocked("town");
+  byId("switch-on").hidden = !owner || townSettings.isLocked("town");
   map.show(town, personas);
   map.mark(isOpen("residents") ? (chosen ?? town.residents.at(0)?.id ?? null) : null);
   showRecord(town, entries);
@@ -70,8 +70,8 @@ function show() {
     chosen = id;
     show();
   });
-  errands.show(town, personas);
-  switches.show(town);
+  economy.show(town, personas);
+  townSettings.show(town);
   frame();
 }
 
@@ -84,17 +84,18 @@ function frame() {
 async function load() {
   if (!town) {
     ({ owner } = await request("GET", "/api/me"));
-    if (owner) await switches.load();
+    if (owner) await townSettings.load();
     byId("tab-switches").hidden = !owner;
   }
   /** @type {Town | null} */
   const changed = await request("GET", `/api/town?language=${locale()}&since=${town?.revision ?? ""}`);
   if (changed) {
-    if (changed.residents.some(({ id }) => !personas.some((persona) => persona.id === id)) || !town) personas = await request("GET", "/api/personas");
+    if (changed.residents.some(({ id }) => !personas.some((persona) => persona.id === id)) || !town)
+      personas = await request("GET", "/api/personas");
     ({ entries } = await request("GET", `/api/town/record?language=${locale()}&${RECORD}`));
     clock.follow((town = changed));
   }
-  if (isOpen("errands")) await errands.load();
+  if (isOpen("errands")) await economy.load();
 }
 
 /** One at a time, so that an older answer never replaces a newer one. */
@@ -104,7 +105,14 @@ function refresh() {
     const problem = town?.problem;
     redraw(byId("notices"), [failure?.code, failure?.message, problem], () => {
       if (failure) return [noticeCard(failure.code, describe(failure.code, failure.message))];
-      return problem ? [noticeCard("town", make("div", "", make("strong", "", t("town.problem")), make("p", "hint", serverText(problem))))] : [];
+      return problem
+        ? [
+            noticeCard(
+              "town",
+              make("div", "", make("strong", "", t("town.problem")), make("p", "hint", serverText(problem))),
+            ),
+          ]
+        : [];
     });
     show();
   });
@@ -120,7 +128,7 @@ byId("tabs").onkeydown = (event) => {
   event.preventDefault();
   openTab(shown.at(next) ?? shown[0], true);
 };
-byId("switch-on").onclick = () => switches.change("town", "on");
+byId("switch-on").onclick = () => townSettings.change("town", "on");
 // The conversation is usually in the tab that opened this one, with its call still going.
 byId("back").onclick = () => {
   if (history.length === 1 && document.referrer.startsWith(location.origin)) window.close();

@@ -1,9 +1,9 @@
 // What the town page's parts share: its clock, faces, names, and redrawing only what has changed.
 
-import { Avatar } from "../avatar.js";
-import { refill } from "../controls.js";
-import { make } from "../dom.js";
-import { figure, locale, t } from "../i18n.js";
+import { Avatar } from "../avatar/avatar.js";
+import { formatNumber, locale, t } from "../i18n.js";
+import { refill } from "../ui/controls.js";
+import { make } from "../ui/dom.js";
 
 /** @import { Persona, Talk, Town } from "./types.js" */
 
@@ -41,13 +41,14 @@ export const clockTime = (time) => time.slice(11, 16);
 export const spoken = (talk, now) => talk.lines.filter((line) => Date.parse(line.time) <= now);
 
 /** @type {(town: Town, id: string | null) => string} */
-export const nameOf = (town, id) => [...town.residents, ...town.places].find((each) => each.id === id)?.name ?? id ?? "";
+export const nameOf = (town, id) =>
+  [...town.residents, ...town.places].find((each) => each.id === id)?.name ?? id ?? "";
 
 /** @param {string} text */
-export const capital = (text) => text.charAt(0).toUpperCase() + text.slice(1);
+export const capitalize = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 
 /** @param {number} count */
-export const inCredits = (count) => t(count === 1 ? "town.credit" : "town.credits", { count: figure(count) });
+export const inCredits = (count) => t(count === 1 ? "town.credit" : "town.credits", { count: formatNumber(count) });
 
 /** @param {Persona | undefined} persona */
 export function face(persona) {

@@ -1,13 +1,15 @@
 // Drawing the island. What moves is in elements of its own, so that the picture is painted once.
 
-import { make } from "../dom.js";
-import { along, between, dice, distance, toward } from "./geography.js";
+import { make } from "../ui/dom.js";
+import { along, between, distance, seededRandom, toward } from "./geography.js";
 
 /** @import { Island } from "./geography.js" */
 /** @import { Held, Place, Point } from "./types.js" */
 /** @typedef {Point & {art: string, size?: number}} Prop */
 
-const KINDS = "house inn shop bakery cafe mill lighthouse harbour market square field garden woods beach meadow".split(" ");
+const KINDS = "house inn shop bakery cafe mill lighthouse harbour market square field garden woods beach meadow".split(
+  " ",
+);
 const WILD = "tree tree tree pine pine orchard bush bush tuft tuft tuft flowers flowers sheep".split(" ");
 const TRIES = 1500;
 
@@ -25,7 +27,10 @@ function shape(tag, attributes, ...children) {
 
 /** @type {(prop: Prop, part?: string, more?: string) => SVGElement} */
 const use = ({ art, x, y, size = 1 }, part = "", more = "") =>
-  shape("use", { href: `/static/art/town.svg#${art}${part}`, transform: `translate(${x} ${y}) scale(${size}) ${more}` });
+  shape("use", {
+    href: `/static/art/town.svg#${art}${part}`,
+    transform: `translate(${x} ${y}) scale(${size}) ${more}`,
+  });
 
 /** @param {Point[]} points */
 function rounded(points) {
@@ -60,12 +65,16 @@ export function pin(element, { box }, { x, y }) {
  * @returns {Prop[]}
  */
 function built(island, buildings) {
-  const verges = island.roads.flatMap((road) => [0.5, 0.35, 0.65].flatMap((share) => [0, 1, 2, 3].map((side) => toward(along(road, share), (side * Math.PI) / 2, 27))));
+  const verges = island.roads.flatMap((road) =>
+    [0.5, 0.35, 0.65].flatMap((share) =>
+      [0, 1, 2, 3].map((side) => toward(along(road, share), (side * Math.PI) / 2, 27)),
+    ),
+  );
   /** @type {Prop[]} */
   const props = [];
   const free = verges.filter((point) => island.isClear(point, 20) && island.inland(point) > 20);
   for (const { id, amount } of buildings) {
-    const roll = dice(id);
+    const roll = seededRandom(id);
     for (let tries = 0, left = amount; left && free.length && tries < 40; tries++) {
       const point = free[Math.floor(roll() * free.length)];
       if (props.some((each) => distance(each, point) < 40)) continue;
@@ -82,7 +91,7 @@ function built(island, buildings) {
  */
 function wild(island) {
   const { box } = island;
-  const roll = dice("wild");
+  const roll = seededRandom("wild");
   /** @type {Prop[]} */
   const props = [];
   for (let tries = 0; tries < TRIES; tries++) {
@@ -105,7 +114,8 @@ export function drawScenery(island, buildings) {
   const places = [...island.places.values()].map((place) => ({ ...place, art: artOf(place) }));
   const of = (/** @type {string} */ art) => places.filter((place) => place.art === art);
   /** @type {(name: string, ...children: Node[]) => SVGElement} */
-  const layer = (name, ...children) => shape("svg", { class: name, viewBox: `${box.x} ${box.y} ${box.width} ${box.height}` }, ...children);
+  const layer = (name, ...children) =>
+    shape("svg", { class: name, viewBox: `${box.x} ${box.y} ${box.width} ${box.height}` }, ...children);
   /** @type {(name: string, point: Point, ...children: Node[]) => HTMLElement} */
   const moving = (name, point, ...children) => pin(make("div", `pinned ${name}`, ...children), island, point);
 
@@ -115,20 +125,26 @@ export function drawScenery(island, buildings) {
     const angle = Math.atan2(edge.y - place.y, edge.x - place.x);
     return { ...toward(edge, angle, -35), angle, art: "pier" };
   });
-  const boards = places.filter(({ uses }) => uses.includes("board")).map(({ x, y }) => ({ x: x - 62, y: y - 30, art: "board" }));
+  const boards = places
+    .filter(({ uses }) => uses.includes("board"))
+    .map(({ x, y }) => ({ x: x - 62, y: y - 30, art: "board" }));
   const made = built(island, buildings);
   const props = [
     ...places,
     ...boards,
     ...made,
     ...piers.map((pier) => ({ ...toward(toward(pier, pier.angle, 112), pier.angle + Math.PI / 2, 58), art: "boat" })),
-    ...wild(island).filter((each) => made.every((other) => distance(each, other) > 36) && piers.every((pier) => distance(each, pier) > 160)),
+    ...wild(island).filter(
+      (each) => made.every((other) => distance(each, other) > 36) && piers.every((pier) => distance(each, pier) > 160),
+    ),
   ].sort((a, b) => a.y - b.y);
   const roads = island.roads.map((road) => `M${road.map(({ x, y }) => `${x} ${y}`).join("L")}`).join("");
 
   const land = layer(
     "land",
-    ...Object.entries({ deep: 44, shallows: 20, sand: 0, grass: -20 }).map(([name, out]) => shape("path", { class: name, d: rounded(island.shore(out)) })),
+    ...Object.entries({ deep: 44, shallows: 20, sand: 0, grass: -20 }).map(([name, out]) =>
+      shape("path", { class: name, d: rounded(island.shore(out)) }),
+    ),
     ...["verge", "road"].map((name) => shape("path", { class: name, d: roads })),
     shape("clipPath", { id: "dry" }, shape("path", { d: rounded(island.shore(-6)) })),
     shape("g", { "clip-path": "url(#dry)" }, ...of("beach").map((place) => use(place, "-sand"))),
@@ -136,7 +152,12 @@ export function drawScenery(island, buildings) {
     ...places.map((place) => use(place, "-ground")),
     ...props.flatMap((prop) => [use(prop), shape("g", { class: "panes" }, use(prop, "-panes"))]),
   );
-  const sails = of("mill").map(({ x, y }) => moving("sails", { x, y: y - 76 }, shape("svg", { viewBox: "-60 -60 120 120" }, use({ art: "sails", x: 0, y: 0 }))));
+  const sails = of("mill").map(({ x, y }) =>
+    moving("sails", { x, y: y - 76 }, shape("svg", { viewBox: "-60 -60 120 120" }, use({ art: "sails", x: 0, y: 0 }))),
+  );
   const lights = layer("lights", ...[...places, ...made].map((prop) => use(prop, "-panes")));
-  return { day: [land, ...sails], night: [lights, ...of("lighthouse").map(({ x, y }) => moving("beam", { x, y: y - 106 }, make("i")))] };
+  return {
+    day: [land, ...sails],
+    night: [lights, ...of("lighthouse").map(({ x, y }) => moving("beam", { x, y: y - 106 }, make("i")))],
+  };
 }

@@ -49,9 +49,9 @@
  * @property {{place: string, time: string, text: string}[]} events
  * @property {Held[]} buildings
  */
-/** @typedef {{good: string, name: Record<"en" | "zh", string>, food: boolean}} Thing */
-/** @typedef {{credits: number, checked_in: boolean, bag: (Thing & {amount: number})[]}} Purse */
-/** @typedef {Thing & {price: number, stock: number}} Ware */
+/** @typedef {{good: string, name: Record<"en" | "zh", string>, food: boolean}} Good */
+/** @typedef {{credits: number, checked_in: boolean, bag: (Good & {amount: number})[]}} Purse */
+/** @typedef {Good & {price: number, stock: number}} MarketGood */
 /**
  * @typedef {object} Bounty
  * @property {number} id

@@ -1,7 +1,7 @@
 // Which voice speaks. The `voice` setting outranks the GPTSOVITS_* variables, and those a persona's own voice.
 
 import { personaPath, request } from "../api.js";
-import { dismiss } from "../notices.js";
+import { dismiss } from "../ui/notices.js";
 
 /** @import { Settings, Voice } from "../types.js" */
 
@@ -26,8 +26,11 @@ export function useVoice(voice) {
  * @param {boolean} active whether that persona is the one in use
  * @returns {Promise<boolean>} false if a flag or a variable still outranks it
  */
-export async function makeHeard(voice, active) {
-  const [/** @type {Settings} */ { values, locked }, voices] = await Promise.all([request("GET", "/api/settings"), listVoices()]);
+export async function clearOverride(voice, active) {
+  const [/** @type {Settings} */ { values, locked }, voices] = await Promise.all([
+    request("GET", "/api/settings"),
+    listVoices(),
+  ]);
   if (locked.includes("voice")) return values.voice === voice;
   const outranked = voices.some(({ id, source }) => source === "environment" && id !== voice);
   if (outranked && !active) return false;
@@ -38,13 +41,13 @@ export async function makeHeard(voice, active) {
 /**
  * @param {Voice} voice
  * @param {{id: string, name: string}} persona
- * @param {import("../outcome.js").Outcome} outcome
+ * @param {import("../ui/form-status.js").FormStatus} outcome
  */
 export function assignVoice(voice, persona, outcome) {
   return outcome.run("saving", async () => {
     const { active } = await request("PUT", personaPath(persona.id), { voice: voice.id });
     const values = { voice: voice.name, name: persona.name };
-    if (await makeHeard(voice.id, active)) outcome.say("voices.assigned", values);
+    if (await clearOverride(voice.id, active)) outcome.say("voices.assigned", values);
     else outcome.say("voices.outranked", values, "bad");
   });
 }

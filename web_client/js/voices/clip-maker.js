@@ -1,14 +1,14 @@
 // A reference clip: recorded or picked, trimmed and transcribed by the server, then checked by the user.
 
 import { Failure, request, sound } from "../api.js";
-import { button, field, fileButton, hint, icon, textArea } from "../controls.js";
-import { make } from "../dom.js";
-import { word } from "../i18n.js";
-import { serverText } from "../notices.js";
-import { Outcome } from "../outcome.js";
+import { setText } from "../i18n.js";
+import { button, field, fileButton, hint, icon, textArea } from "../ui/controls.js";
+import { make } from "../ui/dom.js";
+import { FormStatus } from "../ui/form-status.js";
+import { serverText } from "../ui/notices.js";
 
 /** @typedef {{clip: string, url: string, seconds: number, transcript: string, language: string, notes: string[]}} Clip */
-/** @typedef {{player: import("./player.js").Player, recorder: import("./recorder.js").Recorder}} Booth */
+/** @typedef {{player: import("./player.js").Player, recorder: import("./recorder.js").Recorder}} AudioTools */
 
 const ACCEPT = "audio/*,.wav,.mp3,.m4a,.ogg,.flac,.webm";
 
@@ -29,8 +29,8 @@ export class ClipMaker {
   #uploads = 0;
   /** @type {Promise<unknown>} */
   #work = Promise.resolve();
-  #booth;
-  #outcome = new Outcome();
+  #audio;
+  #outcome = new FormStatus();
   #record = button("clip.record", () => this.#toggleRecording(), { style: "primary", symbol: "mic" });
   #pick = fileButton("clip.pick", ACCEPT, ([file]) => this.take(file));
   #timer = Object.assign(make("span", "timer"), { role: "timer" });
@@ -38,7 +38,7 @@ export class ClipMaker {
   #live = make("div", "row", this.#meter, this.#timer);
   #listen = button("clip.listen", () => this.#play(), { symbol: "play" });
   #length = make("span", "hint");
-  #download = word(make("a", "link"), "clip.download");
+  #download = setText(make("a", "link"), "clip.download");
   #notes = make("div", "hint");
   #made = make("div", "stack", make("div", "row", this.#listen, this.#length, this.#download), this.#notes);
   #transcriptField = field("clip.transcript", this.transcript);
@@ -46,18 +46,22 @@ export class ClipMaker {
     "div",
     "stack",
     hint("clip.how"),
-    word(make("blockquote", "script"), "clip.script"),
+    setText(make("blockquote", "script"), "clip.script"),
     make("div", "row wrap", this.#record, this.#pick, this.#live),
     this.#outcome.line,
     this.#made,
     this.#transcriptField,
   );
 
-  /** @param {Booth} booth */
-  constructor(booth) {
-    this.#booth = booth;
+  /** @param {AudioTools} audio */
+  constructor(audio) {
+    this.#audio = audio;
     this.reset();
-    document.addEventListener("close", ({ target }) => target instanceof Node && target.contains(this.element) && this.#recording?.abort(), true);
+    document.addEventListener(
+      "close",
+      ({ target }) => target instanceof Node && target.contains(this.element) && this.#recording?.abort(),
+      true,
+    );
   }
 
   reset() {
@@ -110,7 +114,8 @@ export class ClipMaker {
       if (upload !== this.#uploads) return;
       this.#outcome.fail(error);
       const { status } = Failure.from(error);
-      if (!status || status >= 500) this.#outcome.line.append(button("retry", () => this.take(source), { style: "link" }));
+      if (!status || status >= 500)
+        this.#outcome.line.append(button("retry", () => this.take(source), { style: "link" }));
     }
   }
 
@@ -123,7 +128,7 @@ export class ClipMaker {
     this.#source = source;
     this.transcript.value = clip.transcript;
     this.transcript.dispatchEvent(new Event("input"));
-    word(this.#length, "latency.total", { seconds: clip.seconds.toFixed(1) });
+    setText(this.#length, "latency.total", { seconds: clip.seconds.toFixed(1) });
     Object.assign(this.#download, { href: clip.url, download: clip.clip });
     this.#notes.replaceChildren(...clip.notes.map((note) => make("p", "", serverText(note))));
     this.#notes.hidden = !clip.notes.length;
@@ -133,7 +138,9 @@ export class ClipMaker {
   }
 
   #play() {
-    void this.#booth.player.toggle(this.#listen, this.#outcome, (signal) => this.use((clip) => sound("GET", clip?.url ?? "", undefined, signal)));
+    void this.#audio.player.toggle(this.#listen, this.#outcome, (signal) =>
+      this.use((clip) => sound("GET", clip?.url ?? "", undefined, signal)),
+    );
   }
 
   #toggleRecording() {
@@ -143,10 +150,10 @@ export class ClipMaker {
 
   async #recordClip() {
     const { signal } = (this.#recording = new AbortController());
-    this.#booth.player.stop();
+    this.#audio.player.stop();
     this.#outcome.say("status.asking", {}, "");
     this.#showRecordButton();
-    const recording = await this.#booth.recorder
+    const recording = await this.#audio.recorder
       .record(signal, (seconds, level) => this.#tick(seconds, level))
       .finally(() => this.#outcome.clear())
       .catch((error) => this.#outcome.fail(error));
@@ -165,13 +172,13 @@ export class ClipMaker {
     if (this.#live.hidden) this.#outcome.clear();
     this.#live.hidden = false;
     this.#meter.style.setProperty("--level", level.toFixed(2));
-    word(this.#timer, "latency.total", { seconds: seconds.toFixed(1) });
+    setText(this.#timer, "latency.total", { seconds: seconds.toFixed(1) });
   }
 
   #showRecordButton() {
     const recording = this.#recording !== null;
     const key = recording ? "clip.stop" : this.clip ? "clip.again" : "clip.record";
-    this.#record.replaceChildren(icon(recording ? "stop" : "mic"), word(make("span"), key));
+    this.#record.replaceChildren(icon(recording ? "stop" : "mic"), setText(make("span"), key));
     this.#record.className = recording ? "danger" : this.clip ? "" : "primary";
     this.#pick.hidden = recording;
   }

@@ -1,19 +1,18 @@
 // The forms for a new voice. Closing one keeps what is in it, until it is saved.
 
 import { Failure, request, sound } from "../api.js";
-import { button, field, fold, group, hint, input, linesOf, select, textArea } from "../controls.js";
-import { make } from "../dom.js";
-import { isFilledIn, Outcome } from "../outcome.js";
-import { prefer, preferences } from "../preferences.js";
-import { Sheet, submitButton } from "../sheet.js";
+import { prefer, state } from "../store.js";
+import { button, field, fold, group, hint, input, linesOf, select, textArea } from "../ui/controls.js";
+import { Sheet, submitButton } from "../ui/dialogs.js";
+import { make } from "../ui/dom.js";
+import { FormStatus, isFilledIn } from "../ui/form-status.js";
 import { ClipMaker } from "./clip-maker.js";
 
 /** @import { Key } from "../i18n.js" */
 /** @import { Voice } from "../types.js" */
-/** @import { Booth } from "./clip-maker.js" */
-
+/** @import { AudioTools } from "./clip-maker.js" */
 /**
- * @typedef {object} Recipe
+ * @typedef {object} VoiceForm
  * @property {Key} title
  * @property {Node[]} content
  * @property {Record<string, HTMLElement>} controls by the names that the server's failures give them
@@ -53,14 +52,17 @@ function pathMap(text) {
 
 /**
  * @param {ClipMaker} maker
- * @returns {Recipe}
+ * @returns {VoiceForm}
  */
 function gptSovits(maker) {
   const controls = {
     name: nameInput(),
-    url: codeInput({ required: true, inputMode: "url", value: preferences.speechServer }),
+    url: codeInput({ required: true, inputMode: "url", value: state.preferences.speechServer }),
     transcript: maker.transcript,
-    language: select([["", "automatic"], ...LANGUAGES.map((code) => /** @type {[string, Key]} */ ([code, `language.${code}`]))]),
+    language: select([
+      ["", "automatic"],
+      ...LANGUAGES.map((code) => /** @type {[string, Key]} */ ([code, `language.${code}`])),
+    ]),
     servers: textArea({ spellcheck: false }),
     server_path: codeInput(),
     path_map: textArea({ spellcheck: false }),
@@ -69,7 +71,15 @@ function gptSovits(maker) {
     speed: speedInput(),
   };
   const { name, url, language, servers, server_path, path_map, gpt_weights, sovits_weights, speed } = controls;
-  const more = /** @type {const} */ (["language", "servers", "server_path", "path_map", "gpt_weights", "sovits_weights", "speed"]);
+  const more = /** @type {const} */ ([
+    "language",
+    "servers",
+    "server_path",
+    "path_map",
+    "gpt_weights",
+    "sovits_weights",
+    "speed",
+  ]);
   server_path.oninput = () => maker.askForTranscript();
   return {
     title: "voices.new",
@@ -105,7 +115,7 @@ function gptSovits(maker) {
   };
 }
 
-/** @returns {Recipe} */
+/** @returns {VoiceForm} */
 function openAi() {
   const controls = {
     name: nameInput(),
@@ -121,9 +131,17 @@ function openAi() {
     title: "voices.newOpenAi",
     controls,
     content: [
-      make("div", "stack", hint("openai.hint"), field("draft.name", name), field("llm.url", url),
+      make(
+        "div",
+        "stack",
+        hint("openai.hint"),
+        field("draft.name", name),
+        field("llm.url", url),
         make("div", "pair", field("llm.model", model), field("openai.voice", voice)),
-        field("openai.languages", languages), field("openai.key", api_key), field("draft.speed", speed)),
+        field("openai.languages", languages),
+        field("openai.key", api_key),
+        field("draft.speed", speed),
+      ),
     ],
     withDraft: (send) =>
       send({
@@ -143,15 +161,17 @@ function openAi() {
 }
 
 /**
- * @param {Recipe} recipe
- * @param {Booth} booth
+ * @param {VoiceForm} form
+ * @param {AudioTools} audio
  * @param {(voice: Voice) => void} onSaved
  */
 function draftSheet({ title, content, controls, withDraft, saved }, { player }, onSaved) {
-  const outcome = new Outcome(({ code, message }) => {
+  const outcome = new FormStatus(({ code, message }) => {
     // These sentences start with the field's path, whose last part is its name.
     const named = ["invalid", "bad_voice"].includes(code) ? message.split(" ")[0].match(/\w+/g)?.reverse() : null;
-    const control = [FIELD_AT_FAULT[code], ...(named ?? [])].map((name) => controls[name]).find((each) => each instanceof Element);
+    const control = [FIELD_AT_FAULT[code], ...(named ?? [])]
+      .map((name) => controls[name])
+      .find((each) => each instanceof Element);
     return control?.closest("[hidden]") ? null : control;
   });
   const save = () =>
@@ -165,18 +185,20 @@ function draftSheet({ title, content, controls, withDraft, saved }, { player }, 
   /** @param {AbortSignal} signal */
   const speak = (signal) => withDraft((draft) => sound("POST", "/api/voices/preview", { draft }, signal));
   /** @type {HTMLButtonElement} */
-  const preview = button("voices.preview", () => isFilledIn(sheet.form) && player.toggle(preview, outcome, speak), { symbol: "play" });
+  const preview = button("voices.preview", () => isFilledIn(sheet.form) && player.toggle(preview, outcome, speak), {
+    symbol: "play",
+  });
   sheet.body.append(...content);
   sheet.foot.append(outcome.line, make("div", "row end", preview, submitButton("save")));
   return sheet;
 }
 
 /**
- * @param {Booth} booth
+ * @param {AudioTools} audio
  * @param {(voice: Voice) => void} onSaved
  */
-export function newVoiceSheets(booth, onSaved) {
-  const maker = new ClipMaker(booth);
+export function newVoiceSheets(audio, onSaved) {
+  const maker = new ClipMaker(audio);
   window.addEventListener("beforeunload", (event) => maker.clip && event.preventDefault());
-  return { maker, cloned: draftSheet(gptSovits(maker), booth, onSaved), served: draftSheet(openAi(), booth, onSaved) };
+  return { maker, cloned: draftSheet(gptSovits(maker), audio, onSaved), served: draftSheet(openAi(), audio, onSaved) };
 }

@@ -1,9 +1,9 @@
-// Plays previews and clips, one at a time, with the call hushed so that the companion does not answer them.
+// Plays previews and clips, one at a time, with the call silenced so that the companion does not answer them.
 
 import { Failure } from "../api.js";
-import { icon } from "../controls.js";
+import { icon } from "../ui/controls.js";
 
-/** @import { Outcome } from "../outcome.js" */
+/** @import { FormStatus } from "../ui/form-status.js" */
 
 /**
  * @param {HTMLElement} button
@@ -21,8 +21,8 @@ export class Player {
   #speaker;
 
   /**
-   * @param {import("../call.js").Call} call
-   * @param {import("../speaker.js").Speaker} speaker
+   * @param {import("../call/call.js").Call} call
+   * @param {import("../audio/speaker.js").Speaker} speaker
    */
   constructor(call, speaker) {
     this.#call = call;
@@ -38,7 +38,7 @@ export class Player {
   /**
    * Play what `load` gives, or stop if this button's sound is the one playing.
    * @param {HTMLElement} button
-   * @param {Outcome} outcome
+   * @param {FormStatus} outcome
    * @param {(signal: AbortSignal) => Promise<Blob>} load
    */
   async toggle(button, outcome, load) {
@@ -46,7 +46,7 @@ export class Player {
     if (this.#current?.button === button) return;
     const current = (this.#current = { button, ending: new AbortController() });
     const { signal } = current.ending;
-    const release = this.#call.hush();
+    const release = this.#call.silence();
     mark(button, true);
     outcome.say("voices.preparing", {}, "");
     const waiting = outcome.line.firstChild;
@@ -76,7 +76,9 @@ export class Player {
       await new Promise((resolve, reject) => {
         audio.onended = audio.onpause = signal.onabort = resolve;
         audio.onerror = () => reject(new Failure("bad_audio"));
-        audio.play().catch((error) => reject(new Failure(error.name === "NotAllowedError" ? "sound_blocked" : "bad_audio")));
+        audio
+          .play()
+          .catch((error) => reject(new Failure(error.name === "NotAllowedError" ? "sound_blocked" : "bad_audio")));
       });
     } finally {
       audio.pause();

@@ -1,7 +1,7 @@
 // Records the microphone as it is. A model would imitate the marks that noise suppression leaves on a voice.
 
 import { Failure } from "../api.js";
-import { Microphone } from "../microphone.js";
+import { Microphone } from "../audio/microphone.js";
 
 const RAW = { echoCancellation: false, noiseSuppression: false, autoGainControl: false, channelCount: 1 };
 const LOSSLESS = "audio/webm;codecs=pcm";
@@ -13,7 +13,7 @@ export class Recorder {
   #microphone = new Microphone(RAW);
   #call;
 
-  /** @param {import("../call.js").Call} call */
+  /** @param {import("../call/call.js").Call} call */
   constructor(call) {
     this.#call = call;
   }
@@ -33,7 +33,9 @@ export class Recorder {
       const { track, problem, level } = this.#microphone;
       if (signal.aborted) return null;
       if (!track) throw new Failure(problem ?? "mic_busy");
-      const options = MediaRecorder.isTypeSupported(LOSSLESS) ? { mimeType: LOSSLESS } : { audioBitsPerSecond: LOSSY_BITS_PER_SECOND };
+      const options = MediaRecorder.isTypeSupported(LOSSLESS)
+        ? { mimeType: LOSSLESS }
+        : { audioBitsPerSecond: LOSSY_BITS_PER_SECOND };
       const recorder = new MediaRecorder(new MediaStream([track]), options);
       signal.onabort = () => recorder.stop();
       recorder.start();

@@ -21,7 +21,8 @@ export default {
   "memory.view.pinned": "Pinned",
   "memory.view.all": "All",
   "memory.none.facts": "No facts yet. Tell {name} your name, or something you like.",
-  "memory.none.summaries": "No summaries yet. One is written after about five exchanges, unless they were small talk, and a diary entry for each day.",
+  "memory.none.summaries":
+    "No summaries yet. One is written after about five exchanges, unless they were small talk, and a diary entry for each day.",
   "memory.none.messages": "No messages yet.",
   "memory.none.given": "No seed memories or world knowledge.",
   "memory.none.pinned": "Nothing is pinned. A pinned memory never fades, and a pinned fact is always in mind.",
@@ -55,7 +56,8 @@ export default {
   "memory.correct": "Correct: {text}",
   "memory.correction": "Correct a memory",
   "memory.text": "What to remember",
-  "memory.correctionDerived": "Facts and summaries drawn from the old words are dropped, and learned again from the new ones.",
+  "memory.correctionDerived":
+    "Facts and summaries drawn from the old words are dropped, and learned again from the new ones.",
   "memory.corrected": "Corrected.",
   "memory.forget": "Forget: {text}",
   "memory.forgetMessage.title": "Forget this message?",
@@ -68,7 +70,8 @@ export default {
   "memory.withSources.hint": "Otherwise {name} can still recall those.",
   "memory.forgetAll": "Forget all",
   "memory.forgetAll.title": "Make {name} forget everything?",
-  "memory.forgetAll.hint": "Every message, fact, summary and diary entry with {name} is erased, pinned or not. Pending reminders are kept. Export first to keep a copy.",
+  "memory.forgetAll.hint":
+    "Every message, fact, summary and diary entry with {name} is erased, pinned or not. Pending reminders are kept. Export first to keep a copy.",
   "memory.forgetAll.yes": "Forget everything",
   "memory.understood": "I understand that this cannot be undone",
   "memory.forgetting": "Forgetting…",

@@ -22,7 +22,8 @@ export default {
 
   "editor.saved": "Saved. It applies from the next turn.",
   "editor.file": "The file:",
-  "editor.bundled": "This persona comes with voice-agent. Saving makes a copy of your own, and the original can be restored.",
+  "editor.bundled":
+    "This persona comes with voice-agent. Saving makes a copy of your own, and the original can be restored.",
   "editor.noScenes": "This persona has none. Scenes are declared under [scenes] in its file.",
   "editor.scenesInFile": "To change them, edit [scenes] in the persona’s file.",
   "editor.exportHint": "A character card of the saved version, for other programs. V2 suits older ones.",
@@ -98,4 +99,18 @@ export default {
   "field.notes.hint": "The model never sees these.",
 
   "notice.persona_file": "The persona’s file has a mistake",
+
+  "face.choose": "Choose a face…",
+  "face.hint": "A picture, a character card with its sprites, or a VRM model, of up to 100 MB.",
+  "face.emotion": "One emotion only",
+  "face.chooseSprite": "Choose its picture…",
+  "face.changed": "The face has been changed.",
+  "field.vrm": "VRM model",
+  "field.vrm.hint": "A .vrm file in the persona’s folder. Leave it empty to show the pictures.",
+  "notice.face_too_large": "This file is too large",
+  "advice.face_too_large": "A face is limited to 100 MB.",
+  "notice.vrm": "The VRM model cannot be shown",
+  "advice.vrm": "The file holds no VRM model that can be read. Export it again as VRM 0.x or 1.0.",
+  "notice.no_webgl": "A VRM model needs WebGL 2",
+  "advice.no_webgl": "Switch on hardware acceleration or update the graphics driver. The picture is shown meanwhile.",
 };

@@ -9,7 +9,8 @@ export default {
   "skills.list": "What can be asked for",
   "skills.own": "To add your own, put a Python file in {folder} and restart.",
   "skills.toolCalls": "Let the model call skills",
-  "skills.toolCalls.hint": "It then understands requests in any wording. Turn this off if a small model calls them unasked.",
+  "skills.toolCalls.hint":
+    "It then understands requests in any wording. Turn this off if a small model calls them unasked.",
   "skills.toolCalls.auto": "Unless it is the embedded model",
   "skills.search": "Web search",
   "skills.search.engine": "Search with",
@@ -18,7 +19,8 @@ export default {
   "skills.search.ddgs": "Public search engines (ddgs)",
   "skills.search.url": "SearXNG address",
   "skills.search.url.hint": "Its settings must list json under search.formats.",
-  "skills.search.missing": "ddgs is not installed. Install voice-agent with its search extra: voice-agent[search].",
+  "skills.search.missing":
+    "ddgs is not installed. Start the server with its search extra: uv run --extra search voice-agent",
   "skills.mcp": "MCP tools",
   "skills.mcp.none": "No servers yet. Name them under mcp_servers in config.toml, then restart.",
   "skills.server.ready": "running",
@@ -69,4 +71,23 @@ export default {
   "skill.town.hint": "Tells of the day in town.",
   "skill.refund": "Refunds",
   "skill.refund.hint": "Returns what you have bought.",
+
+  "reminders.title": "Reminders and timers",
+  "reminders.due": "Due",
+  "reminders.repeats": "Repeats",
+  "reminders.cancel": "Cancel: {text}",
+
+  "initiative.title": "Speaking first",
+  "initiative.rate": "Small talk",
+  "initiative.often": "Up to every 15 minutes",
+  "initiative.sometimes": "Up to once an hour",
+  "initiative.rarely": "Up to every 4 hours",
+  "initiative.never": "Never",
+  "initiative.tact":
+    "It waits for five quiet minutes, and speaks less if you don’t answer. Your reminders sound at any hour.",
+  "quiet.title": "Quiet hours",
+  "quiet.on": "Every day",
+  "quiet.off": "None",
+  "quiet.from": "Quiet from",
+  "quiet.until": "Quiet until",
 };

@@ -27,7 +27,8 @@ export default {
   "voices.assigned": "{name} now speaks as {voice}.",
   "voices.outranked": "{voice} is saved as {name}’s voice, but a flag or an environment variable sets another.",
   "voices.remove.title": "Remove {voice}?",
-  "voices.remove.hint": "Its folder and recordings are deleted for good. A persona that used it gets its fallback voice.",
+  "voices.remove.hint":
+    "Its folder and recordings are deleted for good. A persona that used it gets its fallback voice.",
   "voices.remove.yes": "Remove",
 
   "language.en": "English",
@@ -36,7 +37,8 @@ export default {
   "language.ko": "Korean",
   "language.yue": "Cantonese",
 
-  "clip.how": "Read this aloud in a quiet room, or drop a clip of one person talking for 3 to 10 seconds. Use only a voice that you have the right to use.",
+  "clip.how":
+    "Read this aloud in a quiet room, or drop a clip of one person talking for 3 to 10 seconds. Use only a voice that you have the right to use.",
   "clip.script": "The rain stopped just before noon, so we took the long way home and watched the boats come in.",
   "clip.record": "Record",
   "clip.stop": "Stop",
@@ -123,5 +125,6 @@ export default {
   "remedy.clip_silent": "The speaker button on the main page picks the microphone.",
   "remedy.clip_too_short": "Reading the whole sentence above is enough.",
   "remedy.server_unreachable": "You can save the voice now and start the server later.",
-  "remedy.reference_missing": "If it runs in a container or on another machine, give a path mapping or the clip’s path there.",
+  "remedy.reference_missing":
+    "If it runs in a container or on another machine, give a path mapping or the clip’s path there.",
 };

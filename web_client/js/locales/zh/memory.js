@@ -68,7 +68,8 @@ export default {
   "memory.withSources.hint": "否则 {name} 仍可能想起那些消息。",
   "memory.forgetAll": "全部忘掉",
   "memory.forgetAll.title": "让 {name} 忘掉一切？",
-  "memory.forgetAll.hint": "与 {name} 的所有消息、事实、摘要和日记都会被删除，包括置顶的。还没到时间的提醒会保留。想留一份的话，请先导出。",
+  "memory.forgetAll.hint":
+    "与 {name} 的所有消息、事实、摘要和日记都会被删除，包括置顶的。还没到时间的提醒会保留。想留一份的话，请先导出。",
   "memory.forgetAll.yes": "全部忘掉",
   "memory.understood": "我明白此操作无法撤销",
   "memory.forgetting": "正在忘掉…",

@@ -98,4 +98,18 @@ export default {
   "field.notes.hint": "模型不会看到这些内容。",
 
   "notice.persona_file": "角色文件有误",
+
+  "face.choose": "选择形象…",
+  "face.hint": "可以是图片、带表情图的角色卡或 VRM 模型，最大 100 MB。",
+  "face.emotion": "只换一种表情",
+  "face.chooseSprite": "选择表情图…",
+  "face.changed": "形象已更换。",
+  "field.vrm": "VRM 模型",
+  "field.vrm.hint": "角色文件夹里的 .vrm 文件。留空则显示图片。",
+  "notice.face_too_large": "文件太大",
+  "advice.face_too_large": "形象文件最大 100 MB。",
+  "notice.vrm": "无法显示 VRM 模型",
+  "advice.vrm": "文件里没有可读取的 VRM 模型。请重新导出为 VRM 0.x 或 1.0。",
+  "notice.no_webgl": "VRM 模型需要 WebGL 2",
+  "advice.no_webgl": "请开启硬件加速或更新显卡驱动。目前先显示图片。",
 };

@@ -1,1 +1,0 @@
-export const EMOTIONS = /** @type {const} */ (["calm", "happy", "excited", "sad", "angry", "surprised", "tired", "hungry"]);

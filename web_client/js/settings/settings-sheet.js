@@ -1,0 +1,163 @@
+// The settings sheet. Each control's id is the name of its setting.
+
+import { Failure, request } from "../api.js";
+import { setText } from "../i18n.js";
+import { isMember } from "../store.js";
+import { linesOf } from "../ui/controls.js";
+import { byId, make } from "../ui/dom.js";
+import { isFilledIn, showResult } from "../ui/form-status.js";
+import { describe, noticeCard } from "../ui/notices.js";
+import { withProgress } from "../ui/progress.js";
+import { AsrSettings } from "./asr.js";
+import { LlmSettings } from "./llm.js";
+import { MEMORY_SETTINGS, MemorySettings } from "./memory.js";
+import { ProactiveSettings } from "./proactive.js";
+
+/** @import { Settings, SettingValues } from "../types.js" */
+
+const NAMES = [
+  "initiative",
+  "quiet_hours",
+  "llm_url",
+  "llm_model",
+  "llm_api_key",
+  "user_name",
+  "language",
+  "asr_model",
+  "asr_url",
+  "asr_api_key",
+  "asr_names",
+  "patience",
+  "blocked_terms",
+];
+
+/** @param {string} name */
+const control = (name) => /** @type {HTMLInputElement | HTMLSelectElement | HTMLTextAreaElement} */ (byId(name));
+
+/**
+ * @param {string} name
+ * @param {boolean} locked
+ */
+function lock(name, locked) {
+  const field = control(name);
+  field.disabled = locked;
+  field.parentElement?.querySelector(".locked")?.remove();
+  if (locked)
+    field.after(
+      setText(make("p", "hint locked"), "settings.locked", { variable: `VOICE_AGENT_${name.toUpperCase()}` }),
+    );
+}
+
+export class SettingsSheet {
+  #dialog = byId("settings", HTMLDialogElement);
+  #result = byId("settings-result");
+  #llm = new LlmSettings();
+  #asr = new AsrSettings();
+  #memory = new MemorySettings();
+  #proactive = new ProactiveSettings();
+  /** @type {Settings | null} */
+  #saved = null;
+  #applying = false;
+  #onApplied;
+
+  /** @param {(settings: Settings) => void} onApplied */
+  constructor(onApplied) {
+    this.#onApplied = onApplied;
+    byId("memory-settings").append(this.#memory.element);
+    byId("memory-settings").before(this.#proactive.element);
+    byId("open-settings").onclick = () => void this.open();
+    byId("close-settings").onclick = () => this.#dialog.close();
+    this.#dialog.onpointerdown = ({ target }) => {
+      // The form fills the sheet, so only the backdrop gives the dialog itself as the target.
+      if (target === this.#dialog) this.#dialog.close();
+    };
+    byId("settings-form").onsubmit = (event) => {
+      event.preventDefault();
+      if (isFilledIn(byId("settings-form", HTMLFormElement))) void this.#apply();
+    };
+  }
+
+  async open() {
+    this.#dialog.showModal();
+    if (this.#applying || isMember()) return;
+    this.#saved = null;
+    this.#enable(false);
+    showResult(this.#result, "");
+    try {
+      this.#fill(await request("GET", "/api/settings"));
+      this.#enable(true);
+    } catch (error) {
+      const { code, message } = Failure.from(error);
+      showResult(this.#result, "bad", describe(code, message));
+    }
+  }
+
+  /** @param {boolean} enabled */
+  #enable(enabled) {
+    for (const group of this.#dialog.querySelectorAll(".served")) group.toggleAttribute("disabled", !enabled);
+    byId("apply").setAttribute("aria-disabled", String(!enabled));
+  }
+
+  /** @param {Settings} settings */
+  #fill(settings) {
+    this.#saved = settings;
+    for (const name of [...NAMES, ...MEMORY_SETTINGS]) lock(name, settings.locked.includes(name));
+    for (const part of [this.#llm, this.#asr, this.#memory, this.#proactive]) part.fill(settings);
+    for (const name of ["user_name", "language", "asr_names", "patience"]) {
+      control(name).value = [settings.values[name] ?? ""].flat().join(", ");
+    }
+    control("blocked_terms").value = [settings.values.blocked_terms ?? []].flat().join("\n");
+    byId("settings-notices").replaceChildren(
+      ...settings.notices.map(({ code, text }) => noticeCard(code, describe(code, text))),
+    );
+  }
+
+  /** @param {Settings} saved */
+  #changes(saved) {
+    /** @type {SettingValues} */
+    const values = {
+      ...this.#llm.read(),
+      ...this.#asr.read(),
+      ...this.#memory.read(saved),
+      ...this.#proactive.read(),
+      user_name: control("user_name").value.trim() || null,
+      language: control("language").value || null,
+      asr_names: control("asr_names")
+        .value.split(/[,，、\n]/)
+        .map((name) => name.trim())
+        .filter(Boolean),
+      patience: Number(control("patience").value),
+      blocked_terms: linesOf(control("blocked_terms").value),
+    };
+    return Object.entries(values).filter(
+      ([name, value]) => !saved.locked.includes(name) && JSON.stringify(value) !== JSON.stringify(saved.values[name]),
+    );
+  }
+
+  async #apply() {
+    if (!this.#saved || this.#applying) return;
+    const changes = this.#changes(this.#saved);
+    if (!changes.length) return showResult(this.#result, "", setText(make("span"), "settings.unchanged"));
+    this.#applying = true;
+    byId("apply").focus();
+    this.#enable(false);
+    showResult(this.#result, "", setText(make("span"), "settings.applying"));
+    try {
+      const settings = await withProgress(
+        byId("settings-progress"),
+        request("PATCH", "/api/settings", Object.fromEntries(changes)),
+      );
+      this.#fill(settings);
+      showResult(this.#result, "good", setText(make("span"), "settings.applied"));
+      this.#onApplied(settings);
+    } catch (error) {
+      const { code, message } = Failure.from(error);
+      showResult(this.#result, "bad", setText(make("strong"), "settings.failed"), describe(code, message));
+      // The sheet may have been closed during a long download.
+      if (!this.#dialog.open) this.#dialog.showModal();
+    } finally {
+      this.#applying = false;
+      this.#enable(true);
+    }
+  }
+}

@@ -1,0 +1,185 @@
+// The list of voices, and the way to everything else about them.
+
+import { request, sound } from "../api.js";
+import { isKey, label, setText, t } from "../i18n.js";
+import { state } from "../store.js";
+import { button, iconButton, refill } from "../ui/controls.js";
+import { Sheet } from "../ui/dialogs.js";
+import { make } from "../ui/dom.js";
+import { FormStatus } from "../ui/form-status.js";
+import { serverText } from "../ui/notices.js";
+import { withProgress } from "../ui/progress.js";
+import { assignVoice, listVoices, useVoice } from "./choice.js";
+import { VoiceDetails } from "./details.js";
+import { newVoiceSheets } from "./new-voice.js";
+
+/** @import { Settings, Voice } from "../types.js" */
+/** @import { AudioTools } from "./clip-maker.js" */
+
+/** @type {Record<string, string>} */
+const ENGINES = { "gpt-sovits": "GPT-SoVITS", piper: "Piper", openai: "OpenAI API" };
+
+/** @param {Voice} voice */
+function facts({ engine, language, installed, emotions, problem }) {
+  if (problem) return make("p", "result bad", serverText(problem));
+  const key = `language.${language}`;
+  const all = [ENGINES[engine] ?? engine, isKey(key) ? t(key) : language, !installed && t("voices.notDownloaded")];
+  if (emotions.length) all.push(t("voices.emotionClips", { count: emotions.length }));
+  return make("p", "hint", all.filter(Boolean).join(" · "));
+}
+
+export class VoicesSheet {
+  #sheet = new Sheet("voices.title");
+  #outcome = new FormStatus();
+  #progress = make("div", "progress");
+  #offer = make("div", "report");
+  #following = make("div", "row wrap");
+  #list = make("ul", "voices");
+  #loads = 0;
+  #audio;
+  #drafts;
+  #details;
+
+  /**
+   * @param {AudioTools} audio
+   */
+  constructor(audio) {
+    this.#audio = audio;
+    this.#drafts = newVoiceSheets(audio, (voice) => this.#offerToUse(voice));
+    this.#details = new VoiceDetails(audio);
+    this.#details.sheet.dialog.addEventListener("close", () => {
+      this.#offer.hidden = true;
+      this.#outcome.clear();
+      void this.#load();
+    });
+    const adding = make(
+      "div",
+      "row wrap",
+      button("voices.new", () => this.#drafts.cloned.open(), { style: "primary", symbol: "mic" }),
+      button("voices.newOpenAi", () => this.#drafts.served.open(), { style: "link" }),
+    );
+    this.#sheet.body.append(adding, this.#offer, make("div", "stack", this.#following, this.#list));
+    this.#sheet.foot.append(this.#progress, this.#outcome.line);
+  }
+
+  open() {
+    this.#offer.hidden = true;
+    this.#outcome.clear();
+    this.#sheet.open();
+    void this.#load();
+  }
+
+  /** @param {File} file a dropped recording */
+  take(file) {
+    if (this.#details.takesClips) return this.#details.maker.take(file);
+    this.open();
+    this.#drafts.cloned.open();
+    return this.#drafts.maker.take(file);
+  }
+
+  async #load() {
+    const load = ++this.#loads;
+    try {
+      const [voices, settings] = await Promise.all([listVoices(), request("GET", "/api/settings")]);
+      if (load === this.#loads) this.#show(voices, settings);
+    } catch (error) {
+      this.#outcome.fail(error);
+    }
+  }
+
+  /**
+   * @param {Voice[]} voices
+   * @param {Settings} settings
+   */
+  #show(voices, { values, locked }) {
+    const fixed = locked.includes("voice");
+    const unset = voices.some(({ source }) => source === "environment") ? "voices.fromEnvironment" : "voices.following";
+    const note = setText(make("p", "hint"), fixed ? "settings.locked" : values.voice ? "voices.overriding" : unset, {
+      variable: "VOICE_AGENT_VOICE",
+    });
+    this.#following.replaceChildren(note);
+    if (values.voice && !fixed)
+      this.#following.append(button("voices.follow", () => this.#use(null), { style: "link" }));
+    refill(
+      this.#list,
+      voices.map((voice) => this.#row(voice, fixed)),
+    );
+    if (!this.#sheet.dialog.contains(document.activeElement)) this.#focusVoiceInUse();
+  }
+
+  /** The button that had the focus may be gone. A dialog on top of this one keeps it regardless. */
+  #focusVoiceInUse() {
+    /** @type {HTMLElement | null} */ (
+      this.#list.querySelector(".chosen .use") ?? this.#list.querySelector("button:enabled")
+    )?.focus();
+  }
+
+  /**
+   * @param {Voice} voice
+   * @param {boolean} fixed
+   */
+  #row(voice, fixed) {
+    const values = { voice: voice.name };
+    /** @type {HTMLButtonElement} */
+    const play = iconButton("play", "voices.previewOf", () => this.#preview(play, voice), values);
+    const use = button(voice.active ? "voices.inUse" : "voices.use", () => voice.active || this.#use(voice), {
+      style: "use",
+    });
+    label(use, voice.active ? "voices.inUseOf" : "voices.useOf", values);
+    const more = iconButton("more", "voices.moreOf", () => this.#details.open(voice), values);
+    play.disabled = voice.problem !== null;
+    use.hidden = play.disabled || (fixed && !voice.active);
+    for (const [name, each] of Object.entries({ play, use, more })) each.dataset.focus = `${name} ${voice.id}`;
+    return make(
+      "li",
+      voice.active ? "chosen" : "",
+      play,
+      make("div", "", make("strong", "", voice.name), facts(voice)),
+      use,
+      more,
+    );
+  }
+
+  /**
+   * @param {HTMLElement} play
+   * @param {Voice} voice
+   */
+  async #preview(play, voice) {
+    await this.#audio.player.toggle(play, this.#outcome, (signal) => {
+      const speech = sound("POST", "/api/voices/preview", { voice: voice.id }, signal);
+      return voice.installed ? speech : withProgress(this.#progress, speech);
+    });
+    if (!voice.installed) await this.#load();
+  }
+
+  /** @param {Voice | null} voice */
+  async #use(voice) {
+    if (!(await this.#outcome.run("saving", () => useVoice(voice?.id ?? null)))) return;
+    if (voice) this.#outcome.say(voice.installed ? "voices.used" : "voices.usedLater", { voice: voice.name });
+    await this.#settle();
+  }
+
+  #settle() {
+    this.#offer.hidden = true;
+    return this.#load();
+  }
+
+  /** @param {Voice} voice just saved */
+  #offerToUse(voice) {
+    const persona = state.persona;
+    const use = button("voices.useNow", () => this.#use(voice), { style: "primary" });
+    const choices = make("div", "row wrap", use);
+    if (persona)
+      choices.append(
+        button(
+          "voices.giveToCurrent",
+          async () => (await assignVoice(voice, persona, this.#outcome)) && this.#settle(),
+        ),
+      );
+    this.#offer.replaceChildren(setText(make("strong"), "voices.saved", { voice: voice.name }), choices);
+    this.#offer.hidden = false;
+    this.#outcome.clear();
+    use.focus();
+    void this.#load();
+  }
+}
