@@ -5,21 +5,16 @@ from collections.abc import Callable, Mapping
 from contextlib import AsyncExitStack, suppress
 from dataclasses import asdict
 from datetime import datetime, tzinfo
-from functools import cache, partial
-from pathlib import Path
+from functools import partial
 from typing import Any, TypeVar
-from zoneinfo import ZoneInfo
-
-import tzlocal
 
 from tts.clips import Clip
-from tts.errors import VoiceError
-from tts.library import PiperCatalog, VoiceInfo, VoiceLibrary
+from tts.library import VoiceInfo
 from tts.speaker import Speaker
 from voice_agent import asr
 from voice_agent.asr.recognizer import Recognizer
 from voice_agent.asr.whisper import LANGUAGES, Transcript
-from voice_agent.builtin_skills import make_toolbox
+from voice_agent.builtin_skills import make_toolbox, persona_switch, voice_switch
 from voice_agent.bundled import bundled
 from voice_agent.call.announcer import Announcer
 from voice_agent.call.group.guests import GuestRegistry
@@ -39,15 +34,18 @@ from voice_agent.llm import LanguageModel, LlmConfig
 from voice_agent.memory import MemoryConfig
 from voice_agent.memory.embedders import DEFAULT_MODEL
 from voice_agent.memory.learning import ChainConfig, Learner, LearningMemory, ModelChain
-from voice_agent.model_store import ModelError, ModelStore, Progress
-from voice_agent.persona.library import PersonaLibrary, default_persona, system_locale
+from voice_agent.model_store import ModelStore, Progress
+from voice_agent.persona.library import PersonaLibrary
 from voice_agent.persona.life import Life
+from voice_agent.profiles import keeping_last, persona_name_of, profile_of, timezone_of
 from voice_agent.settings import Settings
+from voice_agent.skills.search import WebSearch
 from voice_agent.storage.database import Database
 from voice_agent.storage.members import LOCAL_USER as LOCAL_USER
 from voice_agent.storage.members import Members
 from voice_agent.storage.messages import MessageLog
 from voice_agent.telemetry import Telemetry
+from voice_agent.voices import open_voices, warm_local_voice
 
 # A slow model may need longer to read a long persona. It goes on from there when a call starts.
 _WARM_UP_S = 2
@@ -61,15 +59,6 @@ def llm_config(settings: Settings) -> LlmConfig:
 def memory_config(settings: Settings) -> MemoryConfig:
     key = settings.embeddings_api_key if settings.embeddings_url else None
     return MemoryConfig(settings.embeddings or "default", settings.embeddings_url, key)
-
-
-@cache
-def _machine_zone() -> tzinfo | None:
-    """With its rules for summer time, if the system names it. None leaves only the present offset."""
-    try:
-        return tzlocal.get_localzone()
-    except (LookupError, ValueError, OSError):
-        return None
 
 
 class App:
@@ -91,7 +80,15 @@ class App:
         self.members = Members(self.database)
         self.life = Life(self.database, self.now)
         self.guard = load_guard(settings.guard)
-        self.skills = make_toolbox(self)
+        self.voices = open_voices(settings.data_dir / "voices", self.store, configuration.environ)
+        self.skills = make_toolbox(self.database, lambda: self.settings)
+        self.skills.add(
+            persona_switch(
+                self.personas, self.calls, self.conversation, self.skills, lambda: self.settings, self.change_settings
+            ),
+            voice_switch(self.voices, self.calls, lambda: self.settings, self.change_settings),
+            WebSearch(lambda: self.settings.web_search),
+        )
         self.recognizer = Recognizer()
         self.llm = LanguageModel(llm_config(settings), self.store)
         self.memory = LearningMemory(self.database, self.store, memory_config(settings), self.now)
@@ -101,9 +98,6 @@ class App:
         self.learner = Learner(self.memory, chain, settings.data_dir / "learning.lock", self.now, self._restore_cache)
         self.announcer = Announcer(self.calls)
         self.initiative = SmallTalk(self.database, self.now, lambda: self.settings)
-        languages = {model.name: model.languages[0] for model in self.store.catalog() if model.kind == "voice"}
-        piper = PiperCatalog(languages, self.store.installed, self._fetch_voice)
-        self.voices = VoiceLibrary(settings.data_dir / "voices", piper, configuration.environ)
         self.features: dict[str, Feature] = {name: module.create(self) for name, module in modules("feature").items()}
         self._connect_features()
         witnesses = [feature.witnessed for feature in self.features.values()]
@@ -137,12 +131,11 @@ class App:
 
     @property
     def timezone(self) -> tzinfo | None:
-        return ZoneInfo(self.settings.timezone) if self.settings.timezone else _machine_zone()
+        return timezone_of(self.settings)
 
     @property
     def persona_name(self) -> str:
-        language = self.settings.language
-        return self.settings.persona or default_persona(language if language in ("en", "zh") else system_locale())
+        return persona_name_of(self.settings)
 
     @property
     def notices(self) -> list[Notice]:
@@ -248,26 +241,13 @@ class App:
             return None
 
     def profile(self, user: str = LOCAL_USER, persona_name: str | None = None) -> Profile:
-        settings = self.settings
-        persona = self.personas.get(persona_name or self.persona_name)
-        chosen = settings.voice or self.voices.environment_voice
-        return Profile(
-            persona=persona,
-            language=settings.language or persona.language,
-            user_name=settings.user_name if user == LOCAL_USER else user,
-            timezone=self.timezone,
-            expected_names=settings.asr_names,
-            listening=settings.listening,
-            patience=settings.patience,
-            voices=tuple(dict.fromkeys(filter(None, (chosen or persona.voice, persona.fallback_voice, persona.voice)))),
-            blocked_terms=settings.blocked_terms,
-            problem=self.personas.problem(persona.id),
-        )
+        voice = self.settings.voice or self.voices.environment_voice
+        return profile_of(self.settings, self.personas, user, persona_name or self.persona_name, voice)
 
     async def conversation(self, user: str | None = None, persona_name: str | None = None) -> Conversation:
         key = user or LOCAL_USER, self.personas.get(persona_name or self.persona_name).id
         if key not in self._conversations:
-            log, profile = MessageLog(self.database, *key), self._profile_reader(*key)
+            log, profile = MessageLog(self.database, *key), keeping_last(partial(self.profile, *key))
             conversation = Conversation(
                 key[0], log, profile, self.llm, self.life, self.guard, self.memory, self.skills, self.telemetry
             )
@@ -302,18 +282,6 @@ class App:
             return Transcript("", language)
         return await self.recognizer.transcribe_recording(clip.samples(asr.RATE), language)
 
-    def _profile_reader(self, user: str, persona_id: str) -> Callable[[], Profile]:
-        """If the persona's folder goes, a call that is under way carries on with what it had."""
-        last = self.profile(user, persona_id)
-
-        def read() -> Profile:
-            nonlocal last
-            with suppress(VoiceAgentError):
-                last = self.profile(user, persona_id)
-            return last
-
-        return read
-
     async def _restore_cache(self, afresh: bool) -> None:
         """For the conversation likeliest to go on: one in a call, else the one that spoke last."""
 
@@ -326,22 +294,8 @@ class App:
 
     async def _warm_voice(self) -> None:
         """A voice that fails does not stop the start: replies fall back, or are shown."""
-
-        def note(error: VoiceError) -> None:
-            self.start_notices.append(Notice(error.code, str(error)))
-
-        # A voice server may be slow or away, so it is warmed when a call starts.
-        remote = {
-            name.casefold() for each in self.voices.list() if each.engine != "piper" for name in (each.id, each.name)
-        }
-        local = [name for name in self.profile().voices if name.casefold() not in remote]
-        await Speaker(self.voices, lambda: local, note).warm()
-
-    def _fetch_voice(self, name: str) -> Path:
-        try:
-            return self.store.fetch(name)
-        except ModelError as error:
-            raise VoiceError(str(error), "voice_download_failed") from error
+        failures = await warm_local_voice(self.voices, self.profile().voices)
+        self.start_notices += [Notice(error.code, str(error)) for error in failures]
 
     def _note_progress(self, progress: Progress) -> None:
         """Called from download threads, so the dictionary is replaced rather than changed under its readers."""

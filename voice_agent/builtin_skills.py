@@ -1,27 +1,26 @@
 """The skills that come with the program, and their hold on the settings and on live calls."""
 
 import re
-from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any, Protocol
+from collections.abc import Awaitable, Callable, Mapping
+from typing import Any
 
 from tts.errors import VoiceError
 from tts.library import VoiceLibrary
 from voice_agent.call.live import LiveCalls
+from voice_agent.call.session import Session
 from voice_agent.dialogue.conversation import Conversation
 from voice_agent.errors import VoiceAgentError
 from voice_agent.persona.library import PersonaLibrary
 from voice_agent.settings import Settings
 from voice_agent.skills.clock import Clock
 from voice_agent.skills.external import ExternalSkills
-from voice_agent.skills.search import WebSearch
 from voice_agent.skills.switching import ChangePersona, ChangeVoice, Option
 from voice_agent.skills.toolbox import SkillsConfig, Toolbox
 from voice_agent.skills.undo import Undo
 from voice_agent.storage.database import Database
 from voice_agent.storage.members import is_owner
 
-if TYPE_CHECKING:
-    from voice_agent.call.session import Session
+ChangeSettings = Callable[[Mapping[str, Any]], Awaitable[None]]
 
 
 def skills_config(settings: Settings) -> SkillsConfig:
@@ -31,63 +30,59 @@ def skills_config(settings: Settings) -> SkillsConfig:
     )
 
 
-class Host(Protocol):
-    """The app, which cannot be imported from here."""
-
-    database: Database
-    personas: PersonaLibrary
-    voices: VoiceLibrary
-    calls: LiveCalls
-
-    @property
-    def settings(self) -> Settings: ...
-
-    async def change_settings(self, changes: Mapping[str, Any]) -> None: ...
-
-    async def conversation(self, user: str | None = None) -> Conversation: ...
+def make_toolbox(database: Database, settings: Callable[[], Settings]) -> Toolbox:
+    toolbox = Toolbox(database, lambda: skills_config(settings()), is_owner)
+    toolbox.outside = ExternalSkills(toolbox, settings().data_dir, settings().mcp_servers)
+    toolbox.add(Clock(), Undo(toolbox))
+    return toolbox
 
 
-def make_toolbox(app: Host) -> Toolbox:
-    toolbox = Toolbox(app.database, lambda: skills_config(app.settings), is_owner)
-    toolbox.outside = ExternalSkills(toolbox, app.settings.data_dir, app.settings.mcp_servers)
+def persona_switch(
+    personas: PersonaLibrary,
+    calls: LiveCalls,
+    conversation: Callable[[str], Awaitable[Conversation]],
+    toolbox: Toolbox,
+    settings: Callable[[], Settings],
+    change_settings: ChangeSettings,
+) -> ChangePersona:
+    """`conversation` gives a user's conversation with the persona that the settings name."""
 
-    def voice_options() -> list[Option]:
+    def options() -> list[Option]:
+        summaries = (listing.summary for listing in personas.listings())
+        return [Option(each.id, each.name, each.aliases) for each in summaries if not each.problem]
+
+    async def change(user: str, persona: str | None) -> None:
+        await change_settings({"persona": persona})
+        if call := calls.of(user):
+            toolbox.runner.spawn(hand_over(call), patient=False)
+
+    async def hand_over(call: Session) -> None:
+        """Once the old persona has said that it will."""
+        await call.until_quiet(0)
+        call.switch(await conversation(call.conversation.user))
+
+    return ChangePersona(options, lambda: settings().persona, change)
+
+
+def voice_switch(
+    voices: VoiceLibrary, calls: LiveCalls, settings: Callable[[], Settings], change_settings: ChangeSettings
+) -> ChangeVoice:
+    def options() -> list[Option]:
         return [
             Option(each.id, _spoken(each.name), (each.name,), each.language, each.installed)
-            for each in app.voices.list()
+            for each in voices.list()
             if not each.problem
         ]
 
-    def persona_options() -> list[Option]:
-        summaries = (listing.summary for listing in app.personas.listings())
-        return [Option(each.id, each.name, each.aliases) for each in summaries if not each.problem]
-
-    async def change_voice(_: str, voice: str | None) -> None:
+    async def change(_: str, voice: str | None) -> None:
         try:
-            await app.change_settings({"voice": voice})
+            await change_settings({"voice": voice})
         except VoiceError as error:
             raise VoiceAgentError(str(error), error.code) from error
-        for call in app.calls:
+        for call in calls:
             call.voice_changed()
 
-    async def change_persona(user: str, persona: str | None) -> None:
-        await app.change_settings({"persona": persona})
-        if call := app.calls.of(user):
-            toolbox.runner.spawn(hand_over(call), patient=False)
-
-    async def hand_over(call: "Session") -> None:
-        """Once the old persona has said that it will."""
-        await call.until_quiet(0)
-        call.switch(await app.conversation(call.conversation.user))
-
-    toolbox.add(
-        Clock(),
-        Undo(toolbox),
-        ChangePersona(persona_options, lambda: app.settings.persona, change_persona),
-        ChangeVoice(voice_options, lambda: app.settings.voice, change_voice),
-        WebSearch(lambda: app.settings.web_search),
-    )
-    return toolbox
+    return ChangeVoice(options, lambda: settings().voice, change)
 
 
 def _spoken(name: str) -> str:

@@ -16,8 +16,8 @@ from tests.life.world import PET, SHOP, at
 from voice_agent.features import economy
 from voice_agent.features.economy import CREDITS, WARES, Refused, holdings, ledger, shop
 from voice_agent.features.economy import ledger_store as store
-from voice_agent.features.economy.feeding import feed
 from voice_agent.features.economy.ledger_store import Move
+from voice_agent.features.economy.trade import feed
 from voice_agent.persona.model import Persona
 from voice_agent.storage.sqlite import open_engine
 

@@ -9,10 +9,10 @@ import pytest
 
 from tests.features.town.lived import LIBRARY, make_world, ticks
 from voice_agent.features.town import living, phrases
+from voice_agent.features.town.environment import FOUL, sky_at
 from voice_agent.features.town.planning import slot_at
 from voice_agent.features.town.talk import lines_of
 from voice_agent.features.town.tick import Decision, TickInput
-from voice_agent.features.town.weather import FOUL, sky_at
 from voice_agent.persona.file import validate
 
 DAYS = 10
@@ -23,14 +23,14 @@ def days(world):
     """Each tick's time and entries, and each resident's place, step of the plan and fondness."""
     return [
         (
-            moment.now,
-            moment.entries,
+            tick.now,
+            tick.entries,
             {
-                id: (None if mind.walk else mind.place, slot_at(mind.plan, moment.now), dict(mind.fondness))
-                for id, mind in moment.state.residents.items()
+                id: (None if mind.walk else mind.place, slot_at(mind.plan, tick.now), dict(mind.fondness))
+                for id, mind in tick.state.residents.items()
             },
         )
-        for moment in ticks(world, DAYS)
+        for tick in ticks(world, DAYS)
     ]
 
 
@@ -115,35 +115,37 @@ def test_a_persona_with_no_routine_and_a_night_owl_both_have_days():
     owl = validate({"id": "owl", "name": "Owl", "routine": {"wake": "18:00", "sleep": "04:00", "home": "nowhere"}})
     world = make_world(plain, owl)
     entries, hours = [], set()
-    for moment in ticks(world, 1.5):
-        entries += moment.entries
-        hours |= {moment.now.hour} if slot_at(moment.state.residents["owl"].plan, moment.now) else set()
+    for tick in ticks(world, 1.5):
+        entries += tick.entries
+        hours |= {tick.now.hour} if slot_at(tick.state.residents["owl"].plan, tick.now) else set()
     assert world.members["mira"].home == world.members["owl"].home == "inn"
     assert any(entry.lines for entry in entries if "mira" in entry.own)
     assert hours == {*range(18, 24), *range(4)}
 
 
 def until_dilemma(world, kind):
-    return next((m.state, each) for m in ticks(world, 3) for each in m.dilemmas if each.kind == kind)
+    return next((m.state, each) for m in ticks(world, 3) for each in m.pending_choices if each.kind == kind)
 
 
 def test_a_models_choice_decides_whether_to_go_and_look(world):
-    state, dilemma = until_dilemma(world, "react")
+    state, pending = until_dilemma(world, "react")
     for choice, goes in ((0, True), (1, False)):
-        mind = living.step(world, deepcopy(state), TickInput({dilemma.id: Decision([choice])})).state.residents[
-            dilemma.resident
+        mind = living.step(world, deepcopy(state), TickInput({pending.id: Decision([choice])})).state.residents[
+            pending.resident
         ]
-        assert any(slot.why == dilemma.situation for slot in mind.plan) == goes
+        assert any(slot.why == pending.situation for slot in mind.plan) == goes
         assert mind.thoughts[-1].by == "model"
 
 
 def test_a_models_choices_enter_the_plan(world):
-    state, dilemma = next((m.state, each) for m in ticks(world, 1) for each in m.dilemmas if each.resident == "wren")
+    state, pending = next(
+        (m.state, each) for m in ticks(world, 1) for each in m.pending_choices if each.resident == "wren"
+    )
     planned = [slot.doing["en"] for slot in state.residents["wren"].plan]
-    new = [i for i, option in enumerate(dilemma.options) if not any(option["en"].startswith(each) for each in planned)]
-    living.step(world, state, TickInput({dilemma.id: Decision(new[:2])}))
+    new = [i for i, option in enumerate(pending.options) if not any(option["en"].startswith(each) for each in planned)]
+    living.step(world, state, TickInput({pending.id: Decision(new[:2])}))
     fancied = [slot for slot in state.residents["wren"].plan if slot.why == phrases.FANCIED]
-    assert dilemma.options[new[0]]["en"].startswith(fancied[0].doing["en"])
+    assert pending.options[new[0]]["en"].startswith(fancied[0].doing["en"])
 
 
 def test_the_bundled_residents_have_every_line_in_both_languages(world):

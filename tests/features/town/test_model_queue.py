@@ -9,7 +9,7 @@ import pytest
 
 from tests.features.town.lived import everything, ticks, wait
 from tests.support import until
-from voice_agent.features.town import advice, town
+from voice_agent.features.town import prompts, town
 from voice_agent.features.town.feature import town_of
 from voice_agent.features.town.model_queue import HOUR_S, PATIENCE, ModelQueue, may_ask
 from voice_agent.features.town.simulation import START, TICKS_A_DAY, simulate
@@ -17,13 +17,13 @@ from voice_agent.settings import Settings
 
 
 @pytest.fixture(scope="module")
-def dilemmas(world):
-    found = [deepcopy(each) for moment in ticks(world, 1) for each in moment.dilemmas]
+def pending_choices(world):
+    found = [deepcopy(each) for tick in ticks(world, 1) for each in tick.pending_choices]
     return {each.kind: each for each in found if not each.entry or any(line.gist for line in each.entry.lines)}
 
 
-def read(world, dilemma, reply):
-    return advice.read(world, dilemma, advice.question(world, dilemma, [], "en"), reply, "en")
+def read(world, pending, reply):
+    return prompts.read(world, pending, prompts.question(world, pending, [], "en"), reply, "en")
 
 
 @pytest.mark.parametrize(
@@ -31,21 +31,21 @@ def read(world, dilemma, reply):
     ["", "1", "I think so.", '{"choices": []}', '{"choices": [0]}', '{"choices": [3]}', '{"choices": ["go"]}',
      '{"choices": [true]}', '{"choices": [1, 2]}', '{"choices": [NUMBER]}', '{"choices": ' + "[" * 5000],
 )  # fmt: skip
-def test_a_choice_that_was_not_offered_is_refused(world, dilemmas, reply):
-    assert read(world, dilemmas["react"], reply) is None
+def test_a_choice_that_was_not_offered_is_refused(world, pending_choices, reply):
+    assert read(world, pending_choices["react"], reply) is None
 
 
-def test_a_choice_may_come_in_a_fence(world, dilemmas):
-    assert read(world, dilemmas["react"], 'Sure!\n```json\n{"choices": ["2"]}\n```').choices == [1]
+def test_a_choice_may_come_in_a_fence(world, pending_choices):
+    assert read(world, pending_choices["react"], 'Sure!\n```json\n{"choices": ["2"]}\n```').choices == [1]
 
 
-def test_a_reworded_talk_must_keep_its_news_and_make_sense(world, dilemmas):
-    dilemma = dilemmas["talk"]
-    drafts = [line.text["en"] for line in dilemma.entry.lines]
-    news = next(index for index, line in enumerate(dilemma.entry.lines) if line.gist)
+def test_a_reworded_talk_must_keep_its_news_and_make_sense(world, pending_choices):
+    pending = pending_choices["talk"]
+    drafts = [line.text["en"] for line in pending.entry.lines]
+    news = next(index for index, line in enumerate(pending.entry.lines) if line.gist)
 
     def with_line(index, text):
-        return read(world, dilemma, json.dumps({"lines": [*drafts[:index], text, *drafts[index + 1 :]]}))
+        return read(world, pending, json.dumps({"lines": [*drafts[:index], text, *drafts[index + 1 :]]}))
 
     assert with_line(0, "What a pleasure to run into you.").lines[0] == "What a pleasure to run into you."
     assert with_line(news, "Nothing much has happened to me.") is None
@@ -60,7 +60,7 @@ def test_a_reworded_talk_must_keep_its_news_and_make_sense(world, dilemmas):
         drafts[1],
     ):
         assert with_line(0, bad) is None, bad
-    assert read(world, dilemma, json.dumps({"lines": drafts[1:]})) is None
+    assert read(world, pending, json.dumps({"lines": drafts[1:]})) is None
 
 
 @pytest.mark.parametrize(
@@ -82,7 +82,7 @@ def test_a_model_that_may_cost_money_needs_consent(settings, allowed):
     assert may_ask(Settings(**settings)) == allowed
 
 
-async def test_the_queue_goes_by_importance_within_its_budget_and_rests_a_useless_model(app, world, dilemmas):
+async def test_the_queue_goes_by_importance_within_its_budget_and_rests_a_useless_model(app, world, pending_choices):
     asked, clock, reply = [], [0], ['{"choices": [1]}']
 
     async def ask(question):
@@ -94,7 +94,7 @@ async def test_the_queue_goes_by_importance_within_its_budget_and_rests_a_useles
             pass
 
     model_queue = ModelQueue(ask, app.memory, lambda: Settings(town_calls_per_hour=5), lambda: clock[0])
-    model_queue.post([replace(dilemmas["react"], id=n, importance=0.6 + n / 100) for n in range(20)], START)
+    model_queue.post([replace(pending_choices["react"], id=n, importance=0.6 + n / 100) for n in range(20)], START)
     await drain()
     assert list(model_queue.answers) == [19, 18, 17, 16, 15]
     clock[0], reply[0] = HOUR_S, "nonsense"
@@ -150,13 +150,13 @@ async def test_nothing_is_sent_to_a_keyed_server_until_the_user_agrees(app, llm)
 
 
 @pytest.mark.parametrize(("term", "used"), [("PLEASURE", 0), ("sure", 1)])
-async def test_blocked_terms_are_whole_words_as_in_a_reply(app, world, dilemmas, term, used):
-    lines = ["What a pleasure to run into you.", *(line.text["en"] for line in dilemmas["talk"].entry.lines[1:])]
+async def test_blocked_terms_are_whole_words_as_in_a_reply(app, world, pending_choices, term, used):
+    lines = ["What a pleasure to run into you.", *(line.text["en"] for line in pending_choices["talk"].entry.lines[1:])]
 
     async def ask(_):
         return json.dumps({"lines": lines})
 
     model_queue = ModelQueue(ask, app.memory, lambda: Settings(blocked_terms=[term]), lambda: 0)
-    model_queue.post([dilemmas["talk"]], START)
+    model_queue.post([pending_choices["talk"]], START)
     await model_queue.consult(world, START, "en")
     assert (model_queue.calls, model_queue.used) == (1, used)

@@ -11,12 +11,12 @@ from tests.process import command
 from tests.wiring import open_http
 from voice_agent.errors import VoiceAgentError
 from voice_agent.features.town import story
-from voice_agent.features.town.clock import TownClock
 from voice_agent.features.town.feature import TownFeature, town_of
 from voice_agent.features.town.file import BUNDLED, TownFile
 from voice_agent.features.town.simulation import START, simulate
 from voice_agent.features.town.state import NOTABLE
 from voice_agent.features.town.store import OWNER
+from voice_agent.features.town.town import TownClock
 from voice_agent.memory import Selection
 from voice_agent.memory.wire import read_user
 from voice_agent.settings import Settings

@@ -4,8 +4,8 @@ import pytest
 
 from tests.features.town.lived import LIBRARY, WEDNESDAY, everything, state_of, wait
 from tests.wiring import open_http
-from voice_agent.features.town.asking import read_asking
 from voice_agent.features.town.feature import TownFeature
+from voice_agent.features.town.questions import parse_question
 from voice_agent.language import estimate_tokens
 
 WREN = LIBRARY.get("wren")
@@ -34,7 +34,7 @@ async def prompt_for(app, llm, message, **body):
 def test_questions_about_its_life_are_recognised(world):
     for subject, questions in ASKED.items():
         for question in questions:
-            asked = read_asking(question, world, "wren", WEDNESDAY.replace(tzinfo=None))
+            asked = parse_question(question, world, "wren", WEDNESDAY.replace(tzinfo=None))
             assert asked and asked.subject == subject, question
 
 

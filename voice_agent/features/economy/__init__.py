@@ -26,7 +26,6 @@ from voice_agent.features.economy.bounties import (
     post_bounty,
 )
 from voice_agent.features.economy.daily import check_in, tend
-from voice_agent.features.economy.errands import do_work, have_meal, pursue_project, visit_market, weigh_bounties
 from voice_agent.features.economy.goods import WARES, counted, good_name
 from voice_agent.features.economy.ledger import (
     COMMONS,
@@ -38,6 +37,7 @@ from voice_agent.features.economy.ledger import (
     resident_account,
     user_account,
 )
+from voice_agent.features.economy.residents import do_work, have_meal, pursue_project, visit_market, weigh_bounties
 from voice_agent.features.economy.trade import Deed, buy, sell, work
 
 __all__ = [

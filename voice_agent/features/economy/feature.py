@@ -5,8 +5,7 @@ from collections.abc import Callable
 from voice_agent.app import App
 from voice_agent.feature import Feature
 from voice_agent.features.economy.skills.bounty import Bounties
-from voice_agent.features.economy.skills.feed import Feed
-from voice_agent.features.economy.skills.purse import CheckIn, Purse
+from voice_agent.features.economy.skills.purse import CheckIn, Feed, Purse
 from voice_agent.features.economy.skills.shopping import Refund, Shop, stock_notes
 from voice_agent.skills import Skill
 from voice_agent.storage.database import Database

@@ -9,12 +9,11 @@ from sqlalchemy import Connection
 
 from voice_agent.dialogue.events import StatusChanged
 from voice_agent.errors import VoiceAgentError
-from voice_agent.features.economy import bounties, bounty_store, feeding, shop
+from voice_agent.features.economy import bounties, bounty_store, shop, trade
 from voice_agent.features.economy.bounty_store import Bounty
 from voice_agent.features.economy.daily import check_in, checked_in
-from voice_agent.features.economy.goods import WARES
+from voice_agent.features.economy.goods import WARES, Product, bag_of, ware_product
 from voice_agent.features.economy.ledger import COMMONS, CREDITS, MARKET, holdings, owner_of, user_account
-from voice_agent.features.economy.things import Thing, bag_of, ware_thing
 from voice_agent.features.economy.trade import asking_price
 from voice_agent.persona.life import status_json
 from voice_agent.persona.life.life import refusal
@@ -68,7 +67,7 @@ async def purse(user: TheUser, app: TheApp) -> Json:
         return {
             "credits": holdings(connection, account)[CREDITS],
             "checked_in": checked_in(connection, account, app.now()),
-            "bag": [_thing(thing) | {"amount": amount} for thing, amount in bag_of(connection, account).items()],
+            "bag": [_product(product) | {"amount": amount} for product, amount in bag_of(connection, account).items()],
         }
 
     return await app.database.read(work)
@@ -90,7 +89,7 @@ async def shelves(persona: Shopkeeper, user: TheUser, app: TheApp) -> Json:
         return {
             "open": refusal(connection, persona, shop.SALE_ACTION, "en", now) is None,
             "regular": shop.is_regular(connection, user, persona),
-            "goods": [_thing(shelf.thing) | {"price": shelf.price, "stock": shelf.stock} for shelf in stocked],
+            "goods": [_product(shelf.product) | {"price": shelf.price, "stock": shelf.stock} for shelf in stocked],
             "purchases": [_receipt(receipt) for receipt in shop.purchases(connection, user, persona.id)],
         }
 
@@ -116,7 +115,7 @@ async def refund(purchase_id: Id, persona: Shopkeeper, user: TheUser, app: TheAp
 @for_members
 async def feed(id: str, body: Deal, caller: TheCaller, named: TheUser, app: TheApp) -> Json:
     user, persona = caller.user(body.user or named), app.personas.get(id)
-    await app.database.write(lambda db: feeding.feed(db, user, persona, body.good.casefold(), app.now(), body.key))
+    await app.database.write(lambda db: trade.feed(db, user, persona, body.good.casefold(), app.now(), body.key))
     status = await app.life.status(user, persona)
     (await app.conversation(user, persona.id)).publish(StatusChanged(persona.id, status))
     return status_json(status)
@@ -127,7 +126,7 @@ async def feed(id: str, body: Deal, caller: TheCaller, named: TheUser, app: TheA
 async def market(app: TheApp) -> Json:
     stock, built = await app.database.read(lambda db: (holdings(db, MARKET), holdings(db, COMMONS)))
     prices = {good: {"price": asking_price(good, stock[good]), "stock": stock[good]} for good in WARES}
-    return {"goods": [_thing(ware_thing(good)) | prices[good] for good in WARES], "built": dict(built)}
+    return {"goods": [_product(ware_product(good)) | prices[good] for good in WARES], "built": dict(built)}
 
 
 @router.get("/bounties")
@@ -153,8 +152,12 @@ async def cancel_bounty(bounty_id: Id, user: TheUser, app: TheApp) -> Json:
     )
 
 
-def _thing(thing: Thing) -> Json:
-    return {"good": thing.id, "name": {language: thing.name(language) for language in ("en", "zh")}, "food": thing.food}
+def _product(product: Product) -> Json:
+    return {
+        "good": product.id,
+        "name": {language: product.name(language) for language in ("en", "zh")},
+        "food": product.food,
+    }
 
 
 def _receipt(receipt: shop.Receipt) -> Json:

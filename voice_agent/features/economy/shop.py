@@ -13,9 +13,9 @@ from sqlalchemy import Connection
 
 from voice_agent.features.economy import ledger
 from voice_agent.features.economy import ledger_store as store
+from voice_agent.features.economy.goods import Product, catalogue, shop_product
 from voice_agent.features.economy.ledger import CREDITS, Refused, holdings, post, shop_account, user_account
 from voice_agent.features.economy.ledger_store import JournalEntry, Move
-from voice_agent.features.economy.things import Thing, catalogue, shop_thing
 from voice_agent.persona.life.life import refusal
 from voice_agent.persona.model import Persona
 
@@ -28,7 +28,7 @@ REFUND_WITHIN = timedelta(days=7)
 
 @dataclass(frozen=True)
 class Shelf:
-    thing: Thing
+    product: Product
     price: int
     stock: int
 
@@ -58,10 +58,10 @@ def shelves(connection: Connection, persona: Persona, now: datetime) -> dict[str
     filled = _filled(connection, shop, now)
     found: dict[str, Shelf] = {}
     for good in persona.goods:
-        thing = shop_thing(good)
+        product = shop_product(good)
         # An edit of the file's stock applies at once, less what was sold today.
-        stock = max(0, good.stock - filled[thing.id] + left[thing.id]) if thing.id in filled else good.stock
-        found.setdefault(thing.id, Shelf(thing, good.price, stock))
+        stock = max(0, good.stock - filled[product.id] + left[product.id]) if product.id in filled else good.stock
+        found.setdefault(product.id, Shelf(product, good.price, stock))
     return found
 
 
@@ -136,7 +136,7 @@ def purchase(
     stocked = _restock(connection, persona, now)
     moves = []
     for line in lines:
-        catalogue(connection, stocked[line.good].thing)
+        catalogue(connection, stocked[line.good].product)
         moves += [Move(shop, account, line.good, line.amount), Move(account, ledger.TO_TAKINGS, CREDITS, line.credits)]
     return _receipt(post(connection, account, "purchase", now, moves, key))
 
@@ -198,7 +198,7 @@ def _restock(connection: Connection, persona: Persona, now: datetime) -> dict[st
     moves += [Move(shop, ledger.TO_SUPPLIER, good, amount) for good, amount in (left - due).items()]
     if moves:
         post(connection, shop, "restock", now, moves)
-    filled = {shop_thing(good).id: good.stock for good in reversed(persona.goods)}
+    filled = {shop_product(good).id: good.stock for good in reversed(persona.goods)}
     store.set_mark(connection, shop, "filled", json.dumps([now.date().isoformat(), filled]))
     return stocked
 

@@ -1,4 +1,4 @@
-"""The ledger's schema. The records in `ledger.py` and `ledger_bounties.py` say what the columns mean."""
+"""The ledger's schema. The records in `ledger_store.py` and `bounty_store.py` say what the columns mean."""
 
 from sqlalchemy import CheckConstraint, Column, Index, Integer, Table, Text, UniqueConstraint, text
 

@@ -1,4 +1,4 @@
-"""Working, trading at the market, building and eating. Each raises `Refused`, or does all that it says."""
+"""Working, trading, building, eating and feeding a companion. Each raises `Refused`, or does all that it says."""
 
 from dataclasses import dataclass
 from datetime import datetime
@@ -7,10 +7,13 @@ from typing import Literal
 from sqlalchemy import Connection
 
 from voice_agent.features.economy import ledger
+from voice_agent.features.economy import ledger_store as store
 from voice_agent.features.economy.daily import LEAST_STOCK, MOST_CARRIED
-from voice_agent.features.economy.goods import BUILDINGS, WARES, counted, in_credits
-from voice_agent.features.economy.ledger import COMMONS, CREDITS, MARKET, Refused, holdings, post
+from voice_agent.features.economy.goods import BUILDINGS, WARES, counted, in_credits, product_of
+from voice_agent.features.economy.ledger import COMMONS, CREDITS, MARKET, Refused, holdings, post, user_account
 from voice_agent.features.economy.ledger_store import Move
+from voice_agent.persona.life.life import refusal, serve_meal
+from voice_agent.persona.model import Persona
 
 MOST_BUILT = 3  # of each building
 
@@ -85,3 +88,27 @@ def build(connection: Connection, account: str, building: str, now: datetime) ->
     used = [Move(account, ledger.TO_WORK, need, amount) for need, amount in BUILDINGS[building].items()]
     post(connection, account, "build", now, [*used, Move(ledger.FROM_WORK, COMMONS, building, 1)])
     return Deed("built", building, 1)
+
+
+def feed(
+    connection: Connection,
+    user: str,
+    persona: Persona,
+    good: str,
+    now: datetime,
+    key: str | None = None,
+    language: str = "en",
+) -> None:
+    """One of `good` leaves the bag, and is a meal to a persona with vitals. A `key` used before does nothing."""
+    account, key = user_account(user), None if key is None else f"feed:{key}"
+    if key and store.keyed(connection, account, key):
+        return
+    if not holdings(connection, account)[good]:
+        raise Refused("There is none of that in the bag.", "goods")
+    if not product_of(connection, good).food:
+        raise Refused("That is not food.", "not_food", "invalid")
+    if line := refusal(connection, persona, "feed", language, now):
+        raise Refused(line, "scene")
+    eat(connection, account, good, now, key)
+    if persona.vitals:
+        serve_meal(connection, user, persona, now)

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from difflib import SequenceMatcher
 from functools import lru_cache
 
-from voice_agent.features.economy.things import Thing, plural
+from voice_agent.features.economy.goods import Product, plural
 from voice_agent.language import HAN, close_up, has_han
 from voice_agent.nlu.numbers import SMALL, TENS, number_of
 
@@ -58,11 +58,11 @@ def amount_in(text: str) -> int | None:
     return _value(found[0]) if found and rest else None
 
 
-def order_in(text: str, things: Iterable[Thing]) -> Order | None:
+def order_in(text: str, products: Iterable[Product]) -> Order | None:
     """None unless all of the text is goods and their amounts: "two candles and a loaf of bread"."""
     if len(text) > _MOST_CHARACTERS:
         return None
-    names = _names(tuple(things))
+    names = _names(tuple(products))
     order: Order = {}
     while text:
         if not (found := _item(text, names)):
@@ -72,10 +72,10 @@ def order_in(text: str, things: Iterable[Thing]) -> Order | None:
     return order or None
 
 
-def mentioned(text: str, things: Iterable[Thing]) -> list[str]:
+def mentioned(text: str, products: Iterable[Product]) -> list[str]:
     """The goods that are named anywhere in it, exactly."""
     text = text.casefold()
-    found = (good for name, good in _names(tuple(things)).items() if name in text.replace(" ", ""))
+    found = (good for name, good in _names(tuple(products)).items() if name in text.replace(" ", ""))
     return list(dict.fromkeys(found))
 
 
@@ -126,18 +126,18 @@ def _nearest(heard: str, names: dict[str, str]) -> tuple[str, float]:
 
 
 @lru_cache(32)
-def _names(things: tuple[Thing, ...]) -> dict[str, str]:
+def _names(products: tuple[Product, ...]) -> dict[str, str]:
     """Goods by what they may be called, without spaces. A name's end will do, where no other has it: "cake"."""
     whole: dict[str, str] = {}
     ends: dict[str, set[str]] = {}
-    for thing in things:
-        for name in thing.names:
+    for product in products:
+        for name in product.names:
             words = re.sub(r"[^\w']+", " ", unicodedata.normalize("NFKC", name).casefold()).strip()
             for form in (words, plural(words), f"{words}s"):
-                whole.setdefault(form.replace(" ", "").translate(_ALIKE), thing.id)
+                whole.setdefault(form.replace(" ", "").translate(_ALIKE), product.id)
                 end = words[-2:] if has_han(words) else form.rpartition(" ")[2]
-                ends.setdefault(end.translate(_ALIKE), set()).add(thing.id)
+                ends.setdefault(end.translate(_ALIKE), set()).add(product.id)
             if words[-1:] in ("茶", "酒", "糖"):
-                ends.setdefault(words[-1], set()).add(thing.id)
+                ends.setdefault(words[-1], set()).add(product.id)
     names = {end: next(iter(goods)) for end, goods in ends.items() if len(goods) == 1} | whole
     return {name: good for name, good in names.items() if name}

@@ -5,13 +5,13 @@ from collections import deque
 from collections.abc import Awaitable, Callable, Iterable
 from datetime import datetime, timedelta
 
-from voice_agent.features.town import advice
+from tts.address import parse_address
+from voice_agent.features.town import prompts
 from voice_agent.features.town.store import OWNER
-from voice_agent.features.town.tick import Decision, Dilemma
+from voice_agent.features.town.tick import Decision, PendingChoice
 from voice_agent.features.town.world import World
 from voice_agent.guard.blocked import contains_term
-from voice_agent.llm import LlmConfig, LlmError
-from voice_agent.llm.address import parse_address
+from voice_agent.llm import LlmConfig
 from voice_agent.memory import Memory, Selection
 from voice_agent.memory.learning import ChainConfig
 from voice_agent.memory.learning.digest import Question
@@ -41,7 +41,7 @@ def _is_free(model: LlmConfig) -> bool:
     try:
         host = parse_address(model.url).host
         here = host == "localhost" or ipaddress.ip_address(host).is_loopback
-    except (ValueError, LlmError):
+    except ValueError:
         return False
     return here and not model.api_key and not (model.model or "").endswith("cloud")
 
@@ -55,7 +55,7 @@ class ModelQueue:
         self.calls = self.used = 0
         self.answers: dict[int, Decision] = {}  # until the next tick takes them
         self._ask, self._memory, self._settings, self._seconds = ask, memory, settings, seconds
-        self._waiting: list[Dilemma] = []
+        self._waiting: list[PendingChoice] = []
         self._asked: deque[float] = deque()
         self._useless, self._rests_until, self._model = 0, 0.0, ChainConfig.of(settings())
 
@@ -71,10 +71,10 @@ class ModelQueue:
             self._useless, self._rests_until, self._model = 0, 0.0, model
         return self._useless >= PATIENCE and self._seconds() < self._rests_until
 
-    def post(self, dilemmas: Iterable[Dilemma], now: datetime) -> None:
-        self._waiting = [each for each in (*self._waiting, *dilemmas) if each.deadline > now]
+    def post(self, pending_choices: Iterable[PendingChoice], now: datetime) -> None:
+        self._waiting = [each for each in (*self._waiting, *pending_choices) if each.deadline > now]
 
-    def next(self) -> Dilemma | None:
+    def next(self) -> PendingChoice | None:
         settings = self._settings()
         if not self._waiting or not may_ask(settings) or self.resting:
             return None
@@ -84,30 +84,30 @@ class ModelQueue:
 
     async def consult(self, world: World, now: datetime, language: str) -> bool:
         """Ask about the next dilemma, and say whether there was one. A call that is cancelled still counts."""
-        if not (dilemma := self.next()):
+        if not (pending := self.next()):
             return False
-        if not {dilemma.resident, *(dilemma.entry.own if dilemma.entry else ())} <= world.members.keys():
-            self._waiting.remove(dilemma)
+        if not {pending.resident, *(pending.entry.own if pending.entry else ())} <= world.members.keys():
+            self._waiting.remove(pending)
             return True
-        asked = advice.question(world, dilemma, await self._recall(world, dilemma, now, language), language)
-        if self.next() is not dilemma:  # its time, or the user's consent, has run out meanwhile
+        asked = prompts.question(world, pending, await self._recall(world, pending, now, language), language)
+        if self.next() is not pending:  # its time, or the user's consent, has run out meanwhile
             return True
-        self._waiting.remove(dilemma)
+        self._waiting.remove(pending)
         self._asked.append(self._seconds())
         self.calls += 1
-        answer = advice.read(world, dilemma, asked, await self._ask(asked) or "", language)
+        answer = prompts.read(world, pending, asked, await self._ask(asked) or "", language)
         if answer and not contains_term("\n".join(answer.lines), tuple(self._settings().blocked_terms)):
-            self.answers[dilemma.id], self.used, self._useless = answer, self.used + 1, 0
+            self.answers[pending.id], self.used, self._useless = answer, self.used + 1, 0
         else:
             self._useless += 1
             self._rests_until = self._seconds() + min(HOUR_S * 2 ** min(self._useless - PATIENCE, 5), LONGEST_REST_S)
         return True
 
-    async def _recall(self, world: World, dilemma: Dilemma, now: datetime, language: str) -> list[str]:
-        if dilemma.kind != "plan":
-            cue = dilemma.situation[language]
-            return list((await self._memory.recall(OWNER, dilemma.resident, cue, budget=_RECALL_TOKENS)).lines)
+    async def _recall(self, world: World, pending: PendingChoice, now: datetime, language: str) -> list[str]:
+        if pending.kind != "plan":
+            cue = pending.situation[language]
+            return list((await self._memory.recall(OWNER, pending.resident, cue, budget=_RECALL_TOKENS)).lines)
         since = now.replace(tzinfo=world.zone) - timedelta(hours=30)
-        found = await self._memory.browse(OWNER, dilemma.resident, Selection(["fact"], since))
+        found = await self._memory.browse(OWNER, pending.resident, Selection(["fact"], since))
         ours = sorted((item for item in found if item.id.endswith(language)), key=lambda item: -item.importance)
         return [item.text for item in ours[:_YESTERDAYS]]

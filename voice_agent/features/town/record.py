@@ -12,10 +12,10 @@ from sqlalchemy import Connection
 
 from voice_agent.errors import VoiceAgentError
 from voice_agent.features.economy import Deed
-from voice_agent.features.town import errands, living
+from voice_agent.features.town import chores, living
 from voice_agent.features.town import store as store
 from voice_agent.features.town.state import NOTABLE, TICK, VERSION, Entry, TownState
-from voice_agent.features.town.tick import Dilemma, TickInput
+from voice_agent.features.town.tick import PendingChoice, TickInput
 from voice_agent.features.town.words import LANGUAGES, sentence
 from voice_agent.features.town.world import World
 from voice_agent.memory.learning import LearningMemory
@@ -31,12 +31,12 @@ _MOST_BACKSTORY = 40  # sentences
 
 
 @dataclass
-class Stretch:
+class TickResults:
     """What some ticks gave rise to."""
 
     entries: list[Entry] = field(default_factory=list)
     deeds: list[Deed] = field(default_factory=list)
-    dilemmas: list[Dilemma] = field(default_factory=list)
+    pending_choices: list[PendingChoice] = field(default_factory=list)
 
 
 @cache
@@ -49,8 +49,8 @@ def _dump(value: TownState | Entry) -> str:
     return _adapter(kind).dump_json(value, exclude_defaults=True).decode()
 
 
-def midnight(moment: datetime) -> datetime:
-    return datetime.combine(moment.date(), time())
+def midnight(tick: datetime) -> datetime:
+    return datetime.combine(tick.date(), time())
 
 
 def found(seed: int, start: datetime) -> TownState:
@@ -69,7 +69,7 @@ def load(connection: Connection) -> TownState | None:
     return state
 
 
-def entry_of(found: store.Found) -> Entry:
+def entry_of(found: store.EntryRow) -> Entry:
     entry: Entry = _adapter(Entry).validate_json(found.body)
     return entry
 
@@ -83,18 +83,18 @@ def between(
 
 def live(
     connection: Connection, world: World, state: TownState, ticks: int, outside: TickInput, to_dilemma: bool = False
-) -> Stretch:
+) -> TickResults:
     """Move `state` on and store it. The ledger, the record and the memories change in the same transaction.
 
     With `to_dilemma`, it stops early at one.
     """
-    stretch, day = Stretch(), state.day
+    stretch, day = TickResults(), state.day
     for _ in range(ticks):
-        moment = living.step(world, state, outside)
-        stretch.deeds += errands.run(connection, moment)
-        stretch.entries += moment.entries
-        stretch.dilemmas += moment.dilemmas
-        if to_dilemma and moment.dilemmas:
+        tick = living.step(world, state, outside)
+        stretch.deeds += chores.run(connection, tick)
+        stretch.entries += tick.entries
+        stretch.pending_choices += tick.pending_choices
+        if to_dilemma and tick.pending_choices:
             break
     store.save_state(connection, VERSION, state.time, _dump(state))
     store.add_entries(connection, [(e.time, e.importance, _terms(e), _dump(e)) for e in stretch.entries])

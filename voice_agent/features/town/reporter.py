@@ -10,17 +10,17 @@ from sqlalchemy import Connection
 
 from voice_agent.call.group.floor import EVENT_WORDS, topics
 from voice_agent.errors import VoiceAgentError
-from voice_agent.features.town import accounts, phrases, record
+from voice_agent.features.town import phrases, recollection, record
 from voice_agent.features.town import store as store
-from voice_agent.features.town.accounts import Account
-from voice_agent.features.town.asking import Asked, read_asking
 from voice_agent.features.town.living import settle_in
+from voice_agent.features.town.questions import LifeQuestion, parse_question
+from voice_agent.features.town.recollection import Recollection
 from voice_agent.features.town.state import NOTABLE
 from voice_agent.features.town.talk import lines_of
 from voice_agent.features.town.tick import as_known_by
 from voice_agent.features.town.town import Town
 from voice_agent.features.town.words import say, sentence
-from voice_agent.features.town.world import World, dice
+from voice_agent.features.town.world import World, seeded_rng
 from voice_agent.language import estimate_tokens
 from voice_agent.persona.model import Persona
 from voice_agent.skills.api import Answer, Arguments, Match, Request, Skill
@@ -40,8 +40,8 @@ _LEAD = {
 @dataclass(frozen=True)
 class _Relevant:
     world: World
-    asked: Asked
-    account: Account
+    asked: LifeQuestion
+    account: Recollection
 
 
 class TownReporter:
@@ -77,8 +77,8 @@ class TownReporter:
         if not (entry := max(fresh, key=lambda each: (each.importance, each.time), default=None)):
             return None
         frames = [line for line in lines_of(member, "tell", language) if "{name}" not in line]
-        frame = dice(state.seed, entry.id).choice(frames or [phrases.LINES["tell"][0][language == "zh"]])
-        news = sentence(accounts.when(entry, state.time)[language] + as_known_by(entry, persona.id)[language])
+        frame = seeded_rng(state.seed, entry.id).choice(frames or [phrases.LINES["tell"][0][language == "zh"]])
+        news = sentence(recollection.when(entry, state.time)[language] + as_known_by(entry, persona.id)[language])
         note = partial(store.note_told, user=user, persona=persona.id, topic=entry.topic, time=state.time)
         return say(frame, frame, news=news)[language], lambda: town.database.write(note)
 
@@ -103,7 +103,7 @@ class TownReporter:
             world = town.on and (town.world or await town.read_world())
             if not world or persona.id not in world.members:
                 return None
-            if not (asked := read_asking(text, world, persona.id, town.now().replace(tzinfo=None))):
+            if not (asked := parse_question(text, world, persona.id, town.now().replace(tzinfo=None))):
                 return None
             if asked.subject != "topic" or asked.of_its_past:
                 await town.be_current()
@@ -136,10 +136,10 @@ class TownReporter:
 
 def _look(connection: Connection, world: World, resident: str, text: str) -> _Relevant | None:
     state = record.load(connection)
-    if not state or not (asked := read_asking(text, world, resident, state.time)):
+    if not state or not (asked := parse_question(text, world, resident, state.time)):
         return None
     settle_in(world, state)
-    return _Relevant(world, asked, accounts.account_of(connection, world, state, resident, asked))
+    return _Relevant(world, asked, recollection.recollect(connection, world, state, resident, asked))
 
 
 class TownSkill(Skill):
@@ -158,7 +158,7 @@ class TownSkill(Skill):
             return None
         if not town.world:  # it is not read yet, and `consider` may wait for that
             return Match(0.51)
-        asked = read_asking(request.text, town.world, request.persona.id, request.now.replace(tzinfo=None))
+        asked = parse_question(request.text, town.world, request.persona.id, request.now.replace(tzinfo=None))
         return Match(0.6) if asked and asked.plain else None
 
     async def consider(self, request: Request, arguments: Arguments) -> Answer | None:

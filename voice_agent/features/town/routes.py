@@ -1,4 +1,4 @@
-"""The town, for watching. Its settings are changed through /api/settings. docs/town.md describes the answers."""
+"""The town, for watching. Its settings are changed through /api/settings."""
 
 from datetime import date
 from typing import Annotated, Any, Literal
@@ -8,11 +8,10 @@ from fastapi.responses import JSONResponse, Response
 
 from voice_agent.features.town import record, story
 from voice_agent.features.town import store as store
-from voice_agent.features.town.clock import FAST
 from voice_agent.features.town.feature import town_of
 from voice_agent.features.town.model_queue import may_ask, may_cost
-from voice_agent.features.town.snapshot import View
-from voice_agent.features.town.town import Town
+from voice_agent.features.town.snapshot import TownView
+from voice_agent.features.town.town import FAST, Town
 from voice_agent.features.town.world import checksum
 from voice_agent.server.context import TheApp, TheCaller, for_members
 
@@ -29,7 +28,7 @@ async def snapshot(
     """With the last answer's `revision` as `since`, it is 204 until something has changed."""
     town, settings = town_of(app), app.settings
     world = await town.read_world()
-    view = View(world, language or town.language)
+    view = TownView(world, language or town.language)
     fixed = view.map() | {
         "settings": settings.model_dump(include=_SETTINGS),
         "speed": FAST if settings.town_clock == "fast" else 1,
@@ -52,7 +51,7 @@ async def entries(
     least: Annotated[float, Query(ge=0, le=1)] = 0,
     limit: Annotated[int, Query(ge=1, le=500)] = 50,
 ) -> dict[str, Any]:
-    view = View(await town_of(app).read_world(), language or town_of(app).language)
+    view = TownView(await town_of(app).read_world(), language or town_of(app).language)
     rows = await town_of(app).read(lambda db: store.entries(db, limit, after=after, least=least))
     return {"entries": [{"id": row.seq} | view.entry(record.entry_of(row)) for row in rows]}
 

@@ -14,7 +14,7 @@ from sqlalchemy import Connection
 from voice_agent.features import economy
 from voice_agent.features.town import record, story
 from voice_agent.features.town.model_queue import Ask, ModelQueue
-from voice_agent.features.town.snapshot import View
+from voice_agent.features.town.snapshot import TownView
 from voice_agent.features.town.state import TICK, TownState
 from voice_agent.features.town.tick import TickInput
 from voice_agent.features.town.world import World, at_clock
@@ -56,7 +56,7 @@ async def simulate(
                     deeds.update(deed.kind for deed in stretch.deeds)
                     if model_queue:
                         model_queue.answers = {}
-                        model_queue.post(stretch.dilemmas, state.time)
+                        model_queue.post(stretch.pending_choices, state.time)
                         while await model_queue.consult(world, state.time, language):
                             pass
             ending = await database.read(partial(_ending, world=world, state=state, days=days, language=language))
@@ -81,7 +81,7 @@ async def simulate(
 
 def _ending(connection: Connection, world: World, state: TownState, days: int, language: str) -> dict[str, Any]:
     shown = ("id", "name", "credits", "goods", "relationships")
-    residents = View(world, language).life(connection, state)["residents"]
+    residents = TownView(world, language).life(connection, state)["residents"]
     return {
         "ledger_balanced": not economy.imbalance(connection),
         "residents": [{key: each[key] for key in shown} for each in residents],

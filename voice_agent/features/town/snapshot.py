@@ -1,4 +1,4 @@
-"""The town as JSON, for the page. docs/town.md describes each field."""
+"""The town as JSON, for the page. `schemas.py` describes each field."""
 
 from collections.abc import Mapping
 from datetime import datetime
@@ -8,10 +8,10 @@ from sqlalchemy import Connection
 
 from voice_agent.features import economy
 from voice_agent.features.town import phrases
+from voice_agent.features.town.environment import sky_at, sky_name
 from voice_agent.features.town.living import is_talking, settle_in
 from voice_agent.features.town.planning import slot_at
 from voice_agent.features.town.state import Entry, Resident, Slot, Talk, TownState
-from voice_agent.features.town.weather import sky_at, sky_name
 from voice_agent.features.town.words import Text, say, sentence
 from voice_agent.features.town.world import World
 
@@ -24,7 +24,7 @@ _FEELINGS = (
 )
 
 
-class View:
+class TownView:
     def __init__(self, world: World, language: str) -> None:
         self._world, self._language = world, language
 

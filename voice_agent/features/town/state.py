@@ -91,7 +91,7 @@ class Thought:
 
 
 @dataclass
-class Urge:
+class Distraction:
     """Something noticed that may bend the plan. It is decided a tick later, which gives a model its chance."""
 
     question: int
@@ -109,7 +109,7 @@ class Resident:
     done: list[str] = field(default_factory=list)  # today's slots that have had their effect
     before: list[str] = field(default_factory=list)  # the same, of the day before
     plan_question: int | None = None
-    urge: Urge | None = None
+    urge: Distraction | None = None
     mentions: list[str] = field(default_factory=list)  # those who have spoken its name, until it takes notice
     fresh: list[Entry] = field(default_factory=list)  # on its mind; older things are in memory
     known: list[int] = field(default_factory=list)  # topics that would be no news to it
@@ -130,7 +130,7 @@ class Talk:
 
 
 @dataclass
-class Happening:
+class ScheduledEvent:
     time: datetime
     place: str
     what: Text
@@ -150,7 +150,7 @@ class TownState:
     day: date | None = None  # the one that `happenings` were drawn for
     residents: dict[str, Resident] = field(default_factory=dict)
     talks: list[Talk] = field(default_factory=list)
-    happenings: list[Happening] = field(default_factory=list)
+    happenings: list[ScheduledEvent] = field(default_factory=list)
     happened: dict[int, date] = field(default_factory=dict)  # by the checksum of an event, joy or mishap
     confided: list[str] = field(default_factory=list)
 

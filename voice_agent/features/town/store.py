@@ -45,7 +45,7 @@ town_told = Table(
 )
 
 
-class Found(NamedTuple):
+class EntryRow(NamedTuple):
     seq: int
     terms: str
     body: str
@@ -84,7 +84,7 @@ def entries(
     after: int | None = None,
     least: float = 0,
     terms: Collection[str] = (),
-) -> list[Found]:
+) -> list[EntryRow]:
     """Oldest first: the first `limit` that follow the seq `after`, or without one the last. Each has one of `terms`."""
     column = town_entries.c
     query = select(column.seq, column.terms, column.body).where(column.importance >= least, column.seq > (after or 0))
@@ -95,7 +95,7 @@ def entries(
     if terms:
         query = query.where(or_(*(column.terms.contains(f" {term} ", autoescape=True) for term in terms)))
     rows = connection.execute(query.order_by(column.seq.desc() if after is None else column.seq).limit(limit))
-    return sorted(Found(*row) for row in rows)
+    return sorted(EntryRow(*row) for row in rows)
 
 
 def told(connection: Connection, user: str, persona: str) -> set[int]:

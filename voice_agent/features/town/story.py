@@ -12,7 +12,7 @@ from voice_agent.features.town import record
 from voice_agent.features.town.model_queue import Ask
 from voice_agent.features.town.state import Entry
 from voice_agent.features.town.words import Text, part_of_day, say, sentence, weekday
-from voice_agent.features.town.world import World, at_clock, dice
+from voice_agent.features.town.world import World, at_clock, seeded_rng
 from voice_agent.language import join_text
 from voice_agent.memory.learning import support, terms
 from voice_agent.memory.learning.digest import Question
@@ -109,7 +109,7 @@ def _heading(day: date) -> Text:
 
 
 def _day(world: World, day: date, entries: list[Entry], room: int, told: set[str], language: str) -> str:
-    rng = dice(0, day, "story")
+    rng = seeded_rng(0, day, "story")
     parts: list[str] = []
     dawn = [entry for entry in entries if entry.kind == "weather"][:1]
     turn = [entry for entry in entries if entry.kind == "weather"][1:]

@@ -8,7 +8,7 @@ from typing import Any, Literal, TypeVar
 
 from voice_agent.features.town.state import NOTABLE, Entry, EntryKind, TownState
 from voice_agent.features.town.words import Part, Text, say
-from voice_agent.features.town.world import World, checksum, dice
+from voice_agent.features.town.world import World, checksum, seeded_rng
 
 T = TypeVar("T")
 MOST_FRESH, MOST_KNOWN, MOST_RECENT = 16, 120, 120
@@ -25,7 +25,7 @@ class Chore:
 
 
 @dataclass(frozen=True)
-class Dilemma:
+class PendingChoice:
     """Something that a model could decide. The routine has decided it too, so no answer is ever needed."""
 
     id: int
@@ -42,7 +42,7 @@ class Dilemma:
 class Decision:
     """A model's, once it has been checked."""
 
-    choices: Sequence[int] = ()  # indexes of a dilemma's options
+    choices: Sequence[int] = ()  # indexes of a pending choice's options
     lines: Sequence[str] = ()
     language: str = "en"
 
@@ -61,14 +61,14 @@ class Tick:
     outside: TickInput = field(default_factory=TickInput)
     entries: list[Entry] = field(default_factory=list)
     chores: list[Chore] = field(default_factory=list)
-    dilemmas: list[Dilemma] = field(default_factory=list)
+    pending_choices: list[PendingChoice] = field(default_factory=list)
 
     @property
     def now(self) -> datetime:
         return self.state.time
 
-    def dice(self, *purpose: object) -> random.Random:
-        return dice(self.state.seed, self.now, *purpose)
+    def seeded_rng(self, *purpose: object) -> random.Random:
+        return seeded_rng(self.state.seed, self.now, *purpose)
 
     def name(self, resident: str) -> Text:
         return self.world.members[resident].name

@@ -1,11 +1,13 @@
-"""The town that runs beside the conversations."""
+"""The town that runs beside the conversations, and the clock that says how far it should have got."""
 
 import asyncio
 import logging
+import math
 import random
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from functools import partial
 from typing import TYPE_CHECKING, TypeVar
@@ -14,7 +16,6 @@ from sqlalchemy import Connection
 
 from voice_agent.errors import VoiceAgentError
 from voice_agent.features.town import record
-from voice_agent.features.town.clock import TownClock, skip_gap
 from voice_agent.features.town.file import TownFile
 from voice_agent.features.town.model_queue import Ask, ModelQueue
 from voice_agent.features.town.state import TICK, TownState
@@ -39,6 +40,12 @@ QUIET_S = 3.0  # since a turn, before a tick; a model call waits for a whole idl
 SETTLING_S = 120.0  # after a start, when the user is likeliest to want the model, and it is not asked
 _TICKS_AT_ONCE = 12  # in one transaction, which a turn that begins meanwhile may have to wait for
 _NEWS_FOR = timedelta(days=3)
+
+FAST = 24 * 60 / 25  # a day in 25 minutes
+CAUGHT_UP_DAYS = 3  # whole days that are lived through after a gap; those before them pass unrecorded
+_MOST_OWED = timedelta(hours=1)  # on the fast clock, which waits while the server is off or a call is busy
+_WAITS_FOR = timedelta(minutes=70)  # the wall clock, as when summer time ends
+_WEEK = timedelta(weeks=1)
 
 
 class Town:
@@ -141,7 +148,7 @@ class Town:
             work = partial(_move_on, world=world, target=target, outside=outside)
             state, stretch = await self.database.write(work)
             self._clock.follow(state)
-            self.model_queue.post(stretch.dilemmas, target)
+            self.model_queue.post(stretch.pending_choices, target)
             return True
 
     async def _run(self) -> None:
@@ -219,9 +226,46 @@ class Town:
 
 def _move_on(
     connection: Connection, world: World, target: datetime, outside: TickInput
-) -> tuple[TownState, record.Stretch]:
+) -> tuple[TownState, record.TickResults]:
     # A new town has a yesterday, so that there is something to tell at any hour.
     yesterday = record.midnight(target) - timedelta(days=1)
     state = record.load(connection) or record.found(random.getrandbits(31), yesterday)
     skip_gap(state, target)
     return state, record.live(connection, world, state, min((target - state.time) // TICK, _TICKS_AT_ONCE), outside)
+
+
+@dataclass
+class TownClock:
+    time: datetime | None = None  # the town's, when it was last moved on
+    _owed: timedelta = timedelta()
+    _looked: float | None = None
+
+    def target(self, wall: datetime, seconds: float, fast: bool) -> datetime:
+        """`wall` has no zone, and `seconds` is from a monotonic clock."""
+        passed, self._looked = seconds - (seconds if self._looked is None else self._looked), seconds
+        self._owed = min(self._owed + timedelta(seconds=passed * FAST), _MOST_OWED) if fast else timedelta()
+        if self.time is None:
+            return wall
+        if fast:
+            return max(wall, self.time + self._owed)
+        return self.present(wall)
+
+    def present(self, wall: datetime) -> datetime:
+        """The town cannot go back. If it is ahead, whole weeks make its weekday and hour the user's again."""
+        return wall + max(0, math.ceil(((self.time or wall) - wall - _WAITS_FOR) / _WEEK)) * _WEEK
+
+    def is_behind(self, target: datetime) -> bool:
+        return self.time is None or target - self.time >= TICK
+
+    def follow(self, state: TownState) -> None:
+        if self.time is not None:
+            self._owed = max(timedelta(), self._owed - (state.time - self.time))
+        self.time = state.time
+
+
+def skip_gap(state: TownState, target: datetime) -> None:
+    """So that a gap of months costs what one of days does."""
+    if state.time < (start := record.midnight(target) - timedelta(days=CAUGHT_UP_DAYS) - TICK):
+        state.time, state.talks, state.happenings = start, [], []
+        for mind in state.residents.values():
+            mind.current = mind.urge = None

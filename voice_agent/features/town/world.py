@@ -21,7 +21,7 @@ def checksum(text: str) -> int:
     return zlib.crc32(text.encode())
 
 
-def dice(seed: int, *purpose: object) -> random.Random:
+def seeded_rng(seed: int, *purpose: object) -> random.Random:
     """Each choice has its own, so none depends on how many were made before it."""
     return random.Random("/".join(map(str, (seed, *purpose))))
 
@@ -106,7 +106,7 @@ def _member(layout: Layout, persona: Persona) -> ResidentProfile:
     lodging = layout.place_for("lodging") or next(iter(layout.places))
     home = routine.home if routine.home and routine.home in layout.places else lodging
     made = list(dict.fromkeys(good for place in layout.places.values() for good in place.makes))
-    goods = [good for good in routine.work if good in made] or dice(0, persona.id).sample(made, min(2, len(made)))
+    goods = [good for good in routine.work if good in made] or seeded_rng(0, persona.id).sample(made, min(2, len(made)))
     habits = (habit.model_copy(update={"place": habit.place or home}) for habit in routine.habits)
     name = {
         "en": next((each for each in persona.names if not has_han(each)), persona.name),

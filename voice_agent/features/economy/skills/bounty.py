@@ -9,16 +9,15 @@ from sqlalchemy import Connection
 from voice_agent.features.economy import bounties, bounty_store
 from voice_agent.features.economy.bounty_store import Bounty
 from voice_agent.features.economy.daily import checked_in
-from voice_agent.features.economy.goods import WARES, counted, good_name
+from voice_agent.features.economy.goods import WARES, counted, good_name, ware_product
 from voice_agent.features.economy.ledger import CREDITS, Refused, holdings, user_account
 from voice_agent.features.economy.skills.phrases import I_WANT, SURE, WO_XIANG, captured, money, said, too_dear, whole
-from voice_agent.features.economy.things import ware_thing
 from voice_agent.features.economy.words import NUMBER, order_in, value_of
 from voice_agent.language import listed
 from voice_agent.skills import Act, Answer, Arguments, Ask, Match, Request, Skill, SkillError
 from voice_agent.storage.database import Database
 
-_THINGS = tuple(map(ware_thing, WARES))
+_THINGS = tuple(map(ware_product, WARES))
 _NEWS_FOR = timedelta(days=3)  # from its posting
 _MOST_LISTED = 4  # of other people's
 _BOUNTY, _XUAN = "(?:bounty|bountie|bounding|boundary)", "(?:[悬玄旋选宣][赏上])"
@@ -124,11 +123,11 @@ class Bounties(Skill):
             bounty = await self._database.write(lambda db: bounties.cancel(db, data["cancel"], account, request.now))
         except Refused as refused:
             raise SkillError(_excuse(refused, request)) from refused
-        things, reward = counted(bounty.good, bounty.amount, request.language), money(bounty.reward, request)
+        products, reward = counted(bounty.good, bounty.amount, request.language), money(bounty.reward, request)
         return Answer(
             request.pick(
-                f"I've taken down the bounty for {things}, and you have your {reward} back.",
-                f"{things}的悬赏撤下了，{reward}已经退给你。",
+                f"I've taken down the bounty for {products}, and you have your {reward} back.",
+                f"{products}的悬赏撤下了，{reward}已经退给你。",
             )
         )
 
@@ -157,11 +156,13 @@ class Bounties(Skill):
             return Answer(_excuse(refused, request))
         if reward > (purse := holdings(connection, account)[CREDITS]):
             return Answer(too_dear(reward, purse, not checked_in(connection, account, request.now), request))
-        things, held = counted(good, amount, language), money(reward, request)
+        products, held = counted(good, amount, language), money(reward, request)
         low = request.pick(
             f"That may be too little to tempt anyone; {fair} would do. ", f"赏金有点少，{fair}个才稳妥。"
         )
-        question = request.pick(f"Shall I post a bounty of {held} for {things}?", f"悬赏{held}求{things}，要贴出去吗？")
+        question = request.pick(
+            f"Shall I post a bounty of {held} for {products}?", f"悬赏{held}求{products}，要贴出去吗？"
+        )
         return Act(
             {"good": good, "amount": amount, "reward": reward},
             (low if reward < WARES[good].price * amount + 1 else "") + question,
@@ -197,8 +198,8 @@ class Bounties(Skill):
 
 
 def _offered(bounty: Bounty, request: Request) -> str:
-    things, reward = counted(bounty.good, bounty.amount, request.language), money(bounty.reward, request)
-    return request.pick(f"{reward} for {things}", f"{reward}求{things}")
+    products, reward = counted(bounty.good, bounty.amount, request.language), money(bounty.reward, request)
+    return request.pick(f"{reward} for {products}", f"{reward}求{products}")
 
 
 def _standing(bounty: Bounty, request: Request) -> str:

@@ -3,8 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping
 
-from voice_agent.features.economy.goods import in_credits
-from voice_agent.features.economy.things import Thing
+from voice_agent.features.economy.goods import Product, in_credits
 from voice_agent.features.economy.words import tight
 from voice_agent.language import listed
 from voice_agent.skills import Request
@@ -44,8 +43,8 @@ def captured(pattern: re.Pattern[str], text: str) -> str | None:
     return next(filter(None, found.groups()), "").strip() if found else None
 
 
-def goods(amounts: Iterable[tuple[Thing, int]], request: Request) -> str:
-    return listed([thing.counted(amount, request.language) for thing, amount in amounts], request.language)
+def goods(amounts: Iterable[tuple[Product, int]], request: Request) -> str:
+    return listed([product.counted(amount, request.language) for product, amount in amounts], request.language)
 
 
 def money(amount: int, request: Request) -> str:

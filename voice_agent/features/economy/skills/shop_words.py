@@ -3,8 +3,8 @@
 import re
 from collections.abc import Sequence
 
+from voice_agent.features.economy.goods import Product
 from voice_agent.features.economy.skills.phrases import I_WANT, WO_XIANG, captured, filled, whole
-from voice_agent.features.economy.things import Thing
 from voice_agent.features.economy.words import amount_in, order_in
 from voice_agent.skills import Arguments
 
@@ -58,16 +58,16 @@ _INSTEAD = whole(
 _INSTEAD_ZH = re.compile("(?:不对?|不是|等等|还是)*(?:改成|换成|我说的是|给我来?|我?[就只]?(?:要买?|买|来))?(.+)")
 
 
-def read(text: str, things: Sequence[Thing], please: bool) -> Arguments | None:
+def read(text: str, products: Sequence[Product], please: bool) -> Arguments | None:
     """`want` is buy, ask, browse, choose or unknown. With `please`, an order needs no verb."""
-    if please and (order := order_in(text, things)):
+    if please and (order := order_in(text, products)):
         return {"want": "buy", "order": filled(order)}
     if _SOMETHING.fullmatch(text):
         return {"want": "choose"}
     if _BROWSE.fullmatch(text):
         return {"want": "browse"}
     for want, pattern in (("buy", _ORDER), ("ask", _ASKING)):
-        if (words := captured(pattern, text)) and (order := order_in(words, things)):
+        if (words := captured(pattern, text)) and (order := order_in(words, products)):
             # "Have some bread" offers it, and "I have a candle" is news.
             offered = want == "buy" and re.match("(?:have|take|get) ", text)
             return None if offered else {"want": want, "order": filled(order)}
@@ -75,7 +75,7 @@ def read(text: str, things: Sequence[Thing], please: bool) -> Arguments | None:
     return {"want": "unknown"} if other and not re.search(r"\b(?:you|it|that|one|on)\b", other) else None
 
 
-def read_reply(text: str, agreed: bool, things: Sequence[Thing], before: Arguments) -> Arguments | None:
+def read_reply(text: str, agreed: bool, products: Sequence[Product], before: Arguments) -> Arguments | None:
     """What follows a price or a question: a yes, another amount, or other goods."""
     order = dict(before.get("order", {}))
     if order and (agreed or _AGREEING.fullmatch(text)):
@@ -83,7 +83,7 @@ def read_reply(text: str, agreed: bool, things: Sequence[Thing], before: Argumen
     words = captured(_INSTEAD if text.isascii() else _INSTEAD_ZH, text) or ""
     if len(order) == 1 and (amount := amount_in(words)) is not None:
         return {"want": "buy", "order": dict.fromkeys(order, amount)}
-    if other := order_in(words, things):
+    if other := order_in(words, products):
         added = re.match("(?:and|plus|also) |再|还[要有]", text) and "total" in before
         return {"want": "buy", "order": (order if added else {}) | filled(other)}
     return None

@@ -9,6 +9,7 @@ from sqlalchemy import Connection
 
 from voice_agent.features.economy import shop
 from voice_agent.features.economy.daily import checked_in
+from voice_agent.features.economy.goods import Product, product_of, shop_product
 from voice_agent.features.economy.ledger import CREDITS, Refused, holdings, user_account
 from voice_agent.features.economy.shop import Receipt, Shelf, StockLine
 from voice_agent.features.economy.skills import shop_words
@@ -23,7 +24,6 @@ from voice_agent.features.economy.skills.phrases import (
     too_dear,
     whole,
 )
-from voice_agent.features.economy.things import Thing, shop_thing, thing_of
 from voice_agent.features.economy.words import mentioned, order_in, tight
 from voice_agent.language import estimate_tokens, listed
 from voice_agent.persona.life.life import refusal
@@ -49,8 +49,8 @@ _SHOP_TALK = re.compile(
 
 
 @lru_cache(16)
-def _things(stocked: tuple[Good, ...]) -> tuple[Thing, ...]:
-    return tuple(map(shop_thing, stocked))
+def _products(stocked: tuple[Good, ...]) -> tuple[Product, ...]:
+    return tuple(map(shop_product, stocked))
 
 
 class Shop(Skill):
@@ -65,14 +65,14 @@ class Shop(Skill):
     def match(self, request: Request) -> Match | None:
         if not request.persona.goods:
             return None
-        found = shop_words.read(said(request), _things(request.persona.goods), request.plain.endswith(" please"))
+        found = shop_words.read(said(request), _products(request.persona.goods), request.plain.endswith(" please"))
         return Match(SURE, found) if found else None
 
     def follow_up(self, request: Request, arguments: Arguments) -> Match | None:
         persona = request.persona
         agreed = bool(answer_in(request.text, persona.names))
         text = tight(request.plain) if request.plain.startswith("and ") else said(request)
-        found = shop_words.read_reply(text.removesuffix(" please"), agreed, _things(persona.goods), arguments)
+        found = shop_words.read_reply(text.removesuffix(" please"), agreed, _products(persona.goods), arguments)
         return Match(SURE, found) if found else None
 
     async def consider(self, request: Request, arguments: Arguments) -> Answer | Ask | Act:
@@ -90,11 +90,11 @@ class Shop(Skill):
                 )
             except Refused as refused:
                 raise SkillError(_excuse(connection, request, order, refused)) from refused
-            things, cost = _goods(connection, receipt.lines, request), money(receipt.total, request)
+            products, cost = _goods(connection, receipt.lines, request), money(receipt.total, request)
             left = holdings(connection, user_account(user))[CREDITS]
             line = request.pick(
-                f"Here you are: {things}, for {cost}. You have {left} left.",
-                f"给你，{things}，收你{cost}。你还剩{left}个金币。",
+                f"Here you are: {products}, for {cost}. You have {left} left.",
+                f"给你，{products}，收你{cost}。你还剩{left}个金币。",
             )
             return Answer(line, undo={"purchase": receipt.id, "persona": persona.id})
 
@@ -122,7 +122,7 @@ class Refund(Skill):
         order = (
             None
             if _THAT.fullmatch(words)
-            else order_in(re.sub(" i (?:just )?bought$|^刚才?买的", "", words), _things(request.persona.goods))
+            else order_in(re.sub(" i (?:just )?bought$|^刚才?买的", "", words), _products(request.persona.goods))
         )
         return Match(SURE, {"order": order}) if order or _THAT.fullmatch(words) else None
 
@@ -147,11 +147,11 @@ def stock_notes(
     """An informant for the prompt, for shop talk that no rule took."""
 
     async def inform(user: str, persona: Persona, text: str, budget: int) -> Sequence[str]:
-        named = mentioned(text, _things(persona.goods)) if persona.goods else []
+        named = mentioned(text, _products(persona.goods)) if persona.goods else []
         if not named and not (persona.goods and _SHOP_TALK.search(text)):
             return ()
         stocked = await database.read(lambda connection: shop.shelves(connection, persona, now()))
-        counts = [f"{stocked[good].thing.names[0]} {stocked[good].stock or 'sold out'}" for good in named or stocked]
+        counts = [f"{stocked[good].product.names[0]} {stocked[good].stock or 'sold out'}" for good in named or stocked]
         how = 'Nothing is sold until the customer says "buy" and the good.'
         while counts and estimate_tokens(note := f"In stock now: {', '.join(counts)}. {how}") > budget:
             counts.pop()
@@ -188,10 +188,13 @@ def _serve(connection: Connection, request: Request, arguments: Arguments) -> An
     total, account = sum(line.credits for line in quoted), user_account(user)
     if total > (purse := holdings(connection, account)[CREDITS]):
         return Answer(too_dear(total, purse, not checked_in(connection, account, request.now), request))
-    things, cost = goods(((stocked[line.good].thing, line.amount) for line in quoted), request), money(total, request)
+    products, cost = (
+        goods(((stocked[line.good].product, line.amount) for line in quoted), request),
+        money(total, request),
+    )
     if total < sum(stocked[good].price * amount for good, amount in order.items()):
         cost += request.pick(", with your regular's discount", "，已经给你算了熟客价")
-    question = request.pick(f"That's {things} for {cost}. Shall I wrap that up?", f"{things}，一共{cost}。要买吗？")
+    question = request.pick(f"That's {products} for {cost}. Shall I wrap that up?", f"{products}，一共{cost}。要买吗？")
     return Ask(question, {"order": order, "total": total})
 
 
@@ -199,27 +202,27 @@ def _wares(stocked: dict[str, Shelf], request: Request) -> str:
     there, language = [shelf for shelf in stocked.values() if shelf.stock], request.language
     if not there:
         return request.pick("I'm sold out until tomorrow.", "今天都卖完了，明天再来吧。")
-    offers = [request.pick("{} at {}", "{}{}个金币").format(each.thing.name(language), each.price) for each in there]
+    offers = [request.pick("{} at {}", "{}{}个金币").format(each.product.name(language), each.price) for each in there]
     if (more := len(offers) - _MOST_LISTED) > 1:
         offers[_MOST_LISTED:] = [request.pick(f"{more} other things", f"另外{more}样")]
     return request.pick(f"In credits, I have {listed(offers, language)}.", f"现在有：{'，'.join(offers)}。")
 
 
 def _price_and_stock(shelf: Shelf, amount: int, request: Request) -> str:
-    things, cost = shelf.thing.counted(amount, request.language), money(shelf.price * amount, request)
+    products, cost = shelf.product.counted(amount, request.language), money(shelf.price * amount, request)
     left = (
         request.pick(f"I have {shelf.stock} left", f"还剩{shelf.stock}件")
         if shelf.stock
         else request.pick("I'm sold out until tomorrow", "今天已经卖完了")
     )
-    return request.pick(f"It's {cost} for {things}, and {left}.", f"{things}卖{cost}，{left}。")
+    return request.pick(f"It's {cost} for {products}, and {left}.", f"{products}卖{cost}，{left}。")
 
 
 def _excuse(connection: Connection, request: Request, order: Arguments, refused: Refused) -> str:
     stocked, language = shop.shelves(connection, request.persona, request.now), request.language
     if refused.reason == "stock":
         shelf = next(stocked[good] for good, amount in order.items() if amount > stocked[good].stock)
-        name, left = shelf.thing.name(language), shelf.thing.counted(shelf.stock, language)
+        name, left = shelf.product.name(language), shelf.product.counted(shelf.stock, language)
         if shelf.stock:
             return request.pick(f"I only have {left} left.", f"我只剩{left}了。")
         return request.pick(f"The {name} is sold out until tomorrow.", f"{name}卖完了，明天才有。")
@@ -244,15 +247,15 @@ def _refund(
             "unknown": ("That has been refunded already.", "这笔已经退过了。"),
         }
         raise SkillError(request.pick(*excuses[refused.reason])) from refused
-    things, back = _goods(connection, receipt.lines, request), money(receipt.total, request)
+    products, back = _goods(connection, receipt.lines, request), money(receipt.total, request)
     purse = holdings(connection, user_account(request.user))[CREDITS]
     return Answer(
         request.pick(
-            f"I've taken back {things} and refunded {back}. You now have {purse}.",
-            f"{things}退回来了，还你{back}。你现在有{purse}个金币。",
+            f"I've taken back {products} and refunded {back}. You now have {purse}.",
+            f"{products}退回来了，还你{back}。你现在有{purse}个金币。",
         )
     )
 
 
 def _goods(connection: Connection, lines: Iterable[StockLine], request: Request) -> str:
-    return goods(((thing_of(connection, line.good), line.amount) for line in lines), request)
+    return goods(((product_of(connection, line.good), line.amount) for line in lines), request)

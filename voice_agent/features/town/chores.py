@@ -14,14 +14,14 @@ _IMPORTANCE = {"built": 0.7, "delivered": 0.55, "made": 0.32, "posted": 0.3, "cl
 _TRIVIAL = 0.1
 
 
-def run(connection: Connection, moment: Tick) -> list[Deed]:
+def run(connection: Connection, tick: Tick) -> list[Deed]:
     done = []
-    for chore in moment.chores:
-        for deed in _do(connection, moment, chore):
-            _note(moment, chore.resident, deed)
+    for chore in tick.chores:
+        for deed in _do(connection, tick, chore):
+            _note(tick, chore.resident, deed)
             done.append(deed)
             if deed.kind == "claimed" and economy.holdings(connection, _account(chore))[deed.good] < deed.amount:
-                _set_about(moment, chore.resident, deed.good)
+                _set_about(tick, chore.resident, deed.good)
     return done
 
 
@@ -29,12 +29,12 @@ def _account(chore: Chore) -> str:
     return economy.resident_account(chore.resident)
 
 
-def _do(connection: Connection, moment: Tick, chore: Chore) -> list[Deed]:
-    now, account = moment.now.replace(tzinfo=moment.world.zone), _account(chore)
+def _do(connection: Connection, tick: Tick, chore: Chore) -> list[Deed]:
+    now, account = tick.now.replace(tzinfo=tick.world.zone), _account(chore)
     if chore.kind == "tend":
-        economy.tend(connection, now, len(moment.world.members))
+        economy.tend(connection, now, len(tick.world.members))
         return []
-    trade = moment.world.members[chore.resident].trade
+    trade = tick.world.members[chore.resident].trade
     match chore.kind:
         case "check_in":
             economy.check_in(connection, account, now)
@@ -51,12 +51,12 @@ def _do(connection: Connection, moment: Tick, chore: Chore) -> list[Deed]:
             return economy.weigh_bounties(connection, account, trade, now)
 
 
-def _note(moment: Tick, resident: str, deed: Deed) -> None:
+def _note(tick: Tick, resident: str, deed: Deed) -> None:
     words, importance = say(deed.words("en"), deed.words("zh")), _IMPORTANCE.get(deed.kind, _TRIVIAL)
     kind, poster = economy.owner_of(deed.poster or "")
-    if deed.kind == "delivered" and kind == "resident" and poster in moment.world.members:
+    if deed.kind == "delivered" and kind == "resident" and poster in tick.world.members:
         goods = say(economy.counted(deed.good, deed.amount, "en"), economy.counted(deed.good, deed.amount, "zh"))
-        frames, names = ("{a} brought {b} {goods} for a bounty", "{a}接了悬赏，给{b}送去了{goods}"), moment.name
+        frames, names = ("{a} brought {b} {goods} for a bounty", "{a}接了悬赏，给{b}送去了{goods}"), tick.name
         own = {
             resident: mine(
                 say("brought {b} {goods} for a bounty", "接了悬赏，给{b}送去了{goods}", b=names(poster), goods=goods)
@@ -66,22 +66,22 @@ def _note(moment: Tick, resident: str, deed: Deed) -> None:
             ),
         }
         text = say(*frames, a=names(resident), b=names(poster), goods=goods)
-        moment.record(moment.draft("deed", text, importance, own=own, tone="good"))
-        moment.warm(poster, resident, 0.06)
+        tick.record(tick.draft("deed", text, importance, own=own, tone="good"))
+        tick.warm(poster, resident, 0.06)
         return
-    mind = moment.state.residents[resident]
+    mind = tick.state.residents[resident]
     if deed.kind == "made":
-        at, work = moment.world.at(mind.place), phrases.work(deed.good)
+        at, work = tick.world.at(mind.place), phrases.work(deed.good)
         words = say("{it} {at}", "{at}{work}，{it}", it=words, at=at, work=work)
     for meal in phrases.MEALS if deed.kind == "ate" else ():
         if mind.current and meal["en"] in mind.current.doing["en"]:
             words = say("{it} for {meal}", "{meal}{it}", it=words, meal=meal)
-    moment.did(resident, "deed", words, importance, tone="good")
+    tick.did(resident, "deed", words, importance, tone="good")
 
 
-def _set_about(moment: Tick, resident: str, good: str) -> None:
+def _set_about(tick: Tick, resident: str, good: str) -> None:
     """Make what the bounty asks for if it needs no ingredients, and otherwise buy it."""
-    layout, plan, start = moment.world.layout, moment.state.residents[resident].plan, moment.now + TICK
+    layout, plan, start = tick.world.layout, tick.state.residents[resident].plan, tick.now + TICK
     if (place := layout.workplace(good)) and not economy.WARES[good].needs:
         book_after(plan, Slot(start, start + HOUR, "work", place, phrases.work(good), phrases.FOR_BOUNTY, good))
     elif market := layout.place_for("market"):

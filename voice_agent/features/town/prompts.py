@@ -1,4 +1,4 @@
-"""What a model is asked about a dilemma, and what of its answer is believed. No I/O."""
+"""What a model is asked about a pending choice, and what of its answer is believed. No I/O."""
 
 import json
 import re
@@ -10,7 +10,7 @@ from typing import Annotated
 from pydantic import BaseModel, BeforeValidator, Field, StrictInt, ValidationError
 
 from voice_agent.features.town.state import DialogueLine
-from voice_agent.features.town.tick import Decision, Dilemma
+from voice_agent.features.town.tick import Decision, PendingChoice
 from voice_agent.features.town.world import ResidentProfile, World
 from voice_agent.memory.learning.digest import Question
 from voice_agent.memory.learning.terms import length, particulars, terms
@@ -47,33 +47,33 @@ class _Lines(BaseModel):
     lines: list[str]
 
 
-def question(world: World, dilemma: Dilemma, recalled: Sequence[str], language: str) -> Question:
-    entry = dilemma.entry
-    parts = [_portrait(world.members[who], language) for who in (entry.own if entry else [dilemma.resident])]
+def question(world: World, pending: PendingChoice, recalled: Sequence[str], language: str) -> Question:
+    entry = pending.entry
+    parts = [_portrait(world.members[who], language) for who in (entry.own if entry else [pending.resident])]
     if recalled:
-        name = world.members[dilemma.resident].name[language]
+        name = world.members[pending.resident].name[language]
         parts += [f"{name}记得：" if language == "zh" else f"{name} remembers:", *(f"- {each}" for each in recalled)]
-    items = [each[language] for each in dilemma.options]
-    items += [f"{world.members[line.speaker].name[language]}: {line.text[language]}" for line in _lines(dilemma)]
-    parts += [dilemma.situation[language], *(f"{number}. {item}" for number, item in enumerate(items, 1))]
-    return Question(_INSTRUCTIONS[dilemma.kind, language], user_text("\n".join(parts)))
+    items = [each[language] for each in pending.options]
+    items += [f"{world.members[line.speaker].name[language]}: {line.text[language]}" for line in _lines(pending)]
+    parts += [pending.situation[language], *(f"{number}. {item}" for number, item in enumerate(items, 1))]
+    return Question(_INSTRUCTIONS[pending.kind, language], user_text("\n".join(parts)))
 
 
-def read(world: World, dilemma: Dilemma, asked: Question, reply: str, language: str) -> Decision | None:
+def read(world: World, pending: PendingChoice, asked: Question, reply: str, language: str) -> Decision | None:
     """None unless all of it can be used."""
     try:
         value = json.JSONDecoder().raw_decode(reply, reply.index("{"))[0]
-        if dilemma.kind == "talk":
-            return _talk(world, _lines(dilemma), _Lines.model_validate(value).lines, asked, language)
+        if pending.kind == "talk":
+            return _talk(world, _lines(pending), _Lines.model_validate(value).lines, asked, language)
         choices = [number - 1 for number in _Choices.model_validate(value).choices]
     except (ValueError, ValidationError, RecursionError):
         return None
-    fitting = len(set(choices)) == len(choices) and (dilemma.kind == "plan" or len(choices) == 1)
-    return Decision(choices) if fitting and all(0 <= each < len(dilemma.options) for each in choices) else None
+    fitting = len(set(choices)) == len(choices) and (pending.kind == "plan" or len(choices) == 1)
+    return Decision(choices) if fitting and all(0 <= each < len(pending.options) for each in choices) else None
 
 
-def _lines(dilemma: Dilemma) -> list[DialogueLine]:
-    return dilemma.entry.lines if dilemma.entry else []
+def _lines(pending: PendingChoice) -> list[DialogueLine]:
+    return pending.entry.lines if pending.entry else []
 
 
 def _portrait(member: ResidentProfile, language: str) -> str:

@@ -7,11 +7,11 @@ from sqlalchemy import Connection
 
 from voice_agent.features.town import phrases, record
 from voice_agent.features.town import store as store
-from voice_agent.features.town.asking import Asked, overlap
+from voice_agent.features.town.environment import sky_at, sky_name
 from voice_agent.features.town.planning import slot_at
+from voice_agent.features.town.questions import LifeQuestion, overlap
 from voice_agent.features.town.state import NOTABLE, Entry, TownState
 from voice_agent.features.town.tick import as_known_by
-from voice_agent.features.town.weather import sky_at, sky_name
 from voice_agent.features.town.words import Text, clock_time, part_of_day, say, sentence, weekday
 from voice_agent.features.town.world import World
 from voice_agent.language import estimate_tokens, has_han, join_text
@@ -31,7 +31,7 @@ class _Part:
 
 
 @dataclass
-class Account:
+class Recollection:
     parts: list[_Part] = field(default_factory=list)
     confided: list[tuple[str, str]] = field(default_factory=list)  # who passed on which of the user's memories
     sure: bool = True  # that it answers what was asked
@@ -72,7 +72,9 @@ def when(entry: Entry, now: datetime) -> Text:
     return say("{day} {part} " if days else "this {part} ", "{day}{part}", day=day, part=part_of_day(entry.time.hour))
 
 
-def account_of(connection: Connection, world: World, state: TownState, resident: str, asked: Asked) -> Account:
+def recollect(
+    connection: Connection, world: World, state: TownState, resident: str, asked: LifeQuestion
+) -> Recollection:
     reader = _Reader(connection, world, state, resident, asked)
     subjects = {
         "day": reader.day,
@@ -92,8 +94,8 @@ class _Reader:
     world: World
     state: TownState
     me: str
-    asked: Asked
-    account: Account = field(default_factory=Account)
+    asked: LifeQuestion
+    account: Recollection = field(default_factory=Recollection)
 
     def day(self) -> None:
         today = record.midnight(self.state.time)

@@ -54,7 +54,7 @@ _WHERE = re.compile(r"\bwhere(?:'s| is)\b|\b(?:up to|doing)\W*$|在哪|在[干�
 
 
 @dataclass(frozen=True)
-class Asked:
+class LifeQuestion:
     subject: Subject
     language: str
     periods: tuple[tuple[datetime, datetime], ...] = ()
@@ -66,7 +66,7 @@ class Asked:
     where: bool = False  # the neighbour is now
 
 
-def read_asking(text: str, world: World, resident: str, now: datetime) -> Asked | None:
+def parse_question(text: str, world: World, resident: str, now: datetime) -> LifeQuestion | None:
     """`now` is the town's."""
     folded, language = fold(text[-_READ:]).replace("’", "'"), "zh" if has_han(text) else "en"
     aware = now.replace(tzinfo=world.zone)
@@ -86,7 +86,9 @@ def read_asking(text: str, world: World, resident: str, now: datetime) -> Asked 
     for subject, pattern in _SUBJECTS.items():
         if not neighbour and (match := re.search(pattern, folded)):
             plain = len(folded) - len(match[0]) <= (8 if language == "zh" else 24)
-            return Asked(subject, language, periods, plain=plain, tomorrow=bool(re.search("tomorrow|明天", folded)))
+            return LifeQuestion(
+                subject, language, periods, plain=plain, tomorrow=bool(re.search("tomorrow|明天", folded))
+            )
     query = read_query(folded.replace(named[neighbour] or "", " ") if neighbour else folded, aware)
     asks, of_you = query.asks or bool(_ASKS.search(folded)), bool(_OF_YOU.search(folded))
     if not asks or (query.of_user and not of_you and "tell me" not in folded and not neighbour):
@@ -97,8 +99,8 @@ def read_asking(text: str, world: World, resident: str, now: datetime) -> Asked 
     if neighbour:
         where = not periods and bool(_WHERE.search(folded))
         plain = short and (past or where) and len(_units(topics)) <= 1
-        return Asked("neighbour", language, periods, neighbour, topics, past, plain, where=where)
-    return Asked("topic", language, periods, None, topics, past, short and past) if topics else None
+        return LifeQuestion("neighbour", language, periods, neighbour, topics, past, plain, where=where)
+    return LifeQuestion("topic", language, periods, None, topics, past, short and past) if topics else None
 
 
 def overlap(topics: Collection[str], found: Collection[str]) -> float:
