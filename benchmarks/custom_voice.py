@@ -39,7 +39,7 @@ async def through_a_reply(conversation, speaker, server):
             queued.set_result(loop.time())
 
     reply = Reply(ask(conversation, "Hello."), speaker, lambda _: None, note)
-    reply.commit()
+    reply.exchange.commit()
     delay = await queued - server.syntheses[-1].first_audio
     reply.cancel()
     await asyncio.wait([reply.task])

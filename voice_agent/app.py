@@ -16,11 +16,10 @@ from voice_agent.asr.recognizer import Recognizer
 from voice_agent.asr.whisper import LANGUAGES, Transcript
 from voice_agent.builtin_skills import make_toolbox, persona_switch, voice_switch
 from voice_agent.bundled import bundled
-from voice_agent.call.announcer import Announcer
-from voice_agent.call.group.guests import GuestRegistry
+from voice_agent.call.group.guests import Guests
 from voice_agent.call.group.skill import GuestSkill
 from voice_agent.call.live import LiveCalls
-from voice_agent.call.proactive import SmallTalk
+from voice_agent.call.proactive import Announcer, SmallTalk
 from voice_agent.call.session import Session, SessionFactory
 from voice_agent.configuration import Configuration
 from voice_agent.dialogue.conversation import Conversation
@@ -101,8 +100,10 @@ class App:
         self.features: dict[str, Feature] = {name: module.create(self) for name, module in modules("feature").items()}
         self._connect_features()
         witnesses = [feature.witnessed for feature in self.features.values()]
-        self.guest_registry = GuestRegistry(self.conversation, witnesses, self.voices.keep_loaded)
-        self.skills.add(GuestSkill(self.calls, self.personas, partial(self.skills.runner.spawn, patient=False)))
+        self.guests = Guests(self.calls, self.conversation, witnesses, self.voices.keep_loaded)
+        self.skills.add(
+            GuestSkill(self.calls, self.guests, self.personas, partial(self.skills.runner.spawn, patient=False))
+        )
 
     def _connect_features(self) -> None:
         """Small talk is tried in this order: the user's own plans, the features' news, the persona's mood."""
@@ -252,7 +253,7 @@ class App:
                 key[0], log, profile, self.llm, self.life, self.guard, self.memory, self.skills, self.telemetry
             )
             for feature in self.features.values():
-                conversation.prompter.informants += feature.informants
+                conversation.prompt.informants += feature.informants
             await conversation.resume()
             self._conversations.setdefault(key, conversation)
         return self._conversations[key]
@@ -260,7 +261,7 @@ class App:
     async def call_factory(self, user: str | None = None, persona: str | None = None) -> SessionFactory:
         conversation = await self.conversation(user, persona)
         speaker = partial(Speaker, self.voices)
-        return partial(Session, conversation, self.recognizer, speaker, self.calls, guest_registry=self.guest_registry)
+        return partial(Session, conversation, self.recognizer, speaker, self.calls.add)
 
     def voice_listing(self) -> list[dict[str, Any]]:
         chosen = {name.casefold() for name in self.profile().voices[:1]}
@@ -289,7 +290,7 @@ class App:
             return bool(each.listeners), each.latest.time.timestamp() if each.latest else 0
 
         live = max(self._conversations.values(), key=liveliness, default=None)
-        prefix = await live.prompter.prefix(live.profile()) if live else []
+        prefix = await live.prompt.prefix(live.profile()) if live else []
         await (self.llm.renew if afresh else self.llm.rewarm)(prefix)
 
     async def _warm_voice(self) -> None:

@@ -22,8 +22,8 @@ if TYPE_CHECKING:  # `voice-agent --help` imports this module, and must not wait
     from voice_agent.call.live import Attendant
     from voice_agent.call.proactive import Source
     from voice_agent.dialogue.conversation import Conversation
-    from voice_agent.dialogue.pipeline import Exchange
-    from voice_agent.dialogue.prompter import Informant
+    from voice_agent.dialogue.exchange import Exchange
+    from voice_agent.dialogue.prompt import Informant
     from voice_agent.skills.api import Skill
 
 # Any may be left out, except that town needs economy, whose ledger its residents live on.

@@ -18,7 +18,7 @@ class Phone:
         self.recognizer = FakeRecognizer()
         self.speaker = FakeSpeaker()
         self.call = Session(
-            conversation, self.recognizer, lambda *_: self.speaker, live or LiveCalls(), self.events.append
+            conversation, self.recognizer, lambda *_: self.speaker, (live or LiveCalls()).add, self.events.append
         )
 
     def seen(self, kind):

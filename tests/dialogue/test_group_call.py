@@ -38,19 +38,20 @@ class GroupPhone(Phone):
         super().__init__(conversation)
         conversation.listeners.remove(self.call.emit)
         self.voiced = []
-        parts = (self.recognizer, lambda choose, _: Voice(self, choose), app.calls, self.events.append)
-        self.call = Session(conversation, *parts, app.guest_registry)
+        parts = (self.recognizer, lambda choose, _: Voice(self, choose), app.calls.add, self.events.append)
+        self.call = Session(conversation, *parts)
+        self.guests = app.guests
         self.call.start(greet=not resume)
 
     async def command(self, name, **data):
         raw = json.dumps({"label": "rtvi-ai", "type": "client-message", "data": {"t": name, "d": data}})
-        await control(self.call, ClientState(), rtvi.parse(raw).body)
+        await control(self.call, ClientState(), rtvi.parse(raw).body, self.guests)
 
     async def hear_out(self):
         """Until a reply has played, and everyone with cause has followed it."""
         await self.run_until("speaking")
         await self.run_until("idle")
-        while (following := self.call.moderator._round) and not following.done():
+        while self.guests.of(self.call) and (following := self.call.party.moderator._round) and not following.done():
             await self.run(0.02)
 
     async def ask(self, text):
@@ -124,6 +125,7 @@ async def test_what_is_private_stays_so_and_the_call_is_remembered(app, llm):
 
 
 async def test_others_speak_up_only_with_cause_and_not_for_ever(app, phone, llm, monkeypatch):
+    monkeypatch.setattr(Session, "clock", 0)  # the phone's own runs on while the model is waited for
     llm.replies = ["Barnaby, do you agree?", "Wren, do you?"] * 4
     assert [line[0] for line in await phone.ask("Is it late?")] == ["W", "B", "W"]
     llm.replies = ["No idea.", "Try rye."] * 4
@@ -134,7 +136,7 @@ async def test_others_speak_up_only_with_cause_and_not_for_ever(app, phone, llm,
     own = say("I saw a seal steal a herring", "我看见海豹偷鱼")
     state.residents["barnaby"] = Resident("shop", fresh=[Entry(1, state.time, "event", own, 0.8, own={"barnaby": own})])
     monkeypatch.setattr(record, "load", lambda _: state)
-    phone.call._machine.now += 60 * 16_000
+    monkeypatch.setattr(Session, "clock", 60)
     assert len(await phone.ask("I like a good herring.")) == 1
     assert len(await phone.ask("I hear that a seal took a herring.")) == 2
     assert "You were there: I saw a seal" in prompt(llm)
@@ -178,10 +180,10 @@ async def test_guests_outlast_a_dropped_call_but_not_into_a_new_one(app, phone):
 async def test_guests_come_and_go_by_route_by_voice_and_by_becoming_the_host(app, phone):
     async with open_http(app) as http:
         assert await phone.ask("Barnaby, you can go now.") == ["Barnaby: Goodbye for now."]
-        await until(lambda: not phone.call.group.guests)
+        await until(lambda: not app.guests.of(phone.call))
         assert (await phone.ask("Invite Barnaby to the call."))[0] == "Wren: I'll fetch Barnaby."
         assert (await http.put("/api/call/guests/团子")).json() == {"guests": ["barnaby", "tuanzi"]}
-        assert phone.call.group.asr_profile().language == "auto"
+        assert phone.call.party.profile().language == "auto"
         assert (await http.delete("/api/call/guests/tuanzi")).json() == {"guests": ["barnaby"]}
         refused = [await http.put(f"/api/call/guests/{each}") for each in ("wren", "nobody", "tuanzi?user=ann")]
         assert [each.status_code for each in refused] == [409, 404, 409]

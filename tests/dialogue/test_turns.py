@@ -20,10 +20,10 @@ def run(machine, seconds, probability):
     return actions
 
 
-def say(machine, text, seconds=1.0, finality=1.5, provisional=False):
+def say(machine, text, seconds=1.0, finality=1.5, provisional=False, admitted=None):
     """Speak, pause briefly, and have the transcript come back."""
     actions = run(machine, seconds, 0.99) + run(machine, 0.15, 0)
-    return actions + machine.transcribed(actions[-1].span, text, completeness(text, finality), provisional)
+    return actions + machine.transcribed(actions[-1].span, text, completeness(text, finality), provisional, admitted)
 
 
 def wait_after(machine, text, finality):
@@ -83,7 +83,7 @@ def test_the_wait_depends_on_the_words_and_how_they_end(text, finality, seconds)
 
 def test_the_patience_setting_stretches_the_wait():
     machine = TurnMachine()
-    machine.patience.factor = 3
+    machine.configure(patience=3, captions=True)
     assert wait_after(machine, "I went home and", 0) == pytest.approx(4.5, abs=0.06)
 
 
@@ -117,9 +117,9 @@ def test_words_are_shown_while_they_are_spoken():
 
 
 def test_words_that_are_not_admitted_are_never_shown():
-    machine = TurnMachine(lambda text: text.partition("Wren, ")[2])
-    assert (say(machine, "My PIN is 1234.") + run(machine, 0.5, 0))[1:] == [Show("")]
-    assert say(machine, "Wren, hello.")[-2:] == [Show("hello."), Draft("hello.")]
+    machine = TurnMachine()
+    assert (say(machine, "My PIN is 1234.", admitted="") + run(machine, 0.5, 0))[1:] == [Show("")]
+    assert say(machine, "Wren, hello.", admitted="hello.")[-2:] == [Show("hello."), Draft("hello.")]
 
 
 def test_a_slow_reply_leaves_the_turn_open_but_not_for_ever():
@@ -185,7 +185,7 @@ def test_other_short_words_over_a_reply_are_answered(text):
 
 def test_a_yes_at_the_end_of_a_question_is_its_answer():
     machine = speaking_machine()
-    machine.answer_expected = True
+    machine.reply_held(closing_question=True)
     assert say(machine, "Yeah.", 0.2)[-1] == Draft("Yeah.")
 
 
@@ -277,7 +277,7 @@ class World:
                     self.owed &= action is not Order.COMMIT
         assert not (self.reply == "live" and self.machine.listening), "it talks over the user"
 
-    def transcribe(self, text, provisional=False):
+    def transcribe(self, text, provisional=False, admitted=None):
         if self.pending:
             span, turn = self.pending[0] if provisional else self.pending.pop(0), self.machine._turn
             self.owed |= bool(text and turn and span in turn.texts)

@@ -81,14 +81,14 @@ async def test_typing_wakes_it(phone):
     await phone.run_until("idle")
 
 
-async def test_a_client_chooses_its_mode_over_the_setting(phone):
+async def test_a_client_chooses_its_mode_over_the_setting(app, phone):
     client = ClientState()
 
     async def send(name, **data):
         request = rtvi.parse(json.dumps({"label": "rtvi-ai", "type": "client-message", "data": {"t": name, "d": data}}))
         if isinstance(request.body, str):
             return request.body
-        await control(phone.call, client, request.body)
+        await control(phone.call, client, request.body, app.guests)
         return phone.seen(ListeningChanged)[-1].mode
 
     assert await send("push-to-talk", enabled=True) == "push-to-talk"

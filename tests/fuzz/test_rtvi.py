@@ -77,7 +77,9 @@ async def test_damaged_messages(tmp_path, caplog, no_leaked_tasks):
         recognizer.transcripts.extend([""] * 100_000)
         wire = Wire(
             Admission(
-                "local", partial(Session, await app.conversation(), recognizer, lambda *_: FakeSpeaker(), app.calls)
+                "local",
+                partial(Session, await app.conversation(), recognizer, lambda *_: FakeSpeaker(), app.calls.add),
+                app.guests,
             )
         )
         running = asyncio.create_task(wire.run())

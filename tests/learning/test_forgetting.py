@@ -94,7 +94,7 @@ async def test_aloud_a_yes_counts_only_once_it_is_committed(app):
     await phone.run_until("speaking")
     await phone.run_until("idle")
     draft = pipeline.ask(conversation, "Yes.")
-    assert [chunk async for chunk in draft.words()] == ["All right, I'm forgetting it."]
+    assert [chunk async for chunk in pipeline.respond(draft)] == ["All right, I'm forgetting it."]
     await draft.stored()
     assert len(await history(conversation)) == 4
     await phone.say("Yes.")

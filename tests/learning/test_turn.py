@@ -7,8 +7,8 @@ from tests.talk import chat, have_said, notes, tail, texts
 from tests.wiring import open_app
 from voice_agent.dialogue import pipeline
 from voice_agent.dialogue.events import Notice
-from voice_agent.dialogue.parroting import NoteFilter
-from voice_agent.dialogue.prompter import NOTES_TOKENS
+from voice_agent.dialogue.filters import NoteFilter
+from voice_agent.dialogue.prompt import NOTES_TOKENS
 from voice_agent.errors import VoiceAgentError
 from voice_agent.language import estimate_tokens
 from voice_agent.llm import LanguageModel
@@ -88,7 +88,7 @@ async def test_only_a_committed_turn_teaches_or_counts_a_use(app, llm):
     await chat(conversation, "I live in Leeds.")
     question = "I like jazz. Where do I live?"
     draft = pipeline.ask(conversation, question)
-    assert [chunk async for chunk in draft.words()]
+    assert [chunk async for chunk in pipeline.respond(draft)]
     assert [(fact.text, fact.uses) for fact in await notes(app, "fact")][1:] == []
     before = (await notes(app, "fact"))[0].uses
     await chat(conversation, question)

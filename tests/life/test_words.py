@@ -3,10 +3,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.life.world import SHOP
+from voice_agent.dialogue.filters import EmotionTags
 from voice_agent.persona.life import describe_action
 from voice_agent.persona.life.sentiment import effect_of
 from voice_agent.persona.life.spoken import find_actions
-from voice_agent.persona.life.tags import EmotionTags
 from voice_agent.persona.scenes import CARE_ACTIONS
 
 SPOKEN = {

@@ -37,7 +37,9 @@ def fake_speech(app):
     recognizer.detector = _ToneDetector
 
     async def call_factory(user, persona):
-        return partial(Session, await app.conversation(user, persona), recognizer, lambda *_: FakeSpeaker(), app.calls)
+        return partial(
+            Session, await app.conversation(user, persona), recognizer, lambda *_: FakeSpeaker(), app.calls.add
+        )
 
     app.call_factory = call_factory
     return recognizer

@@ -97,7 +97,7 @@ async def test_a_promise_that_no_skill_kept_is_not_passed_on(app, llm):
 
     def filtered(said, reply, just_acted=False):
         claims = ClaimFilter(request_of(app, said), True, just_acted)
-        return "".join(claims.feed(each) for each in reply if not claims.stopped) + claims.finish(False)
+        return "".join(claims.feed(each) for each in reply if not claims.stopped) + claims.finish()
 
     for said, reply, kept in [
         ("Turn off the lights", "Done, they're off.", ""),

@@ -43,7 +43,7 @@ async def test_a_bad_call_and_a_discarded_draft_do_nothing(app, llm, lamp):
     llm.replies = [tool_call("lamp", {"colour": "red"})]
     draft, waiting = pipeline.ask(await app.conversation(), "It's dark"), asyncio.Event()
     draft.on_waiting = waiting.set
-    reading = asyncio.ensure_future(anext(draft.words()))
+    reading = asyncio.ensure_future(anext(pipeline.respond(draft)))
     await waiting.wait()
     reading.cancel()
     await asyncio.wait([reading])

@@ -1,27 +1,61 @@
-"""Speaking first, with tact: when a persona may make small talk. What it says comes from `SmallTalk.sources`."""
+"""Speaking first in a call: lines that scripts hand in, and small talk when the time is right."""
 
 import asyncio
 import logging
 from collections.abc import Awaitable, Callable
 from datetime import UTC, datetime, time, timedelta
 from functools import partial
+from weakref import WeakKeyDictionary
 
+from voice_agent.call.live import LiveCalls
 from voice_agent.call.session import Session
+from voice_agent.dialogue import pipeline
+from voice_agent.dialogue.exchange import Exchange
 from voice_agent.dialogue.greeting import language_now
-from voice_agent.dialogue.pipeline import Exchange
+from voice_agent.dialogue.topics import Topic
 from voice_agent.errors import VoiceAgentError
-from voice_agent.persona.life import Moment
 from voice_agent.persona.model import Persona
 from voice_agent.settings import Settings
 from voice_agent.storage import remarks
 from voice_agent.storage.database import Database
 
+MOST_WAITING = 20
+
+
+class Announcer:
+    """Each is said once, in order, when the floor is free. Those still waiting end with their call."""
+
+    def __init__(self, calls: LiveCalls) -> None:
+        self._calls = calls
+        self._waiting: WeakKeyDictionary[Session, asyncio.Queue[str]] = WeakKeyDictionary()
+
+    def say(self, user: str, text: str) -> int:
+        """Returns how many lines are waiting ahead of this one."""
+        if (call := self._calls.of(user)) is None:
+            raise VoiceAgentError(f"The user {user!r} is not in a call, so there is nowhere to say it.", "conflict")
+        queue = self._queue(call)
+        if queue.full():
+            raise VoiceAgentError(f"{MOST_WAITING} lines are already waiting to be said.", "backlog")
+        queue.put_nowait(text)
+        return queue.qsize() - 1
+
+    async def attend(self, call: Session) -> None:
+        queue = self._queue(call)
+        while True:
+            await call.speak_up(partial(_line, call, await queue.get()))
+
+    def _queue(self, call: Session) -> asyncio.Queue[str]:
+        return self._waiting.setdefault(call, asyncio.Queue(MOST_WAITING))
+
+
+def _line(call: Session, text: str) -> Exchange:
+    return pipeline.say(call.conversation, text)
+
+
 log = logging.getLogger(__name__)
 
-# A line to say, and what to await once it has been heard.
-Remark = tuple[str, Callable[[], Awaitable[object]]]
 # Given the user, the persona and "en" or "zh". It is asked often, and must leave no trace until its line is heard.
-Source = Callable[[str, Persona, str], Awaitable[Remark | None]]
+Source = Callable[[str, Persona, str], Awaitable[Topic | None]]
 
 IDLE = timedelta(minutes=5)
 # The least time between two remarks. It doubles for each one in a row that had no answer.
@@ -80,7 +114,7 @@ class SmallTalk:
         status = await conversation.life.status(user, conversation.profile().persona)
         # Counted before it is said, so that a full disk cannot make it repeat itself.
         await self._database.write(partial(remarks.note_remark, user=user, time=self._now(), ignored=ignored))
-        exchange = Exchange(conversation, None, Moment(script=line, emotion=status.emotion))
+        exchange = pipeline.say(conversation, line, status.emotion)
 
         def still_fitting() -> Exchange | None:
             unchanged = call.conversation is conversation and conversation.memory.erasures == erasures
@@ -103,7 +137,7 @@ class SmallTalk:
             and not (latest and abs(now.astimezone(UTC) - latest.time) < IDLE)
         )
 
-    async def _find(self, user: str, persona: Persona, language: str) -> Remark | None:
+    async def _find(self, user: str, persona: Persona, language: str) -> Topic | None:
         for source in self.sources:
             try:
                 if remark := await source(user, persona, language):

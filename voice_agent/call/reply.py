@@ -10,15 +10,16 @@ from itertools import accumulate, pairwise
 from tts.clause import spoken_seconds
 from tts.errors import VoiceError
 from tts.pacing import Pacing
-from tts.speaker import Clause
+from tts.speaker import Clause, Speaker
 from voice_agent.call import timing
-from voice_agent.call.group.group import Group
 from voice_agent.call.playout import Playout, Segment
-from voice_agent.dialogue.events import ClauseHeard, ClauseStarted, Listener, Notice
-from voice_agent.dialogue.pipeline import Exchange
+from voice_agent.dialogue import pipeline
+from voice_agent.dialogue.events import ClauseHeard, ClauseStarted, Latency, Listener, Notice
+from voice_agent.dialogue.exchange import Exchange
 from voice_agent.dialogue.speech.clauses import ClauseCutter, WrittenClause
 from voice_agent.dialogue.speech.text import SpeechText
 from voice_agent.errors import VoiceAgentError
+from voice_agent.persona.life import pace_of
 
 log = logging.getLogger(__name__)
 
@@ -29,30 +30,27 @@ _WHOLE_SENTENCES = Pacing(first_seconds=60, min_seconds=0, max_seconds=60, specu
 
 
 class Reply:
-    """It starts at once, in private. Unless it is `aloud`, it is only shown.
+    """It starts at once, in private. With no speaker, it is only shown.
 
     `on_ready` is called when it has sound to play, or has got as far as it can without being committed.
     """
 
     def __init__(
-        self, exchange: Exchange, group: Group, aloud: bool, emit: Listener, on_ready: Callable[["Reply"], None]
+        self, exchange: Exchange, speaker: Speaker | None, emit: Listener, on_ready: Callable[["Reply"], None]
     ) -> None:
         self.exchange = exchange
         self.playout = Playout(self._clause_started, self._clause_heard)
-        self.committed = False
         self.marks = {"begun": time.monotonic()}  # then "first_clause" and "first_sound"
-        self.aloud = aloud
-        self._group = group
-        self._speaker = (group.participant_of(exchange.conversation) or group.host).speaker if aloud else None
+        self._speaker = speaker
         self._emit = emit
         self._on_ready = on_ready
         self._text = SpeechText()
-        self._voices = exchange.conversation.profile().voices
+        self._voices = exchange.profile.voices
         self._again: list[WrittenClause] = []  # made ahead in a voice that is no longer the chosen one
         self._changed = asyncio.Event()
-        self._notices: dict[str, Notice] = {}
+        self._told: set[str] = set()  # the codes of its notices
         exchange.on_waiting = lambda: on_ready(self)
-        group.show(exchange.conversation)
+        exchange.on_commit(self._changed.set)
         self.task = asyncio.create_task(self._run())
         self.task.add_done_callback(lambda task: exchange.finish("interrupted" if task.cancelled() else "heard"))
 
@@ -69,25 +67,21 @@ class Reply:
         asks = text.finished and text.text.rstrip().endswith(("?", "？"))
         return asks and spoken_seconds(text.written[-left:] if left else "") < timing.CLOSING_S
 
-    def stages(self, heard: Mapping[str, float]) -> dict[str, float]:
-        """The seconds that each stage has taken, up to now. `heard` has the marks of a spoken message, or none."""
+    def report_latency(self, heard: Mapping[str, float]) -> None:
+        """Its first sound is playing. `heard` has the marks of a spoken message, or none."""
+        if self.exchange.question is None:
+            return
         marks = {"last_sound": self.marks["begun"], "transcribing": self.marks["begun"], **heard, **self.marks}
         moments = [marks[name] for name in ("last_sound", "transcribing", "begun", "first_clause", "first_sound")]
         spans = pairwise(accumulate([*moments, time.monotonic()], max))
-        return {stage: end - start for stage, (start, end) in zip(_STAGES, spans, strict=True)}
-
-    def commit(self) -> None:
-        self.committed = True
-        self.exchange.commit()
-        self._group.share(self.exchange)
-        for notice in self._notices.values():
-            self._emit(notice)
-        self._changed.set()
+        stages = {stage: end - start for stage, (start, end) in zip(_STAGES, spans, strict=True)}
+        self.exchange.trace.sounded(stages)
+        self._emit(Latency(stages))
 
     def cancel(self) -> None:
         """Stop, and keep what was heard up to now."""
         if not self.task.done() and not self.task.cancelling():
-            self._record(self._text.written, self.playout.heard)
+            self.exchange.record(self._text.written, self.playout.heard)
             self.task.cancel()
 
     def follow_voice(self) -> None:
@@ -110,17 +104,17 @@ class Reply:
                 segment.complete = True
             self._on_ready(self)
             await self._until(lambda: self._played_out)
-            self._record(self._text.written, self.playout.heard)
+            self.exchange.record(self._text.written, self.playout.heard)
         else:
-            self._record(self._text.written, len(self._text.written))
+            self.exchange.record(self._text.written, len(self._text.written))
 
     @property
     def _played_out(self) -> bool:
-        return self.committed and not self.playout.segments
+        return self.exchange.committed.is_set() and not self.playout.segments
 
     async def _write(self) -> None:
         try:
-            async with aclosing(self._group.words(self.exchange)) as words:
+            async with aclosing(pipeline.respond(self.exchange)) as words:
                 async for chunk in words:
                     self._text.feed(chunk)
                     self._changed.set()
@@ -130,7 +124,7 @@ class Reply:
         self._changed.set()
 
     async def _speak(self) -> None:
-        cutter = ClauseCutter(self._text, self.exchange.conversation.profile().usual_language)
+        cutter = ClauseCutter(self._text, self.exchange.profile.usual_language)
         while True:
             await self._until(lambda: self.playout.buffered_seconds < LOOK_AHEAD_S)
             pacing = self._speaker.pacing if self._speaker else _WHOLE_SENTENCES
@@ -139,7 +133,7 @@ class Reply:
                 self.marks.setdefault("first_clause", time.monotonic())
                 if not pacing.speculate:
                     self._on_ready(self)
-                    await self._until(lambda: self.committed)
+                    await self.exchange.committed.wait()
                 await self._synthesize(clause, first)
             elif self._text.finished and self._played_out:
                 return
@@ -154,7 +148,8 @@ class Reply:
         self.playout.segments.append(segment)
         try:
             if self._speaker:
-                spoken = Clause(clause.text, clause.language, first, self.exchange.emotion, self.exchange.pace)
+                emotion = self.exchange.emotion
+                spoken = Clause(clause.text, clause.language, first, emotion, pace_of(emotion))
                 async with aclosing(self._speaker.speak(spoken)) as sound:
                     async for samples in sound:
                         if segment.withdrawn:
@@ -168,11 +163,6 @@ class Reply:
         segment.complete = True
         self._on_ready(self)
 
-    def _record(self, text: str, heard: int) -> None:
-        self.exchange.record(text, heard)
-        if self.committed:
-            self._group.share(self.exchange)
-
     async def _until(self, holds: Callable[[], bool]) -> None:
         while not holds():
             self._changed.clear()
@@ -180,11 +170,10 @@ class Reply:
 
     def _tell(self, notice: Notice) -> None:
         """Once for each cause, and not while this is a draft, which may yet be thrown away."""
-        if notice.code not in self._notices:
-            self._notices[notice.code] = notice
+        if notice.code not in self._told:
+            self._told.add(notice.code)
             self.exchange.trace.failed(notice.code)
-            if self.committed:
-                self._emit(notice)
+            self.exchange.on_commit(lambda: self._emit(notice))
 
     def _clause_started(self, segment: Segment) -> None:
         spoken = len(segment.samples) > 0
@@ -194,6 +183,6 @@ class Reply:
         self._emit(ClauseHeard(segment.clause.text))
         heard = self.playout.heard
         # While it is still playing, the stored text ends where the listener is, so it does not read as cut off.
-        self._record(self._text.written[:heard], heard)
+        self.exchange.record(self._text.written[:heard], heard)
         self.follow_voice()
         self._changed.set()

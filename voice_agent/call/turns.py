@@ -5,7 +5,6 @@ is long enough for how the words ended, and is discarded if the speaker goes on.
 once; the transcript then decides whether it stops or resumes. There is never more than one reply.
 """
 
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from enum import Enum, auto
 
@@ -104,12 +103,10 @@ class _Turn:
 
 
 class TurnMachine:
-    def __init__(self, admit: Callable[[str], str] = str) -> None:
-        """`admit` gives the part of a turn's words that was meant for us. Nothing else is ever shown or answered."""
-        self.patience = Patience()
-        self.answer_expected = False  # the reply that is held was on the point of ending with a question
-        self.captions = True  # whether a transcription that speech has overtaken is worth finishing
-        self._admit = admit
+    def __init__(self) -> None:
+        self._patience = Patience()
+        self._answer_expected = False
+        self._captions = True
         self._last_word = 0  # when the last committed turn ended, if it may only have paused
         self.now = 0
         self.phase = Phase.NONE
@@ -132,6 +129,19 @@ class TurnMachine:
     def _drafting(self) -> bool:
         return self.phase in (Phase.DRAFT, Phase.READY)
 
+    def words_with(self, span: Span, text: str) -> str:
+        """All the words of the turn under way, were this the span's transcript."""
+        turn = self._turn
+        if turn is None:
+            return ""
+        # A cough after the words must not erase them.
+        texts = turn.texts | {span: text or turn.earlier.get(span.start, "")}
+        return join_text(each or "" for each in texts.values())
+
+    def configure(self, patience: float, captions: bool) -> None:
+        """The user's setting, and whether a transcription that speech has overtaken is worth finishing."""
+        self._patience.factor, self._captions = patience, captions
+
     def frame(self, probability: float) -> list[Action]:
         """One more frame from the microphone, with the detector's belief that it is speech."""
         self.now += FRAME
@@ -149,16 +159,19 @@ class TurnMachine:
         self._voiced = self._voiced + FRAME if probability >= timing.SPEECH_ON and not deaf else 0
         return self._onset() if self._voiced >= timing.ONSET else self._commit_if_due()
 
-    def transcribed(self, span: Span, text: str, completeness: float = 0.0, provisional: bool = False) -> list[Action]:
+    def transcribed(
+        self, span: Span, text: str, completeness: float = 0.0, provisional: bool = False, admitted: str | None = None
+    ) -> list[Action]:
         """`completeness` is the log odds that the speaker is done.
 
         A reply is drafted on `provisional` words, but is not committed until they have been given again.
+        `admitted` is the part of `words_with` that was meant for us, if not all. Nothing else is shown or answered.
         """
-        turn = self._turn
+        turn, words = self._turn, self.words_with(span, text) if admitted is None else admitted
         if turn and span == turn.preview:
             turn.preview = None
             # Whisper closes whatever it is given, though the speaker has not.
-            words = self._admit(join_text([turn.text, text])).rstrip(".。…-— ")
+            words = words.rstrip(".。…-— ")
             return [Abandon(span)] * provisional + [Show(words)] * bool(text and words)
         if turn is None or (turn.texts.get(span, "") is not None and span not in turn.checking):
             return []
@@ -166,15 +179,14 @@ class TurnMachine:
         (turn.checking.add if provisional else turn.checking.discard)(span)
         if earlier is not None and bare(text) in ("", bare(earlier)):
             return self._commit_if_due()
-        # A cough after the words must not erase them.
         turn.texts[span] = text or turn.earlier.get(span.start, "")
         if text:
             turn.completeness = completeness
-        words, held = self._admit(turn.text), self.phase is Phase.HELD
+        held = self.phase is Phase.HELD
         if turn.speaking or None in turn.texts.values():
             return [Show(words)] if text and words else []
         turn.shown, turn.unanswered, actions = self.now, None, self._discard()
-        if not words or (held and not self.answer_expected and is_backchannel(words)):
+        if not words or (held and not self._answer_expected and is_backchannel(words)):
             turn.unanswered = Show("")
             return [*actions, *self._commit_if_due()]
         actions += [*self._stop(), Show(words)]
@@ -182,7 +194,7 @@ class TurnMachine:
             turn.unanswered, turn.hushed = Keep(words), True
             return [*actions, *self._commit_if_due()]
         if turn.after is not None and turn.after < timing.LONGEST_WAIT:
-            self.patience.paused(turn.after)
+            self._patience.paused(turn.after)
         self.phase = Phase.DRAFT
         return [*actions, Draft(words), *self._commit_if_due()]
 
@@ -191,6 +203,10 @@ class TurnMachine:
         if self.phase is Phase.DRAFT:
             self.phase = Phase.READY
         return self._commit_if_due()
+
+    def reply_held(self, closing_question: bool) -> None:
+        """`Order.HOLD` has been carried out. If the reply was about to end on a question, a "yeah" answers it."""
+        self._answer_expected = closing_question
 
     def reply_over(self) -> list[Action]:
         """The committed reply has been heard to its end, or has failed."""
@@ -249,7 +265,7 @@ class TurnMachine:
         span = turn.asked
         assert span
         length, pause = span.end - span.start, began - turn.last_voice
-        self.patience.paused(pause)
+        self._patience.paused(pause)
         rules = [*timing.SETTLING, *[timing.MONOLOGUE_SETTLING] * (began - turn.began >= timing.MONOLOGUE)]
         if any(length >= speech and pause >= silence for speech, silence in rules):
             turn.start, turn.shown = max(span.end, began - timing.PRE_ROLL), self.now
@@ -257,7 +273,7 @@ class TurnMachine:
             turn.earlier[span.start] = text
             actions += [Abandon(span)] if span in turn.checking else []
             turn.checking.discard(span)
-        elif self.captions and self.now - turn.shown >= timing.PREVIEW_EVERY // 2:
+        elif self._captions and self.now - turn.shown >= timing.PREVIEW_EVERY // 2:
             turn.preview, turn.shown = span, self.now  # it is under way, and will do for the caption
         else:
             actions.append(Abandon(span))
@@ -299,14 +315,14 @@ class TurnMachine:
             return [turn.unanswered, Order.RESUME]
         if not self._drafting:
             return []
-        wait = self.patience.wait(turn.completeness)
+        wait = self._patience.wait(turn.completeness)
         wait = wait if self.phase is Phase.READY else max(wait, timing.LONGEST_WAIT)
         return self._commit() if turn.deliberate or silence >= wait else []
 
     def _commit(self) -> list[Action]:
         assert self._turn
         self._last_word = self._turn.last_voice if self._turn.completeness < timing.SURELY_DONE else 0
-        self.patience.end_turn()
+        self._patience.end_turn()
         self._close_turn()
         self.phase = Phase.LIVE
         return [Order.COMMIT]

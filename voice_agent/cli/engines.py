@@ -43,7 +43,7 @@ def say(
     """Speak text into a file, as a call would. A named voice is used or it fails: there is no fallback."""
     from tts.clause import guess_language
     from tts.speaker import Speaker
-    from voice_agent.dialogue.speech.recital import recite
+    from voice_agent.dialogue.speech.render import recite
 
     if len(text) > MAX_SAY_CHARACTERS:
         raise VoiceAgentError(f"The text is limited to {MAX_SAY_CHARACTERS:,} characters.")

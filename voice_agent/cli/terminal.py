@@ -16,7 +16,7 @@ from voice_agent.errors import VoiceAgentError
 if TYPE_CHECKING:
     from voice_agent.app import App
     from voice_agent.dialogue.conversation import Conversation
-    from voice_agent.dialogue.pipeline import Exchange
+    from voice_agent.dialogue.exchange import Exchange
     from voice_agent.persona.life import Status
 
 HELP = """\

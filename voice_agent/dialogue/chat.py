@@ -3,7 +3,8 @@
 from collections.abc import AsyncGenerator
 from contextlib import aclosing
 
-from voice_agent.dialogue.pipeline import Exchange
+from voice_agent.dialogue.exchange import Exchange
+from voice_agent.dialogue.pipeline import respond
 from voice_agent.errors import VoiceAgentError
 from voice_agent.telemetry import Outcome
 
@@ -16,7 +17,7 @@ async def write_reply(exchange: Exchange) -> AsyncGenerator[str, None]:
     text = ""
     outcome: Outcome = "interrupted"
     try:
-        async with aclosing(exchange.words()) as words:
+        async with aclosing(respond(exchange)) as words:
             async for chunk in words:
                 text += chunk
                 yield chunk

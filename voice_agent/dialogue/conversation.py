@@ -8,10 +8,10 @@ from datetime import timedelta
 from voice_agent.dialogue.events import Event, Listener, MessageRemoved, MessageSaved, Notice
 from voice_agent.dialogue.forgetting import Forgetting
 from voice_agent.dialogue.profile import Profile
-from voice_agent.dialogue.prompter import Prompter
-from voice_agent.dialogue.remembering import Remembering
+from voice_agent.dialogue.prompt import PromptBuilder
+from voice_agent.dialogue.recall import ConversationMemory
 from voice_agent.dialogue.skill_state import SkillState
-from voice_agent.guard import Guard
+from voice_agent.guard import Guard, GuardContext
 from voice_agent.llm import LanguageModel
 from voice_agent.memory.learning import LearningMemory
 from voice_agent.persona.life import Life
@@ -39,14 +39,15 @@ class Conversation:
         self.user = user
         self.log = log
         self.profile = profile
+        self.llm = llm
         self.life = life
         self.guard = guard
         self.memory = memory
         self.telemetry = telemetry
-        self.remembering = Remembering(memory, user, self._tell_of_memory)
+        self.remembering = ConversationMemory(memory, user, self._tell_of_memory)
         self.forgetting = Forgetting(memory, log, user)
         self.skills = SkillState(toolbox)
-        self.prompter = Prompter(user, llm, log, self.remembering, lambda: toolbox.tools(user))
+        self.prompt = PromptBuilder(user, llm, log, self.remembering, lambda: toolbox.tools(user))
         self.listeners: list[Listener] = []
         self.latest: Message | None = None
         self._reported: str | None = None
@@ -65,7 +66,19 @@ class Conversation:
             return (await self.life.consider(self.user, profile.persona, "", profile.language)).notes
 
         await self.remembering.prepare(profile)
-        await self.prompter.warm(profile, notes)
+        await self.prompt.warm(profile, notes)
+
+    def guard_context(self, profile: Profile) -> GuardContext:
+        persona = profile.persona
+        goods = (f"{good.name} {good.description}" for good in persona.goods)
+        return GuardContext(
+            persona_name=persona.name,
+            language=profile.language,
+            system_prompt=self.prompt.head(profile),
+            blocked_terms=profile.blocked_terms,
+            deflections=persona.deflections,
+            quotable=(*persona.catchphrases, *persona.examples, *persona.greetings, *goods),
+        )
 
     def new_message(self, role: Role, text: str) -> Message:
         profile, latest = self.profile(), self.latest

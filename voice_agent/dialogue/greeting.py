@@ -5,9 +5,9 @@ import re
 from datetime import UTC, datetime, timedelta
 
 from voice_agent.dialogue.conversation import Conversation
-from voice_agent.dialogue.pipeline import Exchange
+from voice_agent.dialogue.exchange import Exchange
+from voice_agent.dialogue.pipeline import say
 from voice_agent.language import has_han, join_text
-from voice_agent.persona.life import Moment
 from voice_agent.persona.prompt import greetings
 
 _A_MOMENT = timedelta(minutes=10)
@@ -35,7 +35,7 @@ def greet(conversation: Conversation) -> Exchange | None:
             line = _weave(random.choice(fresh or returning), absence(latest.time, now, language))
         elif now - latest.time >= _A_WHILE:
             line = _weave(_WELCOME[language], absence(latest.time, now, language))
-    return Exchange(conversation, None, Moment(script=line)) if line else None
+    return say(conversation, line) if line else None
 
 
 def language_now(conversation: Conversation) -> str:

@@ -36,13 +36,14 @@ class SkillTurn:
         without: Sequence[str],
         before: str | None,
         barred: Callable[[], bool],
+        committed: asyncio.Event,
     ) -> None:
         """`before` is what the message read as, if it has been answered before. `barred` asks the guard."""
         self.skill: str | None = None
         self.leaves_rest = False  # it only took back an earlier effect, and the model is to answer the words
         self._conversation = conversation
-        self._desk = conversation.skills
-        self._toolbox = self._desk.toolbox
+        self._state = conversation.skills
+        self._toolbox = self._state.toolbox
         self._request = self._toolbox.request(
             said.text, conversation.user, profile.persona, profile.now(), profile.usual_language
         )
@@ -51,20 +52,20 @@ class SkillTurn:
         self._without = without
         self._before = before
         self._barred = barred
-        self._previous = self._desk.latest
-        self._untold = self._desk.untold
-        self._just_acted = self._desk.just_acted
+        self._previous = self._state.latest
+        self._untold = self._state.untold
+        self._just_acted = self._state.just_acted
         self._deciding = asyncio.Lock()
         self._decided = False
         self._step: SkillStep | None = None
         self._stale: Run | None = None  # what the message did before it was corrected
-        self._committed = asyncio.Event()
+        self._committed = committed
         self._outcome: asyncio.Task[Answer | None] | None = None
 
-    def commit(self) -> None:
-        self._committed.set()
-        self._desk.since_skill += 1
-        self._desk.untold = None
+    def start(self) -> None:
+        """The turn has been committed, so what it asks for is done even if its reply is cut off."""
+        self._state.since_skill += 1
+        self._state.untold = None
         self._start()
 
     async def answer(self, on_waiting: Callable[[], None]) -> Answer | None:
@@ -100,18 +101,19 @@ class SkillTurn:
         )
         return replace(answer, line=(answer.line + rest).strip())
 
-    def claim_filter(self) -> ClaimFilter:
-        return ClaimFilter(self._request, self._toolbox.config().enabled, self._just_acted)
+    def claim_filter(self, calls: Sequence[ToolCall] = ()) -> ClaimFilter:
+        return ClaimFilter(self._request, self._toolbox.config().enabled, self._just_acted, calls)
 
     def notes(self) -> list[str]:
-        return [f"You were cut off before you could say: {self._untold[0]}"] if self._untold else []
+        untold = [f"You were cut off before you could say: {self._untold[0]}"] if self._untold else []
+        return [*untold, *self.claim_filter().notes(bool(self._conversation.prompt.tools()[0]))]
 
     def heard(self) -> None:
-        if self._desk.untold and self._desk.untold[1] == self._answer_id:
-            self._desk.untold = None
+        if self._state.untold and self._state.untold[1] == self._answer_id:
+            self._state.untold = None
 
     def _start(self) -> None:
-        self._outcome = self._desk.latest = self._toolbox.runner.spawn(self._settle())
+        self._outcome = self._state.latest = self._toolbox.runner.spawn(self._settle())
 
     async def _settle(self) -> Answer | None:
         await self._decide()
@@ -133,15 +135,15 @@ class SkillTurn:
             return undone
         answer = step.answer or Answer(step.question)
         if step.question:
-            self._desk.note_question(self._answer_id, step)
+            self._state.note_question(self._answer_id, step)
         elif step.act:
             try:
                 # The new result says all that needs saying of the one that it replaces.
                 answer, undone = await runner.act(step.skill, step.request, step.act.arguments, step.sources), None
-                self._desk.since_skill = self._desk.since_skill if step.skill.read_only else 0
+                self._state.since_skill = self._state.since_skill if step.skill.read_only else 0
             except SkillError as error:
                 answer = Answer(str(error))
-            self._desk.untold = (answer.line, self._answer_id) if answer.line else None
+            self._state.untold = (answer.line, self._answer_id) if answer.line else None
         return replace(answer, line=join_text([undone.line, answer.line])) if undone else answer
 
     async def _decide(self) -> None:
@@ -197,11 +199,11 @@ class SkillTurn:
 
     async def _waiting(self) -> SkillStep | None:
         """The question that was the last thing said, if any."""
-        if not self._desk.asked:
+        if not self._state.asked:
             return None
         recent = await self._conversation.log.latest(1 + len(self._without))
         last = next((each for each in reversed(recent) if each.id not in self._without), None)
-        step = self._desk.asked.get(last.id) if last and self._said.time - last.time < QUESTION_LASTS else None
+        step = self._state.asked.get(last.id) if last and self._said.time - last.time < QUESTION_LASTS else None
         return step if step and step.skill in self._toolbox.active() else None
 
     async def _consider(self, choice: Choice, request: Request, sources: tuple[str, ...]) -> SkillStep | None:

@@ -1,11 +1,10 @@
 """What a persona brings up by itself: a plan whose time has passed, and its own mood. No model is asked."""
 
 import random
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from datetime import datetime, timedelta
 from functools import partial
 
-from voice_agent.call.proactive import Remark
 from voice_agent.dialogue.plans import plan_in
 from voice_agent.memory.learning import LearningMemory
 from voice_agent.memory.learning.facts import PLAN_CUES
@@ -15,6 +14,9 @@ from voice_agent.persona.model import Persona
 from voice_agent.storage import remarks
 from voice_agent.storage.database import Database
 from voice_agent.storage.items import Selection
+
+# A line to say, and what to await once it has been heard.
+Topic = tuple[str, Callable[[], Awaitable[object]]]
 
 STALE = timedelta(days=14)  # a plan that is further behind is not asked about
 SAME_MOOD = timedelta(hours=20)  # before it is remarked on again
@@ -48,7 +50,7 @@ class Topics:
         self._life = life
         self._now = now
 
-    async def plan(self, user: str, persona: Persona, language: str) -> Remark | None:
+    async def plan(self, user: str, persona: Persona, language: str) -> Topic | None:
         """Facts are read afresh each time, so one that was forgotten is never asked about."""
         now, raised = self._now(), await self._raised(user, persona)
         for fact in await self._memory.browse(user, persona.id, Selection(["fact"]), _MOST_READ):
@@ -69,7 +71,7 @@ class Topics:
                 return self._remark(plan.question, user, persona, topic)
         return None
 
-    async def mood(self, user: str, persona: Persona, language: str) -> Remark | None:
+    async def mood(self, user: str, persona: Persona, language: str) -> Topic | None:
         status = await self._life.status(user, persona)
         if status.emotion not in _MOODS or status.intensity < _SETTLED or status.activity == "resting":
             return None
@@ -82,7 +84,7 @@ class Topics:
     async def _raised(self, user: str, persona: Persona) -> dict[str, datetime]:
         return await self._database.read(partial(remarks.raised, user=user, persona=persona.id))
 
-    def _remark(self, line: str, user: str, persona: Persona, topic: str) -> Remark:
+    def _remark(self, line: str, user: str, persona: Persona, topic: str) -> Topic:
         return line, lambda: self._database.write(
             lambda db: remarks.note_topic(db, user, persona.id, topic, self._now())
         )

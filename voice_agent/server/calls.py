@@ -110,5 +110,9 @@ async def _admission(app: App, caller: Caller, options: CallOptions) -> Admissio
     user = caller.user(options.user)
     still_member = partial(app.members.still_holds, caller.membership) if caller.membership else None
     return Admission(
-        user, await app.call_factory(user, caller.persona(options.persona)), not options.resume, still_member
+        user,
+        await app.call_factory(user, caller.persona(options.persona)),
+        app.guests,
+        not options.resume,
+        still_member,
     )

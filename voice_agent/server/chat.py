@@ -13,7 +13,7 @@ from starlette.background import BackgroundTask
 from voice_agent.dialogue import pipeline
 from voice_agent.dialogue.chat import write_reply
 from voice_agent.dialogue.events import MessageRemoved, MessageSaved
-from voice_agent.dialogue.pipeline import Exchange
+from voice_agent.dialogue.exchange import Exchange
 from voice_agent.dialogue.wire import MessageText, event_json, message_json
 from voice_agent.errors import VoiceAgentError
 from voice_agent.persona.life import status_json

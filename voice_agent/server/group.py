@@ -3,7 +3,6 @@
 from fastapi import APIRouter
 from pydantic import Field
 
-from voice_agent.call.session import Session
 from voice_agent.schema import ApiModel
 from voice_agent.server.context import TheApp, TheUser, call_of, for_members
 
@@ -17,24 +16,20 @@ class GuestList(ApiModel):
 @router.get("/call/guests")
 @for_members
 async def guests(app: TheApp, user: TheUser) -> GuestList:
-    return _listing(app.calls.of(user))
+    return GuestList(guests=app.guests.of(app.calls.of(user)))
 
 
 @router.put("/call/guests/{persona}")
 @for_members
 async def invite(persona: str, app: TheApp, user: TheUser) -> GuestList:
     call = call_of(app, user)
-    await call.moderator.invite(persona)
-    return _listing(call)
+    await app.guests.invite(call, persona)
+    return GuestList(guests=app.guests.of(call))
 
 
 @router.delete("/call/guests/{persona}")
 @for_members
 async def dismiss(persona: str, app: TheApp, user: TheUser) -> GuestList:
     call = call_of(app, user)
-    await call.moderator.dismiss(persona)
-    return _listing(call)
-
-
-def _listing(call: Session | None) -> GuestList:
-    return GuestList(guests=[participant.persona.id for participant in call.group.guests] if call else [])
+    await app.guests.dismiss(call, persona)
+    return GuestList(guests=app.guests.of(call))

@@ -5,6 +5,7 @@ stopped only at words such as "I've set a reminder".
 """
 
 import re
+from collections.abc import Sized
 
 import regex
 
@@ -60,8 +61,12 @@ _LONGEST_HELD = 600  # characters; a longer reply is no bare "will do"
 
 
 class ClaimFilter:
-    def __init__(self, request: Request, skills_on: bool, just_acted: bool) -> None:
-        """`just_acted` says that a skill has lately done something, which the model may truthfully speak of."""
+    def __init__(self, request: Request, skills_on: bool, just_acted: bool, calls: Sized = ()) -> None:
+        """`just_acted` says that a skill has lately done something, which the model may truthfully speak of.
+
+        `calls` is where the model's tool calls arrive. Their result is to be said in place of any promise.
+        """
+        self._calls = calls
         self.errand = bool(_ERRAND.match(request.plain))
         self.stopped = False
         self._request = request
@@ -90,12 +95,11 @@ class ClaimFilter:
             return passed + self._correction()
         return passed
 
-    def finish(self, called: bool) -> str:
-        """`called` says that the model called a tool, whose result is to be said in place of any promise."""
+    def finish(self) -> str:
         held, self._held = self._held, ""
         if not self._holding:
             return held
-        if called:
+        if self._calls:
             return ""
         agrees = _ASSENT.search(held) and not _DENIAL.search(held) and not _only_asks(held)
         return self._correction() if agrees or _CLAIM.search(held) else held

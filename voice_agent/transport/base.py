@@ -7,6 +7,7 @@ from collections.abc import Awaitable, Callable, Coroutine
 from dataclasses import dataclass
 from typing import Any
 
+from voice_agent.call.group.guests import Guests
 from voice_agent.call.session import SessionFactory
 from voice_agent.dialogue.events import Event, Notice, Replaced
 from voice_agent.errors import VoiceAgentError
@@ -29,6 +30,7 @@ class Admission:
 
     user: str
     open_call: SessionFactory
+    guests: Guests
     greet: bool = True
     still_member: Callable[[], Awaitable[bool]] | None = None  # the owner's calls have none
 
@@ -132,7 +134,7 @@ class Transport(ABC):
             case rtvi.Disconnect():
                 self.ended.set()
             case body:
-                await control(self.call, self.client, body)
+                await control(self.call, self.client, body, self.admission.guests)
         if request.name:
             self._send(rtvi.message("server-response", {"t": request.name, "d": {}}, request.id))
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from pydantic import BaseModel
 
+from voice_agent.call.group.guests import Guests
 from voice_agent.call.session import Session
 from voice_agent.call.wake_gate import Mode
 from voice_agent.dialogue.events import Event, MuteRequested
@@ -33,7 +34,7 @@ class ClientState:
             self.muted = event.muted
 
 
-async def control(call: Session, client: ClientState, body: BaseModel) -> None:
+async def control(call: Session, client: ClientState, body: BaseModel, guests: Guests) -> None:
     match body:
         case rtvi.SendText(options=options) if options and not options.run_immediately:
             await call.note(body.content)
@@ -59,6 +60,6 @@ async def control(call: Session, client: ClientState, body: BaseModel) -> None:
         case rtvi.Regenerate():
             await call.redo()
         case rtvi.Invite():
-            await call.moderator.invite(body.persona)
+            await guests.invite(call, body.persona)
         case rtvi.Dismiss():
-            await call.moderator.dismiss(body.persona)
+            await guests.dismiss(call, body.persona)

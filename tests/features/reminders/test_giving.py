@@ -5,7 +5,7 @@ from datetime import timedelta
 
 from sqlalchemy.exc import OperationalError
 
-from voice_agent.call.announcer import MOST_WAITING
+from voice_agent.call.proactive import MOST_WAITING
 from voice_agent.dialogue.chat import write_reply
 from voice_agent.dialogue.events import ClauseStarted
 from voice_agent.features.reminders import store as store

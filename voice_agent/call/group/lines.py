@@ -1,13 +1,12 @@
 """What a persona is told in a group call, and keeping it to its own lines."""
 
 import re
-from collections.abc import AsyncGenerator, Sequence
-from contextlib import aclosing
+from collections.abc import Sequence
 
 from voice_agent.asr.guards import bare
 from voice_agent.call.group.floor import name_in
 from voice_agent.dialogue.conversation import Conversation
-from voice_agent.dialogue.pipeline import Exchange
+from voice_agent.dialogue.exchange import Exchange
 from voice_agent.dialogue.profile import Profile
 from voice_agent.persona.life import Moment
 from voice_agent.persona.model import Persona
@@ -45,7 +44,7 @@ class Remark(Exchange):
     def __init__(self, conversation: Conversation, cue: str, moment: Moment, owed: bool = False) -> None:
         """It is `owed` if the user asked for it."""
         super().__init__(conversation, None, moment)
-        self.cue = self._text = cue
+        self.text = cue
         self.owed = owed
 
 
@@ -65,31 +64,41 @@ class OwnLines:
     Words are held only while they could still be one of those, so an ordinary sentence is not delayed.
     """
 
-    def __init__(self, own: Sequence[str], others: Sequence[str], heard: Sequence[str], loosely: bool = False) -> None:
+    def __init__(
+        self, own: Sequence[str], others: Sequence[str], heard: Sequence[str], loosely: bool = False, owed: bool = False
+    ) -> None:
         """`own` and `others` are names, and `heard` is what the others have lately said.
 
         With `loosely`, each sentence is held to its end, and is lost if it says next to nothing new.
+        A reply that is `owed` to the user does better to repeat another than to say nothing.
         """
         self._known = set(terms(" ".join([*heard, *own, *others]))) if loosely else None
         self.stopped = False
-        self.echoes = ""
+        self._owed = owed
+        self._echoes = ""
         self._own, self._others = _labels(own), _labels(others)
         sentences = (bare(each) for line in heard for each in _SENTENCE.findall(line))
         self._heard = {s for s in sentences if len(s) >= (_SHORTEST_ECHO if s.isascii() else _SHORTEST_HAN_ECHO)}
         self._held: str | None = ""  # None once the sentence is known to be its own
 
     def feed(self, chunk: str) -> str:
-        return "".join(map(self._take, chunk))
+        passed = "".join(map(self._take, chunk))
+        self._owed &= not bare(passed)
+        return passed + self._echoes if self.stopped and self._owed else passed
 
     def finish(self) -> str:
+        rest = self._end_sentence()
+        return self._echoes if self._owed and not rest.strip() else rest
+
+    def _end_sentence(self) -> str:
         held, self._held = self._held or "", ""
         words = terms(held)
         known = [each for each in words if each in (self._known or ())]
         if bare(held) not in self._heard and len(known) < max(_FEWEST_WORDS, _STALE * len(words)):
             return held
         # A model that says the same again is going round in circles.
-        self.stopped = bare(held) in bare(self.echoes)
-        self.echoes += "" if self.stopped else held
+        self.stopped = bare(held) in bare(self._echoes)
+        self._echoes += "" if self.stopped else held
         return ""
 
     def _take(self, character: str) -> str:
@@ -104,27 +113,13 @@ class OwnLines:
             self.stopped, self._held = letters not in self._own, ""
             return ""
         if character in _ENDS:
-            return self.finish()
+            return self._end_sentence()
         if self._known is not None or any(
             each.startswith(letters) for each in (*self._own, *self._others, *self._heard)
         ):
             return ""
         held, self._held = self._held, None
         return held
-
-
-async def sifted(exchange: Exchange, lines: OwnLines, owed: bool) -> AsyncGenerator[str, None]:
-    spoke = False
-    async with aclosing(exchange.words()) as words:
-        async for chunk in words:
-            if passed := lines.feed(chunk):
-                spoke |= bool(bare(passed))
-                yield passed
-            if lines.stopped:
-                break
-    rest = lines.finish()
-    # Whoever the user asked does better to repeat another than to say nothing.
-    yield rest if spoke or rest.strip() or not owed else lines.echoes
 
 
 def _labels(names: Sequence[str]) -> set[str]:

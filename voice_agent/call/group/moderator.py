@@ -1,82 +1,42 @@
-"""Running a group call: letting guests in and out, and giving the floor to those who have cause to follow a reply."""
+"""Giving the floor, after a reply in a group call, to those who have cause to follow it."""
 
 import asyncio
-from collections.abc import Callable, Coroutine, Sequence
-from typing import TYPE_CHECKING, Any
+from collections.abc import Awaitable, Callable, Sequence
 
 from voice_agent.call.group import floor
-from voice_agent.call.group.group import Group, Participant
-from voice_agent.call.group.guests import GuestRegistry
-from voice_agent.call.group.lines import CUES, Remark, hello
+from voice_agent.call.group.lines import CUES, Remark
+from voice_agent.call.session import Session
 from voice_agent.dialogue.conversation import Conversation
-from voice_agent.dialogue.pipeline import Exchange
-from voice_agent.errors import VoiceAgentError
+from voice_agent.dialogue.exchange import Exchange
 from voice_agent.persona.life import Moment
-
-if TYPE_CHECKING:
-    from voice_agent.call.session import Session
 
 # Of quiet before the next persona starts to think. After a question, the user gets first go at it.
 HANDOVER_S, AFTER_QUESTION_S = 0.2, 2.0
 
+# Given a persona's id, some words and a language: its own account of a late event, if the words are about one.
+Witnessed = Callable[[str, str, str], Awaitable[str | None]]
+
+
+def called(text: str, present: Sequence[Conversation]) -> list[Conversation]:
+    """Those whom the words call by name."""
+    personas = [each.profile().persona for each in present]
+    return [present[personas.index(each)] for each in floor.called(text, personas)]
+
 
 class Moderator:
     def __init__(
-        self,
-        call: "Session",
-        group: Group,
-        book: GuestRegistry | None,
-        spawn: Callable[[Coroutine[Any, Any, None]], asyncio.Task[None]],
+        self, call: Session, present: Callable[[], Sequence[Conversation]], witnesses: Sequence[Witnessed]
     ) -> None:
         self._call = call
-        self._group = group
-        self._book = book
-        self._spawn = spawn
+        self._present = present
+        self._witnesses = witnesses
         self._limit = floor.RemarkLimit()
         self._round: asyncio.Task[None] | None = None
-        self._open = False
 
-    def open(self, resumed: bool) -> None:
-        """A call that takes up a dropped one gets its guests back."""
-        self._open = True
-        for conversation in self._book.left_behind(self._call.conversation.user) if self._book and resumed else ():
-            if participant := self._group.join(conversation):
-                self._spawn(participant.speaker.warm())
-        self.note_guests()
-
-    def close(self) -> None:
-        self._open = False
-        if self._book:
-            self._book.hang_up(self)
-        for participant in tuple(self._group.guests):
-            self._group.leave(participant, quietly=True)
-
-    async def invite(self, name: str) -> None:
-        conversation = await self._find(name)
-        if conversation is self._call.conversation:
-            raise VoiceAgentError(f"{conversation.profile().persona.name} is the host of this call.", "conflict")
-        if participant := self._group.join(conversation):
-            self.note_guests()
-            self._spawn(self._welcome(participant))
-
-    async def dismiss(self, name: str) -> None:
-        """One whose folder has gone can still be dismissed by its id."""
-        participant = next((participant for participant in self._group.guests if participant.persona.id == name), None)
-        participant = participant or self._group.participant_of(await self._find(name))
-        if participant is self._group.host:
-            raise VoiceAgentError("The host cannot be dismissed. Change the persona, or end the call.", "conflict")
-        if participant:
-            if self._call.speaking is participant.conversation:
-                self._call.interrupt()
-            self._group.leave(participant)
-            self.note_guests()
-
-    def follow(self, exchange: Exchange, aloud: bool) -> None:
-        """A reply has been heard to its end. Nobody follows a skill, a refusal or a line that was said unasked."""
-        chatted = exchange.answer and exchange.moment and not exchange.moment.script and not exchange.skill
-        if self._group.guests and exchange.question and chatted:
-            self.hush()
-            self._round = self._spawn(self._go_round(exchange, exchange.question.text, aloud))
+    def follow(self, exchange: Exchange, asked: Sequence[Conversation], aloud: bool) -> None:
+        """`asked` are all those whom the user's words were put to."""
+        self.hush()
+        self._round = self._call.spawn(self._go_round(exchange, asked, aloud))
 
     def hush(self) -> None:
         """The user has spoken, so whoever was waiting to speak no longer has cause."""
@@ -84,28 +44,10 @@ class Moderator:
             self._round.cancel()
             self._round = None
 
-    def note_guests(self) -> None:
-        if self._book and self._open:
-            self._book.note(
-                self, self._call.conversation.user, [participant.conversation for participant in self._group.guests]
-            )
-
-    async def _find(self, name: str) -> Conversation:
-        conversation = await self._book.conversation(self._call.conversation.user, name) if self._book else None
-        if conversation is None or not self._open:
-            raise VoiceAgentError("Guests can join only a call that is under way.", "conflict")
-        return conversation
-
-    async def _welcome(self, participant: Participant) -> None:
-        self._spawn(participant.conversation.warm())
-        await participant.speaker.warm()
-        greeting = Remark(participant.conversation, "", Moment(script=hello(participant.conversation.profile())))
-        await self._call.speak_up(lambda: greeting if participant in self._group.guests else None)
-
-    async def _go_round(self, last: Exchange, said: str, aloud: bool) -> None:
+    async def _go_round(self, last: Exchange, asked: Sequence[Conversation], aloud: bool) -> None:
         self._limit.new_turn()
-        spoken = [last.conversation]
-        for conversation in self._group.asked(said):
+        said, spoken = last.text, [last.conversation]
+        for conversation in asked:
             if conversation not in spoken:
                 spoken.append(conversation)
                 note = CUES["asked"][conversation.profile().usual_language]
@@ -116,11 +58,9 @@ class Moderator:
             conversation, cue, note = found
             spoken.append(conversation)
             self._limit.spend(conversation.profile().persona.id, self._call.clock)
-            users_go = last.answer.text.rstrip().endswith(("?", "？")) and not self._group.called(last.answer.text)
-            remark = await self._give_floor(
-                conversation, cue, note, AFTER_QUESTION_S if users_go else HANDOVER_S, aloud
-            )
-            if remark is None:
+            users_go = _asks(last.answer.text) and not called(last.answer.text, self._present())
+            pause = AFTER_QUESTION_S if users_go else HANDOVER_S
+            if (remark := await self._give_floor(conversation, cue, note, pause, aloud)) is None:
                 return
             last = remark
 
@@ -129,29 +69,25 @@ class Moderator:
     ) -> tuple[Conversation, str, str] | None:
         """Who, the words that it answers, and a note of why."""
         assert last.answer
-        line, speaker = last.answer.text, last.conversation.profile().persona
-        free = [
-            participant
-            for participant in self._group.participants
-            if participant.conversation is not last.conversation
-            and self._limit.allows(participant.persona.id, self._call.clock)
-        ]
-        called, plain = self._group.called(line), floor.without_name(said, speaker)
-        for participant in sorted(free, key=lambda participant: not floor.mentions(line, participant.persona)):
-            conversation, language = participant.conversation, participant.conversation.profile().usual_language
+        line, speaker, present = last.answer.text, last.profile.persona, self._present()
+        plain = floor.without_name(said, speaker)
+        for conversation in sorted(present, key=lambda each: not floor.mentions(line, each.profile().persona)):
+            persona, language = conversation.profile().persona, conversation.profile().usual_language
+            if conversation is last.conversation or not self._limit.allows(persona.id, self._call.clock):
+                continue
             who = floor.name_in(speaker, language)
             if conversation in spoken:
                 # One who has had its say comes back only for a question that is put to it.
-                if conversation in called and line.rstrip().endswith(("?", "？")):
+                if _asks(line) and conversation in called(line, present):
                     return conversation, f"{who}: {line}", CUES["named"][language].format(who=who)
-            elif floor.mentions(line, participant.persona):
+            elif floor.mentions(line, persona):
                 return conversation, f"{who}: {line}", CUES["named"][language].format(who=who)
-            elif floor.own_subject(said, participant.persona):
+            elif floor.own_subject(said, persona):
                 return conversation, plain, CUES["subject"][language].format(who=who)
-            elif self._book and (
-                event := await self._book.witnessed(participant.persona.id, f"{said} {line}", language)
-            ):
-                return conversation, plain, CUES["event"][language].format(event=event)
+            else:
+                for witnessed in self._witnesses:
+                    if event := await witnessed(persona.id, f"{said} {line}", language):
+                        return conversation, plain, CUES["event"][language].format(event=event)
         return None
 
     async def _give_floor(
@@ -162,5 +98,9 @@ class Moderator:
         # Its mood colours the line, but words that were not its own to act on have no effect on it.
         felt = await conversation.life.consider(conversation.user, profile.persona, "", profile.usual_language)
         remark = Remark(conversation, cue, Moment(notes=(*felt.notes, note), emotion=felt.emotion), owed)
-        await self._call.speak_up(lambda: remark if self._group.participant_of(conversation) else None, pause, aloud)
+        await self._call.speak_up(lambda: remark if conversation in self._present() else None, pause, aloud)
         return remark if remark.answer else None
+
+
+def _asks(line: str) -> bool:
+    return line.rstrip().endswith(("?", "？"))

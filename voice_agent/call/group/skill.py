@@ -4,7 +4,8 @@ import asyncio
 from collections.abc import Callable, Coroutine
 from typing import Any
 
-from voice_agent.call.group.guests import MAX_GUESTS
+from voice_agent.call.group.group import MAX_GUESTS
+from voice_agent.call.group.guests import Guests
 from voice_agent.call.live import LiveCalls
 from voice_agent.call.session import Session
 from voice_agent.language import has_han
@@ -38,9 +39,14 @@ class GuestSkill(Skill):
     read_only = True  # nothing of it is stored
 
     def __init__(
-        self, calls: LiveCalls, personas: PersonaLibrary, spawn: Callable[[Coroutine[Any, Any, None]], object]
+        self,
+        calls: LiveCalls,
+        guests: Guests,
+        personas: PersonaLibrary,
+        spawn: Callable[[Coroutine[Any, Any, None]], object],
     ) -> None:
         self._calls = calls
+        self._guests = guests
         self._personas = personas
         self._spawn = spawn
 
@@ -49,7 +55,7 @@ class GuestSkill(Skill):
             for text in (request.plain, plain_words(request.text)):
                 if found := _INVITE.read(text):
                     return Match(0.75, found | {"join": True})
-                if call.group.guests and (found := _DISMISS.read(text)) is not None:
+                if self._guests.of(call) and (found := _DISMISS.read(text)) is not None:
                     return Match(0.75, {"name": request.persona.id} | found | {"join": False})
         return None
 
@@ -58,14 +64,14 @@ class GuestSkill(Skill):
         if chosen is None or not (call := self._calls.of(request.user)):
             return None
         names = (name for name in (chosen.name, *chosen.aliases) if has_han(name) == (request.language == "zh"))
-        name, present = next(names, chosen.name), [participant.persona.id for participant in call.group.participants]
+        name, present = next(names, chosen.name), [call.conversation.profile().persona.id, *self._guests.of(call)]
         if not arguments["join"]:
             return (
                 Act({"persona": chosen.id, "name": name, "join": False}) if sure and chosen.id in present[1:] else None
             )
         if chosen.id in present:
             return Answer(request.pick(f"{name} is here already.", f"{name}已经在了。")) if sure else None
-        if len(call.group.guests) >= MAX_GUESTS:
+        if len(self._guests.of(call)) >= MAX_GUESTS:
             return Answer(request.pick("The call is full. Let somebody go first.", "人已经满了，先请一位离开吧。"))
         check = "" if sure else request.pick(f"Do you mean {name}?", f"你是说{name}吗？")
         return Act({"persona": chosen.id, "name": name, "join": True}, check)
@@ -75,9 +81,9 @@ class GuestSkill(Skill):
             raise SkillError(request.pick("The call has ended.", "通话已经结束了。"))
         name = arguments["name"]
         if arguments["join"]:
-            await call.moderator.invite(arguments["persona"])
+            await self._guests.invite(call, arguments["persona"])
             return Answer(request.pick(f"I'll fetch {name}.", f"我去叫{name}。"))
-        self._spawn(_see_out(call, arguments["persona"]))
+        self._spawn(self._see_out(call, arguments["persona"]))
         if arguments["persona"] == request.persona.id:
             return Answer(request.pick("Goodbye for now.", "那我先走了。"))
         return Answer(request.pick(f"Goodbye, {name}.", f"{name}，再见。"))
@@ -86,9 +92,8 @@ class GuestSkill(Skill):
         summaries = (listing.summary for listing in self._personas.listings())
         return [Option(each.id, each.name, each.aliases) for each in summaries if not each.problem]
 
-
-async def _see_out(call: Session, persona_id: str) -> None:
-    """Once the goodbye has been said."""
-    await call.until_quiet(0)
-    if any(participant.persona.id == persona_id for participant in call.group.guests):
-        await call.moderator.dismiss(persona_id)
+    async def _see_out(self, call: Session, persona_id: str) -> None:
+        """Once the goodbye has been said."""
+        await call.until_quiet(0)
+        if persona_id in self._guests.of(call):
+            await self._guests.dismiss(call, persona_id)

@@ -4,7 +4,7 @@ from collections.abc import Awaitable, Callable
 
 from voice_agent.app import App
 from voice_agent.dialogue.conversation import Conversation
-from voice_agent.dialogue.pipeline import Exchange
+from voice_agent.dialogue.exchange import Exchange
 from voice_agent.feature import Feature
 from voice_agent.features.reminders.book import Reminders
 from voice_agent.features.reminders.caution import caution

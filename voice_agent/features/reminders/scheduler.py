@@ -11,13 +11,13 @@ from datetime import datetime
 from voice_agent.call.live import LiveCalls
 from voice_agent.call.proactive import share_heard
 from voice_agent.call.session import Session
+from voice_agent.dialogue import pipeline
 from voice_agent.dialogue.conversation import Conversation
-from voice_agent.dialogue.pipeline import Exchange
+from voice_agent.dialogue.exchange import Exchange
 from voice_agent.errors import VoiceAgentError
 from voice_agent.features.reminders.book import Reminders
 from voice_agent.features.reminders.store import LEASE, Reminder
 from voice_agent.features.reminders.wording import announcement
-from voice_agent.persona.life import Moment
 
 log = logging.getLogger(__name__)
 
@@ -52,7 +52,7 @@ class ReminderScheduler:
 
         async def give_what_is_due() -> None:
             for reminder in await self._reminders.due(conversation.user):
-                line = Exchange(conversation, None, Moment(script=announcement(reminder, self._reminders.now())))
+                line = pipeline.say(conversation, announcement(reminder, self._reminders.now()))
                 async with self._claimed(conversation.user, reminder, [line]) as ours:
                     if ours:
                         await show(line)
@@ -67,7 +67,7 @@ class ReminderScheduler:
             conversation, line = call.conversation, announcement(reminder, self._reminders.now())
             if (usual := conversation.profile().usual_language) != reminder.language:
                 line = _HERALDS[usual] + line
-            said.append(Exchange(conversation, None, Moment(script=line)))
+            said.append(pipeline.say(conversation, line))
             return said[0]
 
         async with self._claimed(call.conversation.user, reminder, said) as ours:

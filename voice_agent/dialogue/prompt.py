@@ -1,18 +1,16 @@
-"""Fitting the persona, the history and the moment's notes into the model's context, and asking it."""
+"""Fitting the persona, the history and the moment's notes into the model's context."""
 
 import asyncio
 import json
-from collections.abc import AsyncGenerator, Awaitable, Callable, Sequence
-from contextlib import aclosing
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
 
 from voice_agent.dialogue.profile import Profile
-from voice_agent.dialogue.remembering import Remembering
+from voice_agent.dialogue.recall import ConversationMemory
 from voice_agent.dialogue.window import MOST_MESSAGES, HistoryWindow
 from voice_agent.language import estimate_tokens
-from voice_agent.llm import ChatMessage, ContextOverflow, LanguageModel, Tool, ToolCall
+from voice_agent.llm import ChatMessage, LanguageModel, Tool
 from voice_agent.llm.messages import NEXT_WORDS
-from voice_agent.llm.record import CompletionRecord
 from voice_agent.memory import Recollection
 from voice_agent.persona.model import Persona
 from voice_agent.persona.prompt import background, lore, system_prompt, user_text, with_context
@@ -44,6 +42,8 @@ _TAIL_SHARE = 0.15
 # Given the user, the persona, the user's words and a budget in tokens, it returns notes for the prompt. It is asked
 # before the turn is committed, so it must be quick and leave no trace.
 Informant = Callable[[str, Persona, str, int], Awaitable[Sequence[str]]]
+# A model that has overflowed, and the prompt size that it was found to need.
+Limit = tuple[str, int] | None
 
 
 @dataclass(frozen=True)
@@ -55,13 +55,13 @@ class Material:
     recalled: Recollection = field(default_factory=Recollection)
 
 
-class Prompter:
+class PromptBuilder:
     def __init__(
         self,
         user: str,
         llm: LanguageModel,
         log: MessageLog,
-        remembering: Remembering,
+        remembering: ConversationMemory,
         tools: Callable[[], Sequence[Tool]],
     ) -> None:
         self.informants: list[Informant] = []
@@ -71,7 +71,7 @@ class Prompter:
         self._tools = tools
         self._log = log
         self._window = HistoryWindow()
-        self._overflowed: tuple[str, int] | None = None  # a model, and the prompt size that it was found to need
+        self.limit: Limit = None
 
     def head(self, profile: Profile) -> str:
         budget = min(HEAD_TOKENS, round(self._room * HEAD_SHARE))
@@ -80,7 +80,7 @@ class Prompter:
     def tools(self) -> tuple[tuple[Tool, ...], int]:
         """Those that the model is offered, and the tokens that they take from the history."""
         # A server that does not tell its size is assumed to be small, but says so if the tools are too much for it.
-        bounded = self._llm.context_tokens or (self._overflowed and self._overflowed[0] == self._llm.description)
+        bounded = self._llm.context_tokens or (self.limit and self.limit[0] == self._llm.description)
         budget = min(TOOLS_TOKENS, round(self._room * TOOLS_SHARE)) if bounded else TOOLS_TOKENS
         fitted: list[Tool] = []
         spent = 0
@@ -100,10 +100,10 @@ class Prompter:
             await self._llm.warm([])
             return
         material = await self.look_up(profile, "", ())
-        await self._llm.warm(self._prompt(profile, NEXT_WORDS, await notes(), material))
+        await self._llm.warm(self.build(profile, NEXT_WORDS, await notes(), material))
 
     async def prefix(self, profile: Profile) -> list[ChatMessage]:
-        return self._prompt(profile, "", (), Material(await self._log.latest(MOST_MESSAGES)))[:-1]
+        return self.build(profile, "", (), Material(await self._log.latest(MOST_MESSAGES)))[:-1]
 
     async def look_up(self, profile: Profile, text: str, without: Sequence[str]) -> Material:
         """`without` names stored messages that the model should not see."""
@@ -122,47 +122,26 @@ class Prompter:
         # Only a question is worth the wait while a slow model reads more than one memory.
         return Material(stored, entries, recalled.brief() if self._slow else recalled)
 
-    async def answer(
-        self,
-        profile: Profile,
-        text: str,
-        notes: Sequence[str],
-        material: Material,
-        calls: list[ToolCall] | None,
-        receipt: CompletionRecord,
-    ) -> AsyncGenerator[str, None]:
-        """The model's words, as they come. It may call tools only if there is a list for its `calls`."""
-        overflowed_before, refusal, refused = self._overflowed, None, (0, 0)
-        while True:
-            prompt = self._prompt(profile, text, notes, material)
-            size = sum(estimate_tokens(message.content) for message in prompt)
-            offered = len(prompt[0].tools)
-            if refusal and size >= refused[0] and offered >= refused[1]:
-                # Nothing is left to trim, so this one message is to blame, and later turns get their history back.
-                self._overflowed, self._window = overflowed_before, HistoryWindow()
-                raise refusal
-            answering = False
-            try:
-                stream = self._llm.stream(prompt, max_tokens=REPLY_TOKENS, calls=calls, receipt=receipt)
-                async with aclosing(stream):
-                    async for chunk in stream:
-                        answering = True
-                        yield chunk
-                return
-            except ContextOverflow as error:
-                if answering:
-                    raise
-                refusal, refused = error, (size, offered)
-                self._overflowed = (self._llm.description, min(size, self._room) * 3 // 4)
+    def shrink(self, refused: Sequence[ChatMessage], build: Callable[[], Sequence[ChatMessage]], before: Limit) -> bool:
+        """The model found a prompt too long. Whether `build` now makes a smaller one.
+
+        If not, its last message is to blame, and later turns get back the limit that there was `before` it.
+        """
+        self.limit = (self._llm.description, min(_tokens(refused), self._room) * 3 // 4)
+        prompt = build()
+        if _tokens(prompt) < _tokens(refused) or len(prompt[0].tools) < len(refused[0].tools):
+            return True
+        self.limit, self._window = before, HistoryWindow()
+        return False
 
     @property
     def _room(self) -> int:
         room = (self._llm.context_tokens or DEFAULT_CONTEXT_TOKENS) - REPLY_TOKENS
-        if self._overflowed and self._overflowed[0] == self._llm.description:
-            return min(room, self._overflowed[1])
+        if self.limit and self.limit[0] == self._llm.description:
+            return min(room, self.limit[1])
         return room
 
-    def _prompt(self, profile: Profile, text: str, notes: Sequence[str], material: Material) -> list[ChatMessage]:
+    def build(self, profile: Profile, text: str, notes: Sequence[str], material: Material) -> list[ChatMessage]:
         tail = with_context(text, profile.now(), [*material.lore, *material.recalled.lines, *notes])
         history = [
             ChatMessage("user", background(f"{each.speaker} said: {each.heard_text}"))
@@ -185,3 +164,7 @@ class Prompter:
         least, most = NOTES_TOKENS
         speed = self._llm.prompt_tokens_per_second
         return min(max(least, round(speed * NOTES_SECONDS)) if speed else most, most, self._room // 4)
+
+
+def _tokens(prompt: Sequence[ChatMessage]) -> int:
+    return sum(estimate_tokens(message.content) for message in prompt)

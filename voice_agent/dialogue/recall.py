@@ -15,7 +15,7 @@ log = logging.getLogger(__name__)
 RECALL_S = 5.0
 
 
-class Remembering:
+class ConversationMemory:
     def __init__(self, memory: LearningMemory, user: str, tell: Callable[[str], bool]) -> None:
         """`tell` gives the user a notice, and says whether anybody was there."""
         self._memory = memory
