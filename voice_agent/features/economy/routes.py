@@ -14,8 +14,16 @@ from voice_agent.features.economy.bounty_store import Bounty
 from voice_agent.features.economy.daily import check_in, checked_in
 from voice_agent.features.economy.goods import WARES, Product, bag_of, ware_product
 from voice_agent.features.economy.ledger import COMMONS, CREDITS, MARKET, holdings, owner_of, user_account
+from voice_agent.features.economy.schemas import (
+    CheckInResult,
+    MarketStock,
+    PostedBounty,
+    PurchaseReceipt,
+    PurseContents,
+    ShopFront,
+)
 from voice_agent.features.economy.trade import asking_price
-from voice_agent.persona.life import status_json
+from voice_agent.persona.life import Status
 from voice_agent.persona.life.life import refusal
 from voice_agent.persona.model import Persona
 from voice_agent.server.context import TheApp, TheCaller, TheUser, for_members
@@ -58,7 +66,7 @@ async def _shopkeeper(id: str, app: TheApp) -> Persona:
 Shopkeeper = Annotated[Persona, Depends(_shopkeeper)]
 
 
-@router.get("/purse")
+@router.get("/purse", response_model=PurseContents)
 @for_members
 async def purse(user: TheUser, app: TheApp) -> Json:
     account = user_account(user)
@@ -73,14 +81,14 @@ async def purse(user: TheUser, app: TheApp) -> Json:
     return await app.database.read(work)
 
 
-@router.post("/purse/check-in")
+@router.post("/purse/check-in", response_model=CheckInResult)
 @for_members
 async def daily_check_in(user: TheUser, app: TheApp) -> Json:
     paid = await app.database.write(lambda connection: check_in(connection, user_account(user), app.now()))
     return {"paid": paid} | await purse(user, app)
 
 
-@router.get("/personas/{id}/shop")
+@router.get("/personas/{id}/shop", response_model=ShopFront)
 @for_members
 async def shelves(persona: Shopkeeper, user: TheUser, app: TheApp) -> Json:
     def work(connection: Connection) -> Json:
@@ -96,7 +104,7 @@ async def shelves(persona: Shopkeeper, user: TheUser, app: TheApp) -> Json:
     return await app.database.read(work)
 
 
-@router.post("/personas/{id}/shop/purchases", status_code=201)
+@router.post("/personas/{id}/shop/purchases", response_model=PurchaseReceipt, status_code=201)
 @for_members
 async def buy(body: Purchase, persona: Shopkeeper, caller: TheCaller, named: TheUser, app: TheApp) -> Json:
     user, order = caller.user(body.user or named), {body.good.casefold(): body.amount}
@@ -105,7 +113,7 @@ async def buy(body: Purchase, persona: Shopkeeper, caller: TheCaller, named: The
     )
 
 
-@router.delete("/personas/{id}/shop/purchases/{purchase_id}")
+@router.delete("/personas/{id}/shop/purchases/{purchase_id}", response_model=PurchaseReceipt)
 @for_members
 async def refund(purchase_id: Id, persona: Shopkeeper, user: TheUser, app: TheApp) -> Json:
     return _receipt(await app.database.write(lambda db: shop.refund(db, user, persona.id, purchase_id, app.now())))
@@ -113,15 +121,15 @@ async def refund(purchase_id: Id, persona: Shopkeeper, user: TheUser, app: TheAp
 
 @router.post("/personas/{id}/meals")
 @for_members
-async def feed(id: str, body: Deal, caller: TheCaller, named: TheUser, app: TheApp) -> Json:
+async def feed(id: str, body: Deal, caller: TheCaller, named: TheUser, app: TheApp) -> Status:
     user, persona = caller.user(body.user or named), app.personas.get(id)
     await app.database.write(lambda db: trade.feed(db, user, persona, body.good.casefold(), app.now(), body.key))
     status = await app.life.status(user, persona)
     (await app.conversation(user, persona.id)).publish(StatusChanged(persona.id, status))
-    return status_json(status)
+    return status
 
 
-@router.get("/market")
+@router.get("/market", response_model=MarketStock)
 @for_members
 async def market(app: TheApp) -> Json:
     stock, built = await app.database.read(lambda db: (holdings(db, MARKET), holdings(db, COMMONS)))
@@ -129,14 +137,14 @@ async def market(app: TheApp) -> Json:
     return {"goods": [_product(ware_product(good)) | prices[good] for good in WARES], "built": dict(built)}
 
 
-@router.get("/bounties")
+@router.get("/bounties", response_model=list[PostedBounty])
 @for_members
 async def board(user: TheUser, app: TheApp) -> list[Json]:
     found = await app.database.read(lambda db: [*bounties.live_bounties(db), *bounty_store.closed(db, CLOSED_SHOWN)])
     return [_bounty(bounty, user) for bounty in found]
 
 
-@router.post("/bounties", status_code=201)
+@router.post("/bounties", response_model=PostedBounty, status_code=201)
 @for_members
 async def post_bounty(body: NewBounty, caller: TheCaller, named: TheUser, app: TheApp) -> Json:
     user = caller.user(body.user or named)
@@ -144,7 +152,7 @@ async def post_bounty(body: NewBounty, caller: TheCaller, named: TheUser, app: T
     return _bounty(await app.database.write(lambda db: bounties.post_bounty(db, *terms, app.now(), body.key)), user)
 
 
-@router.delete("/bounties/{bounty_id}")
+@router.delete("/bounties/{bounty_id}", response_model=PostedBounty)
 @for_members
 async def cancel_bounty(bounty_id: Id, user: TheUser, app: TheApp) -> Json:
     return _bounty(
@@ -161,7 +169,7 @@ def _product(product: Product) -> Json:
 
 
 def _receipt(receipt: shop.Receipt) -> Json:
-    return asdict(receipt) | {"time": receipt.time.isoformat(timespec="seconds"), "total": receipt.total}
+    return asdict(receipt) | {"total": receipt.total}
 
 
 def _bounty(bounty: Bounty, user: str) -> Json:
@@ -171,5 +179,4 @@ def _bounty(bounty: Bounty, user: str) -> Json:
         "poster": poster if kind == "resident" else None,
         "mine": bounty.poster == user_account(user),
         "holder": bounty.holder and owner_of(bounty.holder)[1],
-        "posted": bounty.posted.isoformat(timespec="seconds"),
     }

@@ -31,7 +31,7 @@ class _Part:
 
 
 @dataclass
-class Recollection:
+class ResidentAnswer:
     parts: list[_Part] = field(default_factory=list)
     confided: list[tuple[str, str]] = field(default_factory=list)  # who passed on which of the user's memories
     sure: bool = True  # that it answers what was asked
@@ -74,7 +74,7 @@ def when(entry: Entry, now: datetime) -> Text:
 
 def recollect(
     connection: Connection, world: World, state: TownState, resident: str, asked: LifeQuestion
-) -> Recollection:
+) -> ResidentAnswer:
     reader = _Reader(connection, world, state, resident, asked)
     subjects = {
         "day": reader.day,
@@ -95,7 +95,7 @@ class _Reader:
     state: TownState
     me: str
     asked: LifeQuestion
-    account: Recollection = field(default_factory=Recollection)
+    account: ResidentAnswer = field(default_factory=ResidentAnswer)
 
     def day(self) -> None:
         today = record.midnight(self.state.time)

@@ -14,7 +14,7 @@ from voice_agent.features.town import phrases, recollection, record
 from voice_agent.features.town import store as store
 from voice_agent.features.town.living import settle_in
 from voice_agent.features.town.questions import LifeQuestion, parse_question
-from voice_agent.features.town.recollection import Recollection
+from voice_agent.features.town.recollection import ResidentAnswer
 from voice_agent.features.town.state import NOTABLE
 from voice_agent.features.town.talk import lines_of
 from voice_agent.features.town.tick import as_known_by
@@ -41,7 +41,7 @@ _LEAD = {
 class _Relevant:
     world: World
     asked: LifeQuestion
-    account: Recollection
+    account: ResidentAnswer
 
 
 class TownReporter:

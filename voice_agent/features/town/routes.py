@@ -4,12 +4,13 @@ from datetime import date
 from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Query
-from fastapi.responses import JSONResponse, Response
+from fastapi.responses import Response
 
 from voice_agent.features.town import record, story
 from voice_agent.features.town import store as store
 from voice_agent.features.town.feature import town_of
 from voice_agent.features.town.model_queue import may_ask, may_cost
+from voice_agent.features.town.schemas import TownRecord, TownSnapshot, TownStory
 from voice_agent.features.town.snapshot import TownView
 from voice_agent.features.town.town import FAST, Town
 from voice_agent.features.town.world import checksum
@@ -20,11 +21,11 @@ Language = Literal["en", "zh"] | None
 _SETTINGS = {"town", "town_clock", "town_model", "town_calls_per_hour", "town_sharing"}
 
 
-@router.get("/town")
+@router.get("/town", response_model=TownSnapshot, responses={204: {"description": "Nothing has changed."}})
 @for_members
-async def snapshot(
+async def town_snapshot(
     app: TheApp, caller: TheCaller, language: Language = None, since: Annotated[str, Query(max_length=40)] = ""
-) -> Response:
+) -> dict[str, Any] | Response:
     """With the last answer's `revision` as `since`, it is 204 until something has changed."""
     town, settings = town_of(app), app.settings
     world = await town.read_world()
@@ -39,32 +40,34 @@ async def snapshot(
     revision = f"{checksum(repr((fixed, cast, await town.read(store.state_time)))):08x}"
     if since == revision:
         return Response(status_code=204)
-    return JSONResponse({"revision": revision} | fixed | await town.read(lambda db: view.life(db, record.load(db))))
+    return {"revision": revision} | fixed | await town.read(lambda db: view.life(db, record.load(db)))
 
 
-@router.get("/town/record")
+@router.get("/town/record", response_model=TownRecord)
 @for_members
-async def entries(
+async def town_record(
     app: TheApp,
     language: Language = None,
     after: Annotated[int | None, Query(ge=0, le=2**62)] = None,
     least: Annotated[float, Query(ge=0, le=1)] = 0,
     limit: Annotated[int, Query(ge=1, le=500)] = 50,
 ) -> dict[str, Any]:
-    view = TownView(await town_of(app).read_world(), language or town_of(app).language)
-    rows = await town_of(app).read(lambda db: store.entries(db, limit, after=after, least=least))
+    town = town_of(app)
+    view = TownView(await town.read_world(), language or town.language)
+    rows = await town.read(lambda db: store.entries(db, limit, after=after, least=least))
     return {"entries": [{"id": row.seq} | view.entry(record.entry_of(row)) for row in rows]}
 
 
-@router.get("/town/story")
+@router.get("/town/story", response_model=TownStory)
 @for_members
-async def tale(
+async def town_story(
     app: TheApp,
     language: Language = None,
     days: Annotated[int, Query(ge=1, le=story.MAX_DAYS)] = 3,
     until: date | None = None,
 ) -> dict[str, Any]:
-    town, world = town_of(app), await town_of(app).read_world()
+    town = town_of(app)
+    world = await town.read_world()
     return (await town.read(lambda db: story.write(db, world, days, until, language or town.language))).json()
 
 
