@@ -66,8 +66,10 @@ def test_a_spoken_call_neither_needs_nor_imports_a_feature(tmp_path):
     python(CALL_WITHOUT_FEATURES, tmp_path)
 
 
-def test_the_command_line_imports_no_more_of_a_feature_than_its_commands():
-    loaded = python("import sys, voice_agent.cli; print(*sys.modules)").split()
+def test_help_imports_no_more_of_a_feature_than_its_commands():
+    program = "import atexit, sys, voice_agent.cli as cli; atexit.register(lambda: print(*sys.modules)); cli.main()"
+    loaded = python(program, "--help").split()
+    assert "town" in loaded  # the help lists it
     assert [name for name in loaded if name.startswith("voice_agent.features.town.")] == [
         "voice_agent.features.town.commands"
     ]

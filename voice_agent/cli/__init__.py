@@ -25,8 +25,6 @@ cli.add_typer(members.cli, name="members")
 cli.add_typer(memory.cli, name="memory")
 cli.add_typer(models.cli, name="models")
 cli.add_typer(personas.cli, name="personas")
-for name, commands in feature.modules("commands").items():
-    cli.add_typer(commands.cli, name=name)
 cli.add_typer(voices.cli, name="voices")
 
 
@@ -39,6 +37,9 @@ def main() -> None:
         if isinstance(stream, io.TextIOWrapper) and not stream.isatty():
             stream.reconfigure(encoding="utf-8")  # a pipe on Windows defaults to a code page with no Chinese
     logging.basicConfig(level=logging.WARNING, format="%(message)s")
+    # Here and not on import, since a feature's commands import this package.
+    for name, commands in feature.modules("commands").items():
+        cli.add_typer(commands.cli, name=name)
     try:
         sys.exit(cli(prog_name="voice-agent", standalone_mode=False))
     except (VoiceAgentError, VoiceError) as error:

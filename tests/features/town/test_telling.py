@@ -4,8 +4,11 @@ import pytest
 
 from tests.features.town.lived import LIBRARY, WEDNESDAY, everything, state_of, wait
 from tests.wiring import open_http
+from voice_agent.features.town import record
 from voice_agent.features.town.feature import TownFeature
 from voice_agent.features.town.questions import parse_question
+from voice_agent.features.town.state import Entry
+from voice_agent.features.town.words import say
 from voice_agent.language import estimate_tokens
 
 WREN = LIBRARY.get("wren")
@@ -101,3 +104,13 @@ async def test_what_the_user_says_stays_out_of_town_unless_allowed_and_can_be_ta
     assert "Lisbon" not in str([await heard_by("ada", listener), await everything(app), await state_of(app)])
     await app.memory.forget("local", "wren", [talks[0].confided])
     assert "Lisbon" not in str(await heard_by("local", listener))
+
+
+async def test_a_resident_gives_a_group_call_its_own_account_of_an_event_that_is_spoken_of(app, monkeypatch):
+    state = await state_of(app)
+    own = say("I saw a seal steal a herring", "我看见海豹偷鱼")
+    state.residents["wren"].fresh = [Entry(1, state.time, "event", own, 0.8, own={"wren": own})]
+    monkeypatch.setattr(record, "load", lambda _: state)
+    witnessed = app.features["town"].witnessed
+    assert await witnessed("wren", "I hear that a seal took a herring.", "en") == own["en"]
+    assert await witnessed("wren", "I like a good herring.", "en") is None
