@@ -76,7 +76,7 @@ async def test_each_failure_is_named_without_the_key(whisper, server, monkeypatc
 
 
 async def test_a_hosted_server_is_not_asked_at_a_short_pause(server, monkeypatch):
-    monkeypatch.setattr(remote, "is_local", lambda _: False)
+    monkeypatch.setattr("tts.address.Address.local", False)
     monkeypatch.setenv("no_proxy", "*")
     monkeypatch.setattr("voice_agent.asr.recognizer.HESITATION_S", 3600)
     recognizer = Recognizer()

@@ -16,7 +16,7 @@ from tests.fakes.llm_server import FakeLlm
 from tests.model_store.checkpoints import real
 from tests.model_store.processes import gone
 from tests.support import MODELS_DIR, until
-from voice_agent.llm import ChatMessage, ContextOverflow, LanguageModel, LlmConfig, LlmError
+from voice_agent.llm import ChatMessage, ContextOverflow, LanguageModel, LlmConfig, LlmError, retrying
 from voice_agent.llm.config import Deadlines
 from voice_agent.llm.messages import alternate
 from voice_agent.model_store import ModelError, ModelStore
@@ -46,7 +46,7 @@ def servers(parent=None):
 
 
 async def reply(model, messages=QUESTION, max_tokens=4):
-    return "".join([text async for text in model.stream(messages, max_tokens=max_tokens)])
+    return "".join([text async for text in retrying(lambda: model.stream(messages, max_tokens=max_tokens))])
 
 
 @pytest.fixture
@@ -118,7 +118,7 @@ async def test_a_turn_does_not_wait_for_another_prompt_to_be_warmed(model, monke
     body = {"messages": alternate(long), "stream": True, "return_progress": True}
     # A connection of its own: the server closes one after a stream, and only the product's path retries then.
     async with (
-        httpx.AsyncClient(headers=connection._http.headers, timeout=None, trust_env=False) as http,
+        httpx.AsyncClient(headers={"Authorization": f"Bearer {connection.key}"}, timeout=None, trust_env=False) as http,
         http.stream("POST", connection.address.url("/v1", "/chat/completions"), json=body) as probe,
     ):
         first = await anext(probe.aiter_lines())
@@ -147,7 +147,7 @@ async def test_past_the_backoff_only_a_turn_restarts_it(model, monkeypatch):
 
 
 async def test_a_hung_server_is_replaced(model):
-    model._engine.chat._deadlines = Deadlines(0.2, 0.2)
+    model._engine.chat.deadlines = Deadlines(0.2, 0.2)
     model.servers()[0].suspend()
     with pytest.raises(LlmError, match="hung"):
         await reply(model)

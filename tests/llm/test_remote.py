@@ -1,12 +1,14 @@
 import asyncio
 import json
+import subprocess
+import sys
 from contextlib import asynccontextmanager
 
 import pytest
 
 from tests.fakes.llm_server import FakeLlm, Fault, Refusal, chunk, error
 from tests.support import until
-from voice_agent.llm import ChatMessage, ContextOverflow, LanguageModel, LlmConfig, LlmError, check_llm
+from voice_agent.llm import ChatMessage, ContextOverflow, LanguageModel, LlmConfig, LlmError, check_llm, retrying
 from voice_agent.llm.config import Deadlines
 
 HELLO = [ChatMessage("system", "Be kind."), ChatMessage("user", "Hello")]
@@ -15,7 +17,7 @@ KEY = "sk-very-secret"
 
 @pytest.fixture(autouse=True)
 def no_pause(monkeypatch):
-    monkeypatch.setattr("voice_agent.llm.chat.RETRY_SECONDS", 0)
+    monkeypatch.setattr("voice_agent.llm.chat.RETRY_SECONDS", 1e-6)
 
 
 @asynccontextmanager
@@ -30,7 +32,7 @@ async def talking(*replies, name=None, key=None, deadlines=None, **options):
 
 
 async def pieces(model, messages=HELLO):
-    return [text async for text in model.stream(messages, max_tokens=50)]
+    return [text async for text in retrying(lambda: model.stream(messages, max_tokens=50))]
 
 
 async def reply(model, messages=HELLO):
@@ -210,13 +212,52 @@ async def test_a_server_that_is_down_and_comes_up():
 
 async def test_the_environment_lends_no_key_and_no_proxy(monkeypatch):
     async with FakeLlm() as proxy:
-        monkeypatch.setenv("OPENAI_API_KEY", KEY)
+        for name in ("API_KEY", "ADMIN_KEY", "ORG_ID", "PROJECT_ID"):
+            monkeypatch.setenv(f"OPENAI_{name}", KEY)
+        monkeypatch.setenv("OPENAI_CUSTOM_HEADERS", f"X-Gateway: {KEY}\nAuthorization: Bearer {KEY}")
+        monkeypatch.setenv("OPENAI_BASE_URL", proxy.url)
         monkeypatch.setenv("http_proxy", proxy.origin)
         monkeypatch.setenv("no_proxy", "")
         async with talking() as (llm, model):
             await reply(model)
         assert proxy.connections == 0
         assert not any("authorization" in headers for headers in llm.headers)
+        assert KEY not in str(llm.headers)
+        assert "stainless" not in str(llm.headers)
+
+
+def test_little_of_the_sdk_is_loaded_and_the_rest_still_works():
+    script = """
+import sys
+from voice_agent.llm import LanguageModel
+from voice_agent.openai_client import load_sdk
+assert "openai" not in sys.modules
+load_sdk()
+assert sum(name.startswith("openai") for name in sys.modules) < 250
+import openai
+from openai.types import Model
+assert openai.types.responses.Response and openai.OpenAI(api_key="x").chat.completions
+"""
+    subprocess.run([sys.executable, "-c", script], check=True)
+
+
+async def test_a_stream_is_one_attempt_and_says_whether_to_make_another():
+    async with talking(error(400, "Unknown field: temperature"), error(503, "Busy"), error(401, "No")) as (llm, model):
+        waits = [(await failure(anext(model.stream(HELLO, max_tokens=50)))).retry_after for _ in range(3)]
+        assert waits == [0, 1e-6, None]
+        assert ["temperature" in request for request in llm.requests] == [True, False, False]
+
+
+async def test_a_caller_can_recover_but_not_for_ever_nor_once_words_are_out():
+    async def ask(model):
+        return [text async for text in retrying(lambda: model.stream(HELLO, max_tokens=50), lambda _: True)]
+
+    async with talking(error(413, "Too long"), "Hi.", ["Hi", Fault.DROP]) as (llm, model):
+        assert await ask(model) == ["Hi."]
+        await failure(ask(model))
+        assert len(llm.requests) == 3
+        llm.replies = [error(413, "Too long")]
+        assert isinstance(await failure(ask(model)), ContextOverflow)
 
 
 async def test_reconfigure_keeps_the_old_server_if_the_new_one_is_unusable():

@@ -9,8 +9,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.fakes.llm_server import chunk
-from voice_agent.llm import ChatMessage, LlmConfig, LlmError
-from voice_agent.llm.address import parse_address
+from tts.address import parse_address
+from voice_agent.llm import ChatMessage, LanguageModel, LlmConfig, LlmError
 from voice_agent.llm.dialect import Dialect
 from voice_agent.llm.events import EventParser
 from voice_agent.llm.messages import alternate
@@ -94,9 +94,9 @@ def test_urls_as_people_type_them(typed, url, local):
 
 
 @pytest.mark.parametrize("typed", ["ftp://host", "http://", "http://host:port", "two words", "http://[::1", "a..b"])
-def test_what_is_no_url(typed):
+async def test_what_is_no_url(typed):
     with pytest.raises(LlmError, match="is not a URL"):
-        parse_address(typed)
+        await LanguageModel(LlmConfig(typed), None).start()
 
 
 def test_secrets_are_not_shown():

@@ -4,16 +4,16 @@ import asyncio
 import re
 import ssl
 from collections.abc import Sequence
-from contextlib import suppress
 from statistics import fmean
 from typing import Any
 
-import httpx
+import httpx2
 import numpy as np
 
+from tts.address import parse_address
 from tts.audio import Audio
-from tts.errors import VoiceError, brief
-from tts.network import base_url, is_local, read_json
+from tts.errors import brief
+from voice_agent import openai_client
 from voice_agent.asr import RATE, Samples, guards, prompt
 from voice_agent.asr.end_of_turn import finality
 from voice_agent.asr.whisper import Transcript
@@ -24,7 +24,6 @@ _ROUTE = "/audio/transcriptions"
 _CONNECT_S = 3.0
 # For an answer, beyond the length of the sound.
 PATIENCE_S = 8.0
-_KEEP_ALIVE_S = 300
 # Whisper reads about 220 tokens of a prompt, and some servers refuse more.
 _PROMPT_BYTES = 400
 # Far more than 30 s of speech holds.
@@ -35,29 +34,21 @@ _CLOSED, _OPEN = 1.5, -2.0
 
 class RemoteWhisper:
     def __init__(self, url: str, model: str, key: str | None) -> None:
-        """Blocks while certificates and dictionaries load."""
+        """Blocks while the SDK, certificates and dictionaries load."""
         import opencc
 
         self._simplify = opencc.OpenCC("t2s").convert
         self._model, self._key = model, key
         try:
-            root = base_url(url, _ROUTE)
-        except VoiceError:
+            address = parse_address(url)
+            self.url = address.base(_ROUTE, "/v1")
+        except ValueError:
             raise _failure("asr_url should look like http://127.0.0.1:8002/v1, with no query.") from None
-        self.url = f"{root}/v1" if httpx.URL(root).path == "/" else root
-        self.local = is_local(self.url)
+        self.local = address.local
         self._format = "verbose_json"  # which has the model's confidence, but not every server gives it
         try:
-            self._http = httpx.AsyncClient(
-                headers={"Authorization": f"Bearer {key}"} if key else {},
-                trust_env=not self.local,
-                verify=httpx.create_ssl_context()
-                if root.startswith("https:")
-                else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT),
-                timeout=httpx.Timeout(None, connect=_CONNECT_S),
-                limits=httpx.Limits(keepalive_expiry=_KEEP_ALIVE_S),
-            )
-        except (ImportError, ValueError, OSError, httpx.InvalidURL) as error:
+            self._client = openai_client.connect(address, key, connect_seconds=_CONNECT_S)
+        except openai_client.BAD_SYSTEM_SETTINGS as error:
             raise _failure("The system's proxy or certificate settings cannot be used for asr_url.") from error
 
     async def transcribe(
@@ -84,11 +75,13 @@ class RemoteWhisper:
         await self._ask({"model": self._model}, np.random.default_rng(0).normal(0, 0.01, RATE // 2).astype(np.float32))
 
     async def close(self) -> None:
-        await self._http.aclose()
+        await self._client.close()
 
     async def _ask(self, fields: dict[str, str], samples: Samples) -> dict[str, Any]:
+        from openai import APIConnectionError
+
         server, wav, form = f"The recognizer at {self.url}", Audio(samples, RATE).wav(), self._format
-        if self._http.is_closed:
+        if self._client.is_closed():
             raise _failure("The recognizer was changed while you spoke. Please say that again.")
         try:
             async with asyncio.timeout(PATIENCE_S + len(samples) / RATE):
@@ -100,11 +93,11 @@ class RemoteWhisper:
                         self._format = "json"
         except TimeoutError:
             raise _failure(f"{server} is not answering in time. It is stuck or busy.") from None
-        except (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError) as error:
-            cause = "has a certificate that is not trusted." if "CERTIFICATE" in str(error) else None
+        except (APIConnectionError, httpx2.HTTPError, ssl.SSLError) as error:
+            if not openai_client.never_connected(error):
+                raise _failure(f"{server} broke off its answer. Its log should say why.") from None
+            cause = "has a certificate that is not trusted." if "CERTIFICATE" in str(error.__cause__) else None
             raise _failure(f"{server} {cause or 'cannot be reached. Is it running?'}") from None
-        except httpx.HTTPError:
-            raise _failure(f"{server} broke off its answer. Its log should say why.") from None
         if status in (401, 403):
             # Its own message is left out, as it may quote part of the key.
             raise _failure(f"{server} {'refused the' if self._key else 'needs an'} API key (asr_api_key).")
@@ -116,15 +109,29 @@ class RemoteWhisper:
         return answer
 
     async def _post(self, fields: dict[str, str], form: str, wav: bytes) -> tuple[int, dict[str, Any]]:
-        async def attempt() -> tuple[int, dict[str, Any]]:
-            data, files = fields | {"response_format": form}, {"file": ("speech.wav", wav, "audio/wav")}
-            async with self._http.stream("POST", self.url + _ROUTE, data=data, files=files) as response:
-                return response.status_code, await read_json(response)
+        from openai import APIConnectionError, APIStatusError
 
-        # The server may close a kept connection just as it is used again.
-        with suppress(httpx.RemoteProtocolError, httpx.ReadError, httpx.WriteError):
+        async def attempt() -> tuple[int, dict[str, Any]]:
+            try:
+                response = await self._client.post(
+                    self.url + _ROUTE,
+                    cast_to=httpx2.Response,
+                    body=fields | {"response_format": form},
+                    files={"file": ("speech.wav", wav, "audio/wav")},
+                    options={"headers": {"Content-Type": "multipart/form-data"}},
+                    stream=True,
+                )
+                status, answer = response.status_code, await openai_client.read_whole(response)
+            except APIStatusError as refusal:
+                status, answer = refusal.status_code, refusal.body
+            return status, answer if isinstance(answer, dict) else {"message": answer}
+
+        try:
             return await attempt()
-        return await attempt()
+        except APIConnectionError as error:
+            if openai_client.never_connected(error):
+                raise
+        return await attempt()  # the server may close a kept connection just as it is used again
 
     def _reason(self, answer: dict[str, Any]) -> str:
         said = answer.get("error") or answer.get("detail") or answer.get("message") or "no reason given"

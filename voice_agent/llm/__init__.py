@@ -1,12 +1,10 @@
 """Streamed replies from any OpenAI-compatible server, or from the embedded llama.cpp one."""
 
-from voice_agent.llm.check import LlmCheck, check_llm
 from voice_agent.llm.config import LlmConfig
-from voice_agent.llm.errors import ContextOverflow, LlmError
-from voice_agent.llm.language_model import LanguageModel
+from voice_agent.llm.errors import ContextOverflow, LlmError, retrying
+from voice_agent.llm.events import CompletionRecord
+from voice_agent.llm.language_model import LanguageModel, LlmCheck, check_llm
 from voice_agent.llm.messages import NEXT_WORDS, ChatMessage
-from voice_agent.llm.record import CompletionRecord
-from voice_agent.llm.retry import retrying
 from voice_agent.llm.tools import Tool, ToolCall
 
 __all__ = [

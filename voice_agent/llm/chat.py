@@ -1,160 +1,174 @@
-"""One model's replies: the visible text, the retries that are worth a turn's time, and what they teach."""
+"""One model's completions: the visible text of each, and what its failure teaches for the next attempt."""
 
-import asyncio
 from collections.abc import AsyncGenerator, Sequence
-from contextlib import aclosing
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 from voice_agent.llm import errors
 from voice_agent.llm.config import Deadlines
 from voice_agent.llm.connection import Connection, Rejected
 from voice_agent.llm.dialect import Dialect
-from voice_agent.llm.errors import ContextOverflow, LlmError
-from voice_agent.llm.record import CompletionRecord
+from voice_agent.llm.errors import Complaint, ContextOverflow, LlmError
+from voice_agent.llm.events import CompletionRecord, StreamEvent
+from voice_agent.llm.messages import ChatMessage, alternate, tools_of
 from voice_agent.llm.thinking import ThinkFilter
-from voice_agent.llm.tools import CallPiece, Tool, ToolCall, assemble
+from voice_agent.llm.tools import CallPiece, ToolCall, assemble
 
 RETRY_SECONDS = 0.2
 PASSING_FAULTS = ("llm_unreachable", "llm_busy", "llm_failed", "llm_empty")
 # The weight of a new measurement of prompt speed.
 SMOOTHING = 0.3
+# Of prompts that are between two attempts. More are left over only from callers that gave up.
+MOST_CORRECTIONS = 64
 
 
-class ThoughtTooLong(LlmError):
-    """The limit was spent before the first visible word."""
+@dataclass(frozen=True)
+class Approach:
+    """Where and how a request is made."""
+
+    roots: tuple[str, ...]  # the first is tried
+    dialect: Dialect
+    offers_tools: bool = True
 
 
 class Chat:
+    """What is known of one model at one server."""
+
     def __init__(
         self, connection: Connection, roots: tuple[str, ...], model: str, dialect: Dialect, deadlines: Deadlines
     ) -> None:
+        self.connection = connection
         self.model = model
+        self.deadlines = deadlines
+        self.approach = Approach(roots, dialect)
+        self.preopened = dialect.preopened
         self.context_tokens: int | None = None
         self.prompt_speed: float | None = None
-        self._connection = connection
-        self._roots = roots
-        self._dialect = dialect
-        self._deadlines = deadlines
+        # By the hash of a prompt. Until a correction has worked, it is tried only on the prompt that called for it.
+        self.corrections: dict[int, Approach] = {}
 
     @property
     def takes_tools(self) -> bool:
-        return self._dialect.takes_tools
+        return self.approach.dialect.takes_tools
 
     def measured(self, speed: float | None) -> None:
         if speed:
             before = self.prompt_speed or speed
             self.prompt_speed = before + SMOOTHING * (speed - before)
 
-    async def stream(
+
+class Completion:
+    """One attempt at a reply. Pass each of its `events` to `feed`, and then call `finish`, or else `failure`."""
+
+    def __init__(
         self,
-        messages: list[dict[str, str]],
+        chat: Chat,
+        messages: Sequence[ChatMessage],
         max_tokens: int,
-        tools: Sequence[Tool] = (),
         calls: list[ToolCall] | None = None,
-        receipt: CompletionRecord | None = None,
-    ) -> AsyncGenerator[str, None]:
-        roots, dialect, retried, spoke = self._roots, self._dialect, False, False
-        while True:
-            body: dict[str, Any] = {"messages": messages, **dialect.fields(max_tokens)}
-            if tools and dialect.takes_tools:
-                body["tools"] = [tool.as_json() for tool in tools]
-                body |= {"tool_choice": "none"} if calls is None else {}
-            try:
-                async with aclosing(self._attempt(roots[0], dialect, body, receipt or CompletionRecord())) as outputs:
-                    async for output in outputs:
-                        if isinstance(output, ToolCall) and calls is None:
-                            continue
-                        if not spoke:  # only a correction that worked is kept
-                            spoke, self._roots = True, roots[:1]
-                            self._dialect = replace(dialect, preopened=self._dialect.preopened)
-                        if isinstance(output, str):
-                            yield output
-                        elif calls is not None:
-                            calls.append(output)
-                if not spoke:  # Ollama has no tool_choice
-                    tools = ()
-                    continue
-                return
-            except Rejected as rejection:
-                failure = self._explained(rejection)
-                if spoke:
-                    raise failure from None
-                refused = "tools" in body and failure.code in ("llm_failed", "llm_model", "llm_unreachable")
-                if refused and (corrected := dialect.without_tools(rejection.complaint)):
-                    dialect = corrected
-                    continue
-                if failure.code == "llm_unreachable" and roots[1:]:
-                    roots = roots[1:]
-                    continue
-                if failure.code == "llm_failed" and (corrected := dialect.corrected(rejection.complaint)):
-                    dialect = corrected
-                    continue
-                if retried or failure.code not in PASSING_FAULTS or not _may_pass_soon(rejection):
-                    raise failure from None
-            except ThoughtTooLong:
-                if dialect.thinks:
-                    raise
-                dialect = replace(dialect, thinks=True)
-                continue
-            except LlmError as failure:
-                if spoke or retried or failure.code not in PASSING_FAULTS:
-                    raise
-            retried = True
-            await asyncio.sleep(RETRY_SECONDS)
+        record: CompletionRecord | None = None,
+    ) -> None:
+        self._chat, self._calls, self._record = chat, calls, record or CompletionRecord()
+        self._server = chat.connection.address.label
+        self._prompt = hash(tuple(message.content for message in messages))
+        self._approach = approach = chat.corrections.pop(self._prompt, chat.approach)
+        self._tools = tools_of(messages) if approach.offers_tools and approach.dialect.takes_tools else []
+        self._body: dict[str, Any] = {"model": chat.model, "stream": True, "messages": alternate(messages)}
+        self._body |= approach.dialect.fields(max_tokens)
+        if self._tools:
+            self._body["tools"] = [tool.as_json() for tool in self._tools]
+            self._body |= {"tool_choice": "none"} if calls is None else {}
+        self._thoughts = ThinkFilter(chat.preopened)
+        self._pieces: list[CallPiece] = []
+        self._wrote = self._spoke = False
 
-    async def _attempt(
-        self, root: str, dialect: Dialect, body: dict[str, Any], receipt: CompletionRecord
-    ) -> AsyncGenerator[str | ToolCall, None]:
-        address = self._connection.address
-        body = {"model": self.model, "stream": True, **body}
-        receipt.sent(body)
-        events = self._connection.events(address.url(root, "/chat/completions"), body, self._deadlines)
-        thoughts = ThinkFilter(self._dialect.preopened)
-        pieces: list[CallPiece] = []
-        finish, wrote, spoke = None, False, False
-        async with aclosing(events):
-            async for event in events:
-                self.measured(event.prompt_speed)
-                receipt.received(event)
-                finish = finish or event.finish
-                pieces += event.calls if "tools" in body else ()
-                wrote |= bool(event.text or event.reasoning)
-                if event.reasoning:  # this server takes the thoughts out itself
-                    thoughts.holding = False
-                text = thoughts.feed(event.text)
-                if thoughts.saw_bare_close:
-                    self._dialect = replace(self._dialect, preopened=True)
-                if text:
-                    spoke = True
-                    yield text
-        cut_short = finish == "length"
-        if thoughts.holding and wrote and not cut_short:
-            self._dialect = replace(self._dialect, preopened=False)
-        if not (thoughts.holding and cut_short) and (text := thoughts.flush()):
-            spoke = True
-            yield text
-        if finish in ("error", "abort", "insufficient_system_resource"):
-            raise errors.broke_off(address.label)
-        for call in assemble(pieces):
-            spoke = True
-            yield call
-        if spoke:
-            return
-        if dialect.vendor == "lmstudio" and not wrote:  # its only sign of an overflow
-            raise ContextOverflow
-        if cut_short:
-            raise ThoughtTooLong(
-                f"The model {self.model!r} used its whole reply on thinking; choose one that does not think.",
-                "llm_empty",
-            )
-        raise errors.said_nothing(address.label)
+    def events(self) -> AsyncGenerator[StreamEvent, None]:
+        connection = self._chat.connection
+        self._record.sent(self._body)
+        url = connection.address.url(self._approach.roots[0], "/chat/completions")
+        return connection.events(url, self._body, self._chat.deadlines)
 
-    def _explained(self, rejection: Rejected) -> LlmError:
-        self.context_tokens = rejection.complaint.context_tokens or self.context_tokens
-        return rejection.complaint.explain(self._connection.address.label, self.model, self._connection.key)
+    def feed(self, event: StreamEvent) -> str:
+        """The text that can be said now."""
+        self._chat.measured(event.prompt_speed)
+        self._record.received(event)
+        self._pieces += event.calls if self._tools else ()
+        self._wrote |= bool(event.text or event.reasoning)
+        if event.reasoning:  # this server takes the thoughts out itself
+            self._thoughts.holding = False
+        text = self._thoughts.feed(event.text)
+        self._chat.preopened |= self._thoughts.saw_bare_close
+        if text:
+            self._worked()
+        return text
 
+    def finish(self) -> str:
+        """The text that was held back. It hands over the tool calls, and raises if the reply came to nothing."""
+        thoughts, cut_short = self._thoughts, self._record.finish == "length"
+        if self._record.finish in ("error", "abort", "insufficient_system_resource"):
+            raise errors.broke_off(self._server)
+        if thoughts.holding and self._wrote and not cut_short:
+            self._chat.preopened = False
+        text = "" if thoughts.holding and cut_short else thoughts.flush()
+        calls = assemble(self._pieces)
+        if self._calls is not None:
+            self._calls += calls
+        if text or (calls and self._calls is not None):
+            self._worked()
+        if not self._spoke:
+            raise self._silence(cut_short, bool(calls))
+        return text
 
-def _may_pass_soon(rejection: Rejected) -> bool:
-    status = rejection.complaint.status
-    return (status is None or status in (409, 429) or status >= 500) and rejection.retry_after in (None, "0")
+    def failure(self, cause: LlmError | Rejected) -> LlmError:
+        """The error for the caller, which says whether to ask again."""
+        chat, may_pass = self._chat, True
+        if isinstance(cause, LlmError):
+            error = cause
+        else:
+            complaint = cause.complaint
+            chat.context_tokens = complaint.context_tokens or chat.context_tokens
+            error = complaint.explain(self._server, chat.model, chat.connection.key)
+            if not self._spoke and (corrected := self._corrected(complaint, error.code)):
+                return self._again(error, corrected)
+            status = complaint.status
+            may_pass = (status is None or status in (409, 429) or status >= 500) and cause.retry_after in (None, "0")
+        settled = self._spoke or error.retry_after is not None or isinstance(error, errors.ThoughtTooLong)
+        if may_pass and error.code in PASSING_FAULTS and not settled:
+            return self._again(error, self._approach, RETRY_SECONDS)
+        return error
+
+    def _worked(self) -> None:
+        if not self._spoke:
+            self._spoke = True
+            self._chat.approach = Approach(self._approach.roots[:1], self._approach.dialect)
+
+    def _silence(self, cut_short: bool, called: bool) -> LlmError:
+        approach, dialect = self._approach, self._approach.dialect
+        if called:  # although told not to: Ollama has no tool_choice
+            return self._again(errors.said_nothing(self._server), replace(approach, offers_tools=False))
+        if dialect.vendor == "lmstudio" and not self._wrote:  # its only sign of an overflow
+            return ContextOverflow()
+        if not cut_short:
+            return errors.said_nothing(self._server)
+        error = errors.ThoughtTooLong(self._chat.model)
+        return error if dialect.thinks else self._again(error, replace(approach, dialect=replace(dialect, thinks=True)))
+
+    def _corrected(self, complaint: Complaint, code: str) -> Approach | None:
+        approach = self._approach
+        suspect = self._tools and code in ("llm_failed", "llm_model", "llm_unreachable")
+        if suspect and (dialect := approach.dialect.without_tools(complaint)):
+            return replace(approach, dialect=dialect)
+        if code == "llm_unreachable" and approach.roots[1:]:
+            return replace(approach, roots=approach.roots[1:])
+        if code == "llm_failed" and (dialect := approach.dialect.corrected(complaint)):
+            return replace(approach, dialect=dialect)
+        return None
+
+    def _again(self, error: LlmError, approach: Approach, pause: float = 0) -> LlmError:
+        corrections = self._chat.corrections
+        if len(corrections) >= MOST_CORRECTIONS:
+            del corrections[next(iter(corrections))]
+        if approach != self._chat.approach:
+            corrections[self._prompt] = approach
+        error.retry_after = pause
+        return error

@@ -1,29 +1,21 @@
-"""Kept-alive HTTP to one server, with failures put into our own terms.
-
-This is plain httpx: the OpenAI SDK would add a second to every start, and its retries, timeouts and environment
-variables would all have to be switched off.
-"""
+"""The SDK's client for one chat server, with our deadlines, and with failures put into our own terms."""
 
 import asyncio
-import importlib
-import json
 import ssl
 from collections.abc import AsyncGenerator, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from typing import Any
 
-import httpx
+import httpx2
 
+from tts.address import Address
+from voice_agent import openai_client
 from voice_agent.llm import errors
-from voice_agent.llm.address import Address
 from voice_agent.llm.config import Deadlines
 from voice_agent.llm.errors import Complaint, LlmError
 from voice_agent.llm.events import EventParser, StreamEvent, read_event
 
-CONNECT_SECONDS = 5
-# Longer than a pause in a conversation; httpx's own five seconds would cost most turns a new handshake.
-KEEP_ALIVE_SECONDS = 300
 # After the finish come the timings, and the end of the body, without which the connection cannot be used again.
 TAIL_SECONDS = 0.5
 
@@ -37,39 +29,28 @@ class Rejected(Exception):
 
 class Connection:
     def __init__(self, address: Address, key: str | None) -> None:
-        """Blocks while certificates load."""
+        """Blocks while the SDK and certificates load."""
         self.address = address
         self.key = (key or "").strip().removeprefix("Bearer ") or None
         if self.key and not (self.key.isascii() and self.key.isprintable()):
             raise LlmError("The API key holds characters that no key has; paste it again (llm_api_key).", "llm_key")
-        limits = httpx.Limits(keepalive_expiry=KEEP_ALIVE_SECONDS)
         try:
-            verify = address.origin.startswith("https") or ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-            self._http = httpx.AsyncClient(
-                headers={"Authorization": f"Bearer {self.key}"} if self.key else {},
-                timeout=httpx.Timeout(None, connect=CONNECT_SECONDS),
-                limits=limits,
-                # Given a transport, httpx leaves the system's proxies out.
-                transport=httpx.AsyncHTTPTransport(verify=verify, limits=limits) if address.local else None,
-            )
-        except (ImportError, ValueError, OSError) as error:
+            self._client = openai_client.connect(address, self.key)
+        except openai_client.BAD_SYSTEM_SETTINGS as error:
             raise LlmError(
                 "The system's proxy or certificate settings cannot be used; check HTTPS_PROXY, ALL_PROXY and "
                 "SSL_CERT_FILE.",
                 "llm_unreachable",
             ) from error
-        with suppress(ImportError):  # else the first request imports it on the event loop
-            importlib.import_module("anyio._backends._asyncio")
 
     async def close(self) -> None:
-        await self._http.aclose()
+        await self._client.close()
 
     async def call(self, url: str, body: dict[str, Any] | None, seconds: float) -> object:
         """GET, or POST `body`. Returns JSON, or text if the answer is not JSON."""
         with self._translated():
             async with asyncio.timeout(seconds):
-                response = await self._http.request("GET" if body is None else "POST", url, json=body)
-        return _accepted(response)
+                return await openai_client.read_whole(await self._send(url, body))
 
     async def events(self, url: str, body: dict[str, Any], deadlines: Deadlines) -> AsyncGenerator[StreamEvent, None]:
         """Ends only after an event with a `finish`. Time spent by the consumer does not count as a stall."""
@@ -77,11 +58,11 @@ class Connection:
         deadline = now() + deadlines.first_token
         with self._translated():
             async with asyncio.timeout_at(deadline):
-                response = await self._http.send(self._http.build_request("POST", url, json=body), stream=True)
+                response = await self._send(url, body)
         finished = False
         try:
             kind = response.headers.get("content-type", "")
-            if not response.is_success or "application/json" in kind or "html" in kind:
+            if "application/json" in kind or "html" in kind:
                 yield await self._whole(response, deadline)
                 return
             parser, blocks, block = EventParser(), response.aiter_bytes(), None
@@ -107,14 +88,19 @@ class Connection:
             if not finished:
                 raise errors.broke_off(self.address.label)
         finally:
-            with suppress(httpx.HTTPError):
+            with suppress(httpx2.HTTPError, OSError):
                 await response.aclose()
 
-    async def _whole(self, response: httpx.Response, deadline: float) -> StreamEvent:
+    async def _send(self, url: str, body: dict[str, Any] | None) -> httpx2.Response:
+        """The response, with its body still to be read."""
+        if body is None:
+            return await self._client.get(url, cast_to=httpx2.Response, stream=True)
+        return await self._client.post(url, cast_to=httpx2.Response, body=body, stream=True)
+
+    async def _whole(self, response: httpx2.Response, deadline: float) -> StreamEvent:
         with self._translated():
             async with asyncio.timeout_at(deadline):
-                await response.aread()
-        answer = _accepted(response)
+                answer = await openai_client.read_whole(response)
         event = read_event(answer)
         if event.complaint:
             raise Rejected(event.complaint)
@@ -124,24 +110,19 @@ class Connection:
 
     @contextmanager
     def _translated(self) -> Iterator[None]:
+        from openai import APIConnectionError, APIStatusError
+
         server = self.address.label
-        if self._http.is_closed:
+        if self._client.is_closed():
             raise errors.stopped()
         try:
             yield
         except TimeoutError:
             raise errors.too_slow(server) from None
-        except (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError, httpx.InvalidURL, ssl.SSLError) as error:
-            raise errors.unreachable(server, tls="SSL" in str(error)) from error
-        except httpx.HTTPError as error:
-            raise (errors.stopped() if self._http.is_closed else errors.broke_off(server)) from error
-
-
-def _accepted(response: httpx.Response) -> object:
-    try:
-        answer = json.loads(response.text)
-    except ValueError:
-        answer = response.text
-    if not response.is_success:
-        raise Rejected(Complaint.parse(response.status_code, answer), response.headers.get("retry-after"))
-    return answer
+        except APIStatusError as error:
+            complaint = Complaint.parse(error.status_code, error.body)
+            raise Rejected(complaint, error.response.headers.get("retry-after")) from None
+        except (APIConnectionError, httpx2.HTTPError, httpx2.InvalidURL, ssl.SSLError) as error:
+            if openai_client.never_connected(error):
+                raise errors.unreachable(server, tls="SSL" in str(error.__cause__ or error)) from error
+            raise (errors.stopped() if self._client.is_closed() else errors.broke_off(server)) from error

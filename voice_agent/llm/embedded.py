@@ -2,12 +2,12 @@
 
 import asyncio
 import time
-from collections.abc import AsyncGenerator, Sequence
+from collections.abc import Sequence
 from contextlib import aclosing, suppress
 from dataclasses import dataclass
 
+from tts.address import parse_address
 from voice_agent.llm import errors
-from voice_agent.llm.address import parse_address
 from voice_agent.llm.chat import Chat
 from voice_agent.llm.config import LOCAL, Deadlines, LlmConfig
 from voice_agent.llm.connection import Connection, Rejected
@@ -15,8 +15,6 @@ from voice_agent.llm.dialect import COUNTING, TEMPERATURE, Dialect
 from voice_agent.llm.errors import LlmError
 from voice_agent.llm.llama_process import LlamaProcess
 from voice_agent.llm.messages import NEXT_WORDS, ChatMessage, alternate, tools_of
-from voice_agent.llm.record import CompletionRecord
-from voice_agent.llm.tools import ToolCall
 from voice_agent.model_store import ChatModel, ModelStore
 
 # Seconds before each restart in a row. After the last, only a turn starts the server again.
@@ -75,37 +73,25 @@ class EmbeddedEngine:
         if self._running:
             await _stop(self._running)
 
-    async def stream(
-        self,
-        messages: Sequence[ChatMessage],
-        max_tokens: int,
-        calls: list[ToolCall] | None = None,
-        receipt: CompletionRecord | None = None,
-    ) -> AsyncGenerator[str, None]:
+    async def ready(self) -> Chat:
         self._stop_warming()  # what it has read stays in the cache
-        spoke = False
-        for last_try in (False, True):
-            running = await self._ready()
-            try:
-                async with aclosing(
-                    running.chat.stream(alternate(messages), max_tokens, tools_of(messages), calls, receipt)
-                ) as texts:
-                    async for text in texts:
-                        spoke = True
-                        yield text
-                return
-            except LlmError as error:
-                if self._closed:
-                    raise errors.stopped() from error
-                if error.code == "llm_timeout":  # a hung server would fail every later turn too
-                    await running.process.stop()
-                    raise LlmError(
-                        "The embedded language model hung and is being restarted; ask again.", "llm_timeout"
-                    ) from error
-                if error.code not in ("llm_unreachable", "llm_failed") or not await running.process.dying():
-                    raise
-                if spoke or last_try:
-                    raise LlmError("The embedded language model crashed and is being restarted; ask again.") from error
+        return (await self._ready()).chat
+
+    async def diagnose(self, chat: Chat, error: LlmError) -> LlmError:
+        """The failure of a request to `chat`, as a fault of the server's process if it was one."""
+        if self._closed or self._running is None:
+            return errors.stopped()
+        process, replaced = self._running.process, self._running.chat is not chat
+        if error.code == "llm_timeout" and not replaced:  # a hung server would fail every later turn too
+            await process.stop()
+            return LlmError("The embedded language model hung and is being restarted; ask again.", "llm_timeout")
+        if error.code not in ("llm_unreachable", "llm_failed"):
+            return error
+        # The pause before a retry gives a dying server the time to go, so there is no need to wait for that here.
+        if replaced or not process.alive or (error.retry_after is None and await process.dying()):
+            crashed = "The embedded language model crashed and is being restarted; ask again."
+            return LlmError(crashed, retry_after=error.retry_after)
+        return error
 
     async def warm(self, messages: Sequence[ChatMessage]) -> None:
         async def read() -> None:

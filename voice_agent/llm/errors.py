@@ -1,7 +1,10 @@
-"""What goes wrong with a language model, in words for the user."""
+"""What goes wrong with a language model, in words for the user, and the one loop that asks it again."""
 
+import asyncio
 import json
 import re
+from collections.abc import AsyncGenerator, Callable
+from contextlib import aclosing
 from dataclasses import dataclass
 
 from voice_agent.errors import VoiceAgentError
@@ -20,6 +23,12 @@ NO_MODEL = re.compile(
     re.IGNORECASE,
 )
 QUOTED_CHARACTERS = 160
+# A new server may refuse five fields one by one, and a prompt may then need trimming several times.
+MOST_ATTEMPTS = 16
+# Somebody is waiting in silence. They are better told of a fault that takes this long to pass, or that comes back.
+PAUSE_LIMIT_SECONDS = 1.0
+# No attempt is begun later than this. It is as long as a local model may take over its first word.
+DEADLINE_SECONDS = 120.0
 
 
 class LlmError(VoiceAgentError):
@@ -44,6 +53,42 @@ class ContextOverflow(LlmError):
         code: str = "llm_overflow",
     ) -> None:
         super().__init__(message, code)
+
+
+class ThoughtTooLong(LlmError):
+    """The limit was spent before the first visible word."""
+
+    def __init__(self, model: str) -> None:
+        message = f"The model {model!r} used its whole reply on thinking; choose one that does not think."
+        super().__init__(message, "llm_empty")
+
+
+async def retrying(
+    attempt: Callable[[], AsyncGenerator[str, None]], recover: Callable[[LlmError], bool] | None = None
+) -> AsyncGenerator[str, None]:
+    """The text of the first `attempt()` that gives any. A failure after that is raised, as words cannot be unsaid.
+
+    `recover` is offered each failure that asking again would not mend. It returns True if it has changed what the next
+    attempt will ask.
+    """
+    now = asyncio.get_running_loop().time
+    deadline, paused, spoke = now() + DEADLINE_SECONDS, False, False
+    for attempts_left in reversed(range(MOST_ATTEMPTS)):
+        try:
+            async with aclosing(attempt()) as texts:
+                async for text in texts:
+                    spoke |= bool(text)
+                    yield text
+            return
+        except LlmError as error:
+            pause = error.retry_after
+            if spoke or not attempts_left or now() > deadline:
+                raise
+            if pause and pause < PAUSE_LIMIT_SECONDS and not paused:
+                paused = True
+                await asyncio.sleep(pause)
+            elif pause != 0 and not (recover and recover(error)):
+                raise
 
 
 @dataclass(frozen=True)

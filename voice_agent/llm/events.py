@@ -1,10 +1,11 @@
-"""The body of a streamed completion, as events. No I/O."""
+"""The body of a streamed completion, as events, and the record of what they came to. No I/O."""
 
 import json
 import re
 from dataclasses import dataclass
 from typing import Any
 
+from voice_agent.language import estimate_tokens
 from voice_agent.llm.errors import Complaint
 from voice_agent.llm.tools import CallPiece
 
@@ -32,8 +33,38 @@ class StreamEvent:
     complaint: Complaint | None = None
 
 
+@dataclass
+class CompletionRecord:
+    """What one question to a model came to, for whoever wants to look afterwards."""
+
+    body: dict[str, Any] | None = None  # of the last attempt, as it was sent. Keys travel in headers, so it has none
+    reply: str = ""  # before any filter
+    counted: Usage | None = None  # by the server, which tells only at the end, if at all
+    # Why the reply ended, in the server's word: "length" if at the token limit. None if it was not read to its end.
+    finish: str | None = None
+
+    def sent(self, body: dict[str, Any]) -> None:
+        self.body, self.reply, self.counted, self.finish = body, "", None, None
+
+    def received(self, event: StreamEvent) -> None:
+        self.reply += event.text + "".join(piece.name + piece.arguments for piece in event.calls)
+        self.counted = event.usage or self.counted
+        self.finish = self.finish or event.finish
+
+    def usage(self) -> Usage:
+        """The server's count, or else an estimate."""
+        if self.counted or self.body is None:
+            return self.counted or Usage(0, 0)
+        texts = [message["content"] for message in self.body["messages"]]
+        texts += [json.dumps(tool, ensure_ascii=False) for tool in self.body.get("tools", ())]
+        return Usage(sum(map(estimate_tokens, texts)), estimate_tokens(self.reply) if self.reply else 0)
+
+
 class EventParser:
-    """Server-sent events. Lines are split as bytes, since text may hold characters that `splitlines` breaks at."""
+    """Server-sent events. The SDK's reader misses llama.cpp's `error` lines, and has no limit on a line's length.
+
+    Lines are split as bytes, since text may hold characters that `splitlines` breaks at.
+    """
 
     def __init__(self) -> None:
         self._rest = b""

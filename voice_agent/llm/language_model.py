@@ -1,30 +1,33 @@
 """The language model as the rest of the program sees it, whichever engine is behind it."""
 
 import asyncio
-import importlib
 import logging
 import time
 from collections.abc import AsyncGenerator, Sequence
 from contextlib import aclosing
-from typing import TYPE_CHECKING
+from dataclasses import dataclass
 
 from voice_agent.llm import errors
+from voice_agent.llm.chat import Completion
 from voice_agent.llm.config import Deadlines, LlmConfig
-from voice_agent.llm.errors import LlmError
+from voice_agent.llm.connection import Rejected
+from voice_agent.llm.embedded import EmbeddedEngine
+from voice_agent.llm.errors import LlmError, retrying
+from voice_agent.llm.events import CompletionRecord
 from voice_agent.llm.messages import ChatMessage
-from voice_agent.llm.record import CompletionRecord
+from voice_agent.llm.remote import RemoteEngine
 from voice_agent.llm.tools import ToolCall
 from voice_agent.model_store import ModelError, ModelStore
-
-if TYPE_CHECKING:
-    from voice_agent.llm.embedded import EmbeddedEngine
-    from voice_agent.llm.remote import RemoteEngine
+from voice_agent.openai_client import load_sdk
 
 log = logging.getLogger(__name__)
+TRIAL_PROMPT = (ChatMessage("user", "Say hello."),)
+TRIAL_TOKENS = 200
 
 
 class LanguageModel:
-    def __init__(self, config: LlmConfig, store: ModelStore, *, deadlines: Deadlines | None = None) -> None:
+    def __init__(self, config: LlmConfig, store: ModelStore | None, *, deadlines: Deadlines | None = None) -> None:
+        """Only the embedded engine needs the `store`."""
         self._config = config
         self._store = store
         self._deadlines = deadlines
@@ -41,6 +44,10 @@ class LanguageModel:
     def notice(self) -> str | None:
         """Something that the user should know about the model in use."""
         return self._engine.notice if self._engine else None
+
+    @property
+    def remote(self) -> RemoteEngine | None:
+        return self._engine if isinstance(self._engine, RemoteEngine) else None
 
     @property
     def context_tokens(self) -> int | None:
@@ -90,25 +97,34 @@ class LanguageModel:
         calls: list[ToolCall] | None = None,
         receipt: CompletionRecord | None = None,
     ) -> AsyncGenerator[str, None]:
-        """The reply's visible text, in non-empty pieces. Closing the generator closes the connection.
+        """One attempt at a reply, to be made through `retrying`. It gives the visible text, in non-empty pieces.
 
-        The model's tool calls are added to `calls` at the end. Without that list, it may not call any.
+        Closing the generator closes the connection. The model's tool calls are added to `calls` at the end. Without
+        that list, it may not call any.
         """
         try:
             await self.start()
         except ModelError as error:
             raise LlmError(str(error), "llm_model") from error
-        if self._engine is None:
+        if (engine := self._engine) is None:
             raise errors.stopped()
-        async with aclosing(self._engine.stream(messages, max_tokens, calls, receipt)) as texts:
-            async for text in texts:
+        chat = await engine.ready()
+        completion = Completion(chat, messages, max_tokens, calls, receipt)
+        try:
+            async with aclosing(completion.events()) as events:
+                async for event in events:
+                    if text := completion.feed(event):
+                        yield text
+            if text := completion.finish():
                 yield text
+        except (LlmError, Rejected) as cause:
+            raise await engine.diagnose(chat, completion.failure(cause)) from cause.__cause__
 
     async def time_to_first_word(self) -> float:
         """Seconds, for a tiny real request once the engine has started."""
         await self.start()
         began = time.monotonic()
-        async with aclosing(self.stream([ChatMessage("user", "Say hello.")], max_tokens=200)) as words:
+        async with aclosing(retrying(lambda: self.stream(TRIAL_PROMPT, max_tokens=TRIAL_TOKENS))) as words:
             await anext(words)
         return time.monotonic() - began
 
@@ -137,7 +153,7 @@ class LanguageModel:
         if old is None or not self.reads_ahead:
             await self.rewarm(messages)
             return
-        fresh = await self._create(self._config)
+        fresh = self._create(self._config)
         try:
             await fresh.start()
             await fresh.warm(messages)
@@ -182,7 +198,7 @@ class LanguageModel:
 
     async def _bring_up(self, config: LlmConfig) -> None:
         if self._engine is None or config != self._config:
-            engine = await self._create(config)
+            engine = self._create(config)
             try:
                 await engine.start()
             except BaseException:
@@ -196,18 +212,35 @@ class LanguageModel:
                 break
             switch.cancel()
 
-    async def _create(self, config: LlmConfig) -> "EmbeddedEngine | RemoteEngine":
-        await asyncio.to_thread(importlib.import_module, "voice_agent.llm.connection")  # httpx is slow to import
-        from voice_agent.llm.embedded import EmbeddedEngine
-        from voice_agent.llm.remote import RemoteEngine
-
+    def _create(self, config: LlmConfig) -> EmbeddedEngine | RemoteEngine:
         if (config.url or "").strip():
             return RemoteEngine(config, self._deadlines)
+        assert self._store is not None
+        asyncio.get_running_loop().run_in_executor(None, load_sdk)  # while the model loads in its own process
         return EmbeddedEngine(config, self._store, self._deadlines)
 
-    def _replace(self, engine: "EmbeddedEngine | RemoteEngine | None") -> None:
+    def _replace(self, engine: EmbeddedEngine | RemoteEngine | None) -> None:
         old, self._engine = self._engine, engine
         if old:
             task = asyncio.create_task(old.close())
             self._retiring.add(task)
             task.add_done_callback(self._retiring.discard)
+
+
+@dataclass(frozen=True)
+class LlmCheck:
+    model: str
+    models: list[str]  # the chat models that the server lists
+    first_token_ms: int
+
+
+async def check_llm(config: LlmConfig) -> LlmCheck:
+    """Stream the start of a tiny reply from `config.url`, or raise `LlmError`."""
+    llm = LanguageModel(config, None)
+    try:
+        await llm.start()
+        assert llm.remote is not None
+        chat = await llm.remote.ready()
+        return LlmCheck(chat.model, llm.remote.models, round(1000 * await llm.time_to_first_word()))
+    finally:
+        await llm.close()

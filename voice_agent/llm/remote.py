@@ -4,20 +4,18 @@ import asyncio
 import math
 import re
 import time
-from collections.abc import AsyncGenerator, Sequence
+from collections.abc import Sequence
 from contextlib import aclosing, suppress
 from typing import Any
 
+from tts.address import parse_address
 from voice_agent.llm import errors
-from voice_agent.llm.address import parse_address
-from voice_agent.llm.chat import Chat
+from voice_agent.llm.chat import Chat, Completion
 from voice_agent.llm.config import HOSTED, LOCAL, Deadlines, LlmConfig
 from voice_agent.llm.connection import Connection, Rejected
 from voice_agent.llm.dialect import Dialect
 from voice_agent.llm.errors import LlmError
-from voice_agent.llm.messages import ChatMessage, alternate, tools_of
-from voice_agent.llm.record import CompletionRecord
-from voice_agent.llm.tools import ToolCall
+from voice_agent.llm.messages import ChatMessage
 
 LIST_SECONDS = 8
 # Servers keep an idle connection for 5 s or more, so among many calls there is none to open.
@@ -39,7 +37,13 @@ class RemoteEngine:
     def __init__(self, config: LlmConfig, deadlines: Deadlines | None = None) -> None:
         self.chat: Chat | None = None
         self.models: list[str] = []
-        self._address = parse_address(config.url or "")
+        try:
+            self._address = parse_address(config.url or "")
+        except ValueError:
+            raise LlmError(
+                "The language model's address (llm_url) is not a URL; it should look like http://localhost:11434/v1.",
+                "llm_unreachable",
+            ) from None
         self._model = (config.model or "").strip() or None
         self._key = config.api_key
         self._deadlines = deadlines or (LOCAL if self._address.local else HOSTED)
@@ -60,29 +64,19 @@ class RemoteEngine:
         if self._connection:
             await self._connection.close()
 
-    async def stream(
-        self,
-        messages: Sequence[ChatMessage],
-        max_tokens: int,
-        calls: list[ToolCall] | None = None,
-        receipt: CompletionRecord | None = None,
-    ) -> AsyncGenerator[str, None]:
-        chat = self.chat or await self.discover()
+    async def ready(self) -> Chat:
+        chat = self.chat or await self._discover()
         self._asked_at = time.monotonic()
-        try:
-            async with aclosing(
-                chat.stream(alternate(messages), max_tokens, tools_of(messages), calls, receipt)
-            ) as texts:
-                async for text in texts:
-                    yield text
-        except LlmError as error:
-            if error.code == "llm_model":  # the list may have changed
-                self.chat = None
-            raise
+        return chat
+
+    async def diagnose(self, chat: Chat, error: LlmError) -> LlmError:
+        if error.code == "llm_model" and error.retry_after is None:  # the list may have changed
+            self.chat = None
+        return error
 
     async def warm(self, messages: Sequence[ChatMessage]) -> None:
         if self.chat is None:
-            await self.discover()
+            await self._discover()
             return
         if time.monotonic() - self._asked_at > STILL_OPEN_SECONDS:
             with suppress(Rejected):
@@ -90,10 +84,17 @@ class RemoteEngine:
 
     async def rewarm(self, messages: Sequence[ChatMessage]) -> None:
         if self._keeps_one_prompt:
-            async with aclosing(self.stream(messages, 1)) as texts:
-                await anext(texts, None)
+            with suppress(Rejected):
+                await self._read(messages)
 
-    async def discover(self) -> Chat:
+    async def _read(self, messages: Sequence[ChatMessage]) -> None:
+        """Have the model read `messages`, and hang up once it begins to write."""
+        async with aclosing(Completion(await self.ready(), messages, 1).events()) as events:
+            async for event in events:
+                if event.text or event.reasoning or event.calls:
+                    return
+
+    async def _discover(self) -> Chat:
         """Ask for the list of models, which also tells where the API is and who serves it."""
         assert self._connection is not None
         roots, listed = self._address.roots, None

@@ -4,9 +4,12 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Protocol
 
+import httpx2
 import numpy as np
 from numpy.typing import NDArray
 
+from tts.address import parse_address
+from voice_agent import openai_client
 from voice_agent.errors import VoiceAgentError
 from voice_agent.language import estimate_tokens, has_han
 from voice_agent.memory.config import MemoryConfig
@@ -18,6 +21,12 @@ DEFAULT_MODEL = "all-minilm-l6-v2"
 VERSION = 1
 MAX_TOKENS = 128  # as the models were trained
 MAX_CHARACTERS = 2000
+MAX_DIMENSIONS = 8192
+FIRST_SECONDS = 30  # the server may have to load the model
+# A model reads Chinese if, in either three, it puts the first nearer to the second than to the third by the margin.
+# The catalogue's English model scores 0.17 and -0.11, and its multilingual one 0.95 and 0.62.
+_TRANSLATION, _TRANSLATION_MARGIN = ("我的猫生病了", "My cat is ill.", "The train leaves at noon."), 0.35
+_PARAPHRASE, _PARAPHRASE_MARGIN = ("我很喜欢这部电影", "那个片子真棒", "我很讨厌这个天气"), 0.02
 
 
 class RefusedText(VoiceAgentError):
@@ -59,14 +68,74 @@ class LocalEmbedder:
         """The model's memory is freed with the last reference to it."""
 
 
+class RemoteEmbedder:
+    batch = 32
+
+    def __init__(self, url: str, model: str | None, key: str | None) -> None:
+        try:
+            address = parse_address(url)
+        except ValueError as error:
+            raise VoiceAgentError(f"embeddings_url is wrong: {error}.", "embeddings") from None
+        self._label, self._model = address.label, model
+        self._url = address.url(address.roots[0] if address.path.removesuffix("/embeddings") else "/v1", "/embeddings")
+        self._dimensions: int | None = None
+        try:
+            self._client = openai_client.connect(address, key, blocking=True)
+        except openai_client.BAD_SYSTEM_SETTINGS as error:
+            raise self._error("cannot be reached with this system's proxy or certificate settings") from error
+        try:
+            probe = self.embed([*_TRANSLATION, *_PARAPHRASE], FIRST_SECONDS)
+        except BaseException:
+            self.close()
+            raise
+        probe /= np.maximum(np.linalg.norm(probe, axis=1, keepdims=True), 1e-9)
+        translates = probe[0] @ probe[1] - probe[0] @ probe[2] > _TRANSLATION_MARGIN
+        paraphrases = probe[3] @ probe[4] - probe[3] @ probe[5] > _PARAPHRASE_MARGIN
+        self.reads_chinese = bool(translates or paraphrases)
+        self._dimensions = probe.shape[1]
+        self.name = f"{VERSION}:{model or ''}@{address.label}/{self._dimensions}"
+
+    def embed(self, texts: Sequence[str], seconds: float) -> Floats:
+        from openai import APIConnectionError, APIStatusError
+
+        body = {"input": [text[:MAX_CHARACTERS] for text in texts]} | ({"model": self._model} if self._model else {})
+        try:
+            response = self._client.post(self._url, cast_to=httpx2.Response, body=body, options={"timeout": seconds})
+        except (APIConnectionError, RuntimeError) as error:  # the second is from a client that has just been closed
+            raise self._error("does not answer; check embeddings_url") from error
+        except APIStatusError as refusal:
+            raise self._refusal(refusal.status_code) from None
+        try:
+            rows = sorted(response.json()["data"], key=lambda row: row.get("index", 0))
+            vectors = np.array([row["embedding"] for row in rows], np.float32)
+            count, size = vectors.shape
+            if count != len(texts) or size != (self._dimensions or size) or not 0 < size <= MAX_DIMENSIONS:
+                raise ValueError
+            return np.asarray_chkfinite(vectors)
+        except (ValueError, KeyError, TypeError, AttributeError) as error:
+            raise self._error("did not answer with one vector of the expected size for each text") from error
+
+    def close(self) -> None:
+        self._client.close()
+
+    def _refusal(self, status: int) -> VoiceAgentError:
+        """The server's own words are left out, since they may quote the texts or the key."""
+        if status in (401, 403):
+            return self._error("refused the key; check embeddings_api_key")
+        if status in (400, 413, 422) and self._dimensions:
+            return RefusedText(f"The embeddings server at {self._label} refused a text.", "embeddings")
+        return self._error(f"answered HTTP {status}; check embeddings_url, and the model's name in embeddings")
+
+    def _error(self, what: str) -> VoiceAgentError:
+        return VoiceAgentError(f"The embeddings server at {self._label} {what}.", "embeddings")
+
+
 def open_embedder(config: MemoryConfig, store: ModelStore) -> Embedder | None:
     """Fetch the model if need be, and try it."""
     name = config.embeddings.strip()
     if name.casefold() == "off":
         return None
     if config.embeddings_url:
-        from voice_agent.memory.remote_embedder import RemoteEmbedder
-
         return RemoteEmbedder(config.embeddings_url, None if name == "default" else name, config.embeddings_api_key)
     model = store.embedder(DEFAULT_MODEL if name.casefold() == "default" else name)
     path = store.fetch(model.name)

@@ -7,7 +7,7 @@ from contextlib import aclosing
 from dataclasses import dataclass
 
 from voice_agent.errors import VoiceAgentError
-from voice_agent.llm import ChatMessage, LanguageModel, LlmConfig
+from voice_agent.llm import ChatMessage, LanguageModel, LlmConfig, retrying
 from voice_agent.memory.learning.digest import ANSWER_TOKENS, Question
 from voice_agent.model_store import ModelStore
 from voice_agent.settings import Settings, origin_of
@@ -79,7 +79,7 @@ class ModelChain:
 async def _answer(model: LanguageModel, question: Question) -> str:
     prompt = [ChatMessage("system", question.instruction), ChatMessage("user", question.material)]
     answer = ""
-    async with aclosing(model.stream(prompt, max_tokens=ANSWER_TOKENS)) as chunks:
+    async with aclosing(retrying(lambda: model.stream(prompt, max_tokens=ANSWER_TOKENS))) as chunks:
         async for chunk in chunks:
             answer += chunk
             if len(answer) > _MOST_CHARACTERS:
