@@ -11,8 +11,8 @@ from aiortc.mediastreams import MediaStreamError
 
 from tests.support import until
 from tts.audio import RATE
+from voice_agent.transport.audio_out import PacedTrack
 from voice_agent.transport.ice import IceConfig
-from voice_agent.transport.tracks import PacedTrack
 
 AUDIBLE = 0.01  # RMS
 

@@ -5,23 +5,26 @@ import json
 import logging
 import os
 import re
-import sys
 import threading
 import time
-from bisect import bisect_left
-from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
 from datetime import datetime
+from functools import cached_property, partial
+from io import TextIOWrapper
+from logging.handlers import QueueHandler, QueueListener, RotatingFileHandler
 from pathlib import Path
-from typing import Any, Literal
+from queue import SimpleQueue
+from typing import TYPE_CHECKING, Any, Literal
 
-from voice_agent.llm.record import CompletionRecord
+from voice_agent.llm import CompletionRecord
 from voice_agent.settings import URL_OF_KEY, Settings
 from voice_agent.storage.members import TOKEN_PREFIX
 from voice_agent.storage.messages import Message
+
+if TYPE_CHECKING:
+    from prometheus_client import Metric
 
 RECORD_VERSION = 1
 Outcome = Literal["heard", "interrupted", "failed", "unanswered"]
@@ -114,31 +117,64 @@ BOUNDS_S = (0.01, 0.025, 0.05, 0.1, 0.2, 0.3, 0.5, 0.75, 1.0, 1.5, 2.0, 3.0, 5.0
 MOST_CODES = 100
 
 
-@dataclass
-class Spread:
-    counts: list[int] = field(default_factory=lambda: [0] * (len(BOUNDS_S) + 1))  # the last is past every bound
-    seconds: float = 0
+class Metrics:
+    """Each has a registry of its own, so that two apps in one process do not share totals."""
 
-
-class Tally:
     def __init__(self) -> None:
-        self.turns: Counter[tuple[str, str]] = Counter()  # by source and outcome
-        self.tokens: Counter[tuple[str, str]] = Counter()  # by kind, and by who counted them
-        self.failures: Counter[str] = Counter()
-        self.stages: defaultdict[str, Spread] = defaultdict(Spread)
+        from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, disable_created_metrics
+
+        disable_created_metrics()  # type: ignore[no-untyped-call]
+        self._registry = CollectorRegistry()
+        ours: dict[str, Any] = {"namespace": "voice_agent", "registry": self._registry}
+        self._turns = Counter("turns", "Committed turns.", ["source", "outcome"], **ours)
+        self._tokens = Counter("tokens", "Tokens of committed turns.", ["kind", "counted_by"], **ours)
+        self._failures = Counter("failures", "Failures in turns and calls.", ["code"], **ours)
+        self._stages = Histogram("stage_seconds", "Time by stage of a turn.", ["stage"], buckets=BOUNDS_S, **ours)
+        self._calls = Gauge("open_calls", "Calls that are open.", **ours)
+        self._tasks = Gauge("asyncio_tasks", "Tasks on the event loop.", **ours)
+        Gauge("python_threads", "Python's threads.", **ours).set_function(threading.active_count)
+        self._registry.register(_ProcessCollector())
+        self._codes: set[str] = set()
 
     def add(self, record: Record) -> None:
-        self.turns[record["source"], record["outcome"]] += 1
+        self._turns.labels(record["source"], record["outcome"]).inc()
+        counted_by = "estimate" if record["tokens"]["estimated"] else "server"
         for kind in ("prompt", "reply"):
-            self.tokens[kind, "estimate" if record["tokens"]["estimated"] else "server"] += record["tokens"][kind]
+            # A counter refuses to go down, and the count is whatever the model's server said.
+            self._tokens.labels(kind, counted_by).inc(max(record["tokens"][kind], 0))
         for code in record["failures"]:
             self.failed(code)
         for stage, ms in record["stages_ms"].items():
-            self.stages[stage].counts[bisect_left(BOUNDS_S, ms / 1000)] += 1
-            self.stages[stage].seconds += ms / 1000
+            self._stages.labels(stage).observe(ms / 1000)
 
     def failed(self, code: str) -> None:
-        self.failures[code if code in self.failures or len(self.failures) < MOST_CODES else "other"] += 1
+        if len(self._codes) < MOST_CODES:
+            self._codes.add(code)
+        self._failures.labels(code if code in self._codes else "other").inc()
+
+    async def exposition(self, open_calls: int) -> bytes:
+        """In Prometheus's text format."""
+        from prometheus_client import generate_latest
+
+        self._calls.set(open_calls)
+        self._tasks.set(len(asyncio.all_tasks()))
+        return await asyncio.to_thread(generate_latest, self._registry)
+
+
+class _ProcessCollector:
+    """The usual process metrics. The client's own collector reads /proc, so it works only on Linux."""
+
+    def collect(self) -> Iterator["Metric"]:
+        import psutil
+        from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily
+
+        process = psutil.Process()
+        times, count_files = process.cpu_times(), getattr(process, "num_handles" if psutil.WINDOWS else "num_fds")
+        yield CounterMetricFamily("process_cpu_seconds", "User and system time.", times.user + times.system)
+        yield GaugeMetricFamily("process_resident_memory_bytes", "Resident memory.", process.memory_info().rss)
+        yield GaugeMetricFamily("process_start_time_seconds", "When it started, in Unix time.", process.create_time())
+        yield GaugeMetricFamily("process_open_fds", "Open files and sockets; handles on Windows.", count_files())
+        yield GaugeMetricFamily("process_threads", "Threads, native ones included.", process.num_threads())
 
 
 log = logging.getLogger(__name__)
@@ -151,48 +187,78 @@ _SHORTEST_SECRET = 8
 
 
 class TurnLog:
+    """Records are formatted and written in the listener's thread, so a slow or full disk holds up no call."""
+
     def __init__(self, path: Path) -> None:
         self.path = path
-        self._writer = ThreadPoolExecutor(1, "turn-log")
-        self._room = threading.Semaphore(_MOST_WAITING)
-        self._failing = False
+        self._queue: SimpleQueue[logging.LogRecord] = SimpleQueue()
+        self._handler = _UnformattedQueueHandler(self._queue)
+        self._listener: QueueListener | None = None
         self._closed = False
 
     def write(self, record: Record, to_file: bool, secrets: Collection[str]) -> None:
         """It returns at once. A record is dropped if too many are still waiting."""
-        if not self._closed and self._room.acquire(blocking=False):
-            self._writer.submit(self._write, record, to_file, secrets)
+        if not self._closed and self._queue.qsize() < _MOST_WAITING:
+            self._listener = self._listener or self._listen()
+            self._handler.handle(logging.makeLogRecord({"turn": record, "to_file": to_file, "secrets": secrets}))
 
     async def close(self) -> None:
         self._closed = True
-        await asyncio.to_thread(self._writer.shutdown)
+        listener, self._listener = self._listener, None
+        if listener:
+            await asyncio.to_thread(listener.stop)
 
-    def _write(self, record: Record, to_file: bool, secrets: Collection[str]) -> None:
+    def _listen(self) -> QueueListener:
+        file, console = _PrivateFileHandler(self.path), logging.StreamHandler()
+        file.addFilter(lambda entry: vars(entry)["to_file"])
+        console.addFilter(lambda entry: not vars(entry)["to_file"])
+        file.formatter = console.formatter = _JsonFormatter()
+        listener = QueueListener(self._queue, file, console)
+        listener.start()
+        return listener
+
+
+class _UnformattedQueueHandler(QueueHandler):
+    def prepare(self, record: logging.LogRecord) -> logging.LogRecord:
+        return record
+
+
+class _JsonFormatter(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        turn, to_file, secrets = (vars(record)[name] for name in ("turn", "to_file", "secrets"))
+        if "text" in turn:
+            known = sorted((each for each in secrets if len(each) >= _SHORTEST_SECRET), key=len, reverse=True)
+            pattern = re.compile("|".join([*map(re.escape, known), f"{TOKEN_PREFIX}[0-9a-f]{{48}}"]))
+            turn = turn | {"text": _hidden(turn["text"], pattern)}
+        return json.dumps(turn, ensure_ascii=not to_file)  # any console takes ASCII
+
+
+class _PrivateFileHandler(RotatingFileHandler):
+    """The file is opened for each line, so that a command beside the server may share it, and a user delete it."""
+
+    def __init__(self, path: Path) -> None:
+        super().__init__(path, maxBytes=MAX_FILE_BYTES, backupCount=1, delay=True)
+        self.namer = lambda _: str(path.with_suffix(".1.jsonl"))
+        self._failing = False
+
+    def emit(self, record: logging.LogRecord) -> None:
         try:
-            if "text" in record:
-                known = sorted((each for each in secrets if len(each) >= _SHORTEST_SECRET), key=len, reverse=True)
-                pattern = re.compile("|".join([*map(re.escape, known), f"{TOKEN_PREFIX}[0-9a-f]{{48}}"]))
-                record = record | {"text": _hidden(record["text"], pattern)}
-            if to_file:
-                self._append(json.dumps(record, ensure_ascii=False).encode(errors="replace") + b"\n")
-            else:
-                print(json.dumps(record), file=sys.stderr, flush=True)  # in ASCII, which any console takes
+            with closing(self):
+                super().emit(record)
             self._failing = False
-        except OSError as error:
+        except Exception as error:  # any that got out would end the listener's thread
             if not self._failing:
-                log.warning("The turn log cannot be written (%s). Turns go on without it.", error.strerror)
+                cause = error.strerror if isinstance(error, OSError) else error
+                log.warning("The turn log cannot be written (%s). Turns go on without it.", cause)
             self._failing = True
-        finally:
-            self._room.release()
 
-    def _append(self, line: bytes) -> None:
-        """The file is opened for each line, so that a command beside the server may share it, and a user delete it."""
-        self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        with suppress(FileNotFoundError):
-            if self.path.stat().st_size + len(line) > MAX_FILE_BYTES:
-                self.path.replace(self.path.with_suffix(".1.jsonl"))
-        with open(self.path, "ab", buffering=0, opener=lambda path, flags: os.open(path, flags, 0o600)) as file:
-            file.write(line)
+    def handleError(self, record: logging.LogRecord) -> None:
+        raise  # for `emit`, where logging would print a traceback at every turn
+
+    def _open(self) -> TextIOWrapper:
+        Path(self.baseFilename).parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        private = partial(os.open, mode=0o600)
+        return open(self.baseFilename, "a", encoding="utf-8", errors="replace", newline="", opener=private)
 
 
 def _hidden(value: Any, secrets: re.Pattern[str]) -> Any:
@@ -216,15 +282,23 @@ class LastPrompt:
 
 class Telemetry:
     def __init__(self, settings: Callable[[], Settings]) -> None:
-        self.tally = Tally()
         self.log = TurnLog(settings().data_dir / "logs" / "turns.jsonl")
         self.token: str | None = None  # the owner's, which is no setting if the server made it
         self._settings = settings
         self._last: dict[str, LastPrompt] = {}  # by user, oldest first
 
+    @cached_property
+    def metrics(self) -> Metrics:
+        """Made at first use, to keep the import out of start-up."""
+        return Metrics()
+
+    def failed(self, code: str) -> None:
+        """Count a failure that belongs to no turn."""
+        self.metrics.failed(code)
+
     def report(self, trace: Trace, record: Record, words: dict[str, str | None], erasures: int) -> None:
         """If there have been more `erasures` since the turn began, its prompt may hold what was forgotten."""
-        self.tally.add(record)
+        self.metrics.add(record)
         requests = [receipt.body for receipt in trace.sent if receipt.body]
         if requests and trace.erasures == erasures:
             self._last.pop(trace.user, None)

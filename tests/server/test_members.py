@@ -110,7 +110,7 @@ async def test_a_member_is_not_told_of_urls_or_paths(http, app, llm, ann):
     assert await seen(bearer(OWNER)) == [True] * 4
     assert await seen(ann) == [False] * 4
     for place in ("/home/a/b", "C:\\Users\\a", "~/a", "'/a'", "http://a.example", "\\\\nas\\share"):
-        assert limits.discreet("not_found", f"There is no {place}.") == limits.ASK_THE_OWNER
+        assert limits.redacted("not_found", f"There is no {place}.") == limits.ASK_THE_OWNER
 
 
 async def test_tokens_are_issued_renewed_and_revoked_and_only_their_hashes_kept(http, app):
@@ -162,7 +162,7 @@ async def test_members_and_wrong_tokens_are_slowed_and_the_owner_never(http, ann
 
 def test_an_allowance_refills_to_its_burst_and_no_further():
     now = 0
-    allowance = limits.Allowance(2, 4, lambda: now)
+    allowance = limits.TokenBucket(2, 4, lambda: now)
     assert [allowance.take() for _ in range(3)] == [0, 0, 0.25]
     now = 1000
     assert [allowance.take() for _ in range(3)] == [0, 0, 0.25]

@@ -10,7 +10,7 @@ import pytest
 
 from tests.support import until
 from voice_agent.errors import VoiceAgentError
-from voice_agent.server import health
+from voice_agent.server import monitoring
 from voice_agent.server.api import create_api
 from voice_agent.server.pages import Files
 
@@ -41,7 +41,7 @@ def test_an_edit_to_any_file_gives_the_scripts_a_new_address(tmp_path):
 
 @pytest.mark.parametrize("token", [None, "the-owners-own-token"])
 async def test_a_page_that_watches_the_start_reads_why_it_failed(app, token, monkeypatch):
-    monkeypatch.setattr(health, "_LAST_ANSWER_S", None)
+    monkeypatch.setattr(monitoring, "_LAST_ANSWER_S", None)
     api = create_api(app, None, token)
     startup, error = api.state.startup, VoiceAgentError("Cannot write in /srv/models.", "model_unwritable")
     await startup.fail(error)  # with nobody watching, there is nobody to wait for

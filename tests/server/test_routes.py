@@ -1,9 +1,13 @@
+import asyncio
 import json
+from contextlib import aclosing
 
 import pytest
 
 from tests.fakes.llm_server import FakeLlm, Fault
 from tests.process import free_port
+from tests.server.served import served
+from tests.support import until
 from voice_agent.model_store import Progress
 
 STREAM = {"accept": "text/event-stream"}
@@ -42,6 +46,22 @@ async def test_a_broken_stream_ends_in_an_error_and_keeps_what_was_shown(http, l
     llm.replies = [["Half of it", Fault.DROP]]
     assert events(await http.post("/api/chat", json={"message": "Hi"}, headers=STREAM))[-1]["type"] == "error"
     assert await texts(http) == ["Hi", "Half of it"]
+
+
+async def test_a_reader_who_hangs_up_stops_the_reply_and_keeps_what_was_sent(app, llm):
+    llm.replies = [["This much is sent. ", "And", asyncio.Event(), " this never is."]]
+    async with served(app) as http:
+        app.ready = True
+        async with http.stream("POST", "/api/chat", json={"message": "Hi"}, headers=STREAM) as response:
+            assert response.headers["content-type"] == "text/event-stream; charset=utf-8"
+            sent = ""
+            async with aclosing(response.aiter_lines()) as lines:
+                while "sent." not in sent:
+                    sent += json.loads((await anext(lines)).removeprefix("data: ") or "{}").get("text", "")
+        await until(lambda: app.telemetry.last_prompt("local"))
+        assert app.telemetry.last_prompt("local").record["outcome"] == "interrupted"
+        question, answer = await texts(http)
+    assert question == "Hi" and answer.startswith(sent.strip()) and "never" not in answer
 
 
 async def test_correcting_and_asking_again(http, llm):

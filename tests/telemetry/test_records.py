@@ -1,5 +1,8 @@
+import errno
 import json
 import os
+import shutil
+import threading
 
 from tests.dialogue.phone import Phone
 from tests.fakes.llm_server import Fault, error
@@ -100,3 +103,39 @@ async def test_the_log_is_bounded_and_a_broken_one_is_told_of_once(tmp_path, mon
     kept = {path.name: [line["n"] for line in lines_of(path)] for path in tmp_path.iterdir()}
     assert kept == {"turns.1.jsonl": [3, 4, 5], "turns.jsonl": [6, 7]}
     assert caplog.text.count("cannot be written") == 1
+
+
+async def test_the_log_may_be_deleted_at_any_time_and_its_files_stay_private(tmp_path, monkeypatch):
+    monkeypatch.setattr(telemetry, "MAX_FILE_BYTES", 15)
+    log = TurnLog(tmp_path / "logs" / "turns.jsonl")
+    log.write({"n": 0}, True, ())
+    await until(lambda: log.path.exists() and log.path.stat().st_size)
+    shutil.rmtree(log.path.parent)
+    for number in (1, 2):
+        log.write({"n": number}, True, ())
+    await log.close()
+    files = sorted(log.path.parent.iterdir())
+    assert [lines_of(path) for path in files] == [[{"n": 1}], [{"n": 2}]]
+    assert os.name == "nt" or not any(path.stat().st_mode & 0o077 for path in (log.path.parent, *files))
+
+
+async def test_a_stalled_disk_holds_nobody_up_and_the_log_goes_on_after_a_full_one(tmp_path, monkeypatch, caplog):
+    monkeypatch.setattr(telemetry, "_MOST_WAITING", 2)
+    log, stalled, go_on, open_file = TurnLog(tmp_path / "turns.jsonl"), threading.Event(), threading.Event(), os.open
+
+    def stall_once(path, *rest, **options):
+        if path == str(log.path) and not stalled.is_set():
+            stalled.set()
+            go_on.wait()
+            raise OSError(errno.ENOSPC, "No space left on device")
+        return open_file(path, *rest, **options)
+
+    monkeypatch.setattr(os, "open", stall_once)
+    log.write({"n": 0}, True, ())
+    await until(stalled.is_set)
+    for number in range(1, 6):
+        log.write({"n": number}, True, ())
+    go_on.set()
+    await log.close()
+    assert lines_of(log.path) == [{"n": 1}, {"n": 2}]
+    assert caplog.text.count("No space left") == 1

@@ -7,6 +7,7 @@ from tests.server.served import OWNER, bearer
 from tests.support import until
 from tests.talk import chat, have_said
 from tests.wiring import open_app, open_http
+from voice_agent.telemetry import MOST_CODES
 
 NOTHING = {"record": None, "requests": []}
 
@@ -57,3 +58,13 @@ async def test_the_inspector_shows_what_the_server_received_until_something_is_f
     go_on.set()
     await under_way
     assert app.telemetry.last_prompt("local") is None
+
+
+async def test_each_app_has_its_own_totals_and_made_up_codes_are_bounded(app, http, tmp_path):
+    for number in [*range(MOST_CODES + 2), 0]:
+        app.telemetry.failed(f"code{number}")
+    text = (await http.get("/metrics")).text
+    assert 'voice_agent_failures_total{code="other"} 2.0' in text and '{code="code0"} 2.0' in text
+    assert "_created" not in text
+    async with open_app(tmp_path) as another, open_http(another) as its_http:
+        assert "code0" not in (await its_http.get("/metrics")).text

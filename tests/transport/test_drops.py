@@ -17,9 +17,9 @@ from tests.light_caller import LightCaller
 from tests.server.served import fake_speech
 from tests.support import until
 from tests.wiring import open_app, open_http
-from voice_agent.server import housekeeping
-from voice_agent.transport import microphone
-from voice_agent.transport.peer import report_unless_hung_up
+from voice_agent.server import run
+from voice_agent.transport import audio_in
+from voice_agent.transport.aiortc_internals import report_unless_hung_up
 
 STORY = "One. " + "Two three four five six seven eight nine ten eleven twelve. " * 9
 
@@ -79,10 +79,10 @@ async def test_what_an_ended_call_leaves_in_cycles_is_freed(monkeypatch):
         def __init__(self):
             self.itself = self
 
-    monkeypatch.setattr(housekeeping, "SETTLE_S", 0)
+    monkeypatch.setattr(run, "COLLECT_DELAY_S", 0)
     monkeypatch.setattr(gc, "freeze", lambda: None)
     ended, call = asyncio.Event(), Call()
-    left, keeping = weakref.ref(call), asyncio.create_task(housekeeping.keep_house(ended))
+    left, keeping = weakref.ref(call), asyncio.create_task(run.release_memory(ended))
     gc.collect()  # which makes it old, as a call of any length is
     del call
     assert left()
@@ -107,9 +107,9 @@ async def test_only_a_resend_to_a_caller_who_has_gone_is_kept_out_of_the_log(cap
 
 
 async def test_silence_is_made_up_for_a_quiet_sender_but_not_for_our_own_stall(monkeypatch):
-    monkeypatch.setattr(microphone, "_LOOK_S", 0.01)
+    monkeypatch.setattr(audio_in, "_POLL_S", 0.01)
     heard = []
-    audio_input = microphone.Microphone(heard.append)
+    audio_input = audio_in.Microphone(heard.append)
     clock = asyncio.create_task(audio_input.listen())
     await asyncio.sleep(0)
     time.sleep(0.05)  # noqa: ASYNC251

@@ -6,7 +6,7 @@ from aiortc.jitterbuffer import JitterFrame
 from tests.light_caller import FRAME, encoded
 from tests.tts.listening import pitch
 from voice_agent.asr import RATE
-from voice_agent.transport.microphone import Microphone
+from voice_agent.transport.audio_in import Microphone
 
 OPUS = RTCRtpCodecParameters("audio/opus", 48_000, 2)
 HUM = encoded(0.3 * np.sin(2 * np.pi * 200 * np.arange(48_000) / 48_000))

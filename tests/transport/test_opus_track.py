@@ -2,16 +2,16 @@ import numpy as np
 from aiortc.codecs.opus import OpusDecoder
 from aiortc.jitterbuffer import JitterFrame
 
-from voice_agent.transport import opus_track
-from voice_agent.transport.tracks import FRAME, PacedTrack
+from voice_agent.transport import audio_out
+from voice_agent.transport.audio_out import FRAME, PacedTrack
 
 
 async def test_silence_is_not_encoded_and_sound_after_it_starts_on_time(monkeypatch):
-    monkeypatch.setattr(opus_track, "_TAIL_FRAMES", 6)
+    monkeypatch.setattr(audio_out, "_TAIL_FRAMES", 6)
     tone = 0.5 * np.sin(np.arange(FRAME) * 2 * np.pi / 96).astype(np.float32)
     sounding = [True] * 3 + [False] * 12 + [True] * 3
     frames = iter(sounding)
-    track, decoder = opus_track.OpusTrack(PacedTrack(lambda _: tone * next(frames))), OpusDecoder()
+    track, decoder = audio_out.OpusTrack(PacedTrack(lambda _: tone * next(frames))), OpusDecoder()
 
     packets = [JitterFrame(bytes(sent := await track.recv()), sent.pts) for _ in sounding]
     decoded = [decoder.decode(packet)[0].to_ndarray() for packet in packets]

@@ -15,7 +15,7 @@ from tests.process import free_port
 from tests.server.served import OWNER, bearer, fake_speech, served
 from tests.support import unavailable
 from tests.wiring import open_app
-from voice_agent.transport import ice
+from voice_agent.transport import aiortc_internals, ice
 
 
 @asynccontextmanager
@@ -88,10 +88,10 @@ async def test_a_caller_who_can_use_only_the_relay_is_heard_and_answered(tmp_pat
 
 
 def test_a_stun_server_is_not_asked_from_loopback(monkeypatch):
-    monkeypatch.setattr(ice, "_own_addresses", lambda *_: ["192.168.1.5"])
-    monkeypatch.setattr(ice.aioice.ice, "get_host_addresses", None)
+    monkeypatch.setattr(aiortc_internals, "_own_addresses", lambda *_: ["192.168.1.5"])
+    monkeypatch.setattr(aiortc_internals.aioice.ice, "get_host_addresses", None)
     for servers, addresses in (((), ["127.0.0.1", "192.168.1.5"]), (["stun:a.example?transport=udp"], ["192.168.1.5"])):
         config = ice.IceConfig((), servers)
         config.apply()
-        assert ice.aioice.ice.get_host_addresses(True, True) == addresses
+        assert aiortc_internals.aioice.ice.get_host_addresses(True, True) == addresses
     assert config.ice_servers()[0].urls == "stun:a.example"

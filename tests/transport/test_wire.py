@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from voice_agent.transport import rtvi
+from voice_agent.transport.audio_in import REORDER_DEPTH, ReorderBuffer
 from voice_agent.transport.ice import IceConfig
-from voice_agent.transport.jitter import REORDER_DEPTH, ReorderBuffer
 
 
 def releases(numbers):

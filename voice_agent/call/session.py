@@ -341,7 +341,7 @@ class Session:
             self.emit(listening)
 
     def _report(self, error: VoiceAgentError | VoiceError) -> None:
-        self.conversation.telemetry.tally.failed(error.code)
+        self.conversation.telemetry.failed(error.code)
         self.emit(events.Notice(error.code, str(error)))
 
 

@@ -1,6 +1,6 @@
 """The JSON shapes that the data channel and the HTTP routes share."""
 
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import Field, StringConstraints
 
@@ -98,7 +98,7 @@ class GroupEvent(ApiModel):
 
 class ListeningEvent(ApiModel):
     type: Literal["listening"] = "listening"
-    mode: str = Field(description="open, push-to-talk or wake.")
+    mode: str = Field(json_schema_extra={"enum": ["open", "push-to-talk", "wake"]})
     awake: bool = Field(description="False while it waits for its wake word.")
     muted: bool
 
@@ -161,11 +161,3 @@ def call_event(event: events.Event) -> CallEvent | None:
         case events.Replaced():
             return ReplacedEvent()
     return None
-
-
-def message_json(message: Message) -> dict[str, Any]:
-    return HistoryMessage.of(message).model_dump(mode="json")
-
-
-def event_json(event: events.Event) -> dict[str, Any] | None:
-    return ours.model_dump(mode="json") if (ours := call_event(event)) else None

@@ -10,6 +10,7 @@ from voice_agent.memory.search_index import KINDS
 from voice_agent.schema import ApiModel, IsoTime
 from voice_agent.settings import Name
 from voice_agent.storage.items import Item, Kind, Scope
+from voice_agent.storage.messages import Role
 
 MAX_QUERY_CHARACTERS = 4000
 MAX_RESULTS = 200
@@ -32,7 +33,7 @@ class MemoryItem(ApiModel):
     pinned: bool
     permanent: bool = Field(description="It does not fade with age.")
     uses: int = Field(description="How many replies have recalled it.")
-    role: str | None = _by_kind("Messages only: user or assistant.")
+    role: Role = _by_kind("Messages only.")
     speaker: str | None = _by_kind("Messages only.")
     scope: Scope | None = _by_kind("Facts only.")
     key: str | None = _by_kind("Facts only. Of facts with the same key, the latest supersedes the others.")

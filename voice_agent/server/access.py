@@ -25,7 +25,7 @@ from voice_agent.persona.file import MAX_FILE_BYTES
 from voice_agent.server.addresses import is_loopback
 from voice_agent.server.context import OWNER_ONLY, Caller
 from voice_agent.storage.members import TOKEN_PREFIX, Member
-from voice_agent.transport.limits import Allowance, discreet, member_allowance
+from voice_agent.transport.limits import TokenBucket, member_rate_limit, redacted
 
 MAX_BODY_BYTES = 1_000_000
 # By the start of the path; the first that fits. JSON spells out the defaults that a persona's file leaves out.
@@ -61,13 +61,12 @@ _UNLESS_GIVEN = (b"cache-control", b"private, no-cache")
 class Access:
     """With `tls`, the same port speaks HTTPS too, and a browser that needs it is sent there."""
 
-    def __init__(self, app: ASGIApp, home: App, token: str | None, tls: bool = False) -> None:
+    def __init__(self, app: ASGIApp, token: str | None, tls: bool = False) -> None:
         self._app = app
-        self._home = home
         self._token = token
         self._tls = tls
-        self._requests: dict[str, Allowance] = {}  # by member
-        self._failures: dict[str, Allowance] = {}  # by address
+        self._requests: dict[str, TokenBucket] = {}  # by member
+        self._failures: dict[str, TokenBucket] = {}  # by address
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "lifespan":
@@ -75,9 +74,11 @@ class Access:
             return
         request, received = HTTPConnection(scope), 0
         try:
-            answer = self._refuse_strangers(request) or self._lead_to_https(request) or await self._identify(request)
+            answer = (
+                self._refuse_other_origins(request) or self._redirect_to_https(request) or await self._identify(request)
+            )
         except VoiceAgentError as error:
-            answer = _refusal(503, error.code, discreet(error.code, str(error)))
+            answer = _refusal(503, error.code, redacted(error.code, str(error)))
         uploads = _UPLOADS if isinstance(answer, Caller) and answer.is_owner else _MEMBERS_UPLOADS
         limit = next((size for path, size in uploads.items() if re.match(path, scope["path"])), MAX_BODY_BYTES)
         too_large = f"This request's body is limited to {limit / 1e6:.0f} MB."
@@ -103,7 +104,7 @@ class Access:
             scope["caller"] = answer
         await (self._app if isinstance(answer, Caller) else answer)(scope, receive_within_limit, send_with_headers)
 
-    def _refuse_strangers(self, request: HTTPConnection) -> Response | None:
+    def _refuse_other_origins(self, request: HTTPConnection) -> Response | None:
         headers, path = request.headers, request.scope["path"]
         host, origin = headers.get("host", "").lower(), headers.get("origin")
         if not self._token and ("@" in host or not is_loopback(_host_name(request))):
@@ -118,7 +119,7 @@ class Access:
             return _refusal(404, "not_found", "There is no WebSocket here.")
         return None
 
-    def _lead_to_https(self, request: HTTPConnection) -> Response | None:
+    def _redirect_to_https(self, request: HTTPConnection) -> Response | None:
         """Only a browser that would be denied the microphone. Scripts, tunnels and proxies stay as they came."""
         if not self._tls or request.scope["scheme"] != "http" or not _is_page(request):
             return None
@@ -142,19 +143,20 @@ class Access:
         offered = linked or offered or request.cookies.get(COOKIE, "")
         if self._token and secrets.compare_digest(offered.encode(), self._token.encode()):
             return _sign_in(request, offered) if linked else Caller()
-        if (member := await self._home.members.find(offered)) is None:
-            return self._turn_away(request, failed=bool(offered))
-        if wait := _allowance(self._requests, member.name, member_allowance).take():
-            return _slow_down("Too many requests.", wait)
+        app: App = request.app.state.app
+        if (member := await app.members.find(offered)) is None:
+            return self._unauthorized(request, failed=bool(offered))
+        if wait := _bucket(self._requests, member.name, member_rate_limit).take():
+            return _rate_limited("Too many requests.", wait)
         if not path.startswith("/api/") and not _is_page(request):
             return _refusal(403, "owner_only", OWNER_ONLY)
-        return _sign_in(request, offered) if linked else Caller(member, self._persona_of(member))
+        return _sign_in(request, offered) if linked else Caller(member, _persona_of(member, app))
 
-    def _turn_away(self, request: HTTPConnection, failed: bool) -> Response:
+    def _unauthorized(self, request: HTTPConnection, failed: bool) -> Response:
         address = request.client.host if request.client else ""
-        wait = _allowance(self._failures, address, lambda: Allowance(FAILED_LOGINS, 1 / 3)).take() if failed else 0
+        wait = _bucket(self._failures, address, lambda: TokenBucket(FAILED_LOGINS, 1 / 3)).take() if failed else 0
         detail = "This server needs a token. Open the link that you were given, or send it as a Bearer token."
-        refusal = _slow_down("Too many wrong tokens.", wait) if wait else _refusal(401, "unauthorized", detail)
+        refusal = _rate_limited("Too many wrong tokens.", wait) if wait else _refusal(401, "unauthorized", detail)
         if _is_page(request) and "text/html" in request.headers.get("accept", ""):
             page = (bundled("web_client") / "locked.html").read_text(encoding="utf-8")
             page = page.replace("<body>", '<body class="refused">') if failed else page
@@ -162,12 +164,13 @@ class Access:
             return HTMLResponse(page, refusal.status_code, headers)
         return refusal
 
-    def _persona_of(self, member: Member) -> str | None:
-        """If the owner has deleted it, the member gets the owner's."""
-        try:
-            return self._home.personas.get(member.persona_id).id if member.persona_id else None
-        except VoiceAgentError:
-            return None
+
+def _persona_of(member: Member, app: App) -> str | None:
+    """If the owner has deleted it, the member gets the owner's."""
+    try:
+        return app.personas.get(member.persona_id).id if member.persona_id else None
+    except VoiceAgentError:
+        return None
 
 
 def _host_name(request: HTTPConnection) -> str:
@@ -190,7 +193,7 @@ def _sign_in(request: HTTPConnection, token: str) -> Response:
     return response
 
 
-def _allowance(table: dict[str, Allowance], key: str, make: Callable[[], Allowance]) -> Allowance:
+def _bucket(table: dict[str, TokenBucket], key: str, make: Callable[[], TokenBucket]) -> TokenBucket:
     if key not in table:
         if len(table) >= _MOST_ADDRESSES:
             del table[next(iter(table))]
@@ -198,7 +201,7 @@ def _allowance(table: dict[str, Allowance], key: str, make: Callable[[], Allowan
     return table[key]
 
 
-def _slow_down(cause: str, wait: float) -> Response:
+def _rate_limited(cause: str, wait: float) -> Response:
     response = _refusal(429, "rate_limited", f"{cause} Try again in {math.ceil(wait)} s.")
     response.headers["Retry-After"] = str(math.ceil(wait))
     return response

@@ -12,31 +12,25 @@ from voice_agent import __version__, feature
 from voice_agent.app import App
 from voice_agent.errors import VoiceAgentError
 from voice_agent.server import (
+    call_control,
     calls,
     chat,
-    group,
-    health,
     household,
-    inspector,
     life,
     memory,
-    metrics,
-    microphone,
+    monitoring,
     pages,
     personas,
-    say,
     settings,
     skills,
     voices,
 )
 from voice_agent.server.access import Access
 from voice_agent.server.context import admit
+from voice_agent.server.openapi import DocumentedApi
 from voice_agent.transport.connections import ConnectionManager
 
-_UNDER_API = (
-    *(microphone, say, calls, chat, group, household),
-    *(inspector, life, memory, personas, settings, voices, skills),
-)
+_UNDER_API = (call_control, calls, chat, household, life, memory, personas, settings, voices, skills)
 # Any other code is an engine's failure, which is a 502.
 _CODES = {
     400: "bad_request",
@@ -58,17 +52,17 @@ def _whole_body(problem: Mapping[str, Any]) -> str:
 
 
 def create_api(app: App, connections: ConnectionManager, token: str | None = None, tls: bool = False) -> FastAPI:
-    api = FastAPI(
+    api = DocumentedApi(
         title="voice-agent", version=__version__, docs_url=None, redoc_url=None, dependencies=[Depends(admit)]
     )
     api.state.app, api.state.connections = app, connections
     api.state.locked = token is not None
     app.telemetry.token = token
-    api.add_middleware(Access, home=app, token=token, tls=tls)
-    api.state.startup = health.Startup()
+    api.add_middleware(Access, token=token, tls=tls)
+    api.state.startup = monitoring.Startup()
     for routes in (*feature.modules("routes").values(), *_UNDER_API):
         api.include_router(routes.router, prefix="/api")
-    for routes in (health, metrics, pages):
+    for routes in (monitoring, pages):
         api.include_router(routes.router)
     api.state.files = pages.Files()
     api.mount("/static", api.state.files)

@@ -3,20 +3,20 @@
 import json
 from collections.abc import AsyncGenerator
 from contextlib import aclosing
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Header, Query
-from fastapi.responses import JSONResponse, Response, StreamingResponse
-from pydantic import BaseModel
+from fastapi.sse import EventSourceResponse, format_sse_event
+from pydantic import BaseModel, Field
 from starlette.background import BackgroundTask
 
 from voice_agent.dialogue import pipeline
 from voice_agent.dialogue.chat import write_reply
-from voice_agent.dialogue.events import MessageRemoved, MessageSaved
 from voice_agent.dialogue.exchange import Exchange
-from voice_agent.dialogue.wire import MessageText, event_json, message_json
+from voice_agent.dialogue.wire import HistoryMessage, MessageEvent, MessageRemovedEvent, MessageText
 from voice_agent.errors import VoiceAgentError
-from voice_agent.persona.life import status_json
+from voice_agent.persona.life import Status
+from voice_agent.schema import ApiModel, absent_if_none
 from voice_agent.server.context import Caller, ReadyApp, TheApp, TheCaller, TheConnections, for_members
 from voice_agent.settings import Name
 
@@ -43,23 +43,81 @@ class HistoryQuery(Parties):
     before: Name | None = None
 
 
-@router.post("/chat")
+class HistoryPage(ApiModel):
+    messages: list[HistoryMessage] = Field(description="Oldest first.")
+    more: bool = Field(description="There are older ones. Ask with `before` and the first one's id.")
+
+
+class ChatReply(ApiModel):
+    reply: str
+    emotion: str | None = Field(description="The one that the persona tagged its reply with.")
+    messages: list[HistoryMessage] = Field(description="The question and the answer, as they were stored.")
+    skill: str | None = absent_if_none("The skill that answered, if one did.")
+
+
+class ActionReply(ChatReply):
+    status: Status
+
+
+class SpokenActionReply(ApiModel):
+    """The user is in a call with this persona, and the reaction comes over that."""
+
+    reply: str | None = Field(description="Null unless the reaction is a set line.")
+    messages: list[HistoryMessage] = Field(description="Always empty.")
+    status: Status
+
+
+class DeltaEvent(ApiModel):
+    """The next piece of the reply."""
+
+    type: Literal["delta"] = "delta"
+    text: str
+
+
+class DoneEvent(ApiModel):
+    type: Literal["done"] = "done"
+    reply: str
+    skill: str | None = absent_if_none("The skill that answered, if one did.")
+
+
+class ErrorEvent(ApiModel):
+    """In place of `done`. What was sent before it is kept."""
+
+    type: Literal["error"] = "error"
+    code: str
+    detail: str
+
+
+ChatEvent = MessageEvent | MessageRemovedEvent | DeltaEvent | DoneEvent | ErrorEvent
+_WHOLE_OR_STREAMED: dict[str, Any] = {
+    "response_model": ChatReply,
+    "responses": {200: {"content": {"text/event-stream": {"schema": {"$ref": "#/components/schemas/ChatEvent"}}}}},
+}
+
+
+@router.post("/chat", **_WHOLE_OR_STREAMED)
 @for_members
-async def chat(body: ChatRequest, caller: TheCaller, app: ReadyApp, accept: Accept = "") -> Response:
+async def chat(
+    body: ChatRequest, caller: TheCaller, app: ReadyApp, accept: Accept = ""
+) -> ChatReply | EventSourceResponse:
     conversation = await app.conversation(caller.user(body.user), caller.persona(body.persona))
     return await _respond(pipeline.ask(conversation, body.message), accept, caller)
 
 
-@router.post("/chat/correct")
+@router.post("/chat/correct", **_WHOLE_OR_STREAMED)
 @for_members
-async def correct(body: ChatRequest, caller: TheCaller, app: ReadyApp, accept: Accept = "") -> Response:
+async def correct(
+    body: ChatRequest, caller: TheCaller, app: ReadyApp, accept: Accept = ""
+) -> ChatReply | EventSourceResponse:
     conversation = await app.conversation(caller.user(body.user), caller.persona(body.persona))
     return await _respond(await pipeline.redo(conversation, body.message), accept, caller)
 
 
-@router.post("/chat/regenerate")
+@router.post("/chat/regenerate", **_WHOLE_OR_STREAMED)
 @for_members
-async def regenerate(body: Parties, caller: TheCaller, app: ReadyApp, accept: Accept = "") -> Response:
+async def regenerate(
+    body: Parties, caller: TheCaller, app: ReadyApp, accept: Accept = ""
+) -> ChatReply | EventSourceResponse:
     conversation = await app.conversation(caller.user(body.user), caller.persona(body.persona))
     return await _respond(await pipeline.redo(conversation), accept, caller)
 
@@ -68,72 +126,75 @@ async def regenerate(body: Parties, caller: TheCaller, app: ReadyApp, accept: Ac
 @for_members
 async def act(
     id: str, body: ActionRequest, caller: TheCaller, app: ReadyApp, connections: TheConnections
-) -> dict[str, Any]:
+) -> ActionReply | SpokenActionReply:
     """The reaction is spoken if the user is in a call with this persona."""
     conversation = await app.conversation(caller.user(body.user), id)
     exchange = await pipeline.act(conversation, body.action)
-    call = next((call for call in connections.calls() if call.conversation is conversation), None)
-    if call:
+
+    async def status() -> Status:
+        return await app.life.status(conversation.user, app.personas.get(id))
+
+    if call := next((call for call in connections.calls() if call.conversation is conversation), None):
         call.play(exchange)
         await exchange.stored()
-        answer: dict[str, Any] = {"reply": exchange.moment and exchange.moment.script, "messages": []}
-    else:
-        exchange.commit()
-        answer = await _whole(exchange)
-    return answer | {"status": status_json(await app.life.status(conversation.user, app.personas.get(id)))}
+        script = exchange.moment.script if exchange.moment else None
+        return SpokenActionReply(reply=script, messages=[], status=await status())
+    exchange.commit()
+    return ActionReply(**dict(await _whole(exchange)), status=await status())
 
 
 @router.get("/history")
 @for_members
-async def history(query: Annotated[HistoryQuery, Query()], caller: TheCaller, app: TheApp) -> dict[str, Any]:
+async def history(query: Annotated[HistoryQuery, Query()], caller: TheCaller, app: TheApp) -> HistoryPage:
     conversation = await app.conversation(caller.user(query.user), caller.persona(query.persona))
     messages = await conversation.log.latest(query.limit + 1, query.before)
-    return {"messages": list(map(message_json, messages[-query.limit :])), "more": len(messages) > query.limit}
+    return HistoryPage(
+        messages=list(map(HistoryMessage.of, messages[-query.limit :])), more=len(messages) > query.limit
+    )
 
 
-async def _respond(exchange: Exchange, accept: str, caller: Caller) -> Response:
+async def _respond(exchange: Exchange, accept: str, caller: Caller) -> ChatReply | EventSourceResponse:
     exchange.commit()
     await exchange.stored()
-    if "text/event-stream" in accept.lower():
-        stream = _server_sent(exchange, caller)
+    if "text/event-stream" not in accept.lower():
+        return await _whole(exchange)
+    # Not a route that yields: FastAPI reads those ahead, so words that were never sent would be stored as read.
+    frames = _frames(exchange, caller)
 
-        async def close() -> None:
-            await stream.aclose()  # Starlette leaves the generator open when the reader hangs up
+    async def close() -> None:
+        await frames.aclose()  # Starlette leaves the generator open when the reader hangs up
 
-        return StreamingResponse(stream, media_type="text/event-stream", background=BackgroundTask(close))
-    return JSONResponse(await _whole(exchange))
+    return EventSourceResponse(frames, background=BackgroundTask(close))
 
 
-async def _whole(exchange: Exchange) -> dict[str, Any]:
+async def _whole(exchange: Exchange) -> ChatReply:
     reply = "".join([chunk async for chunk in write_reply(exchange)]).strip()
-    messages = [message_json(message) for message in (exchange.question, exchange.answer) if message]
-    return {"reply": reply, "emotion": exchange.emotion, "messages": messages} | _skill(exchange)
+    messages = [HistoryMessage.of(message) for message in (exchange.question, exchange.answer) if message]
+    return ChatReply(reply=reply, emotion=exchange.emotion, messages=messages, skill=exchange.skill)
 
 
-def _skill(exchange: Exchange) -> dict[str, Any]:
-    return {"skill": exchange.skill} if exchange.skill else {}
-
-
-async def _server_sent(exchange: Exchange, caller: Caller) -> AsyncGenerator[str, None]:
-    def frame(data: dict[str, Any] | None) -> str:
-        return f"data: {json.dumps(data)}\n\n"
-
+async def _frames(exchange: Exchange, caller: Caller) -> AsyncGenerator[bytes, None]:
     assert exchange.question
-    yield frame(event_json(MessageSaved(exchange.question)))
+    yield _frame(MessageEvent(message=HistoryMessage.of(exchange.question)))
     removed_at_once = exchange.removed
     for id in removed_at_once:
-        yield frame(event_json(MessageRemoved(id)))
-    ending: dict[str, Any] = {"type": "done", "reply": ""}
+        yield _frame(MessageRemovedEvent(id=id))
+    text = ""
     try:
         async with aclosing(write_reply(exchange)) as reply:
             async for chunk in reply:
-                ending["reply"] += chunk
-                yield frame({"type": "delta", "text": chunk})
-        ending |= {"reply": ending["reply"].strip()} | _skill(exchange)
+                text += chunk
+                yield _frame(DeltaEvent(text=chunk))
+        ending: ChatEvent = DoneEvent(reply=text.strip(), skill=exchange.skill)
     except VoiceAgentError as error:
-        ending = {"type": "error", "code": error.code, "detail": caller.worded(error.code, str(error))}
+        ending = ErrorEvent(code=error.code, detail=caller.worded(error.code, str(error)))
     for id in () if removed_at_once else exchange.removed:
-        yield frame(event_json(MessageRemoved(id)))
+        yield _frame(MessageRemovedEvent(id=id))
     if exchange.answer:
-        yield frame(event_json(MessageSaved(exchange.answer)))
-    yield frame(ending)
+        yield _frame(MessageEvent(message=HistoryMessage.of(exchange.answer)))
+    yield _frame(ending)
+
+
+def _frame(event: ChatEvent) -> bytes:
+    """In ASCII, since some clients split lines at U+2028 and the like."""
+    return format_sse_event(data_str=json.dumps(event.model_dump(mode="json")))

@@ -25,7 +25,7 @@ from voice_agent.errors import VoiceAgentError
 from voice_agent.memory.wire import read_user
 from voice_agent.storage.members import LOCAL_USER, Member
 from voice_agent.transport.connections import ConnectionManager
-from voice_agent.transport.limits import discreet
+from voice_agent.transport.limits import redacted
 
 Endpoint = TypeVar("Endpoint", bound=Callable[..., Any])
 OWNER_ONLY = "Only this server's owner may do that."
@@ -55,7 +55,7 @@ class Caller:
 
     def worded(self, code: str, text: str) -> str:
         """A failure's text, as this caller may see it."""
-        return text if self.is_owner else discreet(code, text)
+        return text if self.is_owner else redacted(code, text)
 
 
 def for_members(endpoint: Endpoint) -> Endpoint:

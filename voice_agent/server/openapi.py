@@ -1,4 +1,4 @@
-"""What /openapi.json needs beyond what FastAPI finds in the routes: a call's events, and our own shape of errors."""
+"""What /openapi.json needs beyond what FastAPI finds in the routes: the events of streams, and our errors."""
 
 from typing import Annotated, Any
 
@@ -7,6 +7,7 @@ from pydantic import Field, TypeAdapter
 
 from voice_agent.dialogue.wire import CallEvent
 from voice_agent.schema import ApiModel
+from voice_agent.server.chat import ChatEvent
 
 
 class ErrorBody(ApiModel):
@@ -16,6 +17,7 @@ class ErrorBody(ApiModel):
 
 _BESIDE_THE_ROUTES: dict[str, Any] = {
     "CallEvent": Annotated[CallEvent, Field(discriminator="type", description="The data of an RTVI `server-message`.")],
+    "ChatEvent": Annotated[ChatEvent, Field(discriminator="type", description="The data of a server-sent event.")],
     "ErrorBody": ErrorBody,
 }
 _REFERENCE = "#/components/schemas/{model}"

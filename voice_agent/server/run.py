@@ -1,9 +1,13 @@
 """The server's life: take the port, serve the page while the models load, and stop everything at the end."""
 
 import asyncio
+import ctypes
 import errno
+import gc
+import importlib
 import signal
 import socket
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -14,18 +18,19 @@ from voice_agent.app import App
 from voice_agent.errors import VoiceAgentError
 from voice_agent.server.addresses import serves_tls
 from voice_agent.server.api import create_api
-from voice_agent.server.housekeeping import keep_house
 from voice_agent.server.tls import Tls
 from voice_agent.settings import Settings
+from voice_agent.transport.aiortc_internals import report_unless_hung_up
 from voice_agent.transport.connections import ConnectionManager
 from voice_agent.transport.ice import IceConfig
-from voice_agent.transport.peer import report_unless_hung_up
 
 # How long a request under way, such as a streamed reply, may hold up the exit.
 _GRACE_S = 2
 # A WebSocket whose other end has vanished is noticed within twice this.
 _PING_S = 10
 MAX_FRAME_BYTES = 1_000_000
+# Calls that end within this long of each other share one collection.
+COLLECT_DELAY_S = 3.0
 
 
 def bind(host: str, port: int) -> socket.socket:
@@ -89,10 +94,12 @@ async def serve(app: App, listener: socket.socket, token: str | None, on_ready: 
             await api.state.startup.fail(error)
             server.should_exit = True
             raise
-        await keep_house(connections.call_ended)
+        # The first turn to be counted would otherwise import this on the event loop.
+        await asyncio.to_thread(importlib.import_module, "prometheus_client")
+        await release_memory(connections.call_ended)
 
     starting = asyncio.create_task(start())
-    beside = [starting, *([asyncio.create_task(tls.keep_fresh())] if tls else [])]
+    beside = [starting, *([asyncio.create_task(tls.reload_periodically())] if tls else [])]
     try:
         await server.serve([listener])
     finally:
@@ -102,3 +109,25 @@ async def serve(app: App, listener: socket.socket, token: str | None, on_ready: 
         await connections.close()
     if not starting.cancelled():
         starting.result()
+
+
+async def release_memory(call_ended: asyncio.Event) -> None:
+    """Give memory back now that everything is loaded, and again after calls have ended.
+
+    A call's buffers and codecs hang in reference cycles. They are large but few, so the collector, which counts
+    objects, would leave those of a hundred calls lying.
+    """
+    # A full collection would otherwise walk all that is loaded, for as long as several packets of sound.
+    gc.freeze()
+    while True:
+        await asyncio.to_thread(_return_free_pages)
+        await call_ended.wait()
+        await asyncio.sleep(COLLECT_DELAY_S)
+        call_ended.clear()
+        gc.collect()
+
+
+def _return_free_pages() -> None:
+    """glibc keeps what is freed in the middle of its heaps until it is asked."""
+    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+        trim(0)

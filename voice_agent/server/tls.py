@@ -27,9 +27,9 @@ class Tls:
 
     def protocol(self, **arguments: Any) -> asyncio.Protocol:
         """What uvicorn calls for each connection."""
-        return _Either(H11Protocol(**arguments), self._context, arguments["server_state"].connections)
+        return _ProtocolSniffer(H11Protocol(**arguments), self._context, arguments["server_state"].connections)
 
-    async def keep_fresh(self) -> None:
+    async def reload_periodically(self) -> None:
         while True:
             await asyncio.sleep(REFRESH_S)
             try:
@@ -38,7 +38,7 @@ class Tls:
                 log.warning("%s The certificate that was loaded before is still in use.", error)
 
 
-class _Either(asyncio.Protocol):
+class _ProtocolSniffer(asyncio.Protocol):
     def __init__(self, http: asyncio.Protocol, context: ssl.SSLContext, connections: set[Any]) -> None:
         self._http = http
         self._context = context
@@ -50,13 +50,13 @@ class _Either(asyncio.Protocol):
         self._connections.add(self)
 
     def connection_lost(self, exc: Exception | None) -> None:
-        self._stand_down()
+        self._stop_waiting()
 
     def shutdown(self) -> None:
         self._transport.close()
 
     def data_received(self, data: bytes) -> None:
-        self._stand_down()
+        self._stop_waiting()
         if data[0] != _HANDSHAKE:
             self._hand_to(self._http)
             self._http.data_received(data)
@@ -67,7 +67,7 @@ class _Either(asyncio.Protocol):
         secure.get_buffer(len(data))[: len(data)] = data
         secure.buffer_updated(len(data))
 
-    def _stand_down(self) -> None:
+    def _stop_waiting(self) -> None:
         self._deadline.cancel()
         self._connections.discard(self)
 

@@ -90,7 +90,7 @@ class VoiceSummary(ApiModel):
     name: str
     engine: str
     language: str
-    source: str = Field(description="folder, environment or catalogue.")
+    source: Literal["folder", "environment", "catalogue"]
     installed: bool = Field(description="False until a catalogue voice's model is downloaded.")
     emotions: tuple[str, ...] = Field(description="Those that have a clip of their own.")
     problem: str | None = Field(description="Why the voice's file cannot be used.")

@@ -13,7 +13,7 @@ from voice_agent.dialogue.events import Event, Notice, Replaced
 from voice_agent.errors import VoiceAgentError
 from voice_agent.transport import rtvi
 from voice_agent.transport.controls import ClientState, control
-from voice_agent.transport.limits import discreet, member_allowance
+from voice_agent.transport.limits import member_rate_limit, redacted
 
 log = logging.getLogger(__name__)
 
@@ -50,13 +50,13 @@ class Transport(ABC):
         self.ended = asyncio.Event()
         self._on_connected = on_connected
         self._requests: asyncio.Queue[rtvi.ClientMessage] = asyncio.Queue(MAX_PENDING_REQUESTS)
-        self._allowance = member_allowance() if admission.is_members else None
+        self._rate_limit = member_rate_limit() if admission.is_members else None
         self._tasks: list[asyncio.Task[None]] = []
         self._encoder = rtvi.Encoder(admission.user)
         self.call = admission.open_call(self._emit)
         client.apply(self.call)
 
-    def give_way(self) -> None:
+    def supersede(self) -> None:
         """A newer call of the same user has connected."""
         self._emit(Replaced())
         self._leave()
@@ -107,7 +107,7 @@ class Transport(ABC):
         if len(raw) > MAX_MESSAGE_BYTES:
             self._refuse(f"A message is limited to {MAX_MESSAGE_BYTES // 1024} KB.", None)
         elif request := rtvi.parse(raw):
-            if self._requests.full() or (self._allowance and self._allowance.take()):
+            if self._requests.full() or (self._rate_limit and self._rate_limit.take()):
                 self._refuse("Too many messages at once.", request.id)
             else:
                 self._requests.put_nowait(request)
@@ -144,7 +144,7 @@ class Transport(ABC):
         self.dismiss()
 
     def _worded(self, code: str, text: str) -> str:
-        return discreet(code, text) if self.admission.is_members else text
+        return redacted(code, text) if self.admission.is_members else text
 
     def _emit(self, event: Event) -> None:
         self.client.follow(event)

@@ -26,7 +26,7 @@ class ConnectionManager:
         self.max_calls = max_calls
         self.call_ended = asyncio.Event()  # for whoever clears it
         ice.apply()
-        self._lines: dict[Transport, asyncio.Task[None]] = {}  # oldest first
+        self._transports: dict[Transport, asyncio.Task[None]] = {}  # oldest first
         self._answering: set[Transport] = set()
         self._clients: dict[str, tuple[str, ClientState]] = {}  # by id: the user, and what their client has said
 
@@ -38,7 +38,7 @@ class ConnectionManager:
         existing = self._find(pc_id, member)
         if existing and not restart:
             return existing.id, await existing.answer(sdp)
-        mine = self._lines_of(admission.user)
+        mine = self._transports_of(admission.user)
         # An offer that may replace a call needs no place of its own. A member cannot hold more places by offering.
         self._check_room(sparing=mine if member else mine[:1])
         user, known = self._clients.get(pc_id or "", (None, None))
@@ -65,7 +65,7 @@ class ConnectionManager:
 
     async def carry(self, socket: WebSocket, admission: Admission) -> None:
         """Hold a call over a socket that has been accepted, until it ends."""
-        self._check_room(sparing=self._lines_of(admission.user))
+        self._check_room(sparing=self._transports_of(admission.user))
         self._drop_unconnected(admission.user)  # the attempt that the client has given up on
         await asyncio.shield(self._run(WebSocketTransport(uuid.uuid4().hex, admission, socket, self._take_over)))
 
@@ -76,23 +76,23 @@ class ConnectionManager:
         return peer
 
     def calls(self) -> list[Session]:
-        return [line.call for line in self._open() if line.connected]
+        return [transport.call for transport in self._open() if transport.connected]
 
     def dismiss(self, member: str) -> None:
-        for line in self._lines_of(member):
-            if line.admission.is_members:
-                line.dismiss()
+        for transport in self._transports_of(member):
+            if transport.admission.is_members:
+                transport.dismiss()
 
     async def close(self) -> None:
-        for line in self._lines:
-            line.ended.set()
-        await asyncio.gather(*self._lines.values())
+        for transport in self._transports:
+            transport.ended.set()
+        await asyncio.gather(*self._transports.values())
 
     def _open(self) -> list[Transport]:
-        return [line for line in self._lines if not line.ended.is_set()]
+        return [transport for transport in self._transports if not transport.ended.is_set()]
 
-    def _lines_of(self, user: str) -> list[Transport]:
-        return [line for line in self._open() if line.admission.user == user]
+    def _transports_of(self, user: str) -> list[Transport]:
+        return [transport for transport in self._open() if transport.admission.user == user]
 
     def _check_room(self, sparing: list[Transport]) -> None:
         if len(self._open()) + len(self._answering) - len(sparing) >= self.max_calls:
@@ -101,23 +101,25 @@ class ConnectionManager:
                 "too_many_calls",
             )
 
-    def _run(self, line: Transport) -> asyncio.Task[None]:
-        task = self._lines[line] = asyncio.create_task(line.run())
-        task.add_done_callback(lambda _: self._lines.pop(line))
+    def _run(self, transport: Transport) -> asyncio.Task[None]:
+        task = self._transports[transport] = asyncio.create_task(transport.run())
+        task.add_done_callback(lambda _: self._transports.pop(transport))
         task.add_done_callback(lambda _: self.call_ended.set())
         return task
 
     def _find(self, pc_id: str | None, member: str | None) -> Peer | None:
-        lines = self._lines_of(member) if member else self._open()
-        return next((line for line in lines if isinstance(line, Peer) and line.id == pc_id), None)
+        transports = self._transports_of(member) if member else self._open()
+        return next(
+            (transport for transport in transports if isinstance(transport, Peer) and transport.id == pc_id), None
+        )
 
     def _drop_unconnected(self, user: str) -> None:
-        for line in self._lines_of(user):
-            if isinstance(line, Peer) and not line.connected:
-                line.ended.set()
+        for transport in self._transports_of(user):
+            if isinstance(transport, Peer) and not transport.connected:
+                transport.ended.set()
 
     def _take_over(self, newcomer: Transport) -> None:
         """Only a call that has really connected ends another, so a stray offer harms nobody."""
-        for line in self._lines_of(newcomer.admission.user):
-            if line is not newcomer and line.connected:
-                line.give_way()
+        for transport in self._transports_of(newcomer.admission.user):
+            if transport is not newcomer and transport.connected:
+                transport.supersede()

@@ -18,7 +18,7 @@ class ClientState:
     ready: bool = False
     muted: bool = False
     mode: Mode | None = None  # None is the one in the settings
-    push_to_talk: bool | None = None  # it lies over the mode, so that switching it off goes back to that
+    push_to_talk: bool | None = None  # it overrides the mode, which holds again once it is off
 
     def apply(self, call: Session) -> None:
         mode = self.mode or call.conversation.profile().listening

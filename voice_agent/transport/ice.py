@@ -3,23 +3,12 @@
 import ipaddress
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 from urllib.parse import unquote
 
-import aioice.ice
 from aiortc import RTCIceCandidate, RTCIceServer
 from aiortc.sdp import candidate_from_sdp
 
-_own_addresses = aioice.ice.get_host_addresses
-_request = aioice.ice.StunProtocol.request
-# aioice gives each check that a caller is still there 0.5 s, so a busy machine or a slow link would end a working
-# call. Here a check is sent three times over 3.5 s, and a caller who has vanished is still given up in about 35 s.
-_CONSENT_RESENDS, _CONSENT_FAILURES = 2, 4
-
-
-async def _patient_request(*arguments: Any, retransmissions: int | None = None, **options: Any) -> Any:
-    options["retransmissions"] = _CONSENT_RESENDS if retransmissions == 0 else retransmissions
-    return await _request(*arguments, **options)
+from voice_agent.transport.aiortc_internals import patch_ice
 
 
 @dataclass(frozen=True)
@@ -28,18 +17,15 @@ class IceConfig:
     servers: Sequence[str] = ()  # stun:HOST:PORT or turn:USER:PASSWORD@HOST:PORT
 
     def apply(self) -> None:
-        """aioice has no setting for its addresses, and leaves loopback out, so this is process-wide."""
+        """For the whole process."""
+        patch_ice(self._choose_hosts)
 
-        def addresses(use_ipv4: bool, use_ipv6: bool) -> list[str]:
-            if self.hosts:
-                return list(self.hosts)
-            own: list[str] = _own_addresses(use_ipv4, use_ipv6)
-            # A STUN server cannot be reached from loopback, and every call would wait 5 s for its answer.
-            return own if own and any(url.startswith("stun:") for url in self.servers) else ["127.0.0.1", *own]
-
-        aioice.ice.get_host_addresses = addresses
-        aioice.ice.StunProtocol.request = _patient_request  # type: ignore[method-assign]
-        aioice.ice.CONSENT_FAILURES = _CONSENT_FAILURES
+    def _choose_hosts(self, own: list[str]) -> list[str]:
+        """aioice leaves loopback out of `own`."""
+        if self.hosts:
+            return list(self.hosts)
+        # A STUN server cannot be reached from loopback, and every call would wait 5 s for its answer.
+        return own if own and any(url.startswith("stun:") for url in self.servers) else ["127.0.0.1", *own]
 
     def ice_servers(self) -> list[RTCIceServer]:
         servers = []

@@ -15,9 +15,7 @@ _PLACE = re.compile(r"""://|(^|[\s'"(`])(~?/(?!healthz\b)|\\\\|[A-Za-z]:[\\/])\S
 ASK_THE_OWNER = "If this goes on, tell the owner of this server, who can see why."
 
 
-class Allowance:
-    """A token bucket."""
-
+class TokenBucket:
     def __init__(self, burst: float, per_second: float, clock: Callable[[], float] = time.monotonic) -> None:
         self._burst, self._per_second, self._clock = burst, per_second, clock
         self._left, self._as_of = burst, clock()
@@ -33,10 +31,10 @@ class Allowance:
         return 0
 
 
-def member_allowance() -> Allowance:
-    return Allowance(BURST, PER_SECOND)
+def member_rate_limit() -> TokenBucket:
+    return TokenBucket(BURST, PER_SECOND)
 
 
-def discreet(code: str, text: str) -> str:
+def redacted(code: str, text: str) -> str:
     """A failure's text as a member may see it: with no URL or path."""
     return text if code in _THEIR_OWN and not _PLACE.search(text) else ASK_THE_OWNER

@@ -2,31 +2,31 @@
 
 import asyncio
 from collections.abc import Callable
-from typing import Any
+from contextlib import suppress
 
 from aiortc import MediaStreamTrack, RTCConfiguration, RTCDataChannel, RTCPeerConnection, RTCSessionDescription
+from aiortc.mediastreams import MediaStreamError
 
 from voice_agent.errors import VoiceAgentError
+from voice_agent.transport.aiortc_internals import divert_packets, negotiated_codec
+from voice_agent.transport.audio_in import Microphone
+from voice_agent.transport.audio_out import OpusTrack, PacedTrack
 from voice_agent.transport.base import Admission, Transport
 from voice_agent.transport.controls import ClientState
 from voice_agent.transport.ice import IceConfig, parse_candidate
-from voice_agent.transport.microphone import Microphone
-from voice_agent.transport.opus_track import OpusTrack
-from voice_agent.transport.tracks import PacedTrack, drain
 
 # Without end-of-candidates, ICE never reports that a caller did not come.
 CONNECT_DEADLINE_S = 30
 # How long the last messages may take to leave before the connection closes under them.
-_FAREWELL_S = 0.2
+_LINGER_S = 0.2
 MAX_MEDIA_SECTIONS = 8
 
 
-def report_unless_hung_up(loop: asyncio.AbstractEventLoop, context: dict[str, Any]) -> None:
-    """For the loop. aiortc sends again, from tasks that nobody awaits, to a caller who has just been given up."""
-    sender = task.get_coro() if isinstance(task := context.get("future"), asyncio.Task) else None
-    resending = getattr(sender, "__qualname__", "").startswith("RTCSctpTransport.")
-    if not (resending and isinstance(context.get("exception"), ConnectionError)):
-        loop.default_exception_handler(context)
+async def _drain(track: MediaStreamTrack) -> None:
+    """aiortc queues without limit for a track that nobody reads, such as a client's camera."""
+    with suppress(MediaStreamError):
+        while True:
+            await track.recv()
 
 
 class Peer(Transport):
@@ -55,11 +55,11 @@ class Peer(Transport):
             if "m=audio" not in sdp or sdp.count("\nm=") > MAX_MEDIA_SECTIONS:
                 raise ValueError(f"it needs an audio section, and may have {MAX_MEDIA_SECTIONS} sections at most")
             await connection.setRemoteDescription(RTCSessionDescription(self._ice.without_unusable(sdp), "offer"))
-            microphone = next(each for each in connection.getTransceivers() if each.kind == "audio")
-            if microphone.sender.track is None:
-                self._microphone.plug_into(microphone.receiver)
-                voice, opus = PacedTrack(self.call.speak), microphone._codecs[0].name.lower() == "opus"
-                connection.addTrack(OpusTrack(voice) if opus else voice)
+            transceiver = next(each for each in connection.getTransceivers() if each.kind == "audio")
+            if transceiver.sender.track is None:
+                divert_packets(transceiver.receiver, self._microphone)
+                voice = PacedTrack(self.call.speak)
+                connection.addTrack(OpusTrack(voice) if negotiated_codec(transceiver) == "opus" else voice)
             await connection.setLocalDescription(await connection.createAnswer())
         except Exception as error:  # aiortc's parser raises whatever it happens to hit
             cause = str(error)[:200] if isinstance(error, ValueError) else "it is not valid SDP"
@@ -86,7 +86,7 @@ class Peer(Transport):
 
     async def _hang_up(self) -> None:
         if self._open_channel():
-            await asyncio.sleep(_FAREWELL_S)
+            await asyncio.sleep(_LINGER_S)
         await self._connection.close()
 
     def _open_channel(self) -> RTCDataChannel | None:
@@ -106,7 +106,7 @@ class Peer(Transport):
             self._has_microphone = True
             self._spawn(self._microphone.listen())
         else:
-            self._spawn(drain(track))
+            self._spawn(_drain(track))
 
     def _on_channel(self, channel: RTCDataChannel) -> None:
         if self._channel is None:

@@ -15,10 +15,10 @@ from starlette.websockets import WebSocket, WebSocketDisconnect
 from tts import audio
 from voice_agent import asr
 from voice_agent.dialogue.events import Notice
+from voice_agent.transport.audio_out import PacedTrack
 from voice_agent.transport.base import Admission, Transport
 from voice_agent.transport.controls import ClientState
-from voice_agent.transport.limits import Allowance
-from voice_agent.transport.tracks import PacedTrack
+from voice_agent.transport.limits import TokenBucket
 
 # A client that sends no sound is taken to be silent, since the microphone is the call's clock.
 _STALL_S = 0.5
@@ -26,7 +26,7 @@ _STALL_S = 0.5
 _TRAILING_FRAMES = 50
 # A client that is this many messages behind has stopped reading.
 _MAX_UNSENT = 1000
-_FAREWELL_S = 1.0
+_LINGER_S = 1.0
 # A member's sound may run this far ahead of the clock, as it does when a stalled link recovers.
 SOUND_BURST_S = 20
 _SOUND_RATE = 1.5
@@ -41,7 +41,7 @@ class WebSocketTransport(Transport):
         self._written = asyncio.Event()
         self._caught_up = asyncio.Event()
         self._last_heard = 0.0
-        self._sound_allowance = Allowance(SOUND_BURST_S, _SOUND_RATE) if admission.is_members else None
+        self._sound_limit = TokenBucket(SOUND_BURST_S, _SOUND_RATE) if admission.is_members else None
         super().__init__(id, admission, ClientState(), on_connected)
 
     def _begin(self) -> None:
@@ -59,7 +59,7 @@ class WebSocketTransport(Transport):
     async def _hang_up(self) -> None:
         # Starlette raises RuntimeError for a socket that has closed already.
         with suppress(TimeoutError, WebSocketDisconnect, RuntimeError):
-            async with asyncio.timeout(_FAREWELL_S):
+            async with asyncio.timeout(_LINGER_S):
                 await self._flush()
                 await self._socket.close()
 
@@ -76,7 +76,7 @@ class WebSocketTransport(Transport):
         seconds = len(sound) / 2 / asr.RATE
         if len(sound) % 2:
             self._refuse("Sound should be whole 16-bit samples.", None)
-        elif self._sound_allowance and self._sound_allowance.take(seconds):
+        elif self._sound_limit and self._sound_limit.take(seconds):
             self._emit(Notice("rate_limited", "Sound is arriving faster than it could be spoken."))
             self._leave()
         elif sound:

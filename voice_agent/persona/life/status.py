@@ -5,6 +5,7 @@ from typing import Any, Literal
 
 from pydantic import Field
 
+from voice_agent.persona.emotions import EMOTIONS
 from voice_agent.persona.life.mood import low_vitals, shown_emotion
 from voice_agent.persona.scenes import CARE_ACTIONS, Scenes
 from voice_agent.schema import ApiModel, IsoSeconds
@@ -34,7 +35,7 @@ class Status(ApiModel):
 
     scene: SceneStatus | None = Field(description="Null if it has no scenes.")
     vitals: Vitals | None = Field(description="Null if it has no vitals.")
-    emotion: str
+    emotion: str = Field(json_schema_extra={"enum": list(EMOTIONS)})
     intensity: float = Field(description="Of the emotion, from 0 to 1.")
     warnings: tuple[str, ...] = Field(description="The vitals that need attention.")
     activity: Literal["awake", "resting"]
