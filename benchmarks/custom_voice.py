@@ -16,10 +16,10 @@ import numpy as np
 from tests.fakes.gpt_sovits import FakeGptSovits
 from tests.fakes.llm_server import FakeLlm
 from tests.wiring import open_app
-from tts.drafts import gpt_sovits_draft
 from tts.speaker import Speaker
 from voice_agent.call.reply import Reply
 from voice_agent.dialogue.pipeline import ask
+from voice_agent.voices.drafts import gpt_sovits_draft
 
 TRIES = 30
 TEXT = "The tide is coming in quickly tonight."

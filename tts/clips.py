@@ -9,8 +9,8 @@ import numpy as np
 from tts.audio import SPEECH_LEVEL, Audio, Samples, fade_in, fade_out, frame_levels
 from tts.decode import decode_native, resample
 from tts.errors import VoiceError
-from tts.files import MAX_CLIP_BYTES
 from tts.gpt_sovits.references import content_name
+from tts.voice import MAX_CLIP_BYTES
 
 MAX_RECORDING_SECONDS = 180.0
 CLIP_RATE = 48_000

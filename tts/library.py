@@ -12,14 +12,15 @@ from tts.clause import MAX_CLAUSE_CHARACTERS, Clause, guess_language, language_n
 from tts.drafts import VoiceDraft, sample_settings
 from tts.environment import environment_entries
 from tts.errors import VoiceError, brief
+from tts.files import write_atomically
 from tts.folders import Folders, VoiceEntry, folded
 from tts.gpt_sovits.engine import GptSovitsSynthesizer, Servers
 from tts.openai_engine import OpenAiEngine, OpenAiSynthesizer
 from tts.outages import Outages
 from tts.piper_engine import PiperCatalog, PiperEngine, PiperSynthesizer
-from tts.rendering import render
-from tts.synthesizer import Synthesizer
+from tts.synthesizer import Synthesizer, render
 from tts.voice import GptSovitsVoice, PiperVoice, Voice, VoiceInfo
+from tts.worker import Worker
 
 if TYPE_CHECKING:
     from tts.clips import Clip
@@ -45,8 +46,8 @@ class VoiceLibrary:
         directory = directory.absolute()
         self._catalog = piper
         self._folders = Folders(directory, piper.languages)
-        self._piper = PiperEngine(piper)
-        self._servers = Servers(directory / ".servers")
+        self._piper = PiperEngine(piper, Worker("piper"))
+        self._servers = Servers(directory / ".servers", write_atomically)
         self._openai = OpenAiEngine(environ)
         self._outages = Outages()
         self._levels: dict[str, float] = {}

@@ -9,7 +9,7 @@ from contextlib import aclosing
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Protocol, TypeVar
 
 from tts.audio import Audio, silence
 from tts.clause import Clause, only_scripts, reads, scripts_of, speakable
@@ -17,7 +17,6 @@ from tts.errors import VoiceError, brief
 from tts.money import spell_money
 from tts.pacing import Pacing
 from tts.voice import PiperVoice
-from tts.worker import Worker
 
 if TYPE_CHECKING:
     from tts.piper_model import PiperModel
@@ -32,6 +31,17 @@ _SENTENCE_PAUSE = 0.2
 PACING = Pacing(first_seconds=1.8, min_seconds=0.0, max_seconds=7.0, speculate=True)
 # A later clause is asked for while an earlier one plays, so it can give way to first clauses for this long.
 _LATER_SECONDS = 1.0
+
+
+T = TypeVar("T")
+
+
+class JobQueue(Protocol):
+    """One thread, which takes the job that is due soonest on the clock of `time.monotonic`."""
+
+    async def run(self, job: Callable[[], T], due: float) -> T: ...
+
+    async def close(self) -> None: ...
 
 
 @dataclass(frozen=True)
@@ -51,10 +61,10 @@ class _Fetch:
 
 
 class PiperEngine:
-    def __init__(self, catalog: PiperCatalog) -> None:
+    def __init__(self, catalog: PiperCatalog, worker: JobQueue) -> None:
         self.spare = 0  # further voices to keep loaded, for the guests of group calls
         self._catalog = catalog
-        self._worker = Worker("piper")
+        self._worker = worker
         self._fetches: dict[str, _Fetch] = {}
         # Touched only by the worker. The most recently used comes last.
         self._loaded: dict[Path, tuple[int, PiperModel]] = {}

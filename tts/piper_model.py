@@ -14,7 +14,6 @@ from piper import PiperConfig, PiperVoice
 from tts.audio import Audio
 from tts.errors import VoiceError, brief
 from tts.piper_graph import split
-from tts.textfile import read_text
 
 _MAX_CONFIG_BYTES = 1_000_000
 # About 15 s of speech. A run's memory grows with its length.
@@ -49,9 +48,9 @@ class PiperModel:
         # No two sentences have the same shape, so a remembered layout is only wasted memory.
         options.enable_mem_pattern = False
         options.log_severity_level = 4
-        settings = read_text(path.with_name(path.name + ".json"), _MAX_CONFIG_BYTES)
         try:
-            config = PiperConfig.from_dict(json.loads(settings))
+            with path.with_name(path.name + ".json").open("rb") as settings:
+                config = PiperConfig.from_dict(json.loads(settings.read(_MAX_CONFIG_BYTES)))
             halves = split(path)
             session, *decoder = (
                 onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import AsyncGenerator, Callable
 from contextlib import aclosing
+from typing import TYPE_CHECKING
 
 import httpx
 
@@ -10,11 +11,17 @@ from tts.audio import SILENCE_LEVEL, Audio
 from tts.errors import VoiceError
 from tts.wavstream import OggFiles, WavStream
 
+if TYPE_CHECKING:
+    import httpx2
+
 _MAX_COMPRESSED_BYTES = 20_000_000
 
 
 async def read_speech(
-    response: httpx.Response, url: str, max_seconds: float, on_audio: Callable[[Audio], None] | None = None
+    response: "httpx.Response | httpx2.Response",
+    url: str,
+    max_seconds: float,
+    on_audio: Callable[[Audio], None] | None = None,
 ) -> AsyncGenerator[Audio, None]:
     """Silence is passed on only once sound follows it or the body ends well, so it never passes for progress.
 
@@ -53,7 +60,7 @@ def silent(url: str) -> VoiceError:
     return VoiceError(message, "silent_audio")
 
 
-async def _decode(response: httpx.Response, max_seconds: float) -> AsyncGenerator[Audio, None]:
+async def _decode(response: "httpx.Response | httpx2.Response", max_seconds: float) -> AsyncGenerator[Audio, None]:
     wav, ogg = WavStream(sized="content-length" in response.headers), OggFiles()
     kind = b""
     pending = bytearray()

@@ -4,11 +4,11 @@ import asyncio
 from collections.abc import AsyncGenerator, Callable, Iterator, Sequence
 from contextlib import aclosing
 from dataclasses import replace
+from typing import Protocol
 
 from tts.audio import RATE, Samples
 from tts.clause import MAX_CLAUSE_CHARACTERS, Clause, language_name, language_of, phrases, speakable, spoken_seconds
 from tts.errors import VoiceError
-from tts.library import VoiceLibrary
 from tts.pacing import Pacing
 from tts.piper_engine import PACING
 from tts.synthesizer import Synthesizer
@@ -20,6 +20,16 @@ _RECOVERED_AFTER = 5
 _NOT_AT_HAND = ("voice_downloading", "voice_download_failed")
 
 
+class VoiceSource(Protocol):
+    """What a speaker needs of the program's voice library."""
+
+    def open(self, name: str) -> Synthesizer: ...
+
+    def standby(self, language: str) -> Sequence[Synthesizer]: ...
+
+    def render(self, synthesizer: Synthesizer, clause: Clause, *, patient: bool) -> AsyncGenerator[Samples, None]: ...
+
+
 class Speaker:
     """`choose` names voices in order of preference, and is asked at every clause.
 
@@ -29,7 +39,7 @@ class Speaker:
 
     def __init__(
         self,
-        library: VoiceLibrary,
+        library: VoiceSource,
         choose: Callable[[], Sequence[str]],
         notify: Callable[[VoiceError], None],
         *,

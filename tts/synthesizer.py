@@ -1,12 +1,18 @@
-"""What a speaker needs from a voice that is bound to its engine."""
+"""A voice that is bound to its engine, and the one path from a clause to audio, for calls, previews and checks."""
 
 from collections.abc import AsyncGenerator
+from contextlib import aclosing
+from dataclasses import replace
 from typing import Protocol
 
-from tts.audio import Audio
-from tts.clause import Clause
+from tts.audio import Audio, Samples
+from tts.clause import Clause, pause_after
+from tts.errors import VoiceError
 from tts.pacing import Pacing
+from tts.shaping import Shaper
 from tts.voice import Voice
+
+_PAUSE_AFTER_FAILURE = 0.2
 
 
 class Synthesizer(Protocol):
@@ -27,3 +33,25 @@ class Synthesizer(Protocol):
 
         Unless `patient`, a voice that is downloading or known to be down raises VoiceError at once.
         """
+
+
+async def render(
+    synthesizer: Synthesizer, clause: Clause, levels: dict[str, float], *, patient: bool
+) -> AsyncGenerator[Samples, None]:
+    """`levels` remembers how loud each voice is."""
+    voice = synthesizer.voice
+    clause = replace(clause, pace=min(2.0, max(0.5, clause.pace)))
+    shaper = Shaper(levels.get(voice.id))
+    try:
+        async with aclosing(synthesizer.stream(clause, patient=patient)) as stream:
+            async for audio in stream:
+                if len(samples := shaper.feed(audio)):
+                    yield samples
+    except VoiceError:
+        # Fades out what was playing, so that the failure makes no click.
+        if shaper.started:
+            yield shaper.finish(_PAUSE_AFTER_FAILURE)
+        raise
+    if shaper.started:
+        levels[voice.id] = shaper.level
+        yield shaper.finish(pause_after(clause.text) / clause.pace)

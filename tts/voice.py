@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import ClassVar
 
+MAX_CLIP_BYTES = 50_000_000
+
 
 @dataclass(frozen=True, kw_only=True)
 class _Voice:

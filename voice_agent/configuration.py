@@ -11,9 +11,9 @@ from pydantic import ValidationError
 from pydantic_settings import EnvSettingsSource
 
 from voice_agent.errors import VoiceAgentError
-from voice_agent.files import write_atomically
+from voice_agent.files import read_text, write_atomically
 from voice_agent.settings import URL_OF_KEY, Settings, origin_of
-from voice_agent.tomlfile import first_problem, read_toml, read_user_text
+from voice_agent.tomlfile import first_problem, read_toml
 
 FORMAT_VERSION = 1
 # A flag or variable for one of these says only how to start: the page may still choose another.
@@ -22,7 +22,7 @@ _STARTING_CHOICES = {"persona", "voice"}
 
 class Configuration:
     def __init__(self, flags: Mapping[str, Any], environ: Mapping[str, str], dotenv: Path = Path(".env")) -> None:
-        from_file = dotenv_values(stream=io.StringIO(read_user_text(dotenv))) if dotenv.is_file() else {}
+        from_file = dotenv_values(stream=io.StringIO(read_text(dotenv))) if dotenv.is_file() else {}
         # Voices read their own variables from this too.
         self.environ = {name.upper(): value for name, value in (*from_file.items(), *environ.items()) if value}
         variables = EnvSettingsSource(Settings)
@@ -64,7 +64,7 @@ class Configuration:
         """Write these keys, and leave the file's other keys and comments as they are."""
         settings = self._combine(self._saved() | dict(changes), changes)
         clean = settings.model_dump(mode="json")
-        document = tomlkit.parse(read_user_text(self.path)) if self.path.exists() else tomlkit.document()
+        document = tomlkit.parse(read_text(self.path)) if self.path.exists() else tomlkit.document()
         for key in list(document):
             if key.lower() in {*changes, "version"} and (key != key.lower() or _unset(changes.get(key, 1))):
                 del document[key]

@@ -24,6 +24,8 @@ from pydantic import (
 )
 from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, SettingsConfigDict
 
+from tts.address import parse_address
+
 
 def _as_list(value: Any) -> Any:
     """A variable holds a list as JSON, or with commas."""
@@ -41,15 +43,12 @@ def _word(value: Any) -> Any:
 
 
 def _http_url(url: str) -> str:
-    url = url if "://" in url else f"http://{url}"
-    parts = urlsplit(url)
-    if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0 or " " in url:
-        raise ValueError("it should be a URL such as http://127.0.0.1:11434/v1")
-    if "@" in parts.netloc:
+    address = parse_address(url)
+    if address.has_login:
         raise ValueError(
             "it should not hold a user name or password; a key has a setting of its own, such as llm_api_key"
         )
-    return url
+    return url if "://" in url else f"{address.scheme}://{url}"
 
 
 def _secret(text: str) -> str:

@@ -3,8 +3,7 @@
 import difflib
 import re
 import tomllib
-from collections import Counter
-from collections.abc import Iterator, Mapping, MutableMapping, Sequence
+from collections.abc import Mapping, MutableMapping, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -13,17 +12,10 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 from pydantic_core import InitErrorDetails
 from tomlkit.items import AoT, InlineTable, Item
 
-from tts.errors import VoiceError
-from tts.textfile import read_text, toml_hint
 from voice_agent.errors import VoiceAgentError
+from voice_agent.files import read_text
 
-MAX_BYTES = 1_000_000
 _LINE_WIDTH = 100
-_STATED_LINE = re.compile(r"at line (\d+)")
-_KEY = r"""(?:[\w-]+|"(?:[^"\\\n]|\\.)*"|'[^'\n]*')"""
-_STATEMENT = re.compile(rf"[ \t]*(\[\[?)?[ \t]*({_KEY}(?:[ \t]*\.[ \t]*{_KEY})*)[ \t]*(?:=|\]\]?)")
-_STRINGS = (r'"{3}(?:[^\\]|\\.)*?"{3,5}', r"'{3}.*?'{3,5}", r'"(?:[^"\\\n]|\\.)*"', r"'[^'\n]*'")
-_TOKEN = re.compile("|".join([*_STRINGS, r"#[^\n]*", r"[\[\]{}\n]"]), re.DOTALL)
 
 Place = tuple[str | int, ...]
 _Document = TypeVar("_Document", bound=MutableMapping[str, Any])
@@ -36,24 +28,25 @@ class Table(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
 
-def read_user_text(path: Path, limit: int = MAX_BYTES) -> str:
-    try:
-        return read_text(path, limit)
-    except VoiceError as error:
-        raise VoiceAgentError(str(error), "bad_file") from error
+read_user_text = read_text
 
 
 def read_toml(path: Path, version: int) -> dict[str, Any]:
-    return parse_toml(read_user_text(path), path, version)
+    return parse_toml(read_text(path), path, version)
+
+
+def load_toml(text: str, path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(text)
+    except (ValueError, RecursionError) as error:
+        last_line = text.rstrip().count("\n") + 1
+        reason = str(error)[-200:].replace("end of document", f"the end of the file, line {last_line}")
+        raise VoiceAgentError(f"{path} is not valid TOML: {reason}.", "bad_file") from error
 
 
 def parse_toml(text: str, path: Path, version: int) -> dict[str, Any]:
     """The file's top-level keys in lower case, without `version`, which may be absent but not newer."""
-    try:
-        values = {key.lower(): value for key, value in tomllib.loads(text).items()}
-    except (ValueError, RecursionError) as error:
-        hint = toml_hint(text, int(stated[1])) if (stated := _STATED_LINE.search(str(error))) else ""
-        raise VoiceAgentError(f"{path} is not valid TOML: {error}{_culprit(text, error)}.{hint}", "bad_file") from error
+    values = {key.lower(): value for key, value in load_toml(text, path).items()}
     found = values.pop("version", version)
     if not isinstance(found, int):
         raise VoiceAgentError(f"{path}: version must be a whole number, such as {version}, without quotes.", "bad_file")
@@ -70,23 +63,32 @@ def first_problem(error: ValidationError) -> tuple[str, str]:
     return ".".join(map(str, problem["loc"])), reason[0].lower() + reason[1:]
 
 
-def explain(kind: type[BaseModel], error: ValidationError) -> str:
-    """The first problem as a sentence that begins with its field."""
-    field, reason = first_problem(error)
-    cause = error.errors()[0]["type"]
-    if cause == "extra_forbidden" and (near := difflib.get_close_matches(field, kind.model_fields, 1, 0.75)):
-        reason += "" if "." in field else f"; did you mean {near[0]}?"
-    reason = {"missing": "it is required", "tuple_type": "it should be a list"}.get(cause, reason)
-    return f"{field.removesuffix('.[key]')[:120]}: {reason}{'' if reason.endswith('?') else '.'}"
-
-
-def checked(kind: type[_Model], values: Mapping[str, Any], text: str, path: Path) -> _Model:
-    """`values` were parsed from `text`, in which a mistake's line is looked up."""
+def checked(
+    kind: type[_Model], values: Mapping[str, Any], text: str = "", path: Path | None = None, context: Any = None
+) -> _Model:
+    """An error begins with the field at fault, or with its file and line if `path` held this `text`."""
     try:
-        return kind.model_validate(values)
+        return kind.model_validate(dict(values), context=context)
     except ValidationError as error:
-        line = line_of(text, error.errors()[0]["loc"])
-        raise VoiceAgentError(f"{path}, line {line}: {explain(kind, error)}", "bad_file") from error
+        place, reason = _mistake(kind, error)
+        sentence = f"{'.'.join(map(str, place)).removesuffix('.[key]')[:120]}: {reason}"
+        if path is None:
+            raise VoiceAgentError(sentence, "invalid") from error
+        raise VoiceAgentError(f"{path}, line {line_of(text, place)}: {sentence}", "bad_file") from error
+
+
+def _mistake(kind: type[BaseModel], error: ValidationError) -> tuple[Place, str]:
+    problems = error.errors()
+    first = problems[0]
+    unknown = {str(each["loc"][-1]): each["loc"] for each in problems if each["type"] == "extra_forbidden"}
+    name = str(first["loc"][-1]) if first["loc"] else ""
+    # A misspelt key explains a missing one, so it is the one to tell.
+    if first["type"] == "missing" and (near := difflib.get_close_matches(name, unknown, 1, 0.75)):
+        return unknown[near[0]], f"there is no such name; did you mean {name}?"
+    if unknown.get(name) == (name,) and (near := difflib.get_close_matches(name, kind.model_fields, 1, 0.75)):
+        return (name,), f"there is no such name; did you mean {near[0]}?"
+    plain = {"missing": "it is required", "tuple_type": "it should be a list"}
+    return first["loc"], f"{plain.get(first['type']) or first_problem(error)[1]}."
 
 
 def problem_at(place: Place, reason: str) -> ValidationError:
@@ -97,14 +99,25 @@ def problem_at(place: Place, reason: str) -> ValidationError:
 
 def line_of(text: str, place: Sequence[str | int]) -> int:
     """The line that sets a value, such as ("lore", 2, "keys"), or else the nearest table that would hold it."""
-    wanted = [part.lower() if isinstance(part, str) else part for part in place]
-    best, best_line = 0, 1
-    for line, found in _statements(text):
-        shared = next((i for i, (a, b) in enumerate(zip(found, wanted, strict=False)) if a != b), None)
-        shared = min(len(found), len(wanted)) if shared is None else shared
-        if shared > best:
-            best, best_line = shared, line
-    return best_line
+    for depth, key in reversed(list(enumerate(place))):
+        if isinstance(key, str) and (offsets := _offsets(text, place[:depth], key)):
+            # Each [[heading]] of an array of tables is an occurrence of its key.
+            index = next((each for each in place[depth + 1 : depth + 2] if isinstance(each, int)), 0)
+            return text.count("\n", 0, offsets[index if index < len(offsets) else 0]) + 1
+    return 1
+
+
+def _offsets(text: str, table: Sequence[str | int], key: str) -> list[int]:
+    """Where that table's key is written. tomllib keeps no positions, so it is given each key with its offset added."""
+    written = re.compile(rf"""(?<![\w-]){re.escape(key)}(?=["']?[ \t]*[=.\]])""", re.IGNORECASE)
+    try:
+        found: Any = tomllib.loads(written.sub(lambda match: f"at-offset-{match.start()}", text))
+        for part in table:
+            found = found[part] if isinstance(part, int) else {k.lower(): v for k, v in found.items()}[part.lower()]
+        marked = {int(name.removeprefix("at-offset-")): v for name, v in found.items() if name.startswith("at-offset-")}
+    except (ValueError, LookupError, AttributeError, TypeError):
+        return []
+    return [offset for offset, value in marked.items() if isinstance(value, list)] or list(marked)
 
 
 def update_table(table: _Document, changes: Mapping[str, Any]) -> _Document:
@@ -151,46 +164,3 @@ def _item(value: Any) -> Item:
         return array
     item: Item = tomlkit.item(value)
     return item
-
-
-def _culprit(text: str, error: Exception) -> str:
-    """tomllib gives a line but no key, and for a quote that is never closed not even the line."""
-    stated = _STATED_LINE.search(str(error))
-    before = [(line, place) for line, place in _statements(text) if not stated or line <= int(stated[1])]
-    if not before or not (stated or "end of document" in str(error)):
-        return ""
-    line, place = before[-1]
-    if not stated and text.count('"""') % 2:
-        line = text.count("\n", 0, text.rindex('"""')) + 1
-        place = next((place for start, place in reversed(before) if start <= line), place)
-    return f", in or after {'.'.join(map(str, place))} on line {line}"
-
-
-def _statements(text: str) -> Iterator[tuple[int, Place]]:
-    """Each table header and key, with its line. Neither tomllib nor tomlkit keeps positions."""
-    table: Place = ()
-    counts: Counter[Place] = Counter()
-    at, line = 0, 1
-    while at < len(text):
-        start = at
-        if statement := _STATEMENT.match(text, at):
-            at, place = statement.end(), () if statement[1] else table
-            for key in re.findall(_KEY, statement[2]):
-                place = (*place, counts[place] - 1) if counts[place] else place
-                place = (*place, key.strip("\"'").lower())
-            if statement[1] == "[[":
-                counts[place] += 1
-                place = (*place, counts[place] - 1)
-            table = place if statement[1] else table
-            yield line, place
-        at = _statement_end(text, at)
-        line += text.count("\n", start, at)
-
-
-def _statement_end(text: str, at: int) -> int:
-    depth = 0
-    for token in _TOKEN.finditer(text, at):
-        depth += (token[0] in ("[", "{")) - (token[0] in ("]", "}"))
-        if token[0] == "\n" and depth <= 0:
-            return token.end()
-    return len(text)

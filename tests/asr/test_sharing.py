@@ -9,9 +9,9 @@ from tests.fakes.piper import FakePiper
 from tests.support import until
 from tts.piper_engine import PiperEngine
 from tts.voice import PiperVoice
-from tts.worker import Worker
 from voice_agent.asr import recognizer
 from voice_agent.asr.whisper import Transcript
+from voice_agent.worker import Worker
 
 
 async def test_a_first_pass_overtakes_a_second_opinion_and_abandoned_work_never_runs(monkeypatch):
@@ -57,7 +57,7 @@ async def test_a_first_clause_is_due_before_a_later_one_that_was_asked_for_earli
         return [audio async for audio in engine.stream(voice, "Hello.", 1.0, patient=True, first=first)]
 
     monkeypatch.setattr(Worker, "run", noting)
-    engine = PiperEngine(piper.catalog)
+    engine = PiperEngine(piper.catalog, Worker("piper"))
     await asyncio.gather(*(asyncio.create_task(speak(name == "first"), name=name) for name in ("later", "first")))
     await engine.close()
     assert dues["first"][0] < dues["later"][0]

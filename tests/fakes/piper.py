@@ -7,7 +7,7 @@ from tests.fakes.gpt_sovits import speech_seconds
 from tests.fakes.speech_server import tone
 from tts.audio import Audio
 from tts.errors import VoiceError
-from tts.library import PiperCatalog
+from tts.piper_engine import PiperCatalog
 
 LANGUAGES = {"en_US-amy-medium": "en", "en_US-bob-medium": "en", "zh_CN-lan-medium": "zh"}
 PITCHES = {"en_US-amy-medium": 150.0, "en_US-bob-medium": 200.0, "zh_CN-lan-medium": 250.0, "model": 300.0}

@@ -136,7 +136,7 @@ async def test_a_broken_world_file_is_named_and_what_was_known_stays(app, tmp_pa
     conversation.listeners.append(events.append)
     faults = {"version = 2": "newer voice-agent", "knowledge = 3": "list of texts", f'knowledge = "{"x" * 501}"': "500"}
     faults |= {"\nknowlege = []": "line 2: knowlege: there is no such name; did you mean knowledge?"}
-    faults |= {"knowledge\xa0= []": "no-break", "```toml\nknowledge = []\n```": "Remove the ```"}
+    faults |= {"knowledge\xa0= []": "line 1, column 10", "```toml\nknowledge = []\n```": "line 1, column 1)"}
     for content in ('knowledge = "The mill is haunted."', *faults):
         (tmp_path / "world.toml").write_text(content, "utf-8")
         assert await chat(conversation, "Hello.") == "Hello there."

@@ -56,7 +56,7 @@ async def test_an_old_export_does_not_undo_a_correction(rig):
     assert await rig.texts() == ["I am Ada."]
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "gbk"])
 def test_files_as_windows_saves_them(encoding):
     (found,), _ = records.read_lines(f"\r\n{GOOD}\r\n\r\n".encode(encoding), None, {"user": "Ada"})
     assert (found.text, found.speaker) == ("Café 你好", "Ada")
@@ -67,7 +67,6 @@ async def test_a_bad_line_is_named_and_nothing_is_imported(rig):
     bad = {
         "not JSON": b'{"text": ',
         "not a JSON object": b"[1]",
-        "not UTF-8": GOOD.encode("gbk"),
         'no "time"': {"role": "user", "text": "x"},
         'no "role"': record("x", role=None),
         '"role" that': record("x", role="system"),

@@ -8,9 +8,10 @@ import av
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from PIL import Image
 
 from tests.persona.making import as_charx, as_json, as_png, asset, card, document_in, new_library, picture, texts_in
-from voice_agent.persona.cards import export_card, import_card
+from voice_agent.persona.cards import export_card, images, import_card
 from voice_agent.persona.cards.images import bare
 from voice_agent.persona.editing import create_persona, update_persona
 
@@ -195,3 +196,14 @@ def test_new_pictures_reach_the_export(library, tmp_path):
     assert content(elsewhere(tmp_path, exported))["pictures"] == {"avatar": jpeg, "sad": jpeg}
     with av.open(io.BytesIO(exported)) as image:
         assert next(image.decode(video=0)).width == 32
+
+
+@pytest.mark.parametrize("kind", ["JPEG", "GIF", "WEBP", "AVIF"])
+def test_a_portrait_becomes_a_png_unless_it_is_damaged_or_too_large(kind, monkeypatch):
+    Image.new("RGB", (30, 20), "red").save(file := io.BytesIO(), kind)
+    converted = Image.open(io.BytesIO(images.as_png(file.getvalue())))
+    assert (converted.format, converted.size) == ("PNG", (30, 20))
+    assert converted.getpixel((5, 5))[0] > 240
+    assert bare(images.as_png(file.getvalue()[:30])) is None
+    monkeypatch.setattr(images, "MAX_PIXELS", 599)
+    assert bare(images.as_png(file.getvalue())) is None

@@ -5,7 +5,7 @@ import pytest
 from tests.persona.making import as_charx, as_json, asset, card, data_uri, document_in, picture
 from tests.vrm import glb, make_vrm
 from tests.wiring import open_app, open_http
-from voice_agent.persona.vrm import MAX_VRM_BYTES
+from voice_agent.persona.faces import MAX_VRM_BYTES
 
 WREN = "/api/personas/wren"
 VRM = {"extensions": {"VRMC_vrm": {}}}

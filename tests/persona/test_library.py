@@ -66,8 +66,8 @@ def test_a_file_written_after_its_folder_was_seen_is_found(library):
         ('[[goods]]\nname = "Tea"', "line 3: goods.0.price: it is required"),
         ('[scenes.states.open]\nnote = "x"\nnext = ["shut"]', "line 5: scenes.states.open.next: "),
         ('avatar = "../../secret.png"', "line 3: avatar: "),
-        ("voice = amy\n", "voice on line 3"),
-        ('backstory = """never closed\nvitals = true\n', "backstory on line 3"),
+        ("voice = amy\n", "at line 3, column 9"),
+        ('backstory = """never closed\nvitals = true\n', "Unterminated string (at the end of the file, line 4)"),
     ],
 )
 def test_a_broken_edit_keeps_the_last_good_version_and_says_where(library, addition, expected):

@@ -9,9 +9,9 @@ from tests.fakes.speech_server import now, tone
 from tts.audio import RATE, Audio, frame_levels
 from tts.clause import guess_language
 from tts.clips import prepare_clip
-from tts.drafts import gpt_sovits_draft
-from tts.library import VoiceLibrary
 from tts.speaker import Clause, Speaker
+from voice_agent.voices.drafts import gpt_sovits_draft
+from voice_agent.voices.library import VoiceLibrary
 
 AMY, BOB, LAN = "en_US-amy-medium", "en_US-bob-medium", "zh_CN-lan-medium"
 SENTENCE = "The rain has stopped at last."

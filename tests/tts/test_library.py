@@ -12,9 +12,8 @@ from tests.fakes.gpt_sovits import FakeGptSovits
 from tests.fakes.piper import LANGUAGES
 from tests.tts.listening import AMY, Call, add_voice, clip, open_library
 from tts import VoiceError
-from tts.drafts import gpt_sovits_draft, piper_draft
 from tts.gpt_sovits.references import mapped
-from tts.textfile import read_text
+from voice_agent.voices.drafts import gpt_sovits_draft, piper_draft
 
 URL = "http://127.0.0.1:9880"
 FILE = """\
@@ -74,34 +73,26 @@ def test_reads_the_same_however_it_was_saved(library, write, content):
 
 
 @pytest.mark.parametrize(
-    ("text", "encoding"),
-    [("Renée’s café, Zoë", "cp1252"), ("Größe", "cp1252"), ("naïve", "cp1252"), ('a = "婷"', "gbk"), ("AI助手", "gbk")],
-)
-def test_western_text_and_gbk_are_told_apart(write, text, encoding):
-    assert read_text(write(text.encode(encoding)), 100) == text
-
-
-@pytest.mark.parametrize(
     ("old", "new", "problem"),
     [
-        ("1.1", "9", "line 6: speed must be a number from 0.5 to 2.0"),
-        ("1.1", "nan", "line 6: speed must be a number"),
-        ("1.1", "1,1", "line 6: this is not valid TOML"),
-        ("speed", "sped", "line 6: sped is not a setting here. Did you mean speed?"),
-        ("engine", "engin", "line 5: engin is not a setting. Did you mean engine?"),
-        ("version = 1", "version = 2", "line 2: version is newer"),
-        ("gpt-sovits", "espeak", "line 5: engine must be gpt-sovits, piper or openai"),
-        ("speed = 1.1", 'url = "localhost/control"', "line 6: url is wrong"),
-        ("speed = 1.1", 'language = "fr"', "line 6: language must be en, zh"),
-        ("speed = 1.1", 'gpt_weights = "a.ckpt"', "line 6: gpt_weights needs sovits_weights"),
-        ("speed = 1.1", "sampling.batch_size = 0", "line 6: sampling.batch_size is not a setting"),
-        ('clip = "take.wav"\n', "", "line 8: reference.clip is missing"),
-        ("take.wav", "C:\\new\\take.wav", "line 9: reference.clip has a control character. Put a Windows path"),
-        ("take.wav", "C:\\Users\\me.wav", "Put a Windows path in 'single quotes'"),
-        ('"take.wav"', "“take.wav”", "Use straight quotes"),
-        ("speed = ", "speed =\u00a0", "no-break"),
-        ("# Recorded", "```toml\n#", "Remove the ``` lines"),
-        ("今天", "今" * 500, "line 10: reference.transcript is limited to 500 characters"),
+        ("1.1", "9", "line 6: speed: input should be less than or equal to 2"),
+        ("1.1", "nan", "line 6: speed: "),
+        ("1.1", "1,1", "at line 6, column 10"),
+        ("speed", "sped", "line 6: sped: there is no such name; did you mean speed?"),
+        ("engine", "engin", "line 5: engin: there is no such name; did you mean engine?"),
+        ("version = 1", "version = 2", "line 2: version: it is newer"),
+        ("gpt-sovits", "espeak", "line 5: engine: input should be 'gpt-sovits', 'piper' or 'openai'"),
+        ("speed = 1.1", 'url = "localhost/control"', "line 6: url: the server's address must not"),
+        ("speed = 1.1", 'language = "fr"', "line 6: language: it should be en, zh"),
+        ("speed = 1.1", 'gpt_weights = "a.ckpt"', "line 6: gpt_weights: it needs sovits_weights"),
+        ("speed = 1.1", "sampling.batch_size = 0", "line 6: sampling.batch_size: there is no such name"),
+        ('clip = "take.wav"\n', "", "line 8: reference.clip: it is required"),
+        ("take.wav", "C:\\new\\take.wav", "line 9: reference.clip: it has a control character. Put a Windows path"),
+        ("take.wav", "C:\\Users\\me.wav", "at line 9, column 13"),
+        ('"take.wav"', "“take.wav”", "at line 9, column 8"),
+        ("speed = ", "speed =\u00a0", "at line 6, column 8"),
+        ("# Recorded", "```toml\n#", "at line 1, column 1"),
+        ("今天", "今" * 500, "line 10: reference.transcript: string should have at most 500 characters"),
         ("Recorded", "x" * 70_000, "larger than the limit"),
         ("1.1", "[" * 5000, "not valid TOML"),
     ],
@@ -137,7 +128,7 @@ def test_a_name_stays_text(library, tmp_path, name):
 
 @pytest.mark.parametrize("name", ["", " ", "x" * 81, "a\0b", "\ud800"], ids=range(5))
 def test_an_impossible_name_is_refused(library, tmp_path, name):
-    with pytest.raises(VoiceError, match=r"^name "):
+    with pytest.raises(VoiceError, match=r"^name: "):
         add_voice(library, name, URL)
     assert folders(tmp_path) == []
 
@@ -196,7 +187,7 @@ def test_a_failed_write_leaves_no_half_voice(library, tmp_path, monkeypatch):
 async def test_a_wrong_variable_is_named(tmp_path, piper, library):
     assert library.environment_voice is None
     async with open_library(tmp_path, piper, {"GPTSOVITS_API_URL": URL, "GPTSOVITS_PROMPT_LANG": "fr"}) as other:
-        assert other.info(other.environment_voice).problem.startswith("GPTSOVITS_PROMPT_LANG must be")
+        assert other.info(other.environment_voice).problem.startswith("GPTSOVITS_PROMPT_LANG: it should be")
 
 
 async def test_a_draft_is_previewed_through_a_path_mapping_and_leaves_nothing(library, tmp_path):

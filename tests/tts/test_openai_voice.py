@@ -10,7 +10,7 @@ from tests.fakes.piper import PITCHES
 from tests.fakes.speech_server import FakeSpeechServer, tone
 from tests.tts.listening import AMY, SENTENCE, Call, open_library, pitch
 from tests.tts.virtual_time import on_virtual_time
-from tts.drafts import openai_draft
+from voice_agent.voices.drafts import openai_draft
 
 KEY = "sk-very-secret"
 

@@ -13,11 +13,12 @@ from tests.tts.listening import LONG, Call, loudness
 from tts import VoiceError
 from tts.audio import RATE, Audio
 from tts.clips import prepare_clip
-from tts.drafts import piper_draft
-from tts.library import PiperCatalog, VoiceLibrary
+from tts.piper_engine import PiperCatalog
 from tts.piper_model import Inference, PiperModel
 from voice_agent.errors import VoiceAgentError
 from voice_agent.model_store import ModelStore
+from voice_agent.voices.drafts import piper_draft
+from voice_agent.voices.library import VoiceLibrary
 
 VOICE = "en_US-kristin-medium"
 

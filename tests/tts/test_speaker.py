@@ -8,7 +8,7 @@ from tests.fakes.piper import PITCHES, write_model
 from tests.support import until
 from tests.tts.listening import AMY, BOB, LAN, Call, open_library, pitch
 from tts import VoiceError, piper_engine
-from tts.drafts import piper_draft
+from voice_agent.voices.drafts import piper_draft
 
 
 @pytest.fixture

@@ -5,7 +5,7 @@ import functools
 import selectors
 from unittest.mock import patch
 
-from tts.worker import Worker
+from voice_agent.worker import Worker
 
 # Real seconds for loopback traffic to show up before the clock moves.
 _SETTLE = 0.002

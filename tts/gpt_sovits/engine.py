@@ -18,7 +18,7 @@ from tts.clause import (
     speakable,
 )
 from tts.errors import VoiceError
-from tts.gpt_sovits.references import reference_for
+from tts.gpt_sovits.references import WriteFile, reference_for
 from tts.gpt_sovits.request import SPEEDS, SPOKEN, SynthesisRequest, Weights
 from tts.gpt_sovits.server import Server
 from tts.gpt_sovits.turns import Priority
@@ -37,7 +37,8 @@ _COMPARABLE = 1.5
 class Servers:
     """Every server in use, shared by all voices and calls."""
 
-    def __init__(self, shared: Path) -> None:
+    def __init__(self, shared: Path, write_file: WriteFile) -> None:
+        self.write_file = write_file
         self._shared = shared
         self._servers: dict[str, Server] = {}
 
@@ -139,7 +140,7 @@ class GptSovitsSynthesizer:
         if not speakable(text):
             raise VoiceError("GPT-SoVITS cannot speak this language.", "no_voice")
         sample = voice.emotions.get((clause.emotion or "").casefold(), voice.reference)
-        reference = await asyncio.to_thread(reference_for, sample, voice.path_map)
+        reference = await asyncio.to_thread(reference_for, sample, voice.path_map, self.pool.write_file)
         weights = (
             Weights(voice.gpt_weights, voice.sovits_weights) if voice.gpt_weights and voice.sovits_weights else None
         )

@@ -17,11 +17,10 @@ import numpy as np
 from tts.audio import Audio
 from tts.clause import spoken_seconds
 from tts.errors import VoiceError
-from tts.gpt_sovits.causes import legacy_abort
 from tts.gpt_sovits.request import Api, Reference, SynthesisRequest
 from tts.gpt_sovits.turns import Priority, Turns
 from tts.gpt_sovits.weights import LoadedWeights
-from tts.gpt_sovits.wire import Wire
+from tts.gpt_sovits.wire import Wire, legacy_abort
 from tts.network import server_key, stalled, transport_failure
 from tts.pacing import PATIENT_SECONDS, Speed, learn, patience
 from tts.response import read_speech, silent

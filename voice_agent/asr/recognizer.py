@@ -11,13 +11,13 @@ from pathlib import Path
 
 import numpy as np
 
-from tts.worker import Worker
 from voice_agent.asr import RATE, Samples
 from voice_agent.asr.remote import RemoteWhisper
 from voice_agent.asr.vad import FRAME, Silero, VoiceDetector
 from voice_agent.asr.whisper import Transcript, Whisper
 from voice_agent.errors import VoiceAgentError
 from voice_agent.language import join_text
+from voice_agent.worker import Worker
 
 # All in frames of the detector.
 _LONGEST = 20 * RATE // FRAME

@@ -11,8 +11,10 @@ from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
 import typer
 from rich.console import Console
+from rich.text import Text
 
 from voice_agent.errors import VoiceAgentError
+from voice_agent.files import write_atomically
 
 if TYPE_CHECKING:
     from voice_agent.app import App
@@ -24,7 +26,12 @@ Force = Annotated[bool, typer.Option("--force", help="Replace the file if it exi
 
 stderr = Console(stderr=True, highlight=False, markup=False, emoji=False, soft_wrap=True)
 
-# Each setting's type and help, generated from `Settings`. Importing that would double the time that --help takes.
+_QR_HALVES = " ▄▀█"
+_QR_BORDER = 2
+# A code for more than this would be wider than a terminal.
+_MAX_QR_BYTES = 400
+
+# Each setting's type and help, generated from `Settings`. Importing that would make --help much slower.
 FLAGS: dict[str, dict[str, str]] = json.loads(Path(__file__).with_name("flags.json").read_bytes())
 _TYPES: dict[str, type] = {"str": str, "int": int, "float": float, "Path": Path}
 
@@ -33,19 +40,35 @@ def tell(text: str) -> None:
     stderr.print(text)
 
 
+def show_qr(text: str) -> None:
+    """On standard error, two rows to a line. Nothing, where the blocks cannot be written."""
+    import segno
+
+    if len(text.encode()) > _MAX_QR_BYTES or _QR_HALVES.encode(stderr.encoding, "replace").count(b"?"):
+        return
+    # The blocks are the light modules, which is right on a dark background even without colour.
+    rows = [[not dark for dark in row] for row in segno.make_qr(text, error="l").matrix_iter(border=_QR_BORDER)]
+    for upper, lower in zip(rows[::2], [*rows[1::2], [True] * len(rows)], strict=False):
+        line = "".join(_QR_HALVES[2 * above + below] for above, below in zip(upper, lower, strict=True))
+        stderr.print(Text(line, "#ffffff on #000000"))
+
+
 def print_json(value: Any) -> None:
     print(json.dumps(value, ensure_ascii=False, indent=2))
 
 
-def write_new(path: Path, data: bytes, force: bool) -> None:
-    from voice_agent.files import write_atomically
-
+def write_new(
+    name: Path | str, data: bytes, force: bool = False, remedy: str = "Name another file, or add --force."
+) -> Path:
     try:
+        path = Path(name).expanduser().absolute()
         if path.exists() and not force:
-            raise VoiceAgentError(f"{path} already exists. Name another file, or add --force.", "conflict")
+            raise VoiceAgentError(f"{path} already exists. {remedy}", "conflict")
         write_atomically(path, data)
-    except OSError as error:
-        raise VoiceAgentError(f"Cannot write {path}: {error.strerror}.", "storage") from error
+    except (OSError, ValueError, RuntimeError) as error:  # also a null character, and an unknown ~user
+        reason = getattr(error, "strerror", error)
+        raise VoiceAgentError(f"Cannot write {str(name)[:200]}: {reason}.", "storage") from error
+    return path
 
 
 def flag_of(setting: str) -> str:

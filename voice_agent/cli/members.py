@@ -5,8 +5,7 @@ from typing import TYPE_CHECKING
 
 import typer
 
-from voice_agent.cli.common import AsJson, print_json, run, tell, with_flags
-from voice_agent.cli.qr import show_qr
+from voice_agent.cli.common import AsJson, print_json, run, show_qr, tell, with_flags
 
 if TYPE_CHECKING:
     from voice_agent.app import App

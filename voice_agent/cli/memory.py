@@ -9,6 +9,7 @@ import typer
 
 from voice_agent.cli.common import AsJson, Force, print_json, run, tell, with_flags, write_new
 from voice_agent.errors import VoiceAgentError
+from voice_agent.feature import kept_notes
 
 if TYPE_CHECKING:
     from voice_agent.app import App
@@ -123,7 +124,7 @@ def forget(
     async def work(app: "App") -> int:
         owners = _owners(app, user)
         if not ids:
-            if note := await app.reminders.kept_note(owners[0]):
+            if note := await kept_notes(app.features.values(), owners[0]):
                 tell(note)
             return await app.memory.forget_all(*owners)
         if missing := set(ids) - {item.id for item in await app.memory.get(*owners, ids)}:
@@ -142,7 +143,7 @@ def forget(
 
 
 def _owners(app: "App", user: str | None) -> tuple[str, str]:
-    from voice_agent.app import LOCAL_USER
     from voice_agent.memory.wire import read_user
+    from voice_agent.storage.members import LOCAL_USER
 
     return LOCAL_USER if user is None else read_user(user), app.personas.get(app.persona_name).id

@@ -9,8 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from voice_agent import __version__
-from voice_agent.cli.common import FLAGS, run, tell, with_flags
-from voice_agent.cli.qr import show_qr
+from voice_agent.cli.common import FLAGS, run, show_qr, tell, with_flags
 
 if TYPE_CHECKING:
     from voice_agent.app import App

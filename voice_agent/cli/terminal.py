@@ -5,13 +5,14 @@ import sys
 import threading
 from collections.abc import AsyncIterator
 from contextlib import aclosing, suppress
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import typer
 
-from voice_agent.cli.common import FLAGS, run, stderr, tell, with_flags
+from voice_agent.cli.common import FLAGS, run, stderr, tell, with_flags, write_new
 from voice_agent.errors import VoiceAgentError
+from voice_agent.feature import kept_notes
+from voice_agent.files import decode_text
 
 if TYPE_CHECKING:
     from voice_agent.app import App
@@ -53,7 +54,7 @@ async def _chat(app: "App") -> bool:
         tell(notice.text)
     if sys.stdin.isatty():
         tell(f"Talking to {conversation.profile().persona.name}. /help lists the commands.")
-    app.town.start()
+    app.start_features()
     # A script would be gone before a download ended. What it leaves to learn is kept for the next run.
     if sys.stdin.isatty() or not app.embedder_name or app.store.installed(app.embedder_name):
         await app.start_learning()
@@ -65,9 +66,8 @@ async def _chat(app: "App") -> bool:
             await _stream(exchange)
 
     # A script must not use up a reminder that nobody will read.
-    reminding = (
-        asyncio.create_task(app.scheduler.attend_in_writing(conversation, remind)) if sys.stdin.isatty() else None
-    )
+    features = app.features.values() if sys.stdin.isatty() else ()
+    attending = [asyncio.create_task(feature.attend_terminal(conversation, remind)) for feature in features]
     try:
         async for line in lines:
             if line.lower() in ("/quit", "/exit"):
@@ -81,9 +81,9 @@ async def _chat(app: "App") -> bool:
                 tell(str(error))
                 worked &= error.code in ("conflict", "invalid")
     finally:
-        if reminding:
-            reminding.cancel()
-            await asyncio.wait([reminding])
+        for task in attending:
+            task.cancel()
+            await asyncio.wait([task])
     return worked or sys.stdin.isatty()
 
 
@@ -97,7 +97,8 @@ async def _turn(app: "App", conversation: "Conversation", line: str, lines: Asyn
         print(_describe(await conversation.life.status(conversation.user, conversation.profile().persona)))
     elif command.split()[0] == "/export":
         data = await conversation.memory.export_lines(conversation.user, conversation.profile().persona.id)
-        print("Exported to", _write_new(line[len("/export") :].strip().strip("\"'") or "memory.jsonl", data))
+        name = line[len("/export") :].strip().strip("\"'") or "memory.jsonl"
+        print("Exported to", write_new(name, data, remedy="Name another file after /export."))
     elif command == "/reset":
         await _reset(app, conversation, lines)
     elif command.split()[0] == "/reset":
@@ -112,19 +113,6 @@ async def _turn(app: "App", conversation: "Conversation", line: str, lines: Asyn
         await _stream(pipeline.ask(conversation, line))
 
 
-def _write_new(name: str, data: bytes) -> Path:
-    from voice_agent.files import write_atomically
-
-    try:
-        path = Path(name).expanduser().absolute()
-        if path.exists():
-            raise VoiceAgentError(f"{path} already exists. Name another file after /export.", "conflict")
-        write_atomically(path, data)
-    except (OSError, ValueError, RuntimeError) as error:  # also a null character, and an unknown ~user
-        raise VoiceAgentError(f"Cannot write {name[:200]}: {getattr(error, 'strerror', error)}.", "storage") from error
-    return path
-
-
 async def _reset(app: "App", conversation: "Conversation", lines: AsyncIterator[str]) -> None:
     persona = conversation.profile().persona
     tell(f"{persona.name} will forget everything about you, and it cannot be undone. Type yes to go ahead.")
@@ -133,7 +121,7 @@ async def _reset(app: "App", conversation: "Conversation", lines: AsyncIterator[
         return
     await conversation.memory.forget_all(conversation.user, persona.id)
     await conversation.resume()
-    print(f"Everything is forgotten. {await app.reminders.kept_note(conversation.user)}".rstrip())
+    print(f"Everything is forgotten. {await kept_notes(app.features.values(), conversation.user)}".rstrip())
 
 
 async def _stream(exchange: "Exchange") -> None:
@@ -181,9 +169,5 @@ async def _lines() -> AsyncIterator[str]:
         threading.Thread(target=read, daemon=True).start()
         if not (line := await lines.get()):
             return
-        try:
-            text = line.decode("utf-8-sig")
-        except UnicodeDecodeError:
-            text = line.decode("gb18030", "replace")  # a pipe on Chinese Windows
-        if text.strip():
-            yield text.strip()
+        if text := decode_text(line, "That line").strip():
+            yield text

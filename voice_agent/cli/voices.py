@@ -36,7 +36,7 @@ def add(
     api_key_env: Annotated[str | None, typer.Option(help="The variable that holds that server's key.")] = None,
 ) -> None:
     """Save a voice. For GPT-SoVITS it prints the transcript, which should match the recording word for word."""
-    from tts import drafts
+    from voice_agent.voices import drafts
 
     async def work(app: "App") -> None:
         app.voices.require_free(name)

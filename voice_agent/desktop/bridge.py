@@ -6,8 +6,7 @@ from PySide6.QtCore import QObject, QPoint, QUrl, Signal, Slot
 from PySide6.QtGui import QCursor, QDesktopServices, QGuiApplication
 
 from voice_agent.desktop.backend import OwnServer, ServerAddress
-from voice_agent.desktop.menu import QUIT, Menu
-from voice_agent.desktop.window import Window
+from voice_agent.desktop.window import QUIT, Menu, Window
 
 
 class Bridge(QObject):

@@ -8,7 +8,8 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from voice_agent.files import write_atomically
+from voice_agent.errors import VoiceAgentError
+from voice_agent.files import read_text, write_atomically
 
 MIN_SIZE, USUAL_SIZE, MAX_SIZE = 120, 240, 720
 # Above the character, for its speech bubble and notices. css/companion.css has the same figure.
@@ -71,11 +72,8 @@ def on_screen(place: Placement | None, screens: Sequence[Box]) -> Placement:
 def load_place(path: Path) -> Placement | None:
     """None if there is none to be had: losing one's place is no reason not to start."""
     try:
-        with path.open("rb") as file:
-            return Placement.model_validate_json(file.read(_MAX_FILE_BYTES).decode("utf-8-sig"))
-    except FileNotFoundError:
-        pass
-    except (OSError, UnicodeError, ValidationError):
+        return Placement.model_validate_json(read_text(path, _MAX_FILE_BYTES)) if path.exists() else None
+    except (OSError, VoiceAgentError, ValidationError):
         log.warning("Cannot read the window's place from %s, so it starts in the corner.", path)
     return None
 

@@ -7,9 +7,9 @@ from types import ModuleType
 from typing import cast
 
 from voice_agent.errors import VoiceAgentError
+from voice_agent.files import read_text
 from voice_agent.guard.interface import Guard
 from voice_agent.guard.rules import RuleGuard
-from voice_agent.tomlfile import read_user_text
 
 _FILE_MODULE = "voice_agent_custom_guard"
 
@@ -42,5 +42,5 @@ def _is_guard(candidate: object) -> bool:
 def _run_file(path: Path) -> ModuleType:
     module = sys.modules[_FILE_MODULE] = ModuleType(_FILE_MODULE)  # dataclasses look their module up there
     module.__file__ = str(path)
-    exec(compile(read_user_text(path), str(path), "exec"), vars(module))
+    exec(compile(read_text(path), str(path), "exec"), vars(module))
     return module

@@ -1,6 +1,5 @@
 """The JSON Lines of an export or an import."""
 
-import codecs
 import hashlib
 import json
 import re
@@ -13,6 +12,7 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, StringConstraints, ValidationError
 
 from voice_agent.errors import VoiceAgentError
+from voice_agent.files import decode_text
 from voice_agent.memory.pacing import paced
 from voice_agent.storage.items import USUAL_IMPORTANCE, Kind, Scope
 from voice_agent.storage.transfer import Record
@@ -21,7 +21,7 @@ FORMAT, VERSION = "voice-agent-memory", 1
 MAX_IMPORT_BYTES = 100_000_000
 MAX_RECORDS = 250_000
 MAX_TEXT_CHARACTERS = 20_000
-MAX_LINE_BYTES = 1_000_000
+MAX_LINE_CHARACTERS = 1_000_000
 # Messages that name no conversation start a new one after this long a silence, as live ones do.
 CONVERSATION_GAP = timedelta(hours=2)
 
@@ -132,23 +132,16 @@ def bad_line(number: int, problem: str) -> VoiceAgentError:
 def _objects(data: bytes) -> Iterator[tuple[int, dict[str, Any]]]:
     if len(data) > MAX_IMPORT_BYTES:
         raise VoiceAgentError(f"An import is limited to {MAX_IMPORT_BYTES // 10**6} MB. Split the file.", "too_large")
-    if (encoding := json.detect_encoding(data)) != "utf-8":  # PowerShell's `>` writes UTF-16
-        try:
-            data = data.decode(encoding).encode()
-        except UnicodeError:
-            raise bad_line(1, "is not text; save the file as UTF-8") from None
-    data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    text = decode_text(data, "This file")
     number, counted = 1, 0
-    for match in re.finditer(rb"\S[^\n]*", data):
-        number, counted = number + data.count(b"\n", counted, match.start()), match.end()
-        if not (line := match[0].removeprefix(codecs.BOM_UTF8).strip(b" \t\x1a")):
+    for match in re.finditer(r"\S[^\n]*", text):
+        number, counted = number + text.count("\n", counted, match.start()), match.end()
+        if not (line := match[0].strip("\ufeff \t\x1a")):  # files that were joined keep their marks
             continue
-        if len(line) > MAX_LINE_BYTES:
-            raise bad_line(number, f"is longer than {MAX_LINE_BYTES // 10**6} MB; each record needs a line of its own")
+        if len(line) > MAX_LINE_CHARACTERS:
+            raise bad_line(number, f"has over {MAX_LINE_CHARACTERS:,} characters; each record needs a line of its own")
         try:
-            value = json.loads(line.decode())
-        except UnicodeError:
-            raise bad_line(number, "is not UTF-8; save the file in that encoding") from None
+            value = json.loads(line)
         except (ValueError, RecursionError) as error:
             cause = f" ({error.msg} at column {error.colno})" if isinstance(error, json.JSONDecodeError) else ""
             raise bad_line(number, f"is not JSON{cause}; each line should be one whole object") from None

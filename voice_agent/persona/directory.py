@@ -8,18 +8,19 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from voice_agent.errors import VoiceAgentError
-from voice_agent.persona.disk import Stamp, stamp
+from voice_agent.files import Stamp, stamp
 from voice_agent.persona.file import FILE_NAME
 from voice_agent.persona.folder import (
     LAST_GOOD,
     FolderReading,
     current_text,
     digest,
+    fold,
+    free_id,
     holds_persona,
     read_bundled,
     read_own,
 )
-from voice_agent.persona.ids import fold, free_id
 from voice_agent.persona.index import Summary, load_index, save_index, summarize
 from voice_agent.persona.model import Persona
 

@@ -10,10 +10,9 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from voice_agent.errors import VoiceAgentError
-from voice_agent.files import write_atomically
-from voice_agent.persona.disk import file_inside
+from voice_agent.files import file_inside, write_atomically
 from voice_agent.persona.file import FILE_NAME, fields_of, render, revise, validate
-from voice_agent.persona.ids import fold, free_id
+from voice_agent.persona.folder import fold, free_id
 from voice_agent.persona.index import WORK_FOLDER
 from voice_agent.persona.library import TRASH_FOLDER, PersonaLibrary
 from voice_agent.persona.model import Persona

@@ -6,12 +6,11 @@ from pathlib import Path
 from typing import Any
 
 import tomlkit
-from pydantic import ValidationError
 from tomlkit.exceptions import TOMLKitError
 
 from voice_agent.errors import VoiceAgentError
 from voice_agent.persona.model import Persona
-from voice_agent.tomlfile import checked, explain, parse_toml, update_table
+from voice_agent.tomlfile import checked, parse_toml, update_table
 
 FILE_NAME = "persona.toml"
 FORMAT_VERSION = 1
@@ -26,10 +25,7 @@ def parse(text: str, path: Path, fallback_id: str) -> tuple[Persona, str | None]
 
 
 def validate(values: Mapping[str, Any]) -> Persona:
-    try:
-        return Persona.model_validate(dict(values))
-    except ValidationError as error:
-        raise VoiceAgentError(explain(Persona, error), "invalid") from error
+    return checked(Persona, values)
 
 
 def fields_of(persona: Persona, defaults: bool = True) -> dict[str, Any]:

@@ -2,7 +2,10 @@
 
 import contextlib
 import hashlib
-from collections.abc import Callable
+import itertools
+import re
+import unicodedata
+from collections.abc import Callable, Container
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -10,13 +13,30 @@ from typing import Literal
 from pydantic import BaseModel, ValidationError
 
 from voice_agent.errors import VoiceAgentError
-from voice_agent.files import write_atomically
+from voice_agent.files import read_text, write_atomically
 from voice_agent.persona.file import FILE_NAME, MAX_FILE_BYTES, parse
-from voice_agent.persona.ids import slug
 from voice_agent.persona.model import Persona
-from voice_agent.tomlfile import read_user_text
 
+_MAX_ID_CHARACTERS = 40
+_WINDOWS_DEVICE = re.compile(r"con|prn|aux|nul|(?:com|lpt)\d")
 LAST_GOOD = ".last-good.json"
+
+
+def fold(name: str) -> str:
+    """The form in which names are compared."""
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
+
+
+def slug(name: str) -> str:
+    """An id, which is also a folder's name and part of a URL, from a name that may be any text."""
+    words = "-".join(re.findall(r"\w+", fold(name)))[:_MAX_ID_CHARACTERS].strip("-") or "persona"
+    return f"{words}-persona" if _WINDOWS_DEVICE.fullmatch(words) else words
+
+
+def free_id(name: str, taken: Container[str]) -> str:
+    base = slug(name)
+    candidates = itertools.chain([base], (f"{base}-{number}" for number in itertools.count(2)))
+    return next(each for each in candidates if each not in taken)
 
 
 class LastGood(BaseModel):
@@ -40,7 +60,7 @@ def digest(text: str) -> str:
 
 
 def current_text(folder: Path) -> str:
-    return read_user_text(folder / FILE_NAME, MAX_FILE_BYTES)
+    return read_text(folder / FILE_NAME, MAX_FILE_BYTES)
 
 
 def holds_persona(folder: Path) -> bool:

@@ -7,8 +7,7 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from voice_agent.files import write_atomically
-from voice_agent.persona.disk import Stamp
+from voice_agent.files import Stamp, write_atomically
 from voice_agent.persona.folder import FolderReading, digest
 from voice_agent.persona.macros import expand, names_for
 from voice_agent.persona.model import Persona

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from voice_agent.errors import VoiceAgentError
 from voice_agent.persona.directory import Loaded, PersonaDirectory
-from voice_agent.persona.ids import fold
+from voice_agent.persona.folder import fold
 from voice_agent.persona.index import Summary
 from voice_agent.persona.model import Persona
 

@@ -6,12 +6,12 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints, model_validator
 
-from voice_agent.persona.emotions import EMOTIONS
 from voice_agent.persona.routine import Routine, one_line
 from voice_agent.persona.scenes import Scenes
 from voice_agent.persona.text import clean, language_of
 from voice_agent.tomlfile import Table
 
+EMOTIONS = ("calm", "happy", "excited", "sad", "angry", "surprised", "tired", "hungry")
 MAX_NAME_CHARACTERS = 80
 MAX_LORE_ENTRIES = 5000
 MAX_MEMORIES, MAX_MEMORY_CHARACTERS = 1000, 500

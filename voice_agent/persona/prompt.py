@@ -13,11 +13,10 @@ from functools import lru_cache
 
 from voice_agent.language import estimate_tokens
 from voice_agent.nlu.dates import weekday_name
-from voice_agent.persona.emotions import EMOTIONS
 from voice_agent.persona.greeting import greetings
 from voice_agent.persona.lorebook import lore
 from voice_agent.persona.macros import expand_for_speech, names_for
-from voice_agent.persona.model import Good, Persona
+from voice_agent.persona.model import EMOTIONS, Good, Persona
 from voice_agent.persona.text import CHARACTERS_READ_PER_TOKEN, cut, without_actions
 
 _BRACKETS = str.maketrans("[［【〔〖〚⟦⁅﹇]］】〕〗〛⟧⁆﹈", "(" * 9 + ")" * 9)

@@ -6,12 +6,13 @@ from typing import Any
 from fastapi import APIRouter
 from pydantic import BaseModel, Field, create_model
 
-from voice_agent.app import LOCAL_USER, App
+from voice_agent.app import App
 from voice_agent.dialogue.events import Notice
 from voice_agent.errors import VoiceAgentError
 from voice_agent.llm import LanguageModel, LlmCheck, LlmConfig, check_llm
 from voice_agent.server.context import ReadyApp, TheApp, TheConnections
 from voice_agent.settings import URL_OF_KEY, Secret, Settings, Text, Url, offered, origin_of
+from voice_agent.storage.members import LOCAL_USER
 
 router = APIRouter()
 

@@ -4,10 +4,9 @@ import re
 
 from voice_agent.language import HAN
 from voice_agent.nlu.numbers import SMALL
+from voice_agent.storage.terms import without_ending
 
 _WORD = re.compile(rf"[{HAN}]|[^\W_{HAN}]+")
-_ENDING = re.compile(r"(?:ies|ied|ing|ed|es|ly|(?<!s)s|e|y)$")
-_STEM_LETTERS = 6
 _FUNCTION_WORDS = frozenset(
     """a an the and or but so if then than as of at by for from in into on onto to up out off over with without about
     i me my mine myself we us our you your yours he him his she her it its they them their theirs themselves this that
@@ -25,7 +24,7 @@ _SENTENCE = re.compile(r"(?:\b(?:Mrs?|Ms|Dr|St)\.|\.(?=\w)|[^.!?\n。！？])+[.
 
 def terms(text: str) -> set[str]:
     """English stems, numbers, and single Chinese characters, since Chinese marks no ends of words."""
-    return {_stem(word) for word in _WORD.findall(text.casefold()) if word not in _FUNCTION_WORDS}
+    return {_term(word) for word in _WORD.findall(text.casefold()) if word not in _FUNCTION_WORDS}
 
 
 def particulars(text: str) -> set[str]:
@@ -54,8 +53,7 @@ def _units(text: str) -> list[re.Match[str]]:
     return list(re.finditer(rf"[{HAN}]|[^\W_{HAN}][^\s{HAN}]*", text))
 
 
-def _stem(word: str) -> str:
+def _term(word: str) -> str:
     if word in _DIGITS or word[0].isdigit():
         return _DIGITS.get(word) or re.sub(r"(?<=\d)(?:st|nd|rd|th)$", "", word)
-    stem = _ENDING.sub("", word) if len(word) > 3 else word
-    return re.sub(r"([^\Wls])\1$", r"\1", stem if len(stem) > 2 else word)[:_STEM_LETTERS]
+    return without_ending(word)

@@ -3,9 +3,9 @@
 import os
 from pathlib import Path
 
-from voice_agent.persona.disk import Stamp, stamp
+from voice_agent.files import Stamp, read_text, stamp
 from voice_agent.persona.model import Memories
-from voice_agent.tomlfile import Table, checked, parse_toml, read_user_text
+from voice_agent.tomlfile import Table, checked, parse_toml
 
 FORMAT_VERSION = 1
 
@@ -25,7 +25,7 @@ class WorldFile:
         if not os.path.lexists(self._path):
             return ()
         if (now := stamp(self._path)) is None or now != self._stamp:
-            text = read_user_text(self._path)
+            text = read_text(self._path)
             self._knowledge = checked(
                 _WorldFacts, parse_toml(text, self._path, FORMAT_VERSION), text, self._path
             ).knowledge

@@ -9,8 +9,7 @@ from urllib.parse import unquote_to_bytes
 from voice_agent.persona.cards import images, loose, png
 from voice_agent.persona.cards.card import Card
 from voice_agent.persona.cards.limits import MAX_ASSETS, MAX_UNPACKED_BYTES, refusal
-from voice_agent.persona.emotions import EMOTIONS
-from voice_agent.persona.model import PICTURE_TYPES
+from voice_agent.persona.model import EMOTIONS, PICTURE_TYPES
 
 _EMBEDDED = re.compile("embedd?ed://|__asset:", re.IGNORECASE)
 # The best stand-in first. The English names are mostly SillyTavern's.

@@ -4,6 +4,7 @@ import json
 from dataclasses import dataclass, field
 from typing import Any
 
+from voice_agent.files import decode_text
 from voice_agent.persona.cards import charx, images, loose, png
 from voice_agent.persona.cards.limits import MAX_CARD_BYTES, MAX_JSON_DEPTH, MAX_JSON_VALUES, refusal
 
@@ -83,17 +84,15 @@ def _decoded(encoded: dict[str, Any]) -> dict[str, bytes]:
 
 
 def _document(content: bytes) -> dict[str, Any]:
-    if content.startswith(b"```"):  # as copied from a chat with the model that wrote it
-        content = content.partition(b"\n")[2].rstrip().removesuffix(b"```")
-    if not content[:400].lstrip(b"\xef\xbb\xbf\xfe\xff\0 \t\r\n").startswith((b"{", b"[")):
+    if not content[:400].lstrip(b"\xef\xbb\xbf\xfe\xff\0 \t\r\n").startswith((b"{", b"[", b"`")):
         raise refusal("This is not a character card, which is a PNG, JSON or CHARX file.")
     if content.count(b",") > MAX_JSON_VALUES:
         raise refusal(f"This card's JSON has more than the limit of {MAX_JSON_VALUES:,} values.")
+    text = decode_text(content, "This card")
+    if text.startswith("```"):  # as copied from a chat with the model that wrote it
+        text = text.partition("\n")[2].rstrip().removesuffix("```")
     try:
-        text = content.decode(json.detect_encoding(content), "surrogatepass").strip("\ufeff\x1a\0")
         document = json.loads(text, strict=False)
-    except UnicodeDecodeError as error:
-        raise refusal("This card is cut short, or is not Unicode text. Save it as UTF-8.") from error
     except json.JSONDecodeError as error:
         place = f"line {error.lineno}, column {error.colno}"
         raise refusal(

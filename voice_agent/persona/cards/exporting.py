@@ -4,13 +4,13 @@ import json
 from pathlib import Path
 from typing import Any, Literal
 
+from voice_agent.files import file_inside
 from voice_agent.persona.cards import images, loose, png
 from voice_agent.persona.cards.assets import Pictures, pack
 from voice_agent.persona.cards.card import FLAT_FIELDS, Card, read_card
 from voice_agent.persona.cards.extension import changed_fields, read_persona, with_extension
 from voice_agent.persona.cards.fields import write_fields
 from voice_agent.persona.cards.importing import ORIGINAL_NAMES, read_card_file
-from voice_agent.persona.disk import file_inside
 from voice_agent.persona.library import PersonaLibrary
 from voice_agent.persona.model import Persona
 

@@ -1,9 +1,8 @@
 """Recognising pictures, and making the PNG that carries a card."""
 
 import contextlib
+import io
 import re
-import struct
-import zlib
 
 from voice_agent.errors import VoiceAgentError
 from voice_agent.persona.cards import png
@@ -17,13 +16,12 @@ _SIGNATURES = {
     "avif": rb"....ftypavi[fs]",
     "svg": rb"(?:\xef\xbb\xbf)?\s*(?:<[?!].{0,2000}?)?<svg[\s>]",
 }
-_DECODERS = {"jpg": "mjpeg", "gif": "gif", "webp": "webp"}
-_BLANK_WIDTH, _BLANK_HEIGHT, _BLANK_COLOUR = 400, 600, b"\x5b\x6b\x80"
-_BLANK_MARK = png.chunk(b"tEXt", b"voice-agent\0no portrait")
+_BLANK_SIZE, _BLANK_COLOUR = (400, 600), "#5b6b80"
+_BLANK_MARK = b"voice-agent\0no portrait"
 
 
 def kind_of(data: bytes) -> str | None:
-    """The suffix that suits the bytes, whatever the card calls them."""
+    """The suffix that suits the bytes, whatever the card calls them. They are kept as they are, and not decoded."""
     return next((kind for kind, signature in _SIGNATURES.items() if re.match(signature, data, re.DOTALL)), None)
 
 
@@ -33,32 +31,26 @@ def bare(data: bytes | None) -> bytes | None:
     if data is None or kind != "png":
         return data if kind else None
     with contextlib.suppress(VoiceAgentError):
-        return None if _BLANK_MARK in data else png.split(data)[0]
+        return None if png.chunk(b"tEXt", _BLANK_MARK) in data else png.split(data)[0]
     return None
 
 
 def as_png(picture: bytes | None) -> bytes:
-    """A plain panel stands in for none, and for one that FFmpeg cannot decode, such as SVG."""
-    kind = kind_of(picture) if picture else None
-    if picture and kind == "png":
+    """A plain panel stands in for none, and for one that is damaged, is SVG or has over `MAX_PIXELS`."""
+    if picture and kind_of(picture) == "png":
         return picture
-    return (picture and kind in _DECODERS and _convert(picture, _DECODERS[kind])) or _blank()
+    from PIL import Image, ImageOps, PngImagePlugin
 
-
-def _convert(picture: bytes, codec: str) -> bytes | None:
-    import av
-
-    with contextlib.suppress(av.FFmpegError, IndexError):
-        decoder, encoder = av.CodecContext.create(codec, "r"), av.CodecContext.create("png", "w")
-        assert isinstance(decoder, av.VideoCodecContext) and isinstance(encoder, av.VideoCodecContext)
-        decoder.options = {"max_pixels": str(MAX_PIXELS)}
-        frame = (decoder.decode(av.Packet(picture)) or decoder.decode(None))[0].reformat(format="rgba")
-        encoder.width, encoder.height, encoder.pix_fmt = frame.width, frame.height, "rgba"
-        return b"".join(map(bytes, [*encoder.encode(frame), *encoder.encode(None)]))
-    return None
-
-
-def _blank() -> bytes:
-    header = png.chunk(b"IHDR", struct.pack(">IIBBBBB", _BLANK_WIDTH, _BLANK_HEIGHT, 8, 2, 0, 0, 0))
-    pixels = png.chunk(b"IDAT", zlib.compress((b"\0" + _BLANK_COLOUR * _BLANK_WIDTH) * _BLANK_HEIGHT))
-    return png.SIGNATURE + header + _BLANK_MARK + pixels + png.chunk(b"IEND", b"")
+    output = io.BytesIO()
+    with (
+        contextlib.suppress(OSError, ValueError, SyntaxError, RuntimeError, Image.DecompressionBombError),
+        Image.open(io.BytesIO(picture or b""), formats=("JPEG", "GIF", "WEBP", "AVIF")) as image,
+    ):
+        if image.width * image.height <= MAX_PIXELS:
+            # A profile would describe the old colour space, such as CMYK.
+            ImageOps.exif_transpose(image).convert("RGBA").save(output, "PNG", icc_profile=None)
+            return output.getvalue()
+    mark = PngImagePlugin.PngInfo()
+    mark.add(b"tEXt", _BLANK_MARK)
+    Image.new("RGB", _BLANK_SIZE, _BLANK_COLOUR).save(output := io.BytesIO(), "PNG", pnginfo=mark)
+    return output.getvalue()

@@ -3,11 +3,12 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from voice_agent.files import read_head
 from voice_agent.persona.cards import images
 from voice_agent.persona.cards.assets import asset_warnings, pictures_of
 from voice_agent.persona.cards.card import read_card
 from voice_agent.persona.cards.extension import NO_ID, NO_NAME, read_persona
-from voice_agent.persona.cards.limits import MAX_CARD_BYTES, refusal
+from voice_agent.persona.cards.limits import MAX_CARD_BYTES
 from voice_agent.persona.editing import NameNeeded, add_persona
 from voice_agent.persona.file import fields_of, validate
 from voice_agent.persona.library import PersonaLibrary
@@ -23,14 +24,7 @@ class ImportedCard:
 
 
 def read_card_file(path: Path) -> bytes:
-    """One byte past the limit at most, which is enough to be refused."""
-    try:
-        if path.exists() and not path.is_file():
-            raise refusal(f"{path} is not a file.")
-        with path.open("rb") as file:
-            return file.read(MAX_CARD_BYTES + 1)
-    except OSError as error:
-        raise refusal(f"Cannot read {path}: {error.strerror}.") from error
+    return read_head(path, MAX_CARD_BYTES)
 
 
 def import_card(library: PersonaLibrary, content: bytes, name: str | None = None) -> ImportedCard:

@@ -12,13 +12,12 @@ from datetime import UTC, datetime
 from sqlalchemy import Connection
 
 from voice_agent.errors import VoiceAgentError
-from voice_agent.persona.emotions import EMOTIONS
 from voice_agent.persona.life import lines
 from voice_agent.persona.life.moment import Moment, mood_after, permits, weigh
 from voice_agent.persona.life.mood import CARE, TAG_INTENSITY, after_meal, feel, mood_at
 from voice_agent.persona.life.scene_store import SceneStore, look, settle
 from voice_agent.persona.life.status import Status, scene_status, status_of
-from voice_agent.persona.model import Persona
+from voice_agent.persona.model import EMOTIONS, Persona
 from voice_agent.storage.database import Database
 from voice_agent.storage.life import Mood, Scene, load_mood, save_mood
 
