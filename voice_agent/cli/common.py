@@ -54,7 +54,7 @@ def show_qr(text: str) -> None:
 
 
 def print_json(value: Any) -> None:
-    print(json.dumps(value, ensure_ascii=False, indent=2))
+    print(json.dumps(value, ensure_ascii=False, indent=2, default=lambda model: model.model_dump(mode="json")))
 
 
 def write_new(

@@ -54,7 +54,7 @@ def _address(settings: "Settings") -> "ServerAddress":
 
     origin = addresses.local_origin(settings)
     certificate = settings.tls_cert or settings.data_dir / certificates.FOLDER / "server.pem"
-    token = settings.token or addresses.read_kept(settings.data_dir).token
+    token = settings.token or addresses.read_access_file(settings.data_dir).token
     return ServerAddress(origin, token, certificate if origin.startswith("https:") else None)
 
 

@@ -33,11 +33,11 @@ def renew(context: typer.Context, name: str, as_json: AsJson = False) -> None:
 @with_flags()
 def list_members(context: typer.Context, as_json: AsJson = False) -> None:
     """List the members, and when each one's link was made."""
-    from voice_agent.server.invitations import member_json
+    from voice_agent.server.addresses import MemberInfo
 
     members = run(context, lambda app: app.members.listing())
     if as_json:
-        print_json(list(map(member_json, members)))
+        print_json(list(map(MemberInfo.of, members)))
         return
     for member in members:
         print(f"{member.issued.astimezone():%Y-%m-%d}  {member.name}")
@@ -55,20 +55,19 @@ def revoke(context: typer.Context, name: str) -> None:
 
 def _invite(context: typer.Context, issue: Callable[["App"], Awaitable[tuple["Member", str]]], as_json: bool) -> None:
     from voice_agent.server import addresses
-    from voice_agent.server.invitations import invitation_json
 
     async def work(app: "App") -> None:
         settings = app.settings
         # The server's own flags are not known here, but it has noted where it could be reached.
         told = settings.public_url or any(map(app.configuration.is_given, _ADDRESS))
-        last = None if told else addresses.read_kept(settings.data_dir).address
-        invitation = invitation_json(*await issue(app), last or addresses.public_origin(settings))
+        last = None if told else addresses.read_access_file(settings.data_dir).address
+        invitation = addresses.invitation(*await issue(app), last or addresses.public_origin(settings))
         if as_json:
             print_json(invitation)
             return
-        show_qr(invitation["link"])
-        print(invitation["link"], flush=True)
-        tell(f"Give this link to {invitation['name']} alone. It cannot be shown again.")
+        show_qr(invitation.link)
+        print(invitation.link, flush=True)
+        tell(f"Give this link to {invitation.name} alone. It cannot be shown again.")
         if not (last or settings.public_url) and addresses.is_loopback(settings.host):
             tell("It works while the server runs with --host 0.0.0.0.")
 

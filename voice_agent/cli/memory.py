@@ -30,7 +30,7 @@ def search(
     as_json: AsJson = False,
 ) -> None:
     """Print the best matches: id, time, speaker or kind, and text."""
-    from voice_agent.memory.wire import MAX_QUERY_CHARACTERS, MAX_RESULTS, hits_json, read_kinds
+    from voice_agent.memory.wire import MAX_QUERY_CHARACTERS, MAX_RESULTS, SearchResults, read_kinds
 
     text, kinds = " ".join(words).encode(errors="replace").decode(), read_kinds(kind or [])
     if not text.strip() or len(text) > MAX_QUERY_CHARACTERS or k > MAX_RESULTS:
@@ -43,7 +43,7 @@ def search(
         await app.memory.load_embedder()
         hits = await app.memory.search(*owners, text, k, kinds)
         if as_json:
-            print_json(hits_json(hits))
+            print_json(SearchResults.of(hits))
             return
         for item in (hit.item for hit in hits):
             line = f"{item.id}  {item.time:%Y-%m-%d %H:%M}  {item.speaker or item.kind}: {item.text}"

@@ -24,17 +24,17 @@ class Spec(StrEnum):
 @with_flags()
 def list_personas(context: typer.Context, as_json: AsJson = False) -> None:
     """List the personas. A star marks the one in use."""
-    from voice_agent.persona.listing import describe_all
+    from voice_agent.persona.listing import persona_summaries
 
     async def work(app: "App") -> None:
-        personas = describe_all(app.personas, app.active_persona_id)
+        personas = persona_summaries(app.personas, app.active_persona_id)
         if as_json:
             print_json(personas)
             return
         for each in personas:
-            print(f"{'*' if each['active'] else ' '} {each['id']:24} {each['language']}  {each['name']}")
-            if each["problem"]:
-                tell(each["problem"])
+            print(f"{'*' if each.active else ' '} {each.id:24} {each.language}  {each.name}")
+            if each.problem:
+                tell(each.problem)
 
     run(context, work)
 
@@ -43,16 +43,16 @@ def list_personas(context: typer.Context, as_json: AsJson = False) -> None:
 @with_flags()
 def show(context: typer.Context, name: str, as_json: AsJson = False) -> None:
     """Print a persona's file, and where it is."""
-    from voice_agent.persona.listing import describe_fully
+    from voice_agent.persona.listing import persona_detail
 
     async def work(app: "App") -> None:
-        described = describe_fully(app.personas, name, app.active_persona_id)
+        described = persona_detail(app.personas, name, app.active_persona_id)
         if as_json:
             print_json(described)
             return
-        print(f"# {described['file']}\n{app.personas.usable(name).reading.text.rstrip()}")
-        if described["problem"]:
-            tell(f"This is the last good version. {described['problem']}")
+        print(f"# {described.file}\n{app.personas.usable(name).reading.text.rstrip()}")
+        if described.problem:
+            tell(f"This is the last good version. {described.problem}")
 
     run(context, work)
 

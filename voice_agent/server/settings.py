@@ -10,6 +10,7 @@ from voice_agent.app import App
 from voice_agent.dialogue.events import Notice
 from voice_agent.errors import VoiceAgentError
 from voice_agent.llm import LanguageModel, LlmCheck, LlmConfig, check_llm
+from voice_agent.schema import ApiModel
 from voice_agent.server.context import ReadyApp, TheApp, TheConnections
 from voice_agent.settings import URL_OF_KEY, Secret, Settings, Text, Url, offered, origin_of
 from voice_agent.storage.members import LOCAL_USER
@@ -21,7 +22,7 @@ _CHANGEABLE = _SHOWN.keys() | URL_OF_KEY.keys()
 
 
 def _model(name: str, fields: dict[str, Any]) -> Any:
-    return create_model(name, **fields)
+    return create_model(name, __base__=ApiModel, **fields)
 
 
 SettingValues = _model(
@@ -31,7 +32,7 @@ SettingValues = _model(
 _KeysSet = _model("KeysSet", {f"{key}_set": bool for key in URL_OF_KEY})
 
 
-class AsrModelChoice(BaseModel):
+class AsrModelChoice(ApiModel):
     name: str
     size: int
     installed: bool

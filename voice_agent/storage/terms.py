@@ -77,11 +77,11 @@ def pairs(run: str) -> list[str]:
     return [run[start : start + 2] for start in range(len(run) - 1)]
 
 
+@lru_cache(maxsize=50_000)
 def stem(word: str) -> str:
     return without_ending(_BASES.get(word, word))
 
 
-@lru_cache(maxsize=50_000)
 def without_ending(word: str) -> str:
     """Snowball's stem, which leaves an irregular form such as "went" apart from its base."""
     # A stemmer holds the word that it is working on, so threads cannot share one.

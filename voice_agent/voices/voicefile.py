@@ -177,7 +177,7 @@ class _GptSovitsTable(_VoiceTable):
     path_map: dict[_Path, Annotated[_Path, Field(min_length=1)]] = Field(default={}, max_length=32)
     gpt_weights: _Path = ""
     sovits_weights: _Path = ""
-    sampling: _SamplingTable | None = None  # type: ignore[valid-type]
+    sampling: _SamplingTable = Field(default_factory=_SamplingTable)  # type: ignore[valid-type]
 
     @model_validator(mode="after")
     def _can_be_spoken(self) -> Self:
@@ -201,7 +201,7 @@ class _GptSovitsTable(_VoiceTable):
             text_language=self.text_language or None,
             gpt_weights=self.gpt_weights or None,
             sovits_weights=self.sovits_weights or None,
-            sampling={name: value for name, value in self.sampling or () if value is not None},
+            sampling=self.model_dump(exclude_none=True)["sampling"],
         )
 
 
@@ -247,7 +247,7 @@ class _OpenAiTable(_VoiceTable):
         )
 
 
-_TABLES = {"gpt-sovits": _GptSovitsTable, "piper": _PiperTable, "openai": _OpenAiTable}
+_TABLES: dict[str, type[_VoiceTable]] = {"gpt-sovits": _GptSovitsTable, "piper": _PiperTable, "openai": _OpenAiTable}
 
 
 @contextmanager
