@@ -9,8 +9,8 @@ from functools import partial
 from typing import Any, TypeVar
 
 from tts.clips import Clip
-from tts.library import VoiceInfo
 from tts.speaker import Speaker
+from tts.voice import VoiceInfo
 from voice_agent import asr
 from voice_agent.asr.recognizer import Recognizer
 from voice_agent.asr.whisper import LANGUAGES, Transcript
@@ -119,12 +119,6 @@ class App:
     def feature(self, kind: type[F]) -> F:
         """How a feature's own routes and commands reach its running instance."""
         return next(each for each in self.features.values() if isinstance(each, kind))
-
-    def __getattr__(self, name: str) -> Any:
-        """Until cli/terminal.py and cli/memory.py use the seam."""
-        if name not in ("town", "reminders", "scheduler"):
-            raise AttributeError(name)
-        return getattr(self.features["town" if name == "town" else "reminders"], name.replace("sched", "_sched"))
 
     @property
     def settings(self) -> Settings:

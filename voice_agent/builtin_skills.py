@@ -5,7 +5,6 @@ from collections.abc import Awaitable, Callable, Mapping
 from typing import Any
 
 from tts.errors import VoiceError
-from tts.library import VoiceLibrary
 from voice_agent.call.live import LiveCalls
 from voice_agent.call.session import Session
 from voice_agent.dialogue.conversation import Conversation
@@ -19,6 +18,7 @@ from voice_agent.skills.toolbox import SkillsConfig, Toolbox
 from voice_agent.skills.undo import Undo
 from voice_agent.storage.database import Database
 from voice_agent.storage.members import is_owner
+from voice_agent.voices.library import VoiceLibrary
 
 ChangeSettings = Callable[[Mapping[str, Any]], Awaitable[None]]
 

@@ -6,11 +6,10 @@ from pathlib import Path
 
 from voice_agent.errors import VoiceAgentError
 from voice_agent.features.town.layout import Layout
-from voice_agent.files import write_atomically
-from voice_agent.persona.disk import Stamp, stamp
+from voice_agent.files import Stamp, read_text, stamp, write_atomically
 from voice_agent.persona.library import PersonaLibrary
 from voice_agent.persona.model import Persona
-from voice_agent.tomlfile import checked, line_of, parse_toml, read_user_text
+from voice_agent.tomlfile import checked, line_of, parse_toml
 
 FORMAT_VERSION = 1
 BUNDLED = Path(__file__).with_name("town.toml")
@@ -80,5 +79,5 @@ class TownFile:
 
 
 def _load(path: Path) -> tuple[str, Layout]:
-    text = read_user_text(path)
+    text = read_text(path)
     return text, parse(text, path)
