@@ -59,10 +59,6 @@ class SearchResults(ApiModel):
         return cls(results=[SearchResult.of(hit.item, score=round(hit.score, 3)) for hit in hits])
 
 
-def hits_json(hits: list[Hit]) -> dict[str, Any]:
-    return SearchResults.of(hits).model_dump(mode="json")
-
-
 def read_kinds(typed: list[str]) -> list[Kind]:
     """Each may hold several, with commas between. None at all means every kind."""
     names = {name.strip().lower() for each in typed for name in each.split(",")} - {""}

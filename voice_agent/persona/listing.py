@@ -7,7 +7,7 @@ from urllib.parse import quote
 
 from pydantic import Field
 
-from voice_agent.persona.disk import file_inside
+from voice_agent.files import file_inside
 from voice_agent.persona.file import FILE_NAME, fields_of
 from voice_agent.persona.folder import digest
 from voice_agent.persona.library import Listing, PersonaLibrary
@@ -80,11 +80,3 @@ def persona_detail(library: PersonaLibrary, name: str, active_id: str | None) ->
     assert persona
     summary = dict(_summary(listing, active_id))
     return PersonaDetail(**summary, file=str(listing.folder / FILE_NAME), fields=fields_of(persona))
-
-
-def describe_all(library: PersonaLibrary, active_id: str | None) -> list[dict[str, Any]]:
-    return [each.model_dump(mode="json") for each in persona_summaries(library, active_id)]
-
-
-def describe_fully(library: PersonaLibrary, name: str, active_id: str | None) -> dict[str, Any]:
-    return persona_detail(library, name, active_id).model_dump(mode="json")

@@ -126,9 +126,6 @@ def read_access_file(data_dir: Path) -> AccessFile:
         raise VoiceAgentError(f"{path}: {': '.join(first_problem(error))}.", "bad_file") from error
 
 
-read_kept = read_access_file
-
-
 def owner_token(settings: Settings) -> str | None:
     """What a server with these settings asks for, if anything. Off loopback, one is made and kept if need be."""
     if is_loopback(settings.host):

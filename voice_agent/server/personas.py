@@ -15,14 +15,13 @@ from pydantic import Field
 
 from voice_agent.app import App
 from voice_agent.errors import VoiceAgentError
+from voice_agent.files import file_inside
 from voice_agent.persona.cards import Container, Spec, export_card, import_card
-from voice_agent.persona.disk import file_inside
 from voice_agent.persona.editing import create_persona, delete_persona, update_persona
-from voice_agent.persona.faces import change_face
-from voice_agent.persona.ids import slug
+from voice_agent.persona.faces import change_face, check_size, check_vrm
+from voice_agent.persona.folder import slug
 from voice_agent.persona.listing import PersonaDetail, PersonaSummary, persona_detail, persona_summaries
 from voice_agent.persona.model import PICTURE_TYPES
-from voice_agent.persona.vrm import check_size, check_vrm
 from voice_agent.server.context import TheApp, TheCaller, file_response, for_members
 
 router = APIRouter()

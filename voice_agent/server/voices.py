@@ -8,13 +8,13 @@ from fastapi import APIRouter, Depends, Request
 from fastapi.responses import Response
 from pydantic import BaseModel, Field
 
-from tts import drafts
 from tts.audio import RATE, Audio
 from tts.clips import Clip, prepare_clip
 from voice_agent.errors import VoiceAgentError
 from voice_agent.schema import ApiModel
 from voice_agent.server.context import ReadyApp, TheApp, file_response
 from voice_agent.settings import Name, Secret, Text
+from voice_agent.voices import drafts
 
 router = APIRouter()
 
