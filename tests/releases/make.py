@@ -1,4 +1,4 @@
-"""Writes this release's fixtures: python -m tests.releases.make. See docs/observing.md."""
+"""Writes this release's fixtures: python -m tests.releases.make. See docs/development.md."""
 
 import asyncio
 import gzip

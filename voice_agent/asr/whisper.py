@@ -34,6 +34,7 @@ _BORROWING_WIDTH = 512
 # The borrowed silence comes from a window this long. Speech that reaches its end gets the whole padding too.
 _LENDING_FRAMES = 2000
 # Greedy decoding mishears almost only where some token was less likely than this. A beam search does better there.
+# A second pass on the full padding corrected fewer words and took longer, and a beam search on more turns was no better.
 _SURE, _BEAM = 0.4, 5
 # Quiet speech is raised to this peak, by at most this factor.
 _PEAK, _MOST_GAIN = 0.4, 30
@@ -92,6 +93,7 @@ class Whisper:
 
         threads = min(4, usable_cores())
         self.device = device
+        # CTranslate2 chooses its own backend: MKL in place of oneDNN was over ten times slower on an AMD EPYC.
         self._model = WhisperModel(str(folder), device=device, compute_type=compute_type, cpu_threads=threads)
         multilingual = self._model.model.is_multilingual
         self._tokenizers = {
@@ -186,6 +188,7 @@ class Whisper:
 
     def _decode(self, encoded: Any, language: str, hint: str, max_tokens: int, beam: int = 1) -> _Decoded:
         tokenizer = self._tokenizers[language]
+        # Settled words go in the prompt, not the prefix: CTranslate2 steps through a prefix as slowly as it decodes.
         previous = tokenizer.encode(hint)[-MAX_HINT_TOKENS:] if hint else []
         prompt = self._model.get_prompt(tokenizer, previous, without_timestamps=True)
         # CTranslate2 generates at most half of `max_length`, and at most what the prompt leaves of it.

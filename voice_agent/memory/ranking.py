@@ -1,6 +1,6 @@
 """Weighing words, meaning, neighbours, speaker, time and use into one score for each memory.
 
-The weights are log-odds, fitted on LoCoMo and rounded; docs/memory.md has the method. Those for use and for the
+The weights are log-odds, fitted on LoCoMo and rounded; docs/performance.md has the method. Those for use and for the
 pronouns are set by judgement, since LoCoMo has neither.
 """
 
