@@ -34,7 +34,7 @@ _BORROWING_WIDTH = 512
 # The borrowed silence comes from a window this long. Speech that reaches its end gets the whole padding too.
 _LENDING_FRAMES = 2000
 # Greedy decoding mishears almost only where some token was less likely than this. A beam search does better there.
-# A second pass on the full padding corrected fewer words and took longer, and a beam search on more turns was no better.
+# A second pass on the full padding corrected fewer words and took longer. A beam on more turns was no better.
 _SURE, _BEAM = 0.4, 5
 # Quiet speech is raised to this peak, by at most this factor.
 _PEAK, _MOST_GAIN = 0.4, 30

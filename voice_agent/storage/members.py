@@ -140,6 +140,7 @@ def _current(connection: Connection, name: str) -> Member:
 
 
 def _issue(connection: Connection, name: str) -> tuple[Member, str]:
+    # 192 bits. A right token is never rate-limited, so only its length keeps it from being guessed.
     token = TOKEN_PREFIX + secrets.token_hex(24)
     fresh = {"token_hash": _hash(token), "issued": datetime.now(UTC).isoformat(timespec="seconds")}
     connection.execute(update(members).filter_by(folded=_folded(name)).values(fresh))
