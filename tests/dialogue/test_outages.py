@@ -12,9 +12,9 @@ from tests.fakes.piper import FakePiper
 from tests.fakes.speech_server import FakeSpeechServer
 from tests.fakes.transcription_server import FakeTranscriptionServer
 from tests.support import until
-from tts.library import VoiceLibrary
 from tts.speaker import Speaker
 from voice_agent.dialogue.events import ClauseHeard, Notice
+from voice_agent.voices.library import VoiceLibrary
 
 FIRST, SECOND = "One two three four five six.", "Seven eight nine ten eleven."
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 
 from voice_agent.guard import ReplyFilter
 from voice_agent.llm import LlmError
-from voice_agent.persona.emotions import EMOTIONS
+from voice_agent.persona.model import EMOTIONS
 
 
 class FilterChain:
