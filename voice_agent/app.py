@@ -80,7 +80,7 @@ class App:
         self.life = Life(self.database, self.now)
         self.guard = load_guard(settings.guard)
         self.voices = open_voices(settings.data_dir / "voices", self.store, configuration.environ)
-        self.skills = make_toolbox(self.database, lambda: self.settings)
+        self.skills = make_toolbox(self.database, lambda: self.settings, lambda: self.memory.embedder)
         self.skills.add(
             persona_switch(
                 self.personas, self.calls, self.conversation, self.skills, lambda: self.settings, self.change_settings
@@ -90,7 +90,7 @@ class App:
         )
         self.recognizer = Recognizer()
         self.llm = LanguageModel(llm_config(settings), self.store)
-        self.memory = LearningMemory(self.database, self.store, memory_config(settings), self.now)
+        self.memory: LearningMemory = LearningMemory(self.database, self.store, memory_config(settings), self.now)
         self.telemetry = Telemetry(lambda: self.settings)
         self.memory.on_erased = self.telemetry.forget
         chain = ModelChain(self.llm, self.store, lambda: ChainConfig.of(self.settings))
@@ -185,6 +185,7 @@ class App:
     async def start_learning(self) -> None:
         """Embed and summarise in the background from now on. It returns at once."""
         await self.memory.start()
+        self.skills.warm(self.profile().usual_language, self.memory.load_embedder)
         self.learner.start()
 
     async def close(self) -> None:

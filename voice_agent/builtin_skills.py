@@ -9,6 +9,7 @@ from voice_agent.call.live import LiveCalls
 from voice_agent.call.session import Session
 from voice_agent.dialogue.conversation import Conversation
 from voice_agent.errors import VoiceAgentError
+from voice_agent.nlu.router import Encoder, Router
 from voice_agent.persona.library import PersonaLibrary
 from voice_agent.settings import Settings
 from voice_agent.skills.clock import Clock
@@ -30,9 +31,14 @@ def skills_config(settings: Settings) -> SkillsConfig:
     )
 
 
-def make_toolbox(database: Database, settings: Callable[[], Settings]) -> Toolbox:
-    toolbox = Toolbox(database, lambda: skills_config(settings()), is_owner)
-    toolbox.outside = ExternalSkills(toolbox, settings().data_dir, settings().mcp_servers)
+def make_toolbox(
+    database: Database, settings: Callable[[], Settings], embedder: Callable[[], Encoder | None]
+) -> Toolbox:
+    router = Router(embedder, settings().models_dir / ".examples")
+    toolbox = Toolbox(database, lambda: skills_config(settings()), is_owner, router)
+    toolbox.outside = ExternalSkills(
+        toolbox, settings().data_dir, settings().mcp_servers, lambda: toolbox.config().allowed_tools
+    )
     toolbox.add(Clock(), Undo(toolbox))
     return toolbox
 

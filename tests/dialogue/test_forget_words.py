@@ -1,7 +1,7 @@
 import pytest
 
 from voice_agent.dialogue.forget_words import ForgetRequest, request_in
-from voice_agent.skills.words import answer_in
+from voice_agent.nlu.answers import answer_in
 
 NAMES = ("Wren", "团子")
 
@@ -59,4 +59,6 @@ def test_what_only_sounds_like_one():
     ],
 )
 def test_only_a_plain_yes_is_a_yes(meaning, answers):
-    assert {answer: answer_in(answer, NAMES) for answer in answers} == dict.fromkeys(answers, meaning)
+    assert {answer: answer_in(answer, NAMES, "Shall I forget that?") for answer in answers} == dict.fromkeys(
+        answers, meaning
+    )

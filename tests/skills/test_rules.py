@@ -59,8 +59,8 @@ def request_of(app, text):
 
 async def plan(app, text):
     request = request_of(app, text)
-    for choice in app.skills.choices(request):
-        if choice.skill.name in OURS and (found := await choice.skill.consider(request, choice.arguments)):
+    for choice, *_ in (await app.skills.understand(request)).readings:
+        if choice.skill.name in OURS and (found := await choice.skill.consider(choice.request, choice.arguments)):
             return found
     return None
 

@@ -22,17 +22,17 @@ def names(request):
 async def test_a_call_is_followed_in_the_one_request_and_the_head_stays(app, llm, lamp):
     red, black = tool_call("lamp", {"colour": "red"}), tool_call("lamp", {"colour": "black"}, whole=True)
     llm.replies = [["One moment.", *red], black, "Just chat.", [*tool_call("lamp", {"colour": "blue"}, True), *black]]
-    assert await say(app, "It's dark in here") == "One moment. It is red."
+    assert await say(app, "It's dark in here, make it red") == "One moment. It is red."
     assert await redo(app) == "It is red."
-    assert await say(app, "Too bright") == "Really black?"
+    assert await say(app, "Too bright, go black") == "Really black?"
     assert await say(app, "Yes") == "It is black."
     await say(app, "Thanks")
-    assert await say(app, "Two more") == "It is blue. I do one thing at a time, so ask me again for the rest."
+    assert await say(app, "Blue, and black") == "It is blue. Really black?"
     assert (lamp.lit, len(llm.requests)) == (["red", "black", "blue"], 4)
     assert len({json.dumps([each["tools"], each["messages"][0]]) for each in llm.requests}) == 1
 
     llm.replies = [tool_call("change_persona", {"name": "Barnaby"})]
-    assert await say(app, "Get the shopkeeper", "ada") == "Only the owner can ask me for that."
+    assert await say(app, "Get Barnaby over here", "ada") == "Only the owner can ask me for that."
     assert set(names(llm.requests[0])) - set(names(llm.requests[-1])) == {"change_persona", "change_voice"}
 
 
@@ -41,7 +41,7 @@ async def test_a_bad_call_and_a_discarded_draft_do_nothing(app, llm, lamp):
         llm.replies = [["Done!", *tool_call(name, arguments)]]
         assert await say(app, "Turn on the light") == "I couldn't work out how to do that, so I haven't."
     llm.replies = [tool_call("lamp", {"colour": "red"})]
-    draft, waiting = pipeline.ask(await app.conversation(), "It's dark"), asyncio.Event()
+    draft, waiting = pipeline.ask(await app.conversation(), "It's dark, go red"), asyncio.Event()
     draft.on_waiting = waiting.set
     reading = asyncio.ensure_future(anext(pipeline.respond(draft)))
     await waiting.wait()

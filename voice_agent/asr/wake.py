@@ -9,8 +9,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from voice_agent.asr import wake_words as words
-from voice_agent.asr.wake_sounds import Likeness, likeness
 from voice_agent.language import HAN, join_text
+from voice_agent.nlu.sounds import Likeness, likeness
 
 _SYLLABIC = f"{HAN}\u3041-\u30fa\u30fc"
 _WORD = re.compile(rf"[{_SYLLABIC}]|(?:(?![{_SYLLABIC}])[^\W_]|(?<=\w)['’](?=\w))+")

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from voice_agent.skills.words import plain_words
+from voice_agent.nlu.words import plain_words
 
 _MOST_CHARACTERS = 200  # a longer message is about something else
 _POLITE = (

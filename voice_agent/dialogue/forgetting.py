@@ -12,8 +12,8 @@ from voice_agent.memory import Selection
 from voice_agent.memory.learning import LearningMemory, targets
 from voice_agent.memory.learning.targets import Targets
 from voice_agent.memory.learning.terms import shorten
+from voice_agent.nlu.answers import answer_in
 from voice_agent.persona.model import Persona
-from voice_agent.skills.words import answer_in
 from voice_agent.storage.learning import TranscriptLine
 from voice_agent.storage.messages import Message, MessageLog
 
@@ -68,7 +68,7 @@ class Forgetting:
     ) -> ForgetStep | None:
         """None unless the words are such a request, or the answer to an offer. Nothing is written."""
         names, offer = (persona.name, *persona.aliases), self.offer
-        request, answer = request_in(said.text, names), answer_in(said.text, names) if offer else None
+        request, answer = request_in(said.text, names), answer_in(said.text, names, "forget") if offer else None
         if request is None and answer is None:
             return None
         skipped = {said.id, *without}
@@ -101,7 +101,7 @@ def _last_said(lines: Sequence[TranscriptLine], names: Sequence[str]) -> Targets
     said = [index for index, line in enumerate(lines) if line.role == "user"]
     while said:
         last = lines[said[-1]].text
-        answered = answer_in(last, names) is not None and said[1:] and request_in(lines[said[-2]].text, names)
+        answered = answer_in(last, names, "forget") is not None and said[1:] and request_in(lines[said[-2]].text, names)
         if not answered and not request_in(last, names):
             return Targets((lines[said[-1]],), tuple(lines[said[-1] + 1 :]))
         said.pop()

@@ -51,19 +51,24 @@ async def respond(exchange: Exchange) -> AsyncGenerator[str, None]:
             material = material or await _look_up(exchange)
             calls: list[ToolCall] | None = [] if skills else None
             notes = [*moment.notes, *(skills.notes() if skills else ())]
+            spoke = False
             async with aclosing(_ask_model(exchange, notes, material, calls)) as words:
                 async for chunk in words:
+                    spoke = True
                     yield spacer.chunk(chunk)
             spacer.end_part()
-            done = await skills.answer_call(calls, exchange.on_waiting) if skills and calls else None
+            done = await skills.answer_calls(calls, spoke, exchange.on_waiting) if skills and calls else None
 
-        # Code reports what was done, and the model puts a skill's findings in the persona's words.
+        # Code reports what was done. The model words a skill's findings, or answers the talk around a request.
         if done and done.line:
             yield spacer.line(_scripted(exchange, done.line))
         if done and done.notes:
             async with aclosing(_ask_model(exchange, done.notes, material or await _look_up(exchange))) as words:
                 async for chunk in words:
                     yield spacer.chunk(chunk)
+            spacer.end_part()
+        if done and done.question:
+            yield spacer.line(_scripted(exchange, done.question))
 
 
 def _ask_model(

@@ -4,32 +4,32 @@ import asyncio
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from datetime import timedelta
-from typing import TYPE_CHECKING
 
-from voice_agent.dialogue.forget_words import request_in
+from voice_agent.dialogue.conversation import Conversation
 from voice_agent.dialogue.profile import Profile
-from voice_agent.dialogue.skill_state import SkillStep
+from voice_agent.dialogue.skill_planning import Plan, Planner
+from voice_agent.dialogue.skill_state import SkillReply, SkillStep
 from voice_agent.language import join_text
 from voice_agent.llm import ToolCall
-from voice_agent.skills.api import Act, Answer, Ask, Request, Skill, SkillError
+from voice_agent.nlu.answers import answer_in, calls_off
+from voice_agent.nlu.tidying import bare
+from voice_agent.nlu.words import tokens
+from voice_agent.skills.api import Answer, SkillError
 from voice_agent.skills.claims import ClaimFilter
-from voice_agent.skills.runner import as_stored, checked, same, within_limits
-from voice_agent.skills.toolbox import Choice
-from voice_agent.skills.words import answer_in, calls_off
+from voice_agent.skills.runner import same
 from voice_agent.storage.messages import Message
 from voice_agent.storage.skills import Run
 
-if TYPE_CHECKING:
-    from voice_agent.dialogue.conversation import Conversation
-
 # A later reply is likelier to be about something else.
 QUESTION_LASTS = timedelta(minutes=5)
+_MERE_ASIDE = 2  # words of talk beside a request, which need no answer
+_MOST_RUNS = 20  # of one message
 
 
 class SkillTurn:
     def __init__(
         self,
-        conversation: "Conversation",
+        conversation: Conversation,
         profile: Profile,
         said: Message,
         answer_id: str,
@@ -39,11 +39,11 @@ class SkillTurn:
         committed: asyncio.Event,
     ) -> None:
         """`before` is what the message read as, if it has been answered before. `barred` asks the guard."""
-        self.skill: str | None = None
         self.leaves_rest = False  # it only took back an earlier effect, and the model is to answer the words
         self._conversation = conversation
         self._state = conversation.skills
         self._toolbox = self._state.toolbox
+        self._planner = Planner(self._toolbox, conversation.llm, conversation.life, said.id)
         self._request = self._toolbox.request(
             said.text, conversation.user, profile.persona, profile.now(), profile.usual_language
         )
@@ -54,55 +54,52 @@ class SkillTurn:
         self._barred = barred
         self._previous = self._state.latest
         self._untold = self._state.untold
-        self._just_acted = self._state.just_acted
         self._deciding = asyncio.Lock()
         self._decided = False
-        self._step: SkillStep | None = None
-        self._stale: Run | None = None  # what the message did before it was corrected
+        self._context: list[str] = []  # the exchange before, if it ended in a question of the model's
+        self._plan = Plan()
+        self._stale: Sequence[Run] = ()  # what the message did before it was corrected
         self._committed = committed
-        self._outcome: asyncio.Task[Answer | None] | None = None
+        self._outcome: asyncio.Task[SkillReply | None] | None = None
+
+    @property
+    def skill(self) -> str | None:
+        """The first that answered."""
+        return self._plan.steps[0].skill.name if self._plan.steps else None
 
     def start(self) -> None:
         """The turn has been committed, so what it asks for is done even if its reply is cut off."""
-        self._state.since_skill += 1
         self._state.untold = None
-        self._start()
+        self._outcome = self._state.latest = self._toolbox.runner.spawn(self._settle())
 
-    async def answer(self, on_waiting: Callable[[], None]) -> Answer | None:
+    async def answer(self, on_waiting: Callable[[], None]) -> SkillReply | None:
         """None leaves the message to ordinary chat. `on_waiting` is called if the answer has to wait for the commit."""
         await self._decide()
-        step = self._step
-        if not self._stale and not (step and step.act and not step.question):
-            return (step.answer or Answer(step.question)) if step else None
+        steps = self._plan.steps
+        if not self._stale and not any(step.acts for step in steps):
+            return self._reply([step.answer for step in steps if step.answer], steps) if steps else None
         if not self._committed.is_set():
             on_waiting()
             await self._committed.wait()
         assert self._outcome
         return await asyncio.shield(self._outcome)
 
-    async def answer_call(self, calls: Sequence[ToolCall], on_waiting: Callable[[], None]) -> Answer:
-        """What comes of the model's tool calls. Only the first is followed."""
-        request, choice = self._request, await self._toolbox.called(calls[0])
-        step = await self._consider(choice, request, (self._said.id,)) if choice else None
-        if step is None:
-            return Answer(
-                request.pick("I couldn't work out how to do that, so I haven't.", "我没弄明白该怎么办，所以没有办。")
-            )
+    async def answer_calls(self, calls: Sequence[ToolCall], spoke: bool, on_waiting: Callable[[], None]) -> SkillReply:
+        """What comes of the model's tool calls. `spoke` says whether it wrote any words besides."""
+        steps = await self._planner.called(self._request, calls, self._context)
+        if not steps:
+            if self.claim_filter().errand:
+                return SkillReply(self._request.line("skills.no_way"))
+            return SkillReply(notes=() if spoke else ["No tool was used, and nothing was done. Just reply."])
         if self._outcome:
             await asyncio.wait([self._outcome])
-        self._step, self._stale, self.skill = step, None, step.skill.name
+        self._plan, self._stale = Plan(steps), ()
         if self._committed.is_set():
-            self._start()
-        answer = await self.answer(on_waiting) or Answer()
-        if step.question or all(call == calls[0] for call in calls):
-            return answer
-        rest = request.pick(
-            " I do one thing at a time, so ask me again for the rest.", "我一次只能办一件事，剩下的请再说一遍。"
-        )
-        return replace(answer, line=(answer.line + rest).strip())
+            self.start()
+        return await self.answer(on_waiting) or SkillReply()
 
     def claim_filter(self, calls: Sequence[ToolCall] = ()) -> ClaimFilter:
-        return ClaimFilter(self._request, self._toolbox.config().enabled, self._just_acted, calls)
+        return ClaimFilter(self._request, self._toolbox.config().enabled, bool(self._request.last_skill), calls)
 
     def notes(self) -> list[str]:
         untold = [f"You were cut off before you could say: {self._untold[0]}"] if self._untold else []
@@ -112,127 +109,102 @@ class SkillTurn:
         if self._state.untold and self._state.untold[1] == self._answer_id:
             self._state.untold = None
 
-    def _start(self) -> None:
-        self._outcome = self._state.latest = self._toolbox.runner.spawn(self._settle())
-
-    async def _settle(self) -> Answer | None:
-        await self._decide()
-        step, stale, runner = self._step, self._stale, self._toolbox.runner
-        undone = None
-        if stale:
-            try:
-                undone = await runner.undo(stale, self._toolbox.get(stale.skill), self._request)
-            except SkillError:
-                pick = self._request.pick
-                kept = pick(
-                    "I've already done what you first asked, and can't undo it. ", "你先说的那件事已经办了，没法撤销。"
-                )
-                if not (step and step.act):
-                    return Answer(kept.strip())
-                step = replace(step, act=replace(step.act, confirm=kept + pick("Do this as well?", "这件也要办吗？")))
-        if step is None:
-            self.leaves_rest = bool(undone) and not self._called_off()
-            return undone
-        answer = step.answer or Answer(step.question)
-        if step.question:
-            self._state.note_question(self._answer_id, step)
-        elif step.act:
-            try:
-                # The new result says all that needs saying of the one that it replaces.
-                answer, undone = await runner.act(step.skill, step.request, step.act.arguments, step.sources), None
-                self._state.since_skill = self._state.since_skill if step.skill.read_only else 0
-            except SkillError as error:
-                answer = Answer(str(error))
-            self._state.untold = (answer.line, self._answer_id) if answer.line else None
-        return replace(answer, line=join_text([undone.line, answer.line])) if undone else answer
-
     async def _decide(self) -> None:
         async with self._deciding:
-            if not self._decided:
+            if not self._decided and not self._barred():
                 await self._toolbox.prepare()
-                if self._toolbox.config().enabled and not self._barred():
-                    self._step = await self._after_earlier(await self._read())
-                self._decided, self.skill = True, self._step.skill.name if self._step else None
+                waiting = await self._look_back()
+                self._plan = await self._after_earlier(await self._planner.read(self._request, waiting))
+            self._decided = True
 
-    async def _after_earlier(self, step: SkillStep | None) -> SkillStep | None:
-        """A message that is answered again has one effect in all."""
+    async def _look_back(self) -> Sequence[SkillStep]:
+        """Note what was said just before, and give the steps that wait for an answer to it."""
+        stored = await self._conversation.log.latest(2 + len(self._without))
+        recent = [each for each in stored if each.id not in self._without][-2:]
+        last_skill = self._state.last_skill(self._said.id)
+        if not recent or recent[-1].role != "assistant":
+            self._request = replace(self._request, last_skill=last_skill)
+            return ()
+        last, fresh = recent[-1], self._said.time - recent[-1].time < QUESTION_LASTS
+        self._request = replace(self._request, last_reply=last.text, last_skill=last_skill if fresh else None)
+        if not fresh:
+            return ()
+        if not last_skill and last.heard_text.rstrip().endswith(("?", "？")):
+            self._context = [each.heard_text for each in recent]
+        return [step for step in self._state.asked.get(last.id, ()) if step.skill in self._toolbox.active()]
+
+    async def _after_earlier(self, plan: Plan) -> Plan:
+        """A message that is answered again has each of its effects once in all."""
         if self._before is None:
-            return step
+            return plan
         if self._previous:
             await asyncio.wait([self._previous])
-        runs = await self._toolbox.runner.runs(self._request.user, 1, message_id=self._said.id, outcome="done")
-        if not runs or not (skill := self._toolbox.get(runs[0].skill)) or not (details := runs[0].details):
-            return step
-        run, text = runs[0], self._said.text
+        runs = await self._toolbox.runner.runs(self._request.user, _MOST_RUNS, message_id=self._said.id, outcome="done")
+        told = {run.id: step for run in reversed(runs) if (step := self._told_again(run))}
+        text = self._said.text
         # Words that only go on from a request leave it standing, unless they call it off.
-        goes_on = step is None and text.startswith(self._before) and not self._called_off()
-        if text == self._before or goes_on or (step and step.act and same(run, step.skill, step.act.arguments)):
-            return SkillStep(skill, self._request, (self._said.id,), Answer(details.line, details.notes))
-        self._stale = None if run.read_only else run
-        return step
+        goes_on = not plan.steps and text.startswith(self._before) and not self._called_off()
+        if told and (text == self._before or goes_on):
+            questions = [step for step in plan.steps if step.question and len(plan.steps) > len(told)]
+            return Plan([*told.values(), *questions], plan.talk)
+        steps, stale = [], [run for run in runs if run.id in told]
+        for step in plan.steps:
+            run = next((run for run in stale if step.act and same(run, step.skill, step.act.arguments)), None)
+            steps.append(told[run.id] if run else step)
+            stale = [each for each in stale if each is not run]
+        self._stale = [run for run in stale if not run.read_only]
+        return replace(plan, steps=steps)
+
+    def _told_again(self, run: Run) -> SkillStep | None:
+        if not (skill := self._toolbox.get(run.skill)) or not run.details:
+            return None
+        return SkillStep(skill, self._request, (self._said.id,), Answer(run.details.line, run.details.notes))
 
     def _called_off(self) -> bool:
         more = self._said.text.removeprefix(self._before or "")
         return calls_off(more) or answer_in(more) is False
 
-    async def _read(self) -> SkillStep | None:
-        request, waiting = self._request, await self._waiting()
-        if waiting:
-            names, sources = (request.persona.name, *request.persona.aliases), (*waiting.sources, self._said.id)
-            # "OK" and "10" say little of the user's language.
-            if request.plain.isascii() and len(request.plain.split()) < 2:
-                request = replace(request, language=waiting.request.language)
-            agreed = answer_in(request.text, names)
-            if agreed is False or calls_off(request.plain):
-                return SkillStep(
-                    waiting.skill, request, sources, Answer(request.pick("All right, I won't.", "好，那就算了。"))
-                )
-            if agreed and waiting.act:
-                refusal = await self._refusal(waiting.skill, request)
-                act = None if refusal else Act(waiting.act.arguments)
-                return SkillStep(waiting.skill, request, sources, refusal, act=act)
-        asked = Choice(waiting.skill, waiting.ask.arguments) if waiting and waiting.ask else None
-        for choice in self._toolbox.choices(request, None if asked and request_in(request.text) else asked):
-            if step := await self._consider(choice, request, sources if choice.follows else (self._said.id,)):
-                return step
-        return None
-
-    async def _waiting(self) -> SkillStep | None:
-        """The question that was the last thing said, if any."""
-        if not self._state.asked:
-            return None
-        recent = await self._conversation.log.latest(1 + len(self._without))
-        last = next((each for each in reversed(recent) if each.id not in self._without), None)
-        step = self._state.asked.get(last.id) if last and self._said.time - last.time < QUESTION_LASTS else None
-        return step if step and step.skill in self._toolbox.active() else None
-
-    async def _consider(self, choice: Choice, request: Request, sources: tuple[str, ...]) -> SkillStep | None:
-        step = SkillStep(choice.skill, request, sources)
-
-        async def work() -> SkillStep | None:
-            match await choice.skill.consider(request, choice.arguments):
-                case Answer() as answer:
-                    return replace(step, answer=checked(answer))
-                case Ask() as ask:
-                    return replace(step, ask=ask)
-                case Act() as act:
-                    return replace(step, act=replace(act, arguments=as_stored(act.arguments)))
-                case None:
-                    return None
-            raise TypeError("consider should return an Answer, an Ask, an Act or None")
-
+    async def _settle(self) -> SkillReply | None:
+        await self._decide()
+        self._state.note_turn(self._said.id, self.skill)
+        steps, answers, runner = list(self._plan.steps), list[Answer](), self._toolbox.runner
         try:
-            considered = await within_limits(choice.skill, request, work)
-        except SkillError as error:
-            considered = replace(step, answer=Answer(str(error)))
-        refusal = considered and await self._refusal(choice.skill, request)
-        return replace(step, answer=refusal) if refusal else considered
+            answers = await runner.undo_together(self._stale, self._toolbox.get, self._request)
+        except SkillError:
+            kept = self._request.line("skills.already_done")
+            if not any(step.act for step in steps):
+                return SkillReply(kept)
+            question = join_text([kept, self._request.line("skills.as_well")])
+            steps = [replace(step, act=replace(step.act, confirm=question)) if step.act else step for step in steps]
+        if not steps:
+            self.leaves_rest = bool(answers) and not self._called_off()
+            return self._reply(answers, steps) if answers else None
+        undone, answers, failed = answers, [], False
+        for step in steps:
+            try:
+                if step.act and step.acts:
+                    answers.append(await runner.act(step.skill, step.request, step.act.arguments, step.sources))
+                elif step.answer:
+                    answers.append(step.answer)
+            except SkillError as error:
+                answers, failed = [*answers, Answer(str(error))], True
+        acted = sum(step.acts for step in steps)
+        # A new result says all that needs saying of the one that it replaces.
+        reply = self._reply(answers if acted >= len(undone) and not failed else [*undone, *answers], steps)
+        if questions := [step for step in steps if step.question]:
+            self._state.note_questions(self._answer_id, questions)
+        if acted and reply.line:
+            self._state.untold = reply.line, self._answer_id
+        return reply
 
-    async def _refusal(self, skill: Skill, request: Request) -> Answer | None:
-        if skill.owner_only and not request.is_owner:
-            return Answer(request.pick("Only the owner can ask me for that.", "这件事只有主人才能让我办。"))
-        action, scenes = skill.scene_action or skill.name, request.persona.scenes
-        if not scenes or action not in scenes.actions:
-            return None
-        moment = await self._conversation.life.consider(request.user, request.persona, "", request.language, action)
-        return Answer(moment.script or "") if moment.refused else None
+    def _reply(self, answers: Sequence[Answer], steps: Sequence[SkillStep]) -> SkillReply:
+        unmet = [self._request.line("skills.unmet", words=part.words) for part in self._plan.unmet if steps]
+        line = join_text([*(answer.line for answer in answers), *unmet])
+        notes = [note for answer in answers for note in answer.notes]
+        question = next((step.question for step in steps if step.question), "")
+        talk = self._plan.talk
+        if len(tokens(bare(talk))) > _MERE_ASIDE and not any(step.skill.ends_turn for step in steps):
+            said = f'You have already answered the request with "{line}" Do not repeat that.' if line else ""
+            open_yet = "The request is not done yet, and will be taken up after you speak." if question else ""
+            notes.append(join_text([said, open_yet, f'Reply only to this part: "{talk}"']))
+        return SkillReply(line, notes, question)

@@ -11,6 +11,7 @@ from sqlalchemy import Connection
 from voice_agent.errors import VoiceAgentError
 from voice_agent.memory import importing, records
 from voice_agent.memory.config import MemoryConfig
+from voice_agent.memory.embedders import Embedder
 from voice_agent.memory.indexer import Indexer
 from voice_agent.memory.pacing import paced
 from voice_agent.memory.results import Hit, Imported, IndexStatus, Names, Recollection, State
@@ -46,6 +47,11 @@ class Memory:
     def notice(self) -> str | None:
         """Why search is by keywords alone although embeddings are on, for as long as it is."""
         return self._indexer.notice
+
+    @property
+    def embedder(self) -> Embedder | None:
+        """The one in use, once it has loaded."""
+        return self._indexer.embedder
 
     async def start(self) -> None:
         """Returns at once. The embedder is fetched and loaded, and memories are embedded, in the background."""

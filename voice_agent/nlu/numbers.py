@@ -1,6 +1,7 @@
-"""Numbers as they are said. Each caller finds them with a pattern of its own, and has them valued here."""
+"""Numbers as they are said, in digits, English or Chinese."""
 
 import re
+from dataclasses import dataclass
 
 from voice_agent.language import has_han
 
@@ -23,6 +24,30 @@ _SCALES = {"十": 10, "百": 100, "千": 1000}
 _DIGIT = f"[{''.join(_DIGITS)}]"
 # 两三 is "two or three", while the 二三 in 二〇二三 is two digits.
 _ABOUT = re.compile(f"(?<!{_DIGIT})(?:一[二两]|[二两]三|三[四五]|四五|五六|六七|七八|八九)(?!{_DIGIT})")
+
+_UNITS = "|".join([*SMALL[1:10], *ORDINALS[:9]])
+_BELOW_100 = rf"(?:(?:{'|'.join(TENS)})(?:[ -](?:{_UNITS}))?|{'|'.join([*SMALL, *ORDINALS[2:]])}|thirtieth)\b"
+_BELOW_1000 = rf"(?:(?:(?:a|{_BELOW_100}) )?hundred\b(?: (?:and )?{_BELOW_100})?|{_BELOW_100})"
+# The source of a pattern for one number. "Seven thirty" is two, and a lone "first" or "second" is none.
+NUMBER = (
+    r"(?:\d+(?:,\d{3})*(?:\.\d+)?(?:(?:st|nd|rd|th)\b)?"
+    rf"|(?<![a-z])(?:(?:(?:a|{_BELOW_1000}) )?(?:thousand\b(?: (?:and )?{_BELOW_1000})?|dozen\b)|{_BELOW_1000})"
+    r"|[零〇一二两三四五六七八九十][零〇一二两三四五六七八九十百千]*)"
+)
+# In these, 一 and 十 count nothing: "a bit", "together", "very". 一点 before 钟, 半 or minutes is one o'clock.
+_IDIOM = r"一(?:下|些|会|起|直|定|样|共|切|般|声|遍|点(?![钟半一二三四五十\d]))|十分(?!钟)|(?<=一点)点|百分之"
+
+
+@dataclass(frozen=True)
+class Number:
+    value: float
+    start: int
+    end: int
+
+
+def numbers_in(text: str) -> list[Number]:
+    found = re.finditer(f"{_IDIOM}|(?P<number>{NUMBER})", text, re.IGNORECASE)
+    return [Number(number_of(each[0]), *each.span()) for each in found if each["number"]]
 
 
 def number_of(text: str) -> float:

@@ -1,7 +1,7 @@
 """What the author of a skill works with.
 
-A skill is used in three steps. `match` reads the words, `consider` decides what to do about them, and `act` does it.
-The first two run on drafts that may be thrown away, so they must leave no trace. Arguments are JSON values throughout.
+A skill is used in three steps. `parse` or `match` reads the words, `consider` decides what to do about them, and `act`
+does it. The first two run on drafts that may be thrown away, so they must leave no trace. Arguments are JSON values.
 """
 
 from collections.abc import Mapping, Sequence
@@ -9,7 +9,9 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, Literal
 
+from voice_agent import locales
 from voice_agent.errors import VoiceAgentError
+from voice_agent.nlu.support import supports
 from voice_agent.persona.model import Persona
 
 Arguments = Mapping[str, Any]
@@ -26,6 +28,15 @@ class Request:
     is_owner: bool
     persona: Persona  # its `id` and `name` are offered
     now: datetime  # in the user's time zone
+    # This one request, in the user's spelling, without fillers or courtesies, and with second thoughts applied.
+    words: str = ""
+    talk: str = ""  # whatever the message held besides requests
+    last_reply: str = ""  # what the persona said just before
+    last_skill: str | None = None  # the skill that answered one of the last two messages, for "cancel it"
+
+    def line(self, key: str, /, **fields: object) -> str:
+        """A line from `locales`, in the user's language."""
+        return locales.line(self.language, key, **fields)
 
     def pick(self, english: str, chinese: str) -> str:
         """The one that is in the user's language."""
@@ -37,6 +48,19 @@ class Match:
     """The highest confidence wins, if it is above 0.5. Give 0.9 where the whole message fits a rule."""
 
     confidence: float
+    arguments: Arguments = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Unparsed:
+    """From `parse`: the request is for this skill, but not every word of it is accounted for.
+
+    The model is asked for arguments that fit `parameters`, and they go to `consider` if they pass `check`. Failing
+    that the user is asked `question`, and the reply goes to `follow_up` with `arguments`. Without a question, the user
+    is asked to say it another way.
+    """
+
+    question: str = ""
     arguments: Arguments = field(default_factory=dict)
 
 
@@ -62,10 +86,14 @@ class Ask:
 
 @dataclass(frozen=True)
 class Act:
-    """Have `act` called with these arguments: at once, or after a yes to the question in `confirm`."""
+    """Have `act` called with these arguments: at once, or after a yes to the question in `confirm`.
+
+    An action that deletes or spends gives `confirm_if_inferred`, which is asked where a model chose the arguments.
+    """
 
     arguments: Arguments = field(default_factory=dict)
     confirm: str = ""
+    confirm_if_inferred: str = ""
 
 
 class SkillError(VoiceAgentError):
@@ -81,6 +109,12 @@ class Skill:
     name: str = ""  # up to 64 ASCII letters, digits, hyphens and underscores; it is stored in the log
     description: str = ""  # one sentence, for the model and the page
     parameters: Arguments | None = None  # a JSON Schema of the arguments; with one, models may call it as a tool
+    # Sentences that ask for it, or lists of them by intent. A built-in skill's are in `locales`, under its name.
+    examples: Sequence[str] | Mapping[str, Sequence[str]] = ()
+    # Requests with the arguments that they should get, to show a model that is asked for some. Two or three will do.
+    samples: Sequence[tuple[str, Arguments]] = ()
+    ability: str = ""  # a few words that follow "You can" in the prompt, such as "set timers"
+    ends_turn: bool = False  # other talk in the same message gets no answer
     owner_only: bool = False
     read_only: bool = False  # `act` changes nothing, so "undo that" passes over it
     scene_action: str | None = None  # a scene may forbid it by this name; the default is `name`
@@ -90,10 +124,26 @@ class Skill:
         """Whether the words ask for this skill. It runs on the event loop for every message, so it must be quick."""
         return None
 
+    def parse(self, request: Request, intent: str) -> Match | Unparsed | None:
+        """Read `request.words`, which are nearest in meaning to the examples of `intent`. It must be quick.
+
+        Give a `Match` only if every word is accounted for, and None if the words are no request for this skill.
+        """
+        if not self.examples:
+            return None
+        return Unparsed() if self.parameters and self.parameters.get("properties") else Match(0.8, {})
+
+    def check(self, request: Request, arguments: Arguments) -> bool:
+        """Whether the user's words bear out the arguments that a model chose, which already fit `parameters`.
+
+        By default, each number must have been said, and half the words of any free text.
+        """
+        return supports(request.words or request.text, arguments, self.parameters or {})
+
     async def consider(self, request: Request, arguments: Arguments) -> Answer | Ask | Act | None:
         """What to do. It may read, but not write. None leaves the message to ordinary chat.
 
-        The arguments come from `match`, from `follow_up`, or from a model, and then they fit `parameters`.
+        The arguments come from `parse`, `match` or `follow_up`, or from a model, and then they fit `parameters`.
         """
         return Act(arguments)
 

@@ -1,24 +1,45 @@
 """The skills that come from outside the program: users' files, packages and MCP servers."""
 
 import asyncio
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Protocol
 
 from voice_agent.errors import VoiceAgentError
 from voice_agent.settings import McpServerSettings
+from voice_agent.skills.api import Skill
 from voice_agent.skills.loading import load_skills
 from voice_agent.skills.mcp_server import McpServer
 from voice_agent.skills.mcp_tools import McpTool
+from voice_agent.skills.runner import Runner
 
 if TYPE_CHECKING:
     from mcp.types import Tool
 
-    from voice_agent.skills.toolbox import Toolbox
+
+class SkillRegistry(Protocol):
+    """The toolbox, as far as installing goes."""
+
+    runner: Runner
+
+    def add(self, *skills: Skill) -> None: ...
+
+    def remove(self, names: Iterable[str]) -> None: ...
+
+    def get(self, name: str) -> Skill | None: ...
+
+    def installed(self) -> list[Skill]: ...
 
 
 class ExternalSkills:
-    def __init__(self, toolbox: "Toolbox", data_dir: Path, servers: Mapping[str, McpServerSettings]) -> None:
+    def __init__(
+        self,
+        toolbox: SkillRegistry,
+        data_dir: Path,
+        servers: Mapping[str, McpServerSettings],
+        allowed_tools: Callable[[], Collection[str]],
+    ) -> None:
+        self._allowed_tools = allowed_tools
         self.folder = data_dir / "skills"
         self.servers = [McpServer(name, each, data_dir / "logs", self._install) for name, each in servers.items()]
         self._toolbox = toolbox
@@ -30,9 +51,8 @@ class ExternalSkills:
     def problems(self) -> list[str]:
         return [*self._broken, *(server.problem for server in self.servers if server.problem)]
 
-    async def prepare(self) -> None:
+    async def prepare(self, enabled: bool) -> None:
         """Load the files, once. The servers start in the background, and stop when skills are switched off."""
-        enabled = self._toolbox.config().enabled
         for server in self.servers:
             server.start() if enabled else server.stop()
         if enabled:
@@ -58,7 +78,7 @@ class ExternalSkills:
             [each.name for each in toolbox.installed() if isinstance(each, McpTool) and each.server is server]
         )
         for tool in tools:
-            skill = McpTool(server, tool, lambda: toolbox.config().allowed_tools)
+            skill = McpTool(server, tool, self._allowed_tools)
             stem, number = skill.name[:60], 1
             while toolbox.get(skill.name):  # names in other scripts all come out alike
                 number += 1

@@ -8,8 +8,8 @@ from importlib.metadata import entry_points
 from pathlib import Path
 from types import ModuleType
 
+from voice_agent.files import read_text
 from voice_agent.skills.api import Skill
-from voice_agent.tomlfile import read_user_text
 
 GROUP = "voice_agent.skills"
 
@@ -36,7 +36,7 @@ def _run(path: Path) -> ModuleType:
     module = ModuleType(f"voice_agent_skill_{path.stem}")
     module.__file__ = str(path)
     sys.modules[module.__name__] = module  # dataclasses look their module up there
-    exec(compile(read_user_text(path), str(path), "exec"), vars(module))
+    exec(compile(read_text(path), str(path), "exec"), vars(module))
     return module
 
 

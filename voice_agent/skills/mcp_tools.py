@@ -5,12 +5,14 @@ import re
 from collections.abc import Callable, Collection
 from typing import TYPE_CHECKING, Any
 
+from voice_agent.nlu.answers import answer_in
 from voice_agent.nlu.numbers import SMALL, number_of
+from voice_agent.nlu.words import plain_words
 from voice_agent.persona.prompt import user_text
 from voice_agent.skills.api import Act, Answer, Arguments, Ask, Match, Request, Skill, SkillError
 from voice_agent.skills.mcp_server import McpServer
 from voice_agent.skills.runner import Unsure
-from voice_agent.skills.words import OPENING, answer_in, as_said, plain_words
+from voice_agent.skills.words import OPENING, as_said
 
 if TYPE_CHECKING:
     from mcp.types import Tool

@@ -19,6 +19,7 @@ log = logging.getLogger(__name__)
 T = TypeVar("T")
 
 _MOST_TRIES = 1000  # read for one message
+_RUNS_READ = 100  # to find the last action
 
 
 class Unsure(SkillError):
@@ -37,15 +38,13 @@ async def within_limits(skill: Skill, request: Request, work: Callable[[], Await
     except SkillError:
         raise
     except TimeoutError:
-        late = request.pick("That took too long, so I can't tell if it worked.", "等得太久了，我不确定有没有办成。")
-        raise Unsure(late) from None
+        raise Unsure(request.line("skills.late")) from None
     except VoiceAgentError as error:
         cause = str(error) if request.is_owner else ""  # it may name a path or a URL
-        raise SkillError(join_text([request.pick("That didn't work.", "没有办成。"), cause])) from error
+        raise SkillError(join_text([request.line("skills.failed"), cause])) from error
     except Exception as error:
         log.exception("The skill %s failed", skill.name)
-        broken = request.pick("That didn't work. The server's log says why.", "没有办成，原因写在服务器的日志里。")
-        raise SkillError(broken) from error
+        raise SkillError(request.line("skills.broken")) from error
 
 
 def as_stored(arguments: Arguments) -> dict[str, Any]:
@@ -97,17 +96,40 @@ class Runner:
         """Raises `SkillError`."""
         return await asyncio.shield(self.spawn(self._undo(run, skill, request), request.user))
 
+    async def last_actions(self, user: str) -> list[Run]:
+        """What "undo that" is about: all that still stands of the last message that changed anything, newest first."""
+        await self.settled(user)
+        runs = await self.runs(user, _RUNS_READ, read_only=False)
+        standing = [run for run in runs if run.outcome not in ("undone", "failed")]
+        return [run for run in standing if run.message_id == standing[0].message_id]
+
+    async def undo_together(
+        self, runs: Sequence[Run], skill_named: Callable[[str], Skill | None], request: Request
+    ) -> list[Answer]:
+        """An answer for each, which may say that it failed. If all fail, it raises `SkillError`."""
+        answers, errors = [], []
+        for run in runs:
+            try:
+                answers.append(await self.undo(run, skill_named(run.skill), request))
+            except SkillError as error:
+                errors.append(error)
+                told = run.details.line if run.details else run.skill
+                answers.append(Answer(request.line("skills.still_stands", told=told)))
+        if errors and len(errors) == len(runs):
+            raise errors[0]
+        return answers
+
     async def _act(self, skill: Skill, request: Request, arguments: Arguments, sources: Sequence[str]) -> Answer:
         said, id, message = Details(request.language, arguments), uuid.uuid4().hex, sources[-1]
         tries = await self.runs(request.user, _MOST_TRIES, message_id=message)
         # A second try at the same thing has the first one's key, since that may have got through after all.
-        again = tries and tries[0].outcome in ("started", "failed", "unknown") and same(tries[0], skill, arguments)
-        key = tries[0].key if again else f"{message}-{len(tries)}"
+        last = next((each for each in tries if same(each, skill, arguments)), None)
+        key = last.key if last and last.outcome in ("started", "failed", "unknown") else f"{message}-{len(tries)}"
         owners = request.user, request.persona.id
         run = Run(id, *owners, message, skill.name, key, request.now, "started", skill.read_only, said)
         await self._database.write(lambda connection: store.add(connection, run, sources))
 
-        done = request.pick("Done.", "办好了。")
+        done = request.line("skills.done")
 
         async def work() -> Answer:
             answer = checked(await skill.act(request, arguments, key))
@@ -126,7 +148,7 @@ class Runner:
     async def _undo(self, run: Run, skill: Skill | None, request: Request) -> Answer:
         data = run.details.undo if run.details else None
         if skill is None or data is None or not await self._move(run.id, "done", "undoing"):
-            raise SkillError(request.pick("That can't be undone.", "这件事没法撤销。"))
+            raise SkillError(request.line("skills.no_undo"))
 
         async def work() -> Answer:
             return checked(await skill.undo(request, data))

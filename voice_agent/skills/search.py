@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 from urllib.parse import urlsplit
 
+from tts.address import parse_address
 from voice_agent.skills.api import Act, Answer, Arguments, Ask, Match, Request, Skill, SkillError
 from voice_agent.skills.words import Phrases, as_said
 
@@ -80,7 +81,6 @@ class WebSearch(Skill):
 
 
 async def _searxng(url: str, query: str, request: Request) -> Sequence[Hit]:
-    from voice_agent.llm.address import parse_address
 
     def connect() -> Any:
         import httpx
@@ -123,8 +123,10 @@ def _ddgs(query: str, request: Request) -> Sequence[Hit]:
         from ddgs import DDGS
         from ddgs.exceptions import DDGSException
     except ImportError as error:
-        missing = "Web search needs voice-agent's search extra, which isn't installed."
-        raise SkillError(request.pick(missing, "联网搜索需要 voice-agent 的 search 扩展，现在还没有安装。")) from error
+        missing = "Web search isn't installed. Start the program with: uv run --extra search voice-agent"
+        raise SkillError(
+            request.pick(missing, "还没有安装联网搜索。请用这条命令启动程序：uv run --extra search voice-agent")
+        ) from error
     try:
         found = DDGS().text(query, region=request.pick("us-en", "cn-zh"), max_results=RESULTS)
     except DDGSException as error:

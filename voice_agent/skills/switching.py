@@ -6,10 +6,11 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
 
-from voice_agent.asr.wake_sounds import Likeness, likeness
 from voice_agent.language import has_han, listed
+from voice_agent.nlu.sounds import Likeness, likeness
+from voice_agent.nlu.words import plain_words
 from voice_agent.skills.api import Act, Answer, Arguments, Ask, Match, Request, Skill
-from voice_agent.skills.words import Phrases, plain_words
+from voice_agent.skills.words import Phrases
 
 _ALIKE = 0.8  # the share of letters that two spellings have in common
 _MOST_NAMED = 6

@@ -3,19 +3,32 @@
 import asyncio
 import logging
 import re
-from collections.abc import Callable, Collection, Iterable
-from dataclasses import dataclass
+from collections.abc import Awaitable, Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from datetime import datetime
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
+from voice_agent import locales
 from voice_agent.errors import VoiceAgentError
-from voice_agent.language import has_han
+from voice_agent.language import has_han, join_text
 from voice_agent.llm import Tool, ToolCall
+from voice_agent.nlu.answers import answer_in
+from voice_agent.nlu.router import Router
+from voice_agent.nlu.support import mentions
+from voice_agent.nlu.tidying import tidy
+from voice_agent.nlu.words import plain_words
 from voice_agent.persona.model import Persona
-from voice_agent.skills.api import Arguments, Match, Request, Skill
+from voice_agent.skills.api import Arguments, Request, Skill
+from voice_agent.skills.external import ExternalSkills
+from voice_agent.skills.inference import fits
 from voice_agent.skills.runner import Runner
-from voice_agent.skills.words import plain_words
+from voice_agent.skills.understanding import MOST_CHARACTERS, Choice, Understanding, understand
 from voice_agent.storage.database import Database
+
+log = logging.getLogger(__name__)
+
+MOST_EXAMPLES = 200  # of one skill
+_MOST_READ_OUT = 200  # characters of a call's arguments
 
 
 @dataclass(frozen=True)
@@ -27,44 +40,41 @@ class SkillsConfig:
     allowed_tools: Collection[str] = ()  # MCP tools that need not ask, by their names as skills
 
 
-if TYPE_CHECKING:
-    from voice_agent.skills.external import ExternalSkills
-
-log = logging.getLogger(__name__)
-
-THRESHOLD = 0.5
-# A longer message is no command, and a careless pattern could take long over it.
-MOST_CHARACTERS = 500
-
-
-@dataclass(frozen=True)
-class Choice:
-    skill: Skill
-    arguments: Arguments
-    follows: bool = False  # it answers the skill's own question
-
-
 class Toolbox:
     def __init__(
         self,
         database: Database,
         config: Callable[[], SkillsConfig] = SkillsConfig,
         is_owner: Callable[[str], bool] = lambda _: True,
+        router: Router | None = None,
     ) -> None:
         self.config = config
         self.runner = Runner(database)
+        self.router = router or Router()
         self.outside: ExternalSkills | None = None
         self._is_owner = is_owner
         self._skills: dict[str, Skill] = {}
+        self._examples: dict[str, Mapping[str, Sequence[str]]] = {}
 
     @property
     def notice(self) -> str | None:
         return " ".join(self.outside.problems) if self.outside and self.config().enabled else None
 
+    def warm(self, language: str, embedder_loaded: Callable[[], Awaitable[None]]) -> None:
+        """Get the router ready in the background, so that the first turn does not wait for it."""
+
+        async def work() -> None:
+            await self.prepare()
+            await self.router.warm(language)
+            await embedder_loaded()
+            await self.router.warm(language)
+
+        self.runner.spawn(work(), patient=False)
+
     async def prepare(self) -> None:
         """Quick after the first time."""
         if self.outside:
-            await self.outside.prepare()
+            await self.outside.prepare(self.config().enabled)
 
     def add(self, *skills: Skill) -> None:
         for skill in skills:
@@ -75,11 +85,15 @@ class Toolbox:
                 )
             if skill.name in self._skills:
                 raise VoiceAgentError(f"There is already a skill named {skill.name}.", "name_taken")
+            self._examples |= {skill.name: _by_intent(skill)} if skill.examples else {}
             self._skills[skill.name] = skill
+        self.router.teach(self._examples)
 
     def remove(self, names: Iterable[str]) -> None:
         for name in names:
             del self._skills[name]
+            self._examples.pop(name, None)
+        self.router.teach(self._examples)
 
     def get(self, name: str) -> Skill | None:
         return self._skills.get(name)
@@ -96,21 +110,21 @@ class Toolbox:
         plain = plain_words(text, persona.names)
         chinese = has_han(plain) or (usual_language == "zh" and not re.search("[a-z]{3}", plain))
         language: Literal["en", "zh"] = "zh" if chinese else "en"
-        return Request(text, plain, language, user, self._is_owner(user), persona, now)
+        words = tidy(text, persona.names) if len(text) <= MOST_CHARACTERS else text
+        return Request(text, plain, language, user, self._is_owner(user), persona, now, words)
 
-    def choices(self, request: Request, asked: Choice | None = None) -> list[Choice]:
-        """Those over the threshold, best first. `asked` is a skill that waits for a detail, with what it knows."""
-        if len(request.text) > MOST_CHARACTERS:
-            return []
-        rated: list[tuple[float, Choice]] = []
-        for skill, known in [*([(asked.skill, asked.arguments)] if asked else []), *((s, None) for s in self.active())]:
-            try:
-                match: Match | None = skill.match(request) if known is None else skill.follow_up(request, dict(known))
-                if match and match.confidence > THRESHOLD:
-                    rated.append((match.confidence, Choice(skill, match.arguments, known is not None)))
-            except Exception:
-                log.exception("The rule of the skill %s failed", skill.name)
-        return [choice for _, choice in sorted(rated, key=lambda each: -each[0])]
+    async def understand(self, request: Request, asked: tuple[Skill, Arguments] | None = None) -> Understanding:
+        """`asked` is a skill that waits for a detail, with what it knows."""
+        return await understand(request, self.active(), self.router, asked)
+
+    def abilities(self, user: str) -> str:
+        """What the persona can and cannot do, for the prompt's head. It changes only with the skills that are on."""
+        skills = (skill for skill in self.active() if self._is_owner(user) or not skill.owner_only)
+        can = "; ".join(dict.fromkeys(skill.ability for skill in skills if skill.ability))
+        if not can:
+            return "You can only talk: you cannot set reminders, control devices or contact anyone."
+        rest = "Without a tool for it, you cannot" if self.config().tool_calls else "You cannot"
+        return f"When asked, you can {can}. {rest} do anything else, such as control devices or contact anyone."
 
     def tools(self, user: str) -> list[Tool]:
         """The same list at every turn, since it is part of the prompt's head."""
@@ -119,30 +133,69 @@ class Toolbox:
         skills = (skill for skill in self.active() if self._is_owner(user) or not skill.owner_only)
         return [Tool(skill.name, skill.description, skill.parameters) for skill in skills if skill.parameters]
 
-    async def called(self, call: ToolCall) -> Choice | None:
-        """None if the model made up a tool, or its arguments do not fit."""
+    async def called(self, call: ToolCall, request: Request, context: Sequence[str] = ()) -> Choice | None:
+        """None if the model made up a tool, or the user's words do not support the call.
+
+        `context` is what was said just before, if the message may be a reply to it.
+        """
         skill = self._skills.get(call.name)
         if skill is None or skill not in self.active() or not skill.parameters or call.arguments is None:
             return None
-        # Models write null for what they mean to leave out.
-        required = skill.parameters.get("required") or ()
-        arguments = {name: value for name, value in call.arguments.items() if value is not None or name in required}
-        return Choice(skill, arguments) if await asyncio.to_thread(_fits, arguments, skill.parameters) else None
+        said = [*(context if answer_in(request.text) is not False else ()), request.words]
+        heard = replace(request, words=join_text(said))
+        if (arguments := await _fitting(skill, call.arguments)) is None:
+            return None
+        choice, borne_out = Choice(skill, request, arguments, inferred=True), _checked(skill, heard, arguments)
+        if skill.examples or skill.name in locales.topics():
+            asked = borne_out and (skill.read_only or await self.router.leans_to(skill.name, said))
+            return choice if asked else None
+        # Of another's skill only its description is known, and its arguments may rightly be worked out, as a date is.
+        written = " ".join(map(str, arguments.values()))
+        if not mentions(heard.words, f"{skill.name} {skill.description} {written}".replace("_", " ")):
+            return None
+        question = request.line(
+            "skills.use_tool", tool=skill.name.replace("_", " "), arguments=written[:_MOST_READ_OUT]
+        )
+        return choice if borne_out or skill.read_only else replace(choice, confirm=question)
+
+    async def inferred(self, skill: Skill, request: Request, written: Arguments | None) -> Choice | None:
+        """The arguments that a model was asked for, if they fit the skill's schema and what was said."""
+        arguments = None if written is None else await _fitting(skill, written)
+        if arguments is None or not _checked(skill, request, arguments):
+            return None
+        return Choice(skill, request, arguments, inferred=True)
 
     async def close(self) -> None:
         await self.runner.close()
+        await self.router.close()
         if self.outside:
             await self.outside.close()
 
 
-def _fits(arguments: Arguments, schema: Arguments) -> bool:
-    from jsonschema import Draft202012Validator, validators
-    from referencing import Registry
+async def _fitting(skill: Skill, written: Arguments) -> Arguments | None:
+    schema = skill.parameters or {}
+    # Models write null for what they mean to leave out.
+    required = schema.get("required") or ()
+    arguments = {name: value for name, value in written.items() if value is not None or name in required}
+    return arguments if await asyncio.to_thread(fits, arguments, schema) else None
 
+
+def _checked(skill: Skill, request: Request, arguments: Arguments) -> bool:
     try:
-        # With an empty registry, a schema cannot have a URL fetched.
-        kind = validators.validator_for(schema, Draft202012Validator)
-        return bool(kind(schema, registry=Registry()).is_valid(dict(arguments)))
+        return skill.check(request, arguments)
     except Exception:
-        log.exception("A skill's parameters are no usable JSON Schema")
+        log.exception("The check of the skill %s failed", skill.name)
         return False
+
+
+def _by_intent(skill: Skill) -> Mapping[str, Sequence[str]]:
+    given = skill.examples if isinstance(skill.examples, Mapping) else {skill.name: skill.examples}
+    lists = [each for each in given.values() if isinstance(each, list | tuple)]
+    sentences = [sentence for each in lists for sentence in each]
+    if len(lists) < len(given) or not all(isinstance(each, str) and each.strip() for each in sentences):
+        raise VoiceAgentError(
+            f"The examples of {skill.name} must be a list of sentences, or lists by intent.", "invalid"
+        )
+    if len(sentences) > MOST_EXAMPLES:
+        raise VoiceAgentError(f"{skill.name} has {len(sentences)} examples. The limit is {MOST_EXAMPLES}.", "invalid")
+    return given

@@ -5,9 +5,9 @@ import pytest
 from tests.life.world import at
 from voice_agent.bundled import bundled
 from voice_agent.features.economy.feature import economy_skills
+from voice_agent.nlu.words import plain_words
 from voice_agent.persona.library import PersonaLibrary
 from voice_agent.skills import Request
-from voice_agent.skills.words import plain_words
 
 
 @pytest.fixture(scope="module")

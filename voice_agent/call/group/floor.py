@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from datetime import UTC, datetime
 
 from voice_agent.asr.wake import spoken_names, wake_match
-from voice_agent.asr.wake_sounds import Likeness, likeness
 from voice_agent.language import has_han, join_text
 from voice_agent.memory.query import read_query
+from voice_agent.nlu.sounds import Likeness, likeness
 from voice_agent.persona.model import Persona
 
 REMARKS_PER_TURN = 2

@@ -9,10 +9,11 @@ from voice_agent.call.group.guests import Guests
 from voice_agent.call.live import LiveCalls
 from voice_agent.call.session import Session
 from voice_agent.language import has_han
+from voice_agent.nlu.words import plain_words
 from voice_agent.persona.library import PersonaLibrary
 from voice_agent.skills.api import Act, Answer, Arguments, Match, Request, Skill, SkillError
 from voice_agent.skills.switching import Option, named_option
-from voice_agent.skills.words import Phrases, plain_words
+from voice_agent.skills.words import Phrases
 
 _CALL = "(?:the|this|our) (?:call|chat|conversation)"
 _INVITE = Phrases(

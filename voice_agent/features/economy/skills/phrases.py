@@ -6,8 +6,8 @@ from collections.abc import Iterable, Mapping
 from voice_agent.features.economy.goods import Product, in_credits
 from voice_agent.features.economy.words import tight
 from voice_agent.language import listed
+from voice_agent.nlu.words import plain_words
 from voice_agent.skills import Request
-from voice_agent.skills.words import plain_words
 
 SURE = 0.9
 _OPENERS = re.compile(

@@ -26,10 +26,10 @@ from voice_agent.features.economy.skills.phrases import (
 )
 from voice_agent.features.economy.words import mentioned, order_in, tight
 from voice_agent.language import estimate_tokens, listed
+from voice_agent.nlu.answers import answer_in
 from voice_agent.persona.life.life import refusal
 from voice_agent.persona.model import Good, Persona
 from voice_agent.skills import Act, Answer, Arguments, Ask, Match, Request, Skill, SkillError
-from voice_agent.skills.words import answer_in
 from voice_agent.storage.database import Database
 
 _MOST_LISTED = 8  # aloud

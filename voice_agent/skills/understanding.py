@@ -1,0 +1,91 @@
+"""What a message asks of which skills. Nothing here has an effect."""
+
+import logging
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import TypeVar
+
+from voice_agent.nlu.corrections import has_correction
+from voice_agent.nlu.router import Router
+from voice_agent.nlu.splitting import Part, split
+from voice_agent.skills.api import Arguments, Match, Request, Skill, Unparsed
+
+log = logging.getLogger(__name__)
+T = TypeVar("T")
+
+THRESHOLD = 0.5
+_UNPARSED = 0.55  # its confidence: below any skill that has read every word
+# A longer message is no command, and a careless pattern could take long over it.
+MOST_CHARACTERS = 500
+MOST_REQUESTS = 5  # in one message
+
+
+@dataclass(frozen=True)
+class Choice:
+    skill: Skill
+    request: Request
+    arguments: Arguments
+    confidence: float = 1
+    follows: bool = False  # it answers the skill's own question
+    routed: bool = False  # it is of one request, where a `match` is of the whole message
+    unparsed: Unparsed | None = None
+    inferred: bool = False  # a model chose the arguments
+    confirm: str = ""  # to ask before acting, if the skill itself asks nothing
+
+
+@dataclass(frozen=True)
+class Understanding:
+    # Ways to read the message, best first. Each has a choice for each request in it, in the order said.
+    readings: Sequence[Sequence[Choice]] = ()
+    parts: Sequence[Part] = ()  # its requests, whether or not a skill is there for them
+
+
+async def understand(
+    request: Request, skills: Sequence[Skill], router: Router, asked: tuple[Skill, Arguments] | None = None
+) -> Understanding:
+    """`asked` is a skill that waits for a detail, with what it knows."""
+    if len(request.text) > MOST_CHARACTERS:
+        return Understanding()
+    readings: list[list[Choice]] = []
+    if asked and not has_correction(request.words):
+        skill, known = asked
+        if isinstance(match := _guarded(skill, partial(skill.follow_up, request, dict(known))), Match):
+            readings.append([Choice(skill, request, match.arguments, match.confidence, follows=True)])
+    for skill in skills:
+        if isinstance(match := _guarded(skill, partial(skill.match, request)), Match):
+            readings.append([Choice(skill, request, match.arguments, match.confidence)])
+    found = await split(request.text, request.persona.names, router)
+    parts = found.requests[:MOST_REQUESTS]
+    each = [_choices(replace(request, words=part.words, talk=found.talk), part, skills) for part in parts]
+    if len(each) == 1:
+        readings += [[choice] for choice in each[0]]
+    elif any(each):
+        readings.append([max(choices, key=lambda choice: choice.confidence) for choices in each if choices])
+    rated = [(max(choice.confidence for choice in reading), reading) for reading in readings]
+    best_first = sorted((each for each in rated if each[0] > THRESHOLD), key=lambda each: -each[0])
+    return Understanding([reading for _, reading in best_first], found.requests)
+
+
+def _choices(request: Request, part: Part, skills: Sequence[Skill]) -> list[Choice]:
+    by_name, choices = {skill.name: skill for skill in skills}, []
+    for route in part.routes:
+        if skill := by_name.get(route.skill):
+            parsed = _guarded(skill, partial(skill.parse, request, route.intent))
+            if isinstance(parsed, Match) and not part.doubtful:
+                choices.append(Choice(skill, request, parsed.arguments, parsed.confidence, routed=True))
+            elif parsed:
+                unparsed = parsed if isinstance(parsed, Unparsed) and not part.doubtful else Unparsed()
+                choices.append(Choice(skill, request, unparsed.arguments, _UNPARSED, routed=True, unparsed=unparsed))
+    return choices
+
+
+def _guarded(skill: Skill, read: Callable[[], T | None]) -> T | None:
+    try:
+        found = read()
+        if found and not isinstance(found, Unparsed) and not (isinstance(found, Match) and found.confidence >= 0):
+            raise TypeError(f"it should return a Match or None, not {found!r}")
+        return found
+    except Exception:
+        log.exception("The rule of the skill %s failed", skill.name)
+        return None
