@@ -39,8 +39,12 @@ def load_toml(text: str, path: Path) -> dict[str, Any]:
     try:
         return tomllib.loads(text)
     except (ValueError, RecursionError) as error:
-        last_line = text.rstrip().count("\n") + 1
-        reason = str(error)[-200:].replace("end of document", f"the end of the file, line {last_line}")
+        lines = text.rstrip().split("\n")
+        reason = str(error)[-200:].replace("end of document", f"the end of the file, line {len(lines)}")
+        # tomllib gives the line, but not the key that is set there.
+        stated = re.search(r"at line (\d+)", reason)
+        if stated and (key := re.match(r"\s*([\w.-]{1,80})\s*=", "".join(lines[int(stated[1]) - 1 :][:1]))):
+            reason += f", in {key[1]}"
         raise VoiceAgentError(f"{path} is not valid TOML: {reason}.", "bad_file") from error
 
 

@@ -66,7 +66,7 @@ def test_a_file_written_after_its_folder_was_seen_is_found(library):
         ('[[goods]]\nname = "Tea"', "line 3: goods.0.price: it is required"),
         ('[scenes.states.open]\nnote = "x"\nnext = ["shut"]', "line 5: scenes.states.open.next: "),
         ('avatar = "../../secret.png"', "line 3: avatar: "),
-        ("voice = amy\n", "at line 3, column 9"),
+        ("voice = amy\n", "at line 3, column 9), in voice"),
         ('backstory = """never closed\nvitals = true\n', "Unterminated string (at the end of the file, line 4)"),
     ],
 )

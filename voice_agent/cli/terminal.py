@@ -169,5 +169,10 @@ async def _lines() -> AsyncIterator[str]:
         threading.Thread(target=read, daemon=True).start()
         if not (line := await lines.get()):
             return
-        if text := decode_text(line, "That line").strip():
+        try:
+            text = decode_text(line, "What you typed").strip()
+        except VoiceAgentError as error:
+            tell(str(error))
+            continue
+        if text:
             yield text
