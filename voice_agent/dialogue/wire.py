@@ -1,38 +1,42 @@
 """The JSON shapes that the data channel and the HTTP routes share."""
 
-from typing import Annotated, Literal, Self
+from typing import Annotated, Literal, NotRequired
 
 from pydantic import Field, StringConstraints
+from typing_extensions import TypedDict
 
 from voice_agent.dialogue import events
 from voice_agent.dialogue.pipeline import MAX_MESSAGE_CHARACTERS
 from voice_agent.persona.life import Status
-from voice_agent.schema import ApiModel, IsoTime, absent_if_none
+from voice_agent.schema import ApiModel, IsoText, api_row
 from voice_agent.storage.messages import Message, Role
 
 MessageText = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=MAX_MESSAGE_CHARACTERS)]
 
 
-class HistoryMessage(ApiModel):
+@api_row
+class HistoryMessage(TypedDict):
     id: str
     role: Role
     speaker: str
-    text: str = Field(description="Only what was heard, if it was interrupted.")
+    text: Annotated[str, Field(description="Only what was heard, if it was interrupted.")]
     interrupted: bool
-    time: IsoTime
-    overheard: Literal[True] | None = absent_if_none("Present if it was said to another persona in a group call.")
+    time: IsoText
+    overheard: NotRequired[Annotated[Literal[True], Field(description="It was said to another persona in a group.")]]
 
-    @classmethod
-    def of(cls, message: Message) -> Self:
-        return cls(
-            id=message.id,
-            role=message.role,
-            speaker=message.speaker,
-            text=message.heard_text,
-            interrupted=message.interrupted,
-            time=message.time,
-            overheard=True if message.overheard else None,
-        )
+
+def history_message(message: Message) -> HistoryMessage:
+    shown = HistoryMessage(
+        id=message.id,
+        role=message.role,
+        speaker=message.speaker,
+        text=message.heard_text,
+        interrupted=message.interrupted,
+        time=message.time.isoformat(),
+    )
+    if message.overheard:
+        shown["overheard"] = True
+    return shown
 
 
 class StateEvent(ApiModel):
@@ -138,7 +142,7 @@ def call_event(event: events.Event) -> CallEvent | None:
         case events.StateChanged(state=state):
             return StateEvent(state=state)
         case events.MessageSaved(message):
-            return MessageEvent(message=HistoryMessage.of(message))
+            return MessageEvent(message=history_message(message))
         case events.MessageRemoved(id):
             return MessageRemovedEvent(id=id)
         case events.ClauseStarted(message_id, text, seconds):

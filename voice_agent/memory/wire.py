@@ -1,13 +1,14 @@
 """The JSON shapes that the routes and the commands share."""
 
-from typing import Any, Self
+from typing import Annotated, NotRequired, Self, cast
 
 from pydantic import Field, TypeAdapter, ValidationError
+from typing_extensions import TypedDict
 
 from voice_agent.errors import VoiceAgentError
 from voice_agent.memory.results import Hit
 from voice_agent.memory.search_index import KINDS
-from voice_agent.schema import ApiModel, IsoTime
+from voice_agent.schema import ApiModel, IsoText, api_row
 from voice_agent.settings import Name
 from voice_agent.storage.items import Item, Kind, Scope
 from voice_agent.storage.messages import Role
@@ -15,40 +16,48 @@ from voice_agent.storage.messages import Role
 MAX_QUERY_CHARACTERS = 4000
 MAX_RESULTS = 200
 _NAME: TypeAdapter[str] = TypeAdapter(Name)
-_ABSENT = object()
-_OF_EVERY_KIND = ("id", "kind", "time", "text", "pinned", "permanent", "uses")
-_OF_A_KIND = {"message": ("role", "speaker"), "fact": ("scope", "key", "situation", "superseded", "sources")}
 
 
-def _by_kind(description: str) -> Any:
-    """A field that only some kinds have. In those it may be null."""
-    return Field(default_factory=lambda: _ABSENT, exclude_if=lambda value: value is _ABSENT, description=description)
+@api_row
+class MemoryItem(TypedDict):
+    """Only a message has `role` and `speaker`, and only a fact has `scope`, `key`, `situation` and `superseded`."""
 
-
-class MemoryItem(ApiModel):
-    id: str = Field(description="Unique for a user and persona, across all kinds.")
+    id: Annotated[str, Field(description="Unique for a user and persona, across all kinds.")]
     kind: Kind
-    time: IsoTime
-    text: str = Field(description="Of a message, only what was heard.")
+    time: IsoText
+    text: Annotated[str, Field(description="Of a message, only what was heard.")]
     pinned: bool
-    permanent: bool = Field(description="It does not fade with age.")
-    uses: int = Field(description="How many replies have recalled it.")
-    role: Role = _by_kind("Messages only.")
-    speaker: str | None = _by_kind("Messages only.")
-    scope: Scope | None = _by_kind("Facts only.")
-    key: str | None = _by_kind("Facts only. Of facts with the same key, the latest supersedes the others.")
-    situation: tuple[str, ...] = _by_kind("Facts only. The words that bring up a scenario fact.")
-    superseded: bool = _by_kind("Facts only.")
-    sources: tuple[str, ...] = _by_kind("All but messages. The ids of the messages that it was derived from.")
-
-    @classmethod
-    def of(cls, item: Item, **more: Any) -> Self:
-        names = _OF_EVERY_KIND + _OF_A_KIND.get(item.kind, ("sources",))
-        return cls(**{name: getattr(item, name) for name in names}, **more)
+    permanent: Annotated[bool, Field(description="It does not sink in rank with time.")]
+    uses: Annotated[int, Field(description="How many replies have recalled it.")]
+    role: NotRequired[Role]
+    speaker: NotRequired[str | None]
+    scope: NotRequired[Scope | None]
+    key: NotRequired[Annotated[str | None, Field(description="The latest fact with a key supersedes the others.")]]
+    situation: NotRequired[Annotated[tuple[str, ...], Field(description="The words that bring up a scenario fact.")]]
+    superseded: NotRequired[bool]
+    sources: NotRequired[Annotated[tuple[str, ...], Field(description="The messages that it was derived from.")]]
 
 
+def memory_item(item: Item) -> MemoryItem:
+    shown = MemoryItem(
+        id=item.id,
+        kind=item.kind,
+        time=item.time.isoformat(),
+        text=item.text,
+        pinned=item.pinned,
+        permanent=item.permanent,
+        uses=item.uses,
+    )
+    if item.kind == "message":
+        return {**shown, "role": cast(Role, item.role), "speaker": item.speaker}
+    if item.kind == "fact":
+        shown |= {"scope": item.scope, "key": item.key, "situation": item.situation, "superseded": item.superseded}
+    return {**shown, "sources": item.sources}
+
+
+@api_row
 class SearchResult(MemoryItem):
-    score: float = Field(description="Higher is better. Scores compare only within one search.")
+    score: Annotated[float, Field(description="Higher is better. Scores compare only within one search.")]
 
 
 class SearchResults(ApiModel):
@@ -56,7 +65,7 @@ class SearchResults(ApiModel):
 
     @classmethod
     def of(cls, hits: list[Hit]) -> Self:
-        return cls(results=[SearchResult.of(hit.item, score=round(hit.score, 3)) for hit in hits])
+        return cls(results=[SearchResult(**memory_item(hit.item), score=round(hit.score, 3)) for hit in hits])
 
 
 def read_kinds(typed: list[str]) -> list[Kind]:

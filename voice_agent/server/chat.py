@@ -13,7 +13,7 @@ from starlette.background import BackgroundTask
 from voice_agent.dialogue import pipeline
 from voice_agent.dialogue.chat import write_reply
 from voice_agent.dialogue.exchange import Exchange
-from voice_agent.dialogue.wire import HistoryMessage, MessageEvent, MessageRemovedEvent, MessageText
+from voice_agent.dialogue.wire import HistoryMessage, MessageEvent, MessageRemovedEvent, MessageText, history_message
 from voice_agent.errors import VoiceAgentError
 from voice_agent.persona.life import Status
 from voice_agent.schema import ApiModel, absent_if_none
@@ -148,9 +148,7 @@ async def act(
 async def history(query: Annotated[HistoryQuery, Query()], caller: TheCaller, app: TheApp) -> HistoryPage:
     conversation = await app.conversation(caller.user(query.user), caller.persona(query.persona))
     messages = await conversation.log.latest(query.limit + 1, query.before)
-    return HistoryPage(
-        messages=list(map(HistoryMessage.of, messages[-query.limit :])), more=len(messages) > query.limit
-    )
+    return HistoryPage(messages=list(map(history_message, messages[-query.limit :])), more=len(messages) > query.limit)
 
 
 async def _respond(exchange: Exchange, accept: str, caller: Caller) -> ChatReply | EventSourceResponse:
@@ -169,13 +167,13 @@ async def _respond(exchange: Exchange, accept: str, caller: Caller) -> ChatReply
 
 async def _whole(exchange: Exchange) -> ChatReply:
     reply = "".join([chunk async for chunk in write_reply(exchange)]).strip()
-    messages = [HistoryMessage.of(message) for message in (exchange.question, exchange.answer) if message]
+    messages = [history_message(message) for message in (exchange.question, exchange.answer) if message]
     return ChatReply(reply=reply, emotion=exchange.emotion, messages=messages, skill=exchange.skill)
 
 
 async def _frames(exchange: Exchange, caller: Caller) -> AsyncGenerator[bytes, None]:
     assert exchange.question
-    yield _frame(MessageEvent(message=HistoryMessage.of(exchange.question)))
+    yield _frame(MessageEvent(message=history_message(exchange.question)))
     removed_at_once = exchange.removed
     for id in removed_at_once:
         yield _frame(MessageRemovedEvent(id=id))
@@ -191,7 +189,7 @@ async def _frames(exchange: Exchange, caller: Caller) -> AsyncGenerator[bytes, N
     for id in () if removed_at_once else exchange.removed:
         yield _frame(MessageRemovedEvent(id=id))
     if exchange.answer:
-        yield _frame(MessageEvent(message=HistoryMessage.of(exchange.answer)))
+        yield _frame(MessageEvent(message=history_message(exchange.answer)))
     yield _frame(ending)
 
 

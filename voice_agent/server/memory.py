@@ -11,8 +11,15 @@ from voice_agent.errors import VoiceAgentError
 from voice_agent.memory import Item, Kind, Names, Selection
 from voice_agent.memory.records import MAX_TEXT_CHARACTERS
 from voice_agent.memory.results import State
-from voice_agent.memory.wire import MAX_QUERY_CHARACTERS, MAX_RESULTS, MemoryItem, SearchResults, read_kinds
-from voice_agent.schema import ApiModel
+from voice_agent.memory.wire import (
+    MAX_QUERY_CHARACTERS,
+    MAX_RESULTS,
+    MemoryItem,
+    SearchResults,
+    memory_item,
+    read_kinds,
+)
+from voice_agent.schema import ApiModel, api_row
 from voice_agent.server.context import TheApp, TheCaller, TheUser, file_response, for_members
 
 router = APIRouter(prefix="/memory")
@@ -41,8 +48,9 @@ class Edit(BaseModel):
     pinned: bool | None = None
 
 
+@api_row
 class MemoryItemDetail(MemoryItem):
-    history: list[MemoryItem] = Field(description="A fact's superseded versions.")
+    history: Annotated[list[MemoryItem], Field(description="A fact's superseded versions.")]
     source_messages: list[MemoryItem]
 
 
@@ -111,7 +119,7 @@ async def status(app: TheApp, caller: TheCaller, owners: Owners) -> MemoryStatus
 @for_members
 async def recalled(app: TheApp, owners: Owners, reply: str) -> RecalledItems:
     await _item(app, owners, reply)
-    return RecalledItems(items=list(map(MemoryItem.of, await app.memory.recalled_by(*owners, reply))))
+    return RecalledItems(items=list(map(memory_item, await app.memory.recalled_by(*owners, reply))))
 
 
 @router.get("/items")
@@ -127,7 +135,7 @@ async def list_items(
     which = Selection(kinds, pinned=pinned)
     items = await app.memory.browse(*owners, which, limit, offset)
     total = sum((await app.memory.count(*owners, which)).values())
-    return MemoryPage(items=list(map(MemoryItem.of, items)), total=total, more=offset + len(items) < total)
+    return MemoryPage(items=list(map(memory_item, items)), total=total, more=offset + len(items) < total)
 
 
 @router.get("/items/{id:path}")
@@ -136,10 +144,10 @@ async def show(id: str, app: TheApp, owners: Owners) -> MemoryItemDetail:
     item = await _item(app, owners, id)
     versions = Selection(["fact"], key=item.key, superseded=True)
     history = await app.memory.browse(*owners, versions, MAX_HISTORY) if item.key else []
-    return MemoryItemDetail.of(
-        item,
-        history=[MemoryItem.of(each) for each in history if each.id != id],
-        source_messages=list(map(MemoryItem.of, await app.memory.get(*owners, item.sources))),
+    return MemoryItemDetail(
+        **memory_item(item),
+        history=[memory_item(each) for each in history if each.id != id],
+        source_messages=list(map(memory_item, await app.memory.get(*owners, item.sources))),
     )
 
 
@@ -154,7 +162,7 @@ async def edit(id: str, body: Edit, app: TheApp, owners: Owners) -> MemoryItem:
         for message in await conversation.log.latest(MOST_MESSAGES):
             if message.id == id:
                 conversation.publish(MessageSaved(message))
-    return MemoryItem.of(item)
+    return memory_item(item)
 
 
 @router.delete("/items/{id:path}")

@@ -1,7 +1,7 @@
 """How a persona is, as it is shown to the user."""
 
 from datetime import tzinfo
-from typing import Any, Literal
+from typing import Literal
 
 from pydantic import Field
 
@@ -67,7 +67,3 @@ def status_of(scene: SceneStatus | None, mood: Mood, has_vitals: bool) -> Status
         activity="resting" if vitals and mood.resting else "awake",
         care_actions=tuple(each for each in CARE_ACTIONS if vitals and (scene is None or each in scene.permits)),
     )
-
-
-def status_json(status: Status) -> dict[str, Any]:
-    return status.model_dump(mode="json")
