@@ -19,8 +19,7 @@ from voice_agent.asr.guards import bare
 from voice_agent.asr.input import AudioInput
 from voice_agent.asr.vad import Silero, VoiceDetector
 from voice_agent.call.turns import Abandon, Draft, Order, Transcribe, TurnMachine
-from voice_agent.transport.jitter import REORDER_DEPTH, ReorderBuffer
-from voice_agent.transport.microphone import Microphone
+from voice_agent.transport.audio_in import REORDER_DEPTH, Microphone, ReorderBuffer
 
 SENTENCE = "The weather is lovely this morning."
 STORY = "The keeper climbed the stairs at dusk, and counted every step as he went."

@@ -6,6 +6,7 @@ or any address but the fake's is tried.
 
 import json
 import os
+import platform
 import re
 import socket
 import subprocess
@@ -36,6 +37,7 @@ PERSONA = {name: {"type": "string"} for name in ("name", "description", "languag
 @pytest.fixture
 def strays(llm, monkeypatch):
     """What was tried, and stopped."""
+    platform.platform()  # it runs `uname` the first time, which would be when the openai SDK names the platform
     tried, connect, look_up = [], socket.socket.connect, socket.getaddrinfo
 
     def stop(*what, **_):

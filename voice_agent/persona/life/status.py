@@ -5,8 +5,8 @@ from typing import Literal
 
 from pydantic import Field
 
-from voice_agent.persona.emotions import EMOTIONS
 from voice_agent.persona.life.mood import low_vitals, shown_emotion
+from voice_agent.persona.model import EMOTIONS
 from voice_agent.persona.scenes import CARE_ACTIONS, Scenes
 from voice_agent.schema import ApiModel, IsoSeconds
 from voice_agent.storage.life import Mood, Scene
