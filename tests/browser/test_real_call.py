@@ -27,7 +27,8 @@ REPLIES = 5
 async def test_it_starts_offline_holds_a_spoken_turn_and_ctrl_c_leaves_no_process(new_tab, microphone_file, tmp_path):
     for name in ("en_US-kristin-medium", "whisper-base", "smollm2-135m", "all-minilm-l6-v2"):
         model(name)
-    async with running(ServerProcess(tmp_path, env={"HF_ENDPOINT": f"http://127.0.0.1:{free_port()}"})) as server:
+    env = {"HF_ENDPOINT": f"http://127.0.0.1:{free_port()}", "VOICE_AGENT_LLM_MODEL": "smollm2-135m"}
+    async with running(ServerProcess(tmp_path, env=env)) as server:
         tab = await new_tab(real_microphone=True, bundled=False)
         await tab.visit(server.url)
         await tab.call()

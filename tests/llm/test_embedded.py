@@ -125,6 +125,17 @@ async def test_a_turn_does_not_wait_for_another_prompt_to_be_warmed(model, monke
     assert json.loads(first.removeprefix("data: "))["prompt_progress"]["cache"] < 3000
 
 
+@pytest.mark.skipif(os.name == "nt", reason="Windows leaves the voice a core instead")
+async def test_the_server_gives_way_to_the_voice(model):
+    (server,) = model.servers()
+    assert server.nice() > psutil.Process().nice()
+    assert os.getsid(server.pid) == os.getsid(0)
+    if sys.platform == "linux":
+        await reply(model)
+        busiest = max(server.threads(), key=lambda thread: thread.user_time)
+        assert os.getpriority(os.PRIO_PROCESS, busiest.id) == server.nice()
+
+
 async def test_it_is_restarted_after_a_crash(model):
     (first,) = model.servers()
     first.kill()

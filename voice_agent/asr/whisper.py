@@ -17,7 +17,7 @@ import numpy as np
 from voice_agent.asr import RATE, Samples, guards, prompt
 from voice_agent.asr.end_of_turn import finality
 from voice_agent.errors import VoiceAgentError
-from voice_agent.model_store.cores import usable_cores
+from voice_agent.model_store.machine import usable_cores
 
 log = logging.getLogger(__name__)
 

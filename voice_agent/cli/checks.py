@@ -1,6 +1,7 @@
 """The checks that `doctor` runs. Each really uses its part."""
 
 import asyncio
+import shutil
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import suppress
@@ -20,11 +21,15 @@ from voice_agent.app import LOCAL_USER, App
 from voice_agent.errors import VoiceAgentError
 from voice_agent.llm import LanguageModel, LlmConfig
 from voice_agent.memory.learning import ChainConfig
+from voice_agent.model_store import machine
 from voice_agent.server.run import bind
 from voice_agent.transport.ice import IceConfig
 
 Status = Literal["ok", "warn", "fail"]
 _CONNECT_S = 15
+# xllamacpp's builds, by a program that comes with the driver for each. Vulkan's serves any other GPU.
+_GPU_BUILDS = {"nvidia-smi": "cu128", "rocminfo": "rocm-7.2.4"}
+_GPU_INDEX = "https://xorbitsai.github.io/xllamacpp/whl"
 
 
 @dataclass(frozen=True)
@@ -43,6 +48,7 @@ async def examine(app: App) -> AsyncIterator[Finding]:
         **{f"voice {name}": partial(_voice, name=name) for name in _voices_to_try(app)},
         "recognizer": _recognizer,
         "llm": _llm,
+        **({"gpu": _gpu} if not app.settings.llm_url else {}),
         **_background_checks(app),
         "embeddings": _embeddings,
     }
@@ -133,6 +139,22 @@ async def _llm(app: App) -> tuple[Status, str]:
     seconds = await app.llm.time_to_first_word()
     answered = f"{app.llm.description} began to answer in {seconds:.1f} s"
     return ("warn", f"{answered}. {app.llm.notice}") if app.llm.notice else ("ok", answered)
+
+
+async def _gpu(app: App) -> tuple[Status, str]:
+    speed = await asyncio.to_thread(machine.measure)
+    if speed is None:
+        return "warn", "llama.cpp could not be timed on this computer"
+    reads = f"a 1.7B model would read about {speed.tokens_per_second:.0f} tokens a second"
+    if speed.gpus:
+        return "ok", f"the embedded model runs on {', '.join(speed.gpus)}, where {reads}"
+    build = next((build for program, build in _GPU_BUILDS.items() if shutil.which(program)), None)
+    return "warn" if build else "ok", (
+        f"the embedded model runs on the CPU, where {reads}. "
+        f"{'To use the GPU that this computer has' if build else 'If this computer has a GPU'}, run "
+        f"`uv pip install --reinstall --no-deps xllamacpp --index-url {_GPU_INDEX}/{build or 'vulkan'}` "
+        "and start with `uv run --no-sync voice-agent`. See docs/models.md."
+    )
 
 
 def _background_checks(app: App) -> dict[str, Callable[[App], Awaitable[tuple[Status, str]]]]:

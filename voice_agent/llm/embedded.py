@@ -148,7 +148,7 @@ class EmbeddedEngine:
         if self._running:
             await _stop(self._running)
         try:
-            process = LlamaProcess(self._model.path)
+            process = LlamaProcess(self._model)
         except OSError as error:
             raise LlmError(f"The embedded language model could not be started ({error.strerror}).") from error
         connection = None

@@ -8,11 +8,10 @@ import subprocess
 import threading
 from collections import deque
 from contextlib import suppress
-from pathlib import Path
 
 from voice_agent.llm.errors import LlmError
-from voice_agent.model_store import tether
-from voice_agent.model_store.cores import usable_cores
+from voice_agent.model_store import ChatModel, tether
+from voice_agent.model_store.machine import model_threads
 
 READY = "voice-agent llama server ready at "
 LOAD_SECONDS = 300
@@ -21,18 +20,19 @@ LOG_LINES = 20
 
 
 class LlamaProcess:
-    def __init__(self, model: Path) -> None:
+    def __init__(self, model: ChatModel) -> None:
         self.key = secrets.token_urlsafe(24)
         self.exited = asyncio.Event()
-        self._model = model
+        self._model = model.path
         self._url: str | None = None
         self._settled = asyncio.Event()  # listening, or gone
         self._log: deque[str] = deque(maxlen=LOG_LINES)
         self._child = tether.spawn(
             "voice_agent.llm.llama_server",
-            {"model": str(model), "key": self.key, "cores": usable_cores()},
+            {"model": str(model.path), "key": self.key, "threads": model_threads(), "cache": model.prompt_cache_mib},
             stderr=subprocess.STDOUT,
-            # OpenMP's threads otherwise spin while they wait, on cores that the voice needs.
+            # OpenMP's threads otherwise spin while they wait, on cores that the voice needs. Even a short spin makes
+            # the model itself several times slower while other programs run.
             env={"OMP_WAIT_POLICY": "PASSIVE", **os.environ},
         )
         threading.Thread(target=self._read, args=(asyncio.get_running_loop(),), name="llama-log", daemon=True).start()

@@ -1,6 +1,7 @@
 """The models that are known by name."""
 
 import difflib
+import os
 import tomllib
 from dataclasses import dataclass
 from functools import cache
@@ -10,6 +11,8 @@ from voice_agent.bundled import bundled
 from voice_agent.model_store.errors import ModelError
 
 Kind = Literal["asr", "llm", "voice", "embedder"]
+# Holds the prompts of a few conversations, so that a background request does not cost the live one its prefix.
+PROMPT_CACHE_MIB = 256
 
 
 @dataclass(frozen=True)
@@ -37,6 +40,7 @@ class Source:
 class CatalogEntry:
     info: ModelInfo
     source: Source
+    prompt_cache_mib: int
 
 
 @cache
@@ -52,9 +56,14 @@ def entries() -> tuple[CatalogEntry, ...]:
                 tuple(table.get("files", ())),
                 quantization=table.get("quantization", Source.quantization),
             ),
+            table.get("prompt_cache_mib", PROMPT_CACHE_MIB),
         )
         for name, table in tables.items()
     )
+
+
+def endpoint() -> str:
+    return (os.environ.get("HF_ENDPOINT") or "https://huggingface.co").rstrip("/")
 
 
 def find(name: str, kind: Kind | None = None) -> CatalogEntry | None:

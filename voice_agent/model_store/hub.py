@@ -23,6 +23,7 @@ from huggingface_hub.errors import HfHubHTTPError, HFValidationError, OfflineMod
 from huggingface_hub.file_download import http_get
 from huggingface_hub.utils import build_hf_headers  # type: ignore[attr-defined]
 
+from voice_agent.model_store.catalog import endpoint
 from voice_agent.model_store.errors import ModelError
 
 LOOKUP_SECONDS = 10
@@ -63,7 +64,7 @@ class Hub:
         self.scratch = scratch
         self._model = model
         self._report = report
-        self._endpoint = (os.environ.get("HF_ENDPOINT") or "https://huggingface.co").rstrip("/")
+        self._endpoint = endpoint()
         self._host = urlsplit(self._endpoint).netloc.rpartition("@")[2] or self._endpoint
         self._done = 0
         self._total: int | None = None

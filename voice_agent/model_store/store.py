@@ -3,7 +3,6 @@
 NAME/            one model; renamed into place whole, with its marker
 .partial/NAME/   an installation under way, or the downloads that a broken one can resume from
 .locks/NAME      held while installing
-.refused/NAME    the hub refused this default chat model, so starts do not ask again
 """
 
 import hashlib
@@ -15,14 +14,11 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from voice_agent.model_store import catalog, manifest
+from voice_agent.model_store import catalog, default_chat, manifest
 from voice_agent.model_store.catalog import ModelInfo, Source
-from voice_agent.model_store.cores import usable_cores
 from voice_agent.model_store.errors import ModelError, disk_error
 from voice_agent.model_store.job import InstallJob, Progress
 
-LARGE_CHAT, SMALL_CHAT, FALLBACK_CHAT = "qwen2.5-1.5b", "qwen2.5-0.5b", "smollm2-135m"
-SMALL_CHAT_CORES = 4
 LOCK_POLL_SECONDS = 0.1
 HUB_REPO = re.compile(r"\w[\w.-]*/\w[\w.-]*", re.ASCII)
 
@@ -32,6 +28,7 @@ class ChatModel:
     path: Path
     name: str
     notice: str | None = None
+    prompt_cache_mib: int = catalog.PROMPT_CACHE_MIB
 
 
 class ModelStore:
@@ -68,10 +65,11 @@ class ModelStore:
 
     def chat_model(self, name: str | None) -> ChatModel:
         """`name` is in the catalogue or a local .gguf file. None takes the best that suits this machine."""
+        notice = None
         if not name:
-            return self._default_chat_model()
+            name, notice = default_chat.choose(self.directory, self.installed, self.fetch)
         if entry := catalog.find(name, "llm"):
-            return ChatModel(self._ensure(entry.source), entry.info.name)
+            return ChatModel(self._ensure(entry.source), entry.info.name, notice, entry.prompt_cache_mib)
         path = _local(name)
         if path.suffix.lower() != ".gguf" and not path.is_file():
             raise catalog.unknown(name, "llm")
@@ -95,32 +93,6 @@ class ModelStore:
         self._cancelled.set()
         for job in tuple(self._jobs):
             job.kill()
-
-    def _default_chat_model(self) -> ChatModel:
-        best, other = (SMALL_CHAT, LARGE_CHAT) if usable_cores() <= SMALL_CHAT_CORES else (LARGE_CHAT, SMALL_CHAT)
-        for name in (best, other):
-            if self.installed(name):
-                return self.chat_model(name)
-        cause = f"the model hub refused {best}"
-        # The fallback may be here for another reason, such as the tests, so only a refusal settles for it.
-        refused = self.directory / ".refused" / best
-        if not (refused.exists() and self.installed(FALLBACK_CHAT)):
-            try:
-                return self.chat_model(best)
-            except ModelError as error:
-                if error.code == "model_refused":
-                    refused.parent.mkdir(exist_ok=True)
-                    refused.touch()
-                elif error.code == "model_offline" and self.installed(FALLBACK_CHAT):
-                    cause = f"{best} could not be fetched"
-                else:
-                    raise
-        notice = (
-            f"Replies come from {FALLBACK_CHAT}, a tiny English model that often talks nonsense, because {cause}. "
-            f"Choose another language model in the settings, or run `voice-agent models pull {best}` "
-            "(HF_ENDPOINT selects a mirror)."
-        )
-        return ChatModel(self.fetch(FALLBACK_CHAT), FALLBACK_CHAT, notice)
 
     def _local_whisper(self, folder: Path) -> Path:
         if not (folder / "config.json").is_file():

@@ -24,7 +24,7 @@ def spawn(module: str, orders: dict[str, Any], *, stderr: int, env: dict[str, st
         stdout=subprocess.PIPE,
         stderr=stderr,
         env=env,
-        start_new_session=True,
+        process_group=0,  # not a session of its own: Linux compares priorities only within a session
         creationflags=flags,
     )
     assert child.stdin is not None
