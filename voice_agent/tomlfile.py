@@ -28,9 +28,6 @@ class Table(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
 
-read_user_text = read_text
-
-
 def read_toml(path: Path, version: int) -> dict[str, Any]:
     return parse_toml(read_text(path), path, version)
 
