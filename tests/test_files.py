@@ -6,8 +6,8 @@ from voice_agent.errors import VoiceAgentError
 from voice_agent.files import decode_text, read_text
 from voice_agent.tomlfile import line_of
 
-WESTERN = ["Renée’s café, Zoë", "Größe", "naïve", "São Paulo", "Åsa", "€5"]
-CHINESE = ['a = "婷"', "AI助手", "你好", "是的", "今天天气真好。"]
+WESTERN = ["Renée’s café, Zoë", "Größe", "naïve", "São Paulo", "Åsa", "€5", "ação"]
+CHINESE = ["王", "李玥", "刘喆", "打开app", 'a = "婷"', "AI助手", "你好", "是的", "今天天气真好。"]
 
 
 @pytest.mark.parametrize(

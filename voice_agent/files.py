@@ -1,17 +1,21 @@
 """Reading the files that people give us, writing our own, and noticing that one has changed."""
 
 import os
+import re
 import time
 import uuid
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from voice_agent.errors import VoiceAgentError
 
+if TYPE_CHECKING:
+    from charset_normalizer import CharsetMatch
+
 MAX_TEXT_BYTES = 1_000_000
-# A short text looks equally sound in several encodings, so each has a handicap, on charset_normalizer's scale of chaos.
-# A byte-order mark is proof. Western text is seldom valid GB 2312, but is often valid in its superset, GB 18030.
-# Any even number of bytes is valid as UTF-16 with no mark.
-_HANDICAPS = {"utf_32": -9, "utf_16": -5, "gb2312": 0, "cp1252": 0.01, "gb18030": 0.03, "utf_16_le": 5, "utf_16_be": 5}
+_ENCODINGS = ["utf_16", "utf_32", "gb18030", "cp1252", "utf_16_le", "utf_16_be"]
+# Western text is often valid GBK as well, but then reads as Chinese characters inside Latin words.
+_MIXED_WORD = re.compile(r"(?:[a-z]|\b[A-Z])[\u3400-\uf8ff]|[\u3400-\uf8ff][a-z]")
 # Text in another encoding holds a little valid UTF-8 by chance, but not this many bytes of it for each fault.
 _DAMAGED_UTF8_RATIO = 4
 # Two writes within one tick of the file system's clock get the same time. FAT's tick is two seconds.
@@ -32,13 +36,23 @@ def decode_text(data: bytes, source: str) -> str:
     if faults or "\0" in text:
         from charset_normalizer import from_bytes
 
-        matches = from_bytes(data, cp_isolation=list(_HANDICAPS), threshold=99, preemptive_behaviour=False)
+        matches = from_bytes(data, cp_isolation=_ENCODINGS, threshold=99, preemptive_behaviour=False)
         readable = [match for match in matches if "\0" not in str(match)]
         if not readable:
             raise VoiceAgentError(f"{source} is not text in a known encoding. Save it as UTF-8.", "bad_file")
-        text = str(min(readable, key=lambda it: it.chaos + min(_HANDICAPS[each] for each in it.could_be_from_charset)))
+        text = str(min(readable, key=_doubt))
     # Ctrl+Z is the end-of-file mark that some Windows tools still append.
     return text.lstrip("\ufeff").rstrip("\x1a").replace("\r\n", "\n").replace("\r", "\n")
+
+
+def _doubt(reading: "CharsetMatch") -> tuple[bool, bool, float]:
+    """The library's own order settles a short file by chance: a name in GBK looks as sound in Windows-1252.
+
+    A byte-order mark is proof, and any even number of bytes is valid as UTF-16 without one.
+    """
+    chinese = "gb18030" in reading.could_be_from_charset
+    chaos = 0 if chinese and not _MIXED_WORD.search(str(reading)) else reading.chaos + (0.02 if chinese else 0.01)
+    return not reading.bom, reading.encoding.startswith("utf"), chaos
 
 
 def read_head(path: Path, limit: int) -> bytes:
