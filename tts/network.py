@@ -1,7 +1,6 @@
-"""Addresses of speech servers, connections to them, and what to say when those fail."""
+"""Connections to speech servers, and what to say when those fail."""
 
 import asyncio
-import ipaddress
 import json
 import re
 import ssl
@@ -9,47 +8,26 @@ from typing import Any
 
 import httpx
 
+from tts.address import parse_address
 from tts.errors import VoiceError, brief
 
-MAX_URL_CHARACTERS = 500
 _CONNECT_SECONDS = 3.0
 _MAX_JSON_BYTES = 1_000_000
-_LOCAL_SUFFIXES = (".localhost", ".local", ".lan", ".internal", ".home.arpa", ".ts.net")
 
 
-def base_url(text: str, route: str) -> str:
-    """A server's address in one spelling, without `route` if that was pasted along with it."""
-    text = text.strip()
-    # The address is not quoted, as it may hold a password.
-    refusal = VoiceError(
-        "The server's address must look like http://127.0.0.1:9880, with no password or query.", "bad_url"
-    )
-    if len(text) > MAX_URL_CHARACTERS or re.search(r"[\s?#@\\]", text):
-        raise refusal
+def base_url(text: str, route: str, bare: str = "") -> str:
+    """A voice's address in one spelling. See `Address.base`."""
     try:
-        url = httpx.URL(text if "://" in text else f"http://{text}")
-        valid = url.scheme in ("http", "https") and re.fullmatch(r"[\w.:-]+", url.host) and 0 < (url.port or 1) < 65536
-    except (httpx.InvalidURL, ValueError):
-        raise refusal from None
-    if not valid:
-        raise refusal
-    return str(url).rstrip("/").removesuffix(route)
+        return parse_address(text, public_scheme="http").base(route, bare)
+    except ValueError:
+        # The address is not quoted, as it may hold a password.
+        message = "The server's address must look like http://127.0.0.1:9880, with no password or query."
+        raise VoiceError(message, "bad_url") from None
 
 
 def server_key(url: str) -> str:
     """The same for two spellings of one server, which must share one queue."""
     return re.sub(r"(?<=//)(localhost|0\.0\.0\.0|\[::1\])(?=[:/]|$)", "127.0.0.1", url)
-
-
-def is_local(url: str) -> bool:
-    return is_local_host(httpx.URL(url).host)
-
-
-def is_local_host(host: str) -> bool:
-    try:
-        return not ipaddress.ip_address(host).is_global
-    except ValueError:
-        return "." not in host or host.endswith(_LOCAL_SUFFIXES)
 
 
 class HttpSession:
@@ -75,22 +53,33 @@ class HttpSession:
         secure = self.url.startswith("https:")
         try:
             return httpx.AsyncClient(
-                trust_env=not is_local(self.url),
+                trust_env=not parse_address(self.url).local,
                 verify=httpx.create_ssl_context() if secure else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT),
                 timeout=httpx.Timeout(None, connect=_CONNECT_SECONDS),
                 # Without TLS a connection costs next to nothing, and a kept one may be closed just as it is reused.
                 limits=httpx.Limits(max_keepalive_connections=2 if secure else 0),
             )
         except (ImportError, ValueError, OSError, httpx.InvalidURL) as error:
-            message = f"Cannot connect to {self.url}: the system's proxy or certificate settings cannot be used."
-            raise VoiceError(message, "server_unreachable") from error
+            raise bad_system_settings(self.url) from error
+
+
+def bad_system_settings(url: str) -> VoiceError:
+    message = f"Cannot connect to {url}: the system's proxy or certificate settings cannot be used."
+    return VoiceError(message, "server_unreachable")
 
 
 def transport_failure(url: str, error: httpx.HTTPError) -> VoiceError:
-    if isinstance(error, httpx.ConnectError | httpx.ConnectTimeout | httpx.ProxyError):
-        if "CERTIFICATE" in str(error):
-            return VoiceError(f"The certificate of the voice server at {url} is not trusted.", "server_unreachable")
-        return VoiceError(f"Cannot reach the voice server at {url}. Is it running?", "server_unreachable")
+    connected = not isinstance(error, httpx.ConnectError | httpx.ConnectTimeout | httpx.ProxyError)
+    return broke_off(url) if connected else unreachable(url, error)
+
+
+def unreachable(url: str, cause: BaseException) -> VoiceError:
+    if "CERTIFICATE" in str(cause):
+        return VoiceError(f"The certificate of the voice server at {url} is not trusted.", "server_unreachable")
+    return VoiceError(f"Cannot reach the voice server at {url}. Is it running?", "server_unreachable")
+
+
+def broke_off(url: str) -> VoiceError:
     return VoiceError(f"The voice server at {url} broke off its answer. Its log should say why.", "server_aborted")
 
 

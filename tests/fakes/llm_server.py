@@ -32,6 +32,7 @@ class Fault(enum.Enum):
     DROP = "the connection is cut"
     END_EARLY = "the body ends cleanly, with no finish reason"
     KEEP_ALIVE = "comments and empty chunks, for ever"
+    ENDLESS = "the step before, again and again, whatever the limit"
 
 
 @dataclass(frozen=True)
@@ -63,7 +64,8 @@ def tool_call(name, arguments, whole=False):
 class FakeLlm:
     """`thinks`: the model reasons unless switched off as its `flavour` wants. `context`: in words.
 
-    `no_tools` is the `Refusal` of a server that takes none.
+    `no_tools` is the `Refusal` of a server that takes none. `owner` overrides `owned_by`. With `own_routes`, it has
+    its vendor's routes beside /v1; `remote` then names Ollama's cloud models, and `loaded` the one in memory.
     """
 
     def __init__(self, replies=("Hello there.",), *, flavour="generic", models=("fake",), **options):
@@ -76,6 +78,10 @@ class FakeLlm:
         self.prefix = options.pop("prefix", "/v1")
         self.port = options.pop("port", 0)
         self.no_tools = options.pop("no_tools", None)
+        self.owner = options.pop("owner", OWNERS[flavour])
+        self.own_routes = options.pop("own_routes", False)
+        self.remote = options.pop("remote", ())
+        self.loaded = None
         assert not options, options
         self.requests = []  # bodies of chat requests
         self.headers = []  # of every request
@@ -125,7 +131,7 @@ class FakeLlm:
         sending, leaving = asyncio.create_task(self._send(writer, answer)), asyncio.create_task(reader.read(1))
         try:
             await asyncio.wait([sending, leaving], return_when=asyncio.FIRST_COMPLETED)
-            if sending.done():
+            if sending.done() and not isinstance(sending.exception(), ConnectionError):
                 return sending.result()
             self.hung_up.set()
             return False
@@ -135,6 +141,8 @@ class FakeLlm:
             await asyncio.gather(sending, leaving, return_exceptions=True)
 
     def _answer(self, path, headers, body):
+        if self.own_routes and (answer := self._own_route(path, body)):
+            return Refusal(200, answer)
         if path not in (f"{self.prefix}/chat/completions", self.models is not None and f"{self.prefix}/models"):
             return Refusal(404, "404 page not found")
         if body is not None:
@@ -143,13 +151,35 @@ class FakeLlm:
         if self.api_key and given != self.api_key:
             return error(401, f"Incorrect API key provided: {given}.", code="invalid_api_key")
         if body is None:
-            extra = {"max_model_len": self.context} if self.flavour == "vllm" else {}
-            listed = [{"id": name, "owned_by": OWNERS[self.flavour], **extra} for name in self.models or []]
+            size = {"vllm": "max_model_len", "deepseek": "context_window"}.get(self.flavour)
+            extra = {size: self.context} if size else {}
+            listed = [{"id": name, "owned_by": self.owner, **extra} for name in self.models or []]
             return Refusal(200, {"object": "list", "data": listed})
         objection = self._objection(body)
         return self._steps(body) if objection is None else objection
 
+    def _own_route(self, path, body):
+        match self.flavour, path:
+            case "ollama", "/api/tags":
+                remote = {"remote_host": "https://ollama.com:443"}
+                return {"models": [{"name": name, **(remote if name in self.remote else {})} for name in self.models]}
+            case "ollama", "/api/generate":
+                self.loaded = body["model"]
+                return {"model": self.loaded, "response": "", "done": True, "done_reason": "load"}
+            case "ollama", "/api/ps":
+                return {"models": [{"name": self.loaded, "context_length": self.context}] if self.loaded else []}
+            case "lmstudio", "/api/v0/models":
+                sizes = {"max_context_length": 131_072, "loaded_context_length": self.context}
+                return {"data": [{"id": name, **sizes} for name in self.models]}
+            case "llama", "/props":
+                return {"default_generation_settings": {"n_ctx": self.context}}
+        return None
+
     def _objection(self, body):
+        if not body["messages"]:
+            return error(400, "`messages` must not be an empty array.")
+        if self.flavour == "deepseek" and body.get("response_format", {}).get("type") == "json_schema":
+            return error(400, "This response_format type is unavailable now")
         if body.get("tools") == []:
             return error(400, "`tools` must not be an empty array.")
         if self.no_tools and "tools" in body:
@@ -207,13 +237,15 @@ class FakeLlm:
         """True if the connection can be used again."""
 
         def write(event):
-            data = event if isinstance(event, bytes) else f"data: {json.dumps(event, ensure_ascii=False)}\n\n".encode()
+            data = event
+            if not isinstance(event, bytes):  # half an emoji can only be sent escaped
+                data = f"data: {json.dumps(event, ensure_ascii=False)}\n\n".encode(errors="backslashreplace")
             writer.write(b"%x\r\n%b\r\n" % (len(data), data))
 
         writer.write(_head(200, {"Content-Type": "text/event-stream", "Transfer-Encoding": "chunked"}))
         write(chunk(role="assistant", content=None))
         finished = False
-        for step in steps:
+        for before, step in zip([None, *steps], steps, strict=False):
             if isinstance(step, asyncio.Event):
                 await step.wait()
             elif step is Fault.DROP:
@@ -221,6 +253,11 @@ class FakeLlm:
             elif step is Fault.END_EARLY:
                 write(b"")
                 return True
+            elif step is Fault.ENDLESS:
+                while True:
+                    write(chunk(content=before) if isinstance(before, str) else before)
+                    await writer.drain()
+                    await asyncio.sleep(0)
             elif step is Fault.KEEP_ALIVE:
                 while True:
                     write(b": keep-alive\n\n")

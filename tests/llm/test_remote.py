@@ -2,49 +2,19 @@ import asyncio
 import json
 import subprocess
 import sys
-from contextlib import asynccontextmanager
 
 import pytest
 
 from tests.fakes.llm_server import FakeLlm, Fault, Refusal, chunk, error
+from tests.llm.asking import HELLO, KEY, failure, pieces, reply, talking
 from tests.support import until
-from voice_agent.llm import ChatMessage, ContextOverflow, LanguageModel, LlmConfig, LlmError, check_llm, retrying
+from voice_agent.llm import ChatMessage, ContextOverflow, LanguageModel, LlmConfig, check_llm, retrying
 from voice_agent.llm.config import Deadlines
-
-HELLO = [ChatMessage("system", "Be kind."), ChatMessage("user", "Hello")]
-KEY = "sk-very-secret"
 
 
 @pytest.fixture(autouse=True)
 def no_pause(monkeypatch):
     monkeypatch.setattr("voice_agent.llm.chat.RETRY_SECONDS", 1e-6)
-
-
-@asynccontextmanager
-async def talking(*replies, name=None, key=None, deadlines=None, **options):
-    async with FakeLlm(replies or ["Hi there."], **options) as llm:
-        model = LanguageModel(LlmConfig(llm.url, name, key), None, deadlines=deadlines)
-        await model.start()
-        try:
-            yield llm, model
-        finally:
-            await model.close()
-
-
-async def pieces(model, messages=HELLO):
-    return [text async for text in retrying(lambda: model.stream(messages, max_tokens=50))]
-
-
-async def reply(model, messages=HELLO):
-    return "".join(await pieces(model, messages))
-
-
-async def failure(awaitable):
-    with pytest.raises(LlmError) as caught:
-        await awaitable
-    assert KEY not in str(caught.value)
-    assert "\n" not in str(caught.value)
-    return caught.value
 
 
 async def test_only_visible_text_comes_out():
@@ -107,7 +77,7 @@ async def test_a_known_family_leaks_no_first_thought():
         assert await pieces(model) == ["Hi."]
 
 
-@pytest.mark.parametrize(("flavour", "told"), [("llama", 20), ("vllm", 20), ("openai", None), ("lmstudio", None)])
+@pytest.mark.parametrize(("flavour", "told"), [("llama", 20), ("vllm", 20), ("openai", 32_768), ("lmstudio", None)])
 async def test_overflow(flavour, told):
     async with talking(flavour=flavour, context=20) as (_, model):
         assert isinstance(await failure(reply(model, [ChatMessage("user", "word " * 21)])), ContextOverflow)
@@ -122,6 +92,12 @@ async def test_overflow(flavour, told):
         ([b'error: {"code":400,"message":"the request exceeds the available context size"}\n\n'], "llm_overflow", 1),
         ([{"error": {"type": "exceed_context_size_error"}}], "llm_overflow", 1),
         (error(429, "Pay up.", code="insufficient_quota"), "llm_quota", 1),
+        (error(403, "Country, region, or territory not supported"), "llm_forbidden", 1),
+        (Refusal(403, "<html>Blocked</html>"), "llm_forbidden", 1),
+        (error(403, "Invalid API key"), "llm_key", 1),
+        ([b"data: " + b"x" * 10_000, Fault.ENDLESS], "llm_failed", 2),
+        (["<think>", "on and on", Fault.ENDLESS], "llm_empty", 2),
+        ([chunk(reasoning="on and on " * 9), Fault.ENDLESS], "llm_empty", 2),
         (error(402, "Insufficient Balance"), "llm_quota", 1),
         (error(429, "Slow down.", {"Retry-After": "100"}), "llm_busy", 1),
         (error(503, "Loading model"), "llm_busy", 2),

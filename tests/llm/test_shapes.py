@@ -2,49 +2,22 @@
 
 import json
 import re
-from itertools import pairwise
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.fakes.llm_server import chunk
+from tests.llm.asking import cuts, quick, split
 from tts.address import parse_address
 from voice_agent.llm import ChatMessage, LanguageModel, LlmConfig, LlmError
 from voice_agent.llm.dialect import Dialect
 from voice_agent.llm.events import EventParser
 from voice_agent.llm.messages import alternate
-from voice_agent.llm.thinking import ThinkFilter
 
-quick = settings(derandomize=True, max_examples=100, deadline=None, database=None)
-cuts = st.lists(st.integers(0, 300))
-prose = st.lists(st.sampled_from(["a", " ", "<", "<thin", "</", ">", "好", "\n"]), max_size=6).map("".join)
 history = st.lists(
     st.builds(ChatMessage, st.sampled_from(["system", "user", "assistant"]), st.sampled_from(["", " ", "x", "y"]))
 )
-
-
-def split(whole, places):
-    edges = [0, *sorted(place % (len(whole) + 1) for place in places), len(whole)]
-    return [whole[start:end] for start, end in pairwise(edges)]
-
-
-def filtered(pieces, preopened=False):
-    thoughts = ThinkFilter(preopened)
-    return "".join(map(thoughts.feed, pieces)) + thoughts.flush()
-
-
-@quick
-@given(prose, prose, prose, cuts)
-def test_thoughts_go_however_they_are_split(before, thought, after, places):
-    assert filtered(split(f"{before}<think>{thought}</think>{after}", places)) == (before + after).lstrip()
-    assert filtered(split(f"{before}<think>{thought}", places)) == before.lstrip()
-    assert filtered(split(f"{thought}</think>{after}", places), preopened=True) == after.lstrip()
-
-
-def test_only_a_possible_tag_is_held_back():
-    thoughts = ThinkFilter()
-    assert [thoughts.feed(text) for text in ["I <3 it", " <t", "op>"]] == ["I <3 it", " ", "<top>"]
 
 
 @quick
@@ -104,6 +77,6 @@ def test_secrets_are_not_shown():
     assert parse_address("http://me:secret@host:1/v1?key=secret").label == "host:1"
 
 
-def test_openai_is_known_by_its_host():
-    fields = Dialect.guess("api.openai.com", "system", "gpt").fields(9)
+def test_what_openai_is_sent():
+    fields = Dialect.guess("openai", "gpt").fields(9)
     assert fields.keys() == {"max_completion_tokens", "reasoning_effort", "temperature", "stream_options"}

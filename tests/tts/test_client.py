@@ -13,7 +13,7 @@ from tests.fakes.speech_server import FakeSpeechServer, now
 from tests.tts.listening import LONG, SENTENCE, pitch
 from tests.tts.virtual_time import on_virtual_time
 from tts import GptSovitsClient, Reference, VoiceError, Weights
-from tts.network import is_local
+from tts.address import parse_address
 
 MIA = Reference("/refs/mia.wav", "This is my voice.", "en")
 FILES = {MIA.path: 5, "/refs/long.wav": 12}
@@ -213,8 +213,8 @@ async def test_goes_around_the_system_proxy_for_a_local_server(monkeypatch):
 
 
 def test_knows_a_local_address_by_its_spelling():
-    assert all(is_local(f"http://{host}") for host in ["localhost", "[::1]", "192.168.1.4", "gpu-box", "pc.local"])
-    assert not is_local("https://voices.example.com")
+    assert all(parse_address(host).local for host in ["localhost", "[::1]", "192.168.1.4", "gpu-box", "pc.local"])
+    assert not parse_address("https://voices.example.com").local
 
 
 @pytest.mark.parametrize("api", APIS)

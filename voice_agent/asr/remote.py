@@ -98,7 +98,7 @@ class RemoteWhisper:
                 raise _failure(f"{server} broke off its answer. Its log should say why.") from None
             cause = "has a certificate that is not trusted." if "CERTIFICATE" in str(error.__cause__) else None
             raise _failure(f"{server} {cause or 'cannot be reached. Is it running?'}") from None
-        if status in (401, 403):
+        if status == 401 or (status == 403 and re.search("key|token|authenticat", str(answer), re.IGNORECASE)):
             # Its own message is left out, as it may quote part of the key.
             raise _failure(f"{server} {'refused the' if self._key else 'needs an'} API key (asr_api_key).")
         if status != 200:

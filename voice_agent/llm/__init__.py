@@ -3,8 +3,9 @@
 from voice_agent.llm.config import LlmConfig
 from voice_agent.llm.errors import ContextOverflow, LlmError, retrying
 from voice_agent.llm.events import CompletionRecord
-from voice_agent.llm.language_model import LanguageModel, LlmCheck, check_llm
+from voice_agent.llm.language_model import LanguageModel, LlmCheck, check_llm, list_models
 from voice_agent.llm.messages import NEXT_WORDS, ChatMessage
+from voice_agent.llm.remote import ModelList
 from voice_agent.llm.tools import Tool, ToolCall
 
 __all__ = [
@@ -16,8 +17,10 @@ __all__ = [
     "LlmCheck",
     "LlmConfig",
     "LlmError",
+    "ModelList",
     "Tool",
     "ToolCall",
     "check_llm",
+    "list_models",
     "retrying",
 ]

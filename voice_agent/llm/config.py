@@ -18,8 +18,9 @@ class Deadlines:
 
     first_token: float
     stall: float
+    whole: float = 600  # of waiting for the server, so that a reply that trickles for ever has an end
 
 
-HOSTED = Deadlines(first_token=30, stall=15)
+HOSTED = Deadlines(first_token=30, stall=15, whole=180)
 # A local server may first have to load the model from disk, and then reads the whole prompt on a CPU.
 LOCAL = Deadlines(first_token=120, stall=30)

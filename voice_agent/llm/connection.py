@@ -15,6 +15,7 @@ from voice_agent.llm import errors
 from voice_agent.llm.config import Deadlines
 from voice_agent.llm.errors import Complaint, LlmError
 from voice_agent.llm.events import EventParser, StreamEvent, read_event
+from voice_agent.llm.tools import whole_characters
 
 # After the finish come the timings, and the end of the body, without which the connection cannot be used again.
 TAIL_SECONDS = 0.5
@@ -55,7 +56,7 @@ class Connection:
     async def events(self, url: str, body: dict[str, Any], deadlines: Deadlines) -> AsyncGenerator[StreamEvent, None]:
         """Ends only after an event with a `finish`. Time spent by the consumer does not count as a stall."""
         now = asyncio.get_running_loop().time
-        deadline = now() + deadlines.first_token
+        deadline, last = now() + deadlines.first_token, now() + deadlines.whole
         with self._translated():
             async with asyncio.timeout_at(deadline):
                 response = await self._send(url, body)
@@ -69,7 +70,7 @@ class Connection:
             while block != b"":
                 try:
                     with self._translated():
-                        async with asyncio.timeout_at(deadline):
+                        async with asyncio.timeout_at(min(deadline, last)):
                             block = await anext(blocks, b"")
                 except LlmError:
                     if finished:
@@ -78,7 +79,11 @@ class Connection:
                 for event in parser.feed(block or b"\n"):
                     if event.complaint:
                         raise Rejected(event.complaint)
+                    paused = now()
                     yield event
+                    last += now() - paused
+                    if finished:
+                        continue
                     if event.finish:
                         finished, deadline = True, now() + TAIL_SECONDS
                     elif event.text or event.reasoning or event.calls:
@@ -106,7 +111,7 @@ class Connection:
             raise Rejected(event.complaint)
         if not isinstance(answer, dict) or "choices" not in answer:
             raise Rejected(Complaint(404))
-        return replace(event, finish=event.finish or "done")
+        return replace(event, text=whole_characters(event.text), finish=event.finish or "done")
 
     @contextmanager
     def _translated(self) -> Iterator[None]:

@@ -1,16 +1,14 @@
 """The request fields that one server and model accept: guessed from who they are, corrected by what they reject."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 from voice_agent.llm.errors import Complaint
 
-Vendor = Literal["openai", "deepseek", "ollama", "lmstudio", "other"]
+Vendor = Literal["openai", "deepseek", "ollama", "lmstudio", "llamacpp", "other"]
 
-HOSTS: dict[str, Vendor] = {"api.openai.com": "openai", "api.deepseek.com": "deepseek"}
-# `owned_by` in the list of models.
-OWNERS: dict[str, Vendor] = {"deepseek": "deepseek", "library": "ollama", "organization_owner": "lmstudio"}
 NO_THINKING: dict[Vendor, dict[str, Any]] = {
     "openai": {"reasoning_effort": "none"},
     "deepseek": {"thinking": {"type": "disabled"}},
@@ -25,6 +23,9 @@ THINKING_TOKENS = 2048
 # Families whose templates open the think block.
 PREOPENING = re.compile(r"\b(r1|qwq|thinking)\b", re.IGNORECASE)
 _REFUSALS = (400, 404, 422, 500, 501)
+_ABOUT_SCHEMA = re.compile(r"response.format|schema|grammar|structured", re.IGNORECASE)
+# They would push a model off the quotes and words that an answer in JSON has to repeat.
+_PENALTY = re.compile(r"penalty|^dry_|^repeat_")
 _ABOUT_TOOLS = re.compile(r"tool|function|jinja", re.IGNORECASE)
 
 
@@ -37,19 +38,30 @@ class Dialect:
     thinks: bool = False
     preopened: bool = False
     takes_tools: bool = True
+    takes_schema: bool = True
 
     @classmethod
-    def guess(cls, host: str, owner: str, model: str) -> "Dialect":
-        vendor = HOSTS.get(host) or OWNERS.get(owner, "other")
+    def guess(cls, vendor: Vendor, model: str) -> "Dialect":
+        options = {**NO_THINKING.get(vendor, NO_THINKING_ELSEWHERE), "temperature": TEMPERATURE, **COUNTING}
+        if "gpt-oss" in model.lower():  # it ignores "none", and then thinks at length
+            options["reasoning_effort"] = "low"
         return cls(
             vendor,
-            {**NO_THINKING.get(vendor, NO_THINKING_ELSEWHERE), "temperature": TEMPERATURE, **COUNTING},
+            options,
             "max_completion_tokens" if vendor == "openai" else "max_tokens",
             preopened=bool(PREOPENING.search(model)),
         )
 
-    def fields(self, max_tokens: int) -> dict[str, Any]:
-        return {**self.options, self.limit_name: max_tokens + (THINKING_TOKENS if self.thinks else 0)}
+    def fields(self, max_tokens: int, schema: Mapping[str, Any] | None = None) -> dict[str, Any]:
+        fields = {**self.options, self.limit_name: max_tokens + (THINKING_TOKENS if self.thinks else 0)}
+        if schema is None:
+            return fields
+        fields = {
+            name: 0 if name == "temperature" else value for name, value in fields.items() if not _PENALTY.search(name)
+        }
+        if self.takes_schema:
+            fields["response_format"] = {"type": "json_schema", "json_schema": {"name": "arguments", "schema": schema}}
+        return fields
 
     def corrected(self, complaint: Complaint) -> "Dialect | None":
         """A dialect that the server may accept instead. Each step gives something up, so the steps run out."""
@@ -66,9 +78,18 @@ class Dialect:
 
     def without_tools(self, complaint: Complaint) -> "Dialect | None":
         """For a request that had tools, if they are named as the trouble or nothing else is left to give up."""
-        named = _ABOUT_TOOLS.search(f"{complaint.param} {complaint.message}")
-        suspect = complaint.status in (400, 422) and not self.corrected(complaint)
-        return replace(self, takes_tools=False) if suspect or (named and complaint.status in _REFUSALS) else None
+        return replace(self, takes_tools=False) if self._blames(complaint, _ABOUT_TOOLS) else None
+
+    def without_schema(self, complaint: Complaint) -> "Dialect | None":
+        """Likewise for a request that had a schema."""
+        return (
+            replace(self, takes_schema=False) if self.takes_schema and self._blames(complaint, _ABOUT_SCHEMA) else None
+        )
+
+    def _blames(self, complaint: Complaint, subject: re.Pattern[str]) -> bool:
+        if subject.search(f"{complaint.param} {complaint.message}") and complaint.status in _REFUSALS:
+            return True
+        return complaint.status in (400, 422) and not self.corrected(complaint)
 
     def _without(self, name: str, message: str) -> dict[str, Any]:
         options = {key: value for key, value in self.options.items() if key != name}

@@ -8,6 +8,7 @@ from contextlib import aclosing
 from dataclasses import dataclass
 
 from voice_agent.errors import VoiceAgentError
+from voice_agent.llm.tools import whole_characters
 
 OVERFLOW = re.compile(
     r"exceed_context_size|context_length_exceeded|maximum context length|context size has been exceeded"
@@ -17,6 +18,7 @@ OVERFLOW = re.compile(
 )
 QUOTA = re.compile(r"insufficient.(quota|balance|credit)|credit balance", re.IGNORECASE)
 BAD_KEY = re.compile(r"(invalid|incorrect|missing|valid).api.key|api.key.{0,20}(invalid|not valid)", re.IGNORECASE)
+NOT_SIGNED_IN = re.compile(r"not authenticated|(invalid|missing|bad|expired).{0,20}(token|credentials)", re.IGNORECASE)
 NO_MODEL = re.compile(
     r"model_not_found|no models? loaded|(invalid|unknown) model|does not support chat|not a chat model"
     r"|\bmodel\b.{0,120}\b(not found|not exist)",
@@ -32,8 +34,8 @@ DEADLINE_SECONDS = 120.0
 
 
 class LlmError(VoiceAgentError):
-    """`code` is llm_unreachable, llm_key, llm_model, llm_busy, llm_quota, llm_timeout, llm_empty, llm_overflow or
-    llm_failed.
+    """`code` is llm_unreachable, llm_key, llm_forbidden, llm_model, llm_busy, llm_quota, llm_timeout, llm_empty,
+    llm_overflow or llm_failed.
 
     `retry_after` is set if the same request is worth making again, to the seconds to wait first. Zero means that the
     failure taught something, so that the next attempt will be put differently.
@@ -129,9 +131,14 @@ class Complaint:
             return LlmError(
                 f"The account at {server} is out of credit; top it up or choose another model.", "llm_quota"
             )
-        if status in (401, 403) or BAD_KEY.search(text):
+        if status == 401 or BAD_KEY.search(text) or (status == 403 and NOT_SIGNED_IN.search(text)):
             fault = "refused the API key; check it" if key else "wants an API key; enter one"
             return LlmError(f"The language model at {server} {fault} in the settings (llm_api_key).", "llm_key")
+        said = " ".join(whole_characters(self.message.replace(key, "[key]") if key else self.message).split())
+        cause = said[:QUOTED_CHARACTERS].rstrip(". ") or (f"HTTP {status}" if status else "no reason given")
+        if status == 403:
+            advice = "it may not serve your country or network, or your account may not use this model"
+            return LlmError(f"The language model at {server} denied access ({cause}); {advice}.", "llm_forbidden")
         if status == 413 or OVERFLOW.search(text):
             return ContextOverflow()
         if NO_MODEL.search(text):
@@ -145,8 +152,6 @@ class Complaint:
             return too_slow(server)
         if status in (404, 405) or 300 <= status < 400:
             return not_a_chat_server(server)
-        said = " ".join((self.message.replace(key, "[key]") if key else self.message).split())
-        cause = said[:QUOTED_CHARACTERS].rstrip(". ") or (f"HTTP {status}" if status else "no reason given")
         return LlmError(f"The language model at {server} failed ({cause}); try again, or look at that server's log.")
 
 

@@ -1,16 +1,19 @@
 """The body of a streamed completion, as events, and the record of what they came to. No I/O."""
 
+import codecs
 import json
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from voice_agent.language import estimate_tokens
 from voice_agent.llm.errors import Complaint
-from voice_agent.llm.tools import CallPiece
+from voice_agent.llm.tools import CallPiece, whole_characters
 
 # Fewer new tokens than this measure the overhead of a request, not the speed of reading.
 TIMED_TOKENS = 16
+# A chunk has a few hundred bytes, and a whole reply sent as one some thousands.
+MAX_EVENT_BYTES = 1_000_000
 
 
 @dataclass(frozen=True)
@@ -25,12 +28,16 @@ class Usage:
 class StreamEvent:
     text: str = ""
     calls: tuple[CallPiece, ...] = ()
-    reasoning: bool = False
+    reasoning: str = ""
     reading: bool = False  # llama.cpp has got further through the prompt
     finish: str | None = None
     prompt_speed: float | None = None  # tokens a second
     usage: Usage | None = None
     complaint: Complaint | None = None
+
+    @property
+    def written(self) -> str:
+        return self.text + "".join(piece.name + piece.arguments for piece in self.calls)
 
 
 @dataclass
@@ -40,14 +47,15 @@ class CompletionRecord:
     body: dict[str, Any] | None = None  # of the last attempt, as it was sent. Keys travel in headers, so it has none
     reply: str = ""  # before any filter
     counted: Usage | None = None  # by the server, which tells only at the end, if at all
-    # Why the reply ended, in the server's word: "length" if at the token limit. None if it was not read to its end.
+    # Why the reply ended: "length" at the token limit, "cut_off" if the server ran on past it, or else the server's
+    # word, such as "stop". None if the reply was not read to its end.
     finish: str | None = None
 
     def sent(self, body: dict[str, Any]) -> None:
         self.body, self.reply, self.counted, self.finish = body, "", None, None
 
     def received(self, event: StreamEvent) -> None:
-        self.reply += event.text + "".join(piece.name + piece.arguments for piece in event.calls)
+        self.reply += whole_characters(event.written)
         self.counted = event.usage or self.counted
         self.finish = self.finish or event.finish
 
@@ -69,10 +77,15 @@ class EventParser:
     def __init__(self) -> None:
         self._rest = b""
         self._data = b""
+        # JSON may spell an emoji as its two halves in UTF-16, and each may come in a chunk of its own.
+        self._halves = codecs.getincrementaldecoder("utf-16-le")("ignore")
 
     def feed(self, block: bytes) -> list[StreamEvent]:
         *lines, self._rest = re.split(rb"\r\n|\n|\r(?=[^\n])", self._rest + block)
-        return [event for line in lines if (event := self._line(line))]
+        events = [event for line in lines if (event := self._line(line))]
+        if len(self._rest) + len(self._data) > MAX_EVENT_BYTES:
+            events.append(StreamEvent(complaint=Complaint(None, "it sent an event with no end")))
+        return events
 
     def _line(self, line: bytes) -> StreamEvent | None:
         name, _, value = line.removeprefix(b"\xef\xbb\xbf").partition(b":")
@@ -85,10 +98,12 @@ class EventParser:
         self._data += value
         try:
             payload = json.loads(self._data.decode(errors="replace"))
-        except ValueError:
+        except (ValueError, RecursionError):
             return None  # the data may go on in the next line
         self._data = b""
-        return read_event({"error": payload} if name == b"error" else payload)
+        event = read_event({"error": payload} if name == b"error" else payload)
+        text = self._halves.decode(event.text.encode("utf-16-le", "surrogatepass"))
+        return event if text == event.text else replace(event, text=text)
 
 
 def read_event(payload: object) -> StreamEvent:
@@ -106,7 +121,7 @@ def read_event(payload: object) -> StreamEvent:
     return StreamEvent(
         text=content if isinstance(content, str) else "",
         calls=tuple(map(_call_piece, calls)) if isinstance(calls := delta.get("tool_calls"), list) else (),
-        reasoning=bool(delta.get("reasoning_content") or delta.get("reasoning")),
+        reasoning=str(delta.get("reasoning_content") or delta.get("reasoning") or ""),
         reading="prompt_progress" in body,
         finish=str(finish) if finish else None,
         prompt_speed=_prompt_speed(_mapping(body.get("timings"))),

@@ -3,9 +3,10 @@
 import asyncio
 import logging
 import time
-from collections.abc import AsyncGenerator, Sequence
+from collections.abc import AsyncGenerator, Mapping, Sequence
 from contextlib import aclosing
 from dataclasses import dataclass
+from typing import Any
 
 from voice_agent.llm import errors
 from voice_agent.llm.chat import Completion
@@ -15,7 +16,7 @@ from voice_agent.llm.embedded import EmbeddedEngine
 from voice_agent.llm.errors import LlmError, retrying
 from voice_agent.llm.events import CompletionRecord
 from voice_agent.llm.messages import ChatMessage
-from voice_agent.llm.remote import RemoteEngine
+from voice_agent.llm.remote import ModelList, RemoteEngine
 from voice_agent.llm.tools import ToolCall
 from voice_agent.model_store import ModelError, ModelStore
 from voice_agent.openai_client import load_sdk
@@ -96,11 +97,12 @@ class LanguageModel:
         max_tokens: int,
         calls: list[ToolCall] | None = None,
         receipt: CompletionRecord | None = None,
+        schema: Mapping[str, Any] | None = None,
     ) -> AsyncGenerator[str, None]:
         """One attempt at a reply, to be made through `retrying`. It gives the visible text, in non-empty pieces.
 
         Closing the generator closes the connection. The model's tool calls are added to `calls` at the end. Without
-        that list, it may not call any.
+        that list, it may not call any. A `schema` is for a reply in JSON; not every server keeps to it.
         """
         try:
             await self.start()
@@ -109,12 +111,14 @@ class LanguageModel:
         if (engine := self._engine) is None:
             raise errors.stopped()
         chat = await engine.ready()
-        completion = Completion(chat, messages, max_tokens, calls, receipt)
+        completion = Completion(chat, messages, max_tokens, calls, receipt, schema)
         try:
             async with aclosing(completion.events()) as events:
                 async for event in events:
                     if text := completion.feed(event):
                         yield text
+                    if completion.cut_off:
+                        break
             if text := completion.finish():
                 yield text
         except (LlmError, Rejected) as cause:
@@ -241,6 +245,16 @@ async def check_llm(config: LlmConfig) -> LlmCheck:
         await llm.start()
         assert llm.remote is not None
         chat = await llm.remote.ready()
-        return LlmCheck(chat.model, llm.remote.models, round(1000 * await llm.time_to_first_word()))
+        return LlmCheck(chat.model, llm.remote.listed.models, round(1000 * await llm.time_to_first_word()))
     finally:
         await llm.close()
+
+
+async def list_models(config: LlmConfig) -> ModelList:
+    """What the server at `config.url` offers, or `LlmError` if it cannot be used. No model is loaded or paid for."""
+    engine = RemoteEngine(config)
+    try:
+        await engine.start()
+        return await engine.survey()
+    finally:
+        await engine.close()

@@ -120,8 +120,10 @@ class RemoteEmbedder:
 
     def _refusal(self, status: int) -> VoiceAgentError:
         """The server's own words are left out, since they may quote the texts or the key."""
-        if status in (401, 403):
+        if status == 401:
             return self._error("refused the key; check embeddings_api_key")
+        if status == 403:
+            return self._error("denied access; check embeddings_api_key, and whether it serves your country or network")
         if status in (400, 413, 422) and self._dimensions:
             return RefusedText(f"The embeddings server at {self._label} refused a text.", "embeddings")
         return self._error(f"answered HTTP {status}; check embeddings_url, and the model's name in embeddings")
