@@ -78,7 +78,7 @@ class FakeLlm:
         self.prefix = options.pop("prefix", "/v1")
         self.port = options.pop("port", 0)
         self.no_tools = options.pop("no_tools", None)
-        self.owner = options.pop("owner", OWNERS[flavour])
+        self.owner = options.pop("owner", None)
         self.own_routes = options.pop("own_routes", False)
         self.remote = options.pop("remote", ())
         self.loaded = None
@@ -153,7 +153,9 @@ class FakeLlm:
         if body is None:
             size = {"vllm": "max_model_len", "deepseek": "context_window"}.get(self.flavour)
             extra = {size: self.context} if size else {}
-            listed = [{"id": name, "owned_by": self.owner, **extra} for name in self.models or []]
+            listed = [
+                {"id": name, "owned_by": self.owner or OWNERS[self.flavour], **extra} for name in self.models or []
+            ]
             return Refusal(200, {"object": "list", "data": listed})
         objection = self._objection(body)
         return self._steps(body) if objection is None else objection

@@ -82,7 +82,7 @@ async def test_a_cloud_model_is_used_only_when_named_and_is_neither_woken_nor_ca
 async def test_listing_finds_a_dead_address_or_a_wrong_key_without_a_reply():
     async with FakeLlm(api_key="right") as keyed, FakeLlm(models=None) as listless, FakeLlm(prefix="/x") as elsewhere:
         assert (await failure(list_models(LlmConfig(keyed.url, "fake", KEY)))).code == "llm_key"
-        assert await list_models(LlmConfig(listless.url, "fake")) == ModelList()
+        assert await list_models(LlmConfig(listless.url, "fake")) == ModelList([], [])
         assert (await failure(list_models(LlmConfig(elsewhere.origin, "fake")))).code == "llm_unreachable"
     assert (await failure(list_models(LlmConfig(keyed.url, "fake")))).code == "llm_unreachable"
 

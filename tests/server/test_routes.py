@@ -137,3 +137,28 @@ async def test_a_bad_change_changes_nothing(http, change):
         assert (await http.patch("/api/settings", json=change | {"llm_url": other.url})).status_code in (404, 422)
         assert (await http.get("/api/settings")).json() == before
         assert (await http.post("/api/chat", json={"message": "Hi"})).json()["reply"] == "Hello there."
+
+
+async def test_a_reply_stops_when_its_caller_hangs_up(app, llm):
+    llm.replies = [["Well, ", asyncio.Event()]]
+    async with served(app) as http:
+        asking = asyncio.create_task(http.post("/api/chat", json={"message": "Hi"}))
+        await until(lambda: llm.requests)
+        asking.cancel()
+        await until(llm.hung_up.is_set)
+        await until(lambda: app.memory.idle.quiet_seconds > 0)
+        assert (await texts(http))[0] == "Hi"
+
+
+async def test_an_emoji_split_across_chunks_is_answered_and_stored_whole(http, llm):
+    llm.replies = [["Lovely \ud83d", "\ude00"]]
+    assert (await http.post("/api/chat", json={"message": "Hi"})).json()["reply"] == "Lovely 😀"
+    assert await texts(http) == ["Hi", "Lovely 😀"]
+
+
+async def test_a_servers_models_are_listed_and_a_dead_address_is_named(http):
+    async with FakeLlm(models=["big:cloud", "nomic-embed-text", "small"]) as other:
+        listed = await http.post("/api/settings/llm-models", json={"llm_url": other.url})
+        assert listed.json() == {"models": ["big:cloud", "small"], "cloud_models": ["big:cloud"]}
+    dead = await http.post("/api/settings/llm-models", json={"llm_url": other.url})
+    assert (dead.status_code, dead.json()["code"]) == (502, "llm_unreachable")

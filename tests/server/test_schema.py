@@ -103,7 +103,7 @@ def prepared(case, url, grounded):
         if isinstance(part, dict):
             part.pop("persona", None)
     case.body = pinned(case.body, url)
-    if case.path.endswith("test-llm") and isinstance(case.body, dict):
+    if case.path.endswith(("test-llm", "llm-models")) and isinstance(case.body, dict):
         case.body["llm_url"] = url  # with none, the embedded model would be started
     return requests.Request(**case.as_transport_kwargs(ORIGIN)).prepare()
 

@@ -6,7 +6,7 @@ import re
 import time
 from collections.abc import Sequence
 from contextlib import aclosing, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 from tts.address import parse_address
@@ -58,8 +58,8 @@ ONE_PROMPT_SERVERS = ("ollama", "lmstudio")
 
 @dataclass(frozen=True)
 class ModelList:
-    models: list[str] = field(default_factory=list)  # for chat, in the server's order
-    cloud_models: list[str] = field(default_factory=list)  # those of them that Ollama runs on ollama.com
+    models: list[str]  # for chat, in the server's order
+    cloud_models: list[str]  # those of them that Ollama runs on ollama.com
 
 
 class RemoteEngine:
@@ -67,7 +67,7 @@ class RemoteEngine:
 
     def __init__(self, config: LlmConfig, deadlines: Deadlines | None = None) -> None:
         self.chat: Chat | None = None
-        self.listed = ModelList()
+        self.listed = ModelList([], [])
         try:
             self._address = parse_address(config.url or "")
         except ValueError:
@@ -248,8 +248,8 @@ class RemoteEngine:
         assert self._connection is not None
         for root in self._roots:
             try:
-                url, body = self._address.url(root, "/chat/completions"), {"model": self._model, "messages": []}
-                await self._connection.call(url, body, LIST_SECONDS)
+                url = self._address.url(root, "/chat/completions")
+                await self._connection.call(url, {"model": self._model, "messages": []}, LIST_SECONDS)
             except Rejected as rejection:
                 if rejection.complaint.status in (400, 422, 500):
                     return True

@@ -80,7 +80,8 @@ def read_calls(text: str, offered: Sequence[Tool]) -> list[ToolCall]:
         return []
     if not (marker := _JSON_CALLS.match(text)):
         return list(_named_calls(text, tools))
-    calls, rest = [], text[marker.end() :]
+    calls: list[ToolCall] = []
+    rest = text[marker.end() :]
     while start := re.search(r"[\[{]", rest):
         rest = rest[start.start() :]
         end = bracketed(rest) or len(rest)
@@ -115,7 +116,7 @@ def _json_calls(value: object) -> Iterator[ToolCall]:
         if inner := [value[key] for key in _ENVELOPE_KEYS if isinstance(value.get(key), dict | list)]:
             yield from _json_calls(inner[0])
         elif names := [value[key] for key in _NAME_KEYS if isinstance(value.get(key), str)]:
-            arguments = next((value[key] for key in _ARGUMENT_KEYS if value.get(key)), {})
+            arguments: object = next((value[key] for key in _ARGUMENT_KEYS if value.get(key)), {})
             yield ToolCall(names[0], _object(arguments if isinstance(arguments, str) else json.dumps(arguments)))
 
 

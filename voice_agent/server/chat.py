@@ -1,11 +1,12 @@
 """The conversation in writing."""
 
+import asyncio
 import json
 from collections.abc import AsyncGenerator
 from contextlib import aclosing
 from typing import Annotated, Any, Literal
 
-from fastapi import APIRouter, Header, Query
+from fastapi import APIRouter, Header, Query, Request
 from fastapi.sse import EventSourceResponse, format_sse_event
 from pydantic import BaseModel, Field
 from starlette.background import BackgroundTask
@@ -98,34 +99,34 @@ _WHOLE_OR_STREAMED: dict[str, Any] = {
 @router.post("/chat", **_WHOLE_OR_STREAMED)
 @for_members
 async def chat(
-    body: ChatRequest, caller: TheCaller, app: ReadyApp, accept: Accept = ""
+    body: ChatRequest, request: Request, caller: TheCaller, app: ReadyApp, accept: Accept = ""
 ) -> ChatReply | EventSourceResponse:
     conversation = await app.conversation(caller.user(body.user), caller.persona(body.persona))
-    return await _respond(pipeline.ask(conversation, body.message), accept, caller)
+    return await _respond(pipeline.ask(conversation, body.message), request, accept, caller)
 
 
 @router.post("/chat/correct", **_WHOLE_OR_STREAMED)
 @for_members
 async def correct(
-    body: ChatRequest, caller: TheCaller, app: ReadyApp, accept: Accept = ""
+    body: ChatRequest, request: Request, caller: TheCaller, app: ReadyApp, accept: Accept = ""
 ) -> ChatReply | EventSourceResponse:
     conversation = await app.conversation(caller.user(body.user), caller.persona(body.persona))
-    return await _respond(await pipeline.redo(conversation, body.message), accept, caller)
+    return await _respond(await pipeline.redo(conversation, body.message), request, accept, caller)
 
 
 @router.post("/chat/regenerate", **_WHOLE_OR_STREAMED)
 @for_members
 async def regenerate(
-    body: Parties, caller: TheCaller, app: ReadyApp, accept: Accept = ""
+    body: Parties, request: Request, caller: TheCaller, app: ReadyApp, accept: Accept = ""
 ) -> ChatReply | EventSourceResponse:
     conversation = await app.conversation(caller.user(body.user), caller.persona(body.persona))
-    return await _respond(await pipeline.redo(conversation), accept, caller)
+    return await _respond(await pipeline.redo(conversation), request, accept, caller)
 
 
 @router.post("/personas/{id}/actions")
 @for_members
 async def act(
-    id: str, body: ActionRequest, caller: TheCaller, app: ReadyApp, connections: TheConnections
+    id: str, body: ActionRequest, request: Request, caller: TheCaller, app: ReadyApp, connections: TheConnections
 ) -> ActionReply | SpokenActionReply:
     """The reaction is spoken if the user is in a call with this persona."""
     conversation = await app.conversation(caller.user(body.user), id)
@@ -140,7 +141,7 @@ async def act(
         script = exchange.moment.script if exchange.moment else None
         return SpokenActionReply(reply=script, messages=[], status=await status())
     exchange.commit()
-    return ActionReply(**dict(await _whole(exchange)), status=await status())
+    return ActionReply(**dict(await _whole(exchange, request)), status=await status())
 
 
 @router.get("/history")
@@ -151,11 +152,13 @@ async def history(query: Annotated[HistoryQuery, Query()], caller: TheCaller, ap
     return HistoryPage(messages=list(map(history_message, messages[-query.limit :])), more=len(messages) > query.limit)
 
 
-async def _respond(exchange: Exchange, accept: str, caller: Caller) -> ChatReply | EventSourceResponse:
+async def _respond(
+    exchange: Exchange, request: Request, accept: str, caller: Caller
+) -> ChatReply | EventSourceResponse:
     exchange.commit()
     await exchange.stored()
     if "text/event-stream" not in accept.lower():
-        return await _whole(exchange)
+        return await _whole(exchange, request)
     # Not a route that yields: FastAPI reads those ahead, so words that were never sent would be stored as read.
     frames = _frames(exchange, caller)
 
@@ -165,8 +168,28 @@ async def _respond(exchange: Exchange, accept: str, caller: Caller) -> ChatReply
     return EventSourceResponse(frames, background=BackgroundTask(close))
 
 
-async def _whole(exchange: Exchange) -> ChatReply:
-    reply = "".join([chunk async for chunk in write_reply(exchange)]).strip()
+async def _whole(exchange: Exchange, request: Request) -> ChatReply:
+    """The reply stops if the caller hangs up. Starlette sees to that only for a streamed one."""
+    chunks: list[str] = []
+
+    async def write() -> None:
+        async for chunk in write_reply(exchange):
+            chunks.append(chunk)
+
+    async def watch() -> None:
+        while (await request.receive())["type"] != "http.disconnect":
+            pass
+        writing.cancel()
+
+    writing, watching = asyncio.create_task(write()), asyncio.create_task(watch())
+    try:
+        await writing
+    except asyncio.CancelledError:
+        if not watching.done():
+            raise
+    finally:
+        watching.cancel()
+    reply = "".join(chunks).strip()
     messages = [history_message(message) for message in (exchange.question, exchange.answer) if message]
     return ChatReply(reply=reply, emotion=exchange.emotion, messages=messages, skill=exchange.skill)
 

@@ -9,7 +9,7 @@ from pydantic import BaseModel, Field, create_model
 from voice_agent.app import App
 from voice_agent.dialogue.events import Notice
 from voice_agent.errors import VoiceAgentError
-from voice_agent.llm import LanguageModel, LlmCheck, LlmConfig, check_llm
+from voice_agent.llm import LanguageModel, LlmCheck, LlmConfig, ModelList, check_llm, list_models
 from voice_agent.schema import ApiModel
 from voice_agent.server.context import ReadyApp, TheApp, TheConnections
 from voice_agent.settings import URL_OF_KEY, Secret, Settings, Text, Url, offered, origin_of
@@ -73,10 +73,21 @@ async def change_settings(changes: dict[str, Any], app: ReadyApp, connections: T
 async def test_llm(trial: LlmTrial, app: TheApp) -> LlmCheck:
     if trial.llm_url is None:
         return await _test_embedded(app, LlmConfig(None, trial.llm_model or None))
+    return await check_llm(_outside(trial, app))
+
+
+@router.post("/settings/llm-models")
+async def llm_models(trial: LlmTrial, app: TheApp) -> ModelList:
+    """The chat models at `llm_url`. It fails if no server answers there or the key is refused, and costs no reply."""
+    return await list_models(_outside(trial, app)) if trial.llm_url else ModelList([], [])
+
+
+def _outside(trial: LlmTrial, app: App) -> LlmConfig:
+    """The saved key is used only for the server that it was saved for."""
     key = trial.llm_api_key
     if "llm_api_key" not in trial.model_fields_set and origin_of(trial.llm_url) == origin_of(app.settings.llm_url):
         key = app.settings.llm_api_key
-    return await check_llm(LlmConfig(trial.llm_url, trial.llm_model or None, key))
+    return LlmConfig(trial.llm_url, trial.llm_model or None, key)
 
 
 async def _test_embedded(app: App, config: LlmConfig) -> LlmCheck:

@@ -1,1 +1,0 @@
-from tts.address import parse_address as parse_address

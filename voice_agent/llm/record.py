@@ -1,1 +1,0 @@
-from voice_agent.llm.events import CompletionRecord as CompletionRecord
