@@ -32,6 +32,7 @@ from voice_agent.guard import load_guard
 from voice_agent.llm import LanguageModel, LlmConfig
 from voice_agent.memory import MemoryConfig
 from voice_agent.memory.embedders import DEFAULT_MODEL
+from voice_agent.memory.indexer import MULTILINGUAL_MODEL
 from voice_agent.memory.learning import ChainConfig, Learner, LearningMemory, ModelChain
 from voice_agent.model_store import ModelStore, Progress
 from voice_agent.persona.library import PersonaLibrary
@@ -144,7 +145,10 @@ class App:
     def embedder_name(self) -> str | None:
         """The model that memory needs on this machine, if any."""
         name = (self.settings.embeddings or "default").casefold()
-        return None if name == "off" or self.settings.embeddings_url else DEFAULT_MODEL if name == "default" else name
+        if name == "off" or self.settings.embeddings_url:
+            return None
+        default = MULTILINGUAL_MODEL if self.profile().usual_language == "zh" else DEFAULT_MODEL
+        return default if name == "default" else name
 
     def now(self) -> datetime:
         return datetime.now().astimezone(self.timezone)
@@ -184,8 +188,9 @@ class App:
 
     async def start_learning(self) -> None:
         """Embed and summarise in the background from now on. It returns at once."""
-        await self.memory.start()
-        self.skills.warm(self.profile().usual_language, self.memory.load_embedder)
+        language = self.profile().usual_language
+        await self.memory.start(chinese=language == "zh")
+        self.skills.warm(language, self.memory.load_embedder)
         self.learner.start()
 
     async def close(self) -> None:

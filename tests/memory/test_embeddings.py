@@ -4,7 +4,7 @@ import pytest
 
 from tests.fakes.hub import FakeHub
 from tests.memory.rig import US, open_rig, record
-from tests.support import MODELS_DIR, unavailable
+from tests.support import MODELS_DIR, unavailable, until
 from voice_agent.errors import VoiceAgentError
 from voice_agent.memory import MemoryConfig
 from voice_agent.model_store import ModelStore
@@ -41,6 +41,22 @@ async def test_the_real_multilingual_model_crosses_languages(tmp_path):
         texts = ("最近老是失眠。", "我学过八年二胡。", "房东要涨租金。")
         await rig.load(*(record(text, f"2026-01-0{day}T09:00:00Z") for day, text in enumerate(texts, 1)))
         assert await rig.search("我为什么睡不着？") == await rig.search("trouble sleeping") == [texts[0]]
+
+
+async def test_the_default_model_is_the_multilingual_one_once_chinese_is_spoken(tmp_path):
+    if not ModelStore(MODELS_DIR).installed("multilingual-minilm-l12"):
+        unavailable("It is a 480 MB download: voice-agent models pull multilingual-minilm-l12")
+    async with open_rig(tmp_path, "default") as rig:
+        await rig.say("最近老是失眠。")
+        await rig.memory.start()
+        assert (await rig.reaches("ready")).model == "all-minilm-l6-v2"
+        await rig.say("房东要涨租金。")
+        await until(lambda: rig.memory.embedder.reads_chinese)
+        await rig.reaches("ready")
+        assert await rig.search("trouble sleeping") == ["最近老是失眠。"]
+    async with open_rig(tmp_path, "default") as rig:
+        await rig.memory.load_embedder()
+        assert rig.memory.embedder.reads_chinese
 
 
 async def test_a_change_of_model_reindexes_and_a_bad_one_changes_nothing(tmp_path, server):

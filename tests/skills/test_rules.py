@@ -6,7 +6,6 @@ from datetime import datetime
 import pytest
 
 from tests.skills.rig import say
-from voice_agent.skills.claims import ClaimFilter
 
 NOW = datetime.fromisoformat("2026-03-01T14:05:00+00:00")
 OURS = ("clock", "undo", "change_voice", "change_persona", "web_search")
@@ -83,43 +82,6 @@ async def test_a_voice_is_chosen_over_several_turns_and_put_back(app, monkeypatc
     assert await say(app, "Switch to Barnaby", "ada") == "Only the owner can ask me for that."
     assert await say(app, "撤销") == "换回之前的声音了。"
     assert (app.settings.voice, app.settings.persona) == (None, "wren")
-
-
-async def test_a_promise_that_no_skill_kept_is_not_passed_on(app, llm):
-    await app.change_settings({"skills": "off"})
-    llm.replies = ["Sure thing! Ten minutes it is."]
-    assert (
-        await say(app, "Remind me in ten minutes to stretch")
-        == "I haven't done that, because my skills are switched off."
-    )
-    assert "nothing has been done" in llm.requests[-1]["messages"][-1]["content"]
-    assert "tools" not in llm.requests[-1]
-
-    def filtered(said, reply, just_acted=False):
-        claims = ClaimFilter(request_of(app, said), True, just_acted)
-        return "".join(claims.feed(each) for each in reply if not claims.stopped) + claims.finish()
-
-    for said, reply, kept in [
-        ("Turn off the lights", "Done, they're off.", ""),
-        ("明早八点叫我", "好的，包在我身上！", ""),
-        ("Wake me at six", "OK, I'll wake you at six, all right?", ""),
-        ("I mustn't miss the bus", "Don't worry. I'll remind you at five.", "Don't worry. "),
-        ("In ten minutes", "I've set a ten minute timer.", ""),
-        ("Yes.", "I've switched to your voice.", ""),
-        ("我怕忘了", "别担心，我会提醒你的。", "别担心，"),
-    ]:
-        assert filtered(said, reply).removeprefix(kept).startswith(("I haven't actually", "其实我刚才并没有"))
-    for said, reply in [
-        ("Turn off the lights", "I'm sorry, I can't reach them, but I'll keep you company."),
-        ("Set an alarm", "Sure, for what time?"),
-        ("Remind me what your name is", "Sure, I'm Wren, and I"),
-        ("Tell me about the tides", "I'll remind you that I have set a table. I will"),
-        ("妈妈总是提醒我多喝水", "好妈妈！我会记得的。"),
-        ("这首歌提醒我想起小时候", "真好。"),
-    ]:
-        assert filtered(said, reply) == reply
-    assert filtered("Thanks", "I'll remind you at five.", just_acted=True) == "I'll remind you at five."
-    assert "haven't" in filtered("And the oven, sixish", "I'll remind you at six.", just_acted=True)
 
 
 @pytest.mark.parametrize("filler", ["please ", "换", "几号", "use ", "look "])

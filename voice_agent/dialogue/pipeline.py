@@ -51,13 +51,11 @@ async def respond(exchange: Exchange) -> AsyncGenerator[str, None]:
             material = material or await _look_up(exchange)
             calls: list[ToolCall] | None = [] if skills else None
             notes = [*moment.notes, *(skills.notes() if skills else ())]
-            spoke = False
             async with aclosing(_ask_model(exchange, notes, material, calls)) as words:
                 async for chunk in words:
-                    spoke = True
                     yield spacer.chunk(chunk)
             spacer.end_part()
-            done = await skills.answer_calls(calls, spoke, exchange.on_waiting) if skills and calls else None
+            done = await skills.answer_calls(calls, exchange.on_waiting) if skills and calls else None
 
         # Code reports what was done. The model words a skill's findings, or answers the talk around a request.
         if done and done.line:
@@ -88,7 +86,7 @@ def _ask_model(
         filters: list[ReplyFilter] = [
             echoes,
             EmotionTags(partial(_express, exchange)),
-            *([exchange.skills.claim_filter(calls)] if exchange.skills and calls is not None else ()),
+            *([exchange.skills.claim_filter(calls)] if exchange.skills else ()),
             conversation.guard.after(conversation.guard_context(profile)),
             *([exchange.last_filter()] if exchange.last_filter else ()),
         ]

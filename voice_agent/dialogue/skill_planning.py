@@ -9,6 +9,7 @@ from functools import partial
 
 from voice_agent.dialogue.forget_words import request_in
 from voice_agent.dialogue.skill_state import SkillStep
+from voice_agent.language import join_text
 from voice_agent.llm import LanguageModel, LlmError, ToolCall, retrying
 from voice_agent.nlu.answers import answer_in, calls_off
 from voice_agent.nlu.splitting import Part
@@ -27,6 +28,7 @@ class Plan:
     steps: Sequence[SkillStep] = ()
     talk: str = ""  # what the message held besides the requests that have steps
     unmet: Sequence[Part] = ()  # requests that have none
+    leanings: frozenset[str] = frozenset()  # without steps: the topics that it could be a request for
 
 
 @dataclass(frozen=True)
@@ -53,9 +55,11 @@ class Planner:
             sources = (*waiting[0].sources, self.source) if follows else (self.source,)
             if steps := [step for choice in reading if (step := await self._step(choice, sources))]:
                 met = {step.request.words for step in steps}
-                unmet = [part for part in understood.parts if part.words not in met] if reading[0].routed else []
-                return Plan([*steps, *(waiting[1:] if follows else ())], steps[0].request.talk, unmet)
-        return Plan(unmet=understood.parts)
+                rest = [part for part in understood.parts if part.words not in met] if reading[0].routed else []
+                unmet = [part for part in rest if self.toolbox.is_action(part.routes[0].skill)]
+                talk = join_text([steps[0].request.talk, *(part.words for part in rest if part not in unmet)])
+                return Plan([*steps, *(waiting[1:] if follows else ())], talk, unmet)
+        return Plan(unmet=understood.parts, leanings=understood.leanings)
 
     async def called(self, request: Request, calls: Sequence[ToolCall], context: Sequence[str]) -> list[SkillStep]:
         """`context` is what was said just before, if the message may be a reply to it."""

@@ -12,10 +12,12 @@ from voice_agent.dialogue.skill_state import SkillReply, SkillStep
 from voice_agent.language import join_text
 from voice_agent.llm import ToolCall
 from voice_agent.nlu.answers import answer_in, calls_off
+from voice_agent.nlu.splitting import LEAST_AMONG_TALK
 from voice_agent.nlu.tidying import bare
-from voice_agent.nlu.words import tokens
+from voice_agent.nlu.values import values_in
+from voice_agent.nlu.words import has, pattern, tokens
 from voice_agent.skills.api import Answer, SkillError
-from voice_agent.skills.claims import ClaimFilter
+from voice_agent.skills.claims import Asked, ClaimFilter
 from voice_agent.skills.runner import same
 from voice_agent.storage.messages import Message
 from voice_agent.storage.skills import Run
@@ -23,6 +25,7 @@ from voice_agent.storage.skills import Run
 # A later reply is likelier to be about something else.
 QUESTION_LASTS = timedelta(minutes=5)
 _MERE_ASIDE = 2  # words of talk beside a request, which need no answer
+_BRIEF = 10  # words
 _MOST_RUNS = 20  # of one message
 
 
@@ -58,6 +61,8 @@ class SkillTurn:
         self._decided = False
         self._context: list[str] = []  # the exchange before, if it ended in a question of the model's
         self._plan = Plan()
+        self._asked = Asked.NO
+        self._claims: ClaimFilter | None = None
         self._stale: Sequence[Run] = ()  # what the message did before it was corrected
         self._committed = committed
         self._outcome: asyncio.Task[SkillReply | None] | None = None
@@ -84,26 +89,34 @@ class SkillTurn:
         assert self._outcome
         return await asyncio.shield(self._outcome)
 
-    async def answer_calls(self, calls: Sequence[ToolCall], spoke: bool, on_waiting: Callable[[], None]) -> SkillReply:
-        """What comes of the model's tool calls. `spoke` says whether it wrote any words besides."""
+    async def answer_calls(self, calls: Sequence[ToolCall], on_waiting: Callable[[], None]) -> SkillReply:
+        """What comes of the model's tool calls."""
         steps = await self._planner.called(self._request, calls, self._context)
         if not steps:
-            if self.claim_filter().errand:
+            assert self._claims
+            if self._claims.owes_word:
                 return SkillReply(self._request.line("skills.no_way"))
-            return SkillReply(notes=() if spoke else ["No tool was used, and nothing was done. Just reply."])
+            return SkillReply(notes=() if self._claims.spoke else ["No tool was used, and nothing was done."])
         if self._outcome:
             await asyncio.wait([self._outcome])
-        self._plan, self._stale = Plan(steps), ()
+        self._plan, self._stale, self._asked = Plan(steps), (), Asked.NO
         if self._committed.is_set():
             self.start()
         return await self.answer(on_waiting) or SkillReply()
 
-    def claim_filter(self, calls: Sequence[ToolCall] = ()) -> ClaimFilter:
-        return ClaimFilter(self._request, self._toolbox.config().enabled, bool(self._request.last_skill), calls)
+    def claim_filter(self, calls: Sequence[ToolCall] | None) -> ClaimFilter:
+        """For one attempt at the model's reply. `calls` is None if it may call no tool."""
+        enabled = self._toolbox.config().enabled
+        self._claims = ClaimFilter(self._request, self._asked, enabled, calls if self._has_tools else None)
+        return self._claims
 
     def notes(self) -> list[str]:
-        untold = [f"You were cut off before you could say: {self._untold[0]}"] if self._untold else []
-        return [*untold, *self.claim_filter().notes(bool(self._conversation.prompt.tools()[0]))]
+        notes = [f"You were cut off before you could say: {self._untold[0]}"] if self._untold else []
+        if self._asked is Asked.SURELY and self._has_tools:
+            notes.append("Nothing gets done unless you call a tool. If none fits, say that you cannot do it.")
+        elif self._asked is Asked.SURELY:
+            notes.append("You cannot do what is asked here, and nothing has been done. Say so.")
+        return notes
 
     def heard(self) -> None:
         if self._state.untold and self._state.untold[1] == self._answer_id:
@@ -115,7 +128,39 @@ class SkillTurn:
                 await self._toolbox.prepare()
                 waiting = await self._look_back()
                 self._plan = await self._after_earlier(await self._planner.read(self._request, waiting))
+                self._asked = await self._what_was_asked()
             self._decided = True
+
+    async def _what_was_asked(self) -> Asked:
+        plan, toolbox, request = self._plan, self._toolbox, self._request
+        if plan.steps:
+            undone = plan.unmet or any(step.question for step in plan.steps)
+            return Asked.PERHAPS if undone and not any(step.acts for step in plan.steps) else Asked.NO
+        # A skill that is on and has declined has judged the words to be no request.
+        active = {skill.name for skill in toolbox.active()}
+        orders = bool(pattern("claims.orders").match(request.words))
+        routes = (part.routes[0] for part in plan.unmet if part.routes[0].confidence >= LEAST_AMONG_TALK)
+        if any(map(toolbox.is_action, (plan.leanings if orders else {route.skill for route in routes}) - active)):
+            return Asked.SURELY
+        if not plan.unmet and has(request.words, "claims.fiction"):
+            return Asked.NO
+        if orders:
+            return Asked.PERHAPS
+        # Just after an action the model may truthfully speak of it, unless the words bring something new.
+        if request.last_skill and not plan.unmet:
+            return Asked.PERHAPS if values_in(request.words) and toolbox.is_action(request.last_skill) else Asked.NO
+        leanings = plan.leanings | await toolbox.leanings(self._context if self._replies_briefly else ())
+        return Asked.PERHAPS if any(map(toolbox.is_action, leanings)) else Asked.NO
+
+    @property
+    def _replies_briefly(self) -> bool:
+        """As "yes" and "in ten minutes" do to "Shall I remind you?"."""
+        words = self._request.words
+        return len(tokens(words)) <= _BRIEF and bool(answer_in(self._said.text) or values_in(words))
+
+    @property
+    def _has_tools(self) -> bool:
+        return bool(self._conversation.prompt.tools()[0])
 
     async def _look_back(self) -> Sequence[SkillStep]:
         """Note what was said just before, and give the steps that wait for an answer to it."""

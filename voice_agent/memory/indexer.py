@@ -5,9 +5,11 @@ import logging
 from collections.abc import Awaitable, Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from functools import partial
 
 from voice_agent.errors import VoiceAgentError
+from voice_agent.language import has_han
 from voice_agent.memory.config import MemoryConfig
 from voice_agent.memory.embedders import Embedder, RefusedText, can_read, open_embedder, pack, passage
 from voice_agent.model_store import ModelStore
@@ -22,6 +24,10 @@ POLL_SECONDS = 1.0  # another process may have written
 RETRY_SECONDS = 60.0
 BATCH_SECONDS = 30
 STORED_TOGETHER = 64
+MULTILINGUAL_MODEL = "multilingual-minilm-l12"
+# It is twenty times the size of the English one, so the default is it only once this many of the latest messages hold
+# Chinese. One alone may be a quotation, or the recognizer's slip.
+CHINESE_MESSAGES, LATEST_MESSAGES = 2, 500
 # Asking again will not help.
 _LASTING = ("model_refused", "model_unknown", "model_broken", "model_cancelled")
 
@@ -41,6 +47,8 @@ class Indexer:
         # Emptied once and not refilled, or two programs with different embedders would undo each other for ever.
         self._outdated: list[str] | None = None
         self._hopeless = False
+        self._chinese = False  # whether it is spoken here
+        self._widening: asyncio.Task[None] | None = None
         self._turns = 0
         self._idle, self._wake = asyncio.Event(), asyncio.Event()
         self._idle.set()
@@ -49,7 +57,8 @@ class Indexer:
     def loading(self) -> bool:
         return bool(self._loading and not self._loading.done())
 
-    def start(self, prepare: Callable[[], Awaitable[None]]) -> None:
+    def start(self, prepare: Callable[[], Awaitable[None]], chinese: bool) -> None:
+        self._chinese |= chinese
         self._loading = self._loading or asyncio.create_task(self._load())
         self._task = self._task or asyncio.create_task(self._run(prepare))
 
@@ -60,11 +69,11 @@ class Indexer:
     async def reconfigure(self, config: MemoryConfig) -> None:
         if config != self._config:
             # Not on the embedding thread, where the old embedder's download may still be under way.
-            self._use(await asyncio.to_thread(open_embedder, config, self._store))
-            self._config = config
+            self._use(await asyncio.to_thread(self._open, config))
+            self._config, self._widening = config, None
 
     async def close(self) -> None:
-        tasks = [task for task in (self._task, self._loading) if task]
+        tasks = [task for task in (self._task, self._loading, self._widening) if task]
         for task in tasks:
             task.cancel()
         await asyncio.gather(*tasks, return_exceptions=True)
@@ -106,7 +115,8 @@ class Indexer:
     async def _load(self) -> None:
         config = self._config
         try:
-            embedder = await asyncio.wrap_future(self._thread.submit(open_embedder, config, self._store))
+            await self._listen_for_chinese()
+            embedder = await asyncio.wrap_future(self._thread.submit(self._open, config))
         except VoiceAgentError as error:
             if config == self._config:
                 self._complain(error)
@@ -115,6 +125,28 @@ class Indexer:
             self._use(embedder)
         elif embedder:
             embedder.close()
+
+    def _open(self, config: MemoryConfig) -> Embedder | None:
+        """A multilingual model that has yet to be fetched is left to `_widen`, so that English need not wait."""
+        wide = self._chinese and _is_default(config) and self._store.installed(MULTILINGUAL_MODEL)
+        return open_embedder(replace(config, embeddings=MULTILINGUAL_MODEL) if wide else config, self._store)
+
+    async def _listen_for_chinese(self) -> None:
+        if not self._chinese and _is_default(self._config):
+            said = await self._database.read(partial(vectors.last_said, limit=LATEST_MESSAGES))
+            self._chinese |= sum(map(has_han, said)) >= CHINESE_MESSAGES
+
+    async def _widen(self) -> None:
+        """Go over to the multilingual model. If that fails, the English one stays until the next start."""
+        config = self._config
+        try:
+            wide = await asyncio.to_thread(open_embedder, replace(config, embeddings=MULTILINGUAL_MODEL), self._store)
+        except VoiceAgentError as error:
+            if error.code != "model_cancelled":
+                logger.warning("Chinese is searched by keywords only. %s", error)
+            return
+        if config == self._config:
+            self._use(wide)
 
     async def _run(self, prepare: Callable[[], Awaitable[None]]) -> None:
         await self.load()
@@ -143,6 +175,8 @@ class Indexer:
         await self._catch_up()
         if not (embedder := self.embedder):
             return False
+        if self._chinese and _is_default(self._config) and not embedder.reads_chinese:
+            self._widening = self._widening or asyncio.create_task(self._widen())
         if self._outdated is None:
             names = await self._database.read(vectors.embedders)
             if embedder is not self.embedder:
@@ -159,6 +193,8 @@ class Indexer:
 
     async def _embed(self, embedder: Embedder, unread: Sequence[Unread]) -> None:
         packed: dict[int, bytes] = {}
+        if any(has_han(each.text) for each in unread):
+            await self._listen_for_chinese()
         for some in batches([each for each in unread if each.text and can_read(embedder, each.text)], embedder.batch):
             await self.idle()
             if embedder is not self.embedder:
@@ -173,6 +209,10 @@ class Indexer:
         if notice != self.notice and error.code != "model_cancelled":
             logger.warning("%s", notice)
         self.notice, self._hopeless = notice, error.code in _LASTING
+
+
+def _is_default(config: MemoryConfig) -> bool:
+    return config.embeddings.strip().casefold() == "default" and not config.embeddings_url
 
 
 def _vectors(embedder: Embedder, unread: Sequence[Unread]) -> dict[int, bytes]:

@@ -3,13 +3,13 @@
 import asyncio
 import hashlib
 import logging
-import re
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import cycle
 from pathlib import Path
 from typing import Protocol
 
@@ -20,6 +20,7 @@ from voice_agent.errors import VoiceAgentError
 from voice_agent.language import has_han
 from voice_agent.nlu.classifier import Classifier, Floats, Wording
 from voice_agent.nlu.tidying import bare
+from voice_agent.nlu.words import tokens
 
 log = logging.getLogger(__name__)
 
@@ -51,6 +52,12 @@ class Route:
     confidence: float  # up to 1
 
 
+@dataclass(frozen=True)
+class Routing:
+    routes: Sequence[Route]  # best first, and none for plain talk
+    leanings: frozenset[str]  # the topics that it could be a request for, even if it is likelier to be talk
+
+
 class Examples:
     """Those of one language, ready to be compared by wording."""
 
@@ -72,13 +79,15 @@ class Examples:
         """The highest score of anything but plain talk."""
         return max(total for topic, total in self.totals(scores).items() if topic != CHAT)
 
-    def routes(self, scores: Floats, least: float) -> list[Route]:
-        """The topics that beat both `least` and plain talk, best first, each with its best intent."""
+    def routing(self, scores: Floats, least: float) -> Routing:
+        """The routes are the topics that beat both `least` and plain talk, each with its best intent."""
         totals = self.totals(scores)
-        least = max(least, totals[CHAT])
+        talk = totals.pop(CHAT)
+        least, leaning = max(least, talk), max(_LEANING, talk / 2)
         best = dict(self.intents[index] for index in np.argsort(scores))
         ranked = sorted(totals, key=lambda topic: -totals[topic])
-        return [Route(topic, best[topic], min(totals[topic], 1)) for topic in ranked if totals[topic] > least]
+        routes = [Route(topic, best[topic], min(totals[topic], 1)) for topic in ranked if totals[topic] > least]
+        return Routing(routes, frozenset(topic for topic in totals if totals[topic] > leaning))
 
 
 @lru_cache(maxsize=4)
@@ -89,7 +98,18 @@ def examples_for(language: str, given: tuple[Example, ...] = ()) -> Examples:
         for intent, sentences in locales.section(language, topic, "examples").items()
         for sentence in sentences
     ]
-    return Examples([*built_in, *(each for each in given if _language(each[2]) == language)])
+    own = [(CHAT, CHAT, each[2]) if each[1] == CHAT else each for each in given if _language(each[2]) == language]
+    return Examples([*built_in, *own, *_near_misses(own, language)])
+
+
+def _near_misses(examples: Sequence[Example], language: str) -> Iterator[Example]:
+    """Talk about the same things, without which a skill would take any sentence with one of its words."""
+    frames = cycle(locales.words("chat.frames", language))
+    for topic, _, sentence in examples:
+        words = tokens(request := bare(sentence))
+        if topic != CHAT and len(words) > 2:
+            thing = request[words[1].start() :]  # without the verb
+            yield from ((CHAT, CHAT, next(frames).format(thing)) for _ in range(2))
 
 
 class Router:
@@ -115,18 +135,9 @@ class Router:
             for sentence in sentences
         )
 
-    async def route(self, texts: Sequence[str]) -> list[list[Route]]:
-        """For each of a message's tidied clauses: the routes, best first, and none for plain talk."""
+    async def route(self, texts: Sequence[str]) -> list[Routing]:
+        """For each of a message's tidied clauses."""
         return await asyncio.wrap_future(self._thread.submit(self._route, texts))
-
-    async def leans_to(self, skill: str, texts: Sequence[str]) -> bool:
-        """Whether any of these could be a request for the skill, even if it is likelier to be talk."""
-
-        def work() -> bool:
-            sentences = (bare(each) for text in texts for each in re.split(r"(?<=[.!?]) |[。！？]", text))
-            return any(self._leans_to(skill, each) for each in sentences if each)
-
-        return await asyncio.wrap_future(self._thread.submit(work))
 
     async def warm(self, language: str) -> None:
         """Wait until this language is routed as well as it can be."""
@@ -139,20 +150,16 @@ class Router:
         for thread in (self._thread, self._background):
             await asyncio.to_thread(thread.shutdown, cancel_futures=True)
 
-    def _route(self, texts: Sequence[str]) -> list[list[Route]]:
+    def _route(self, texts: Sequence[str]) -> list[Routing]:
         sets = [examples_for(_language(text), self._given) for text in texts]
         scores = [examples.by_wording.scores(text) for examples, text in zip(sets, texts, strict=True)]
-        routes = [examples.routes(each, LEAST_BY_WORDING) for examples, each in zip(sets, scores, strict=True)]
+        routings = [examples.routing(each, LEAST_BY_WORDING) for examples, each in zip(sets, scores, strict=True)]
         promises = [examples.promise(each) for examples, each in zip(sets, scores, strict=True)]
         for index in sorted(range(len(texts)), key=lambda index: -promises[index])[:MOST_EMBEDDED]:
-            if len(texts) == 1 or promises[index] > _WORTH_EMBEDDING:
-                found = self._scores_by_meaning(texts[index])
-                routes[index] = routes[index] if found is None else sets[index].routes(found, LEAST_BY_MEANING)
-        return routes
-
-    def _leans_to(self, skill: str, text: str) -> bool:
-        examples, scores = examples_for(_language(text), self._given), self._scores_by_meaning(text)
-        return examples.totals(examples.by_wording.scores(text) if scores is None else scores).get(skill, 0) > _LEANING
+            worth_it = len(texts) == 1 or promises[index] > _WORTH_EMBEDDING
+            if worth_it and (found := self._scores_by_meaning(texts[index])) is not None:
+                routings[index] = sets[index].routing(found, LEAST_BY_MEANING)
+        return routings
 
     def _scores_by_meaning(self, text: str) -> Floats | None:
         _, encoder, learning = self._prepare(_language(text))

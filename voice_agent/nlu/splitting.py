@@ -34,6 +34,7 @@ class Part:
 class Split:
     requests: Sequence[Part] = ()
     talk: str = ""
+    leanings: frozenset[str] = frozenset()  # the topics that any of it could be a request for
 
 
 @dataclass(frozen=True)
@@ -51,18 +52,19 @@ async def split(message: str, names: Sequence[str], router: Router) -> Split:
     clauses, whole = _clauses(text), bare(text)
     if not clauses:
         return Split(talk=text)
-    if len(clauses) == 1:
-        (routes,) = await router.route([bare(clauses[0].text)])
-        return Split([Part(whole, routes)]) if routes and not _called_off(text) else Split(talk=text)
-    short = len(tokens(text)) <= _SHORT and not any(clause.reported for clause in clauses)
+    alone = len(clauses) == 1
+    short = not alone and len(tokens(text)) <= _SHORT and not any(clause.reported for clause in clauses)
     found = await router.route([*(bare(clause.text) for clause in clauses), *[whole] * short])
-    routed = [
-        [route for route in routes if route.confidence >= LEAST_AMONG_TALK and not clause.reported]
-        for clause, routes in zip(clauses, found, strict=False)
-    ]
-    if not any(routed):
-        return Split([Part(whole, found[-1])]) if short and found[-1] else Split(talk=text)
-    return _grouped(text, clauses, routed)
+    own = [(clause, routing) for clause, routing in zip(clauses, found, strict=False) if not clause.reported]
+    leanings = frozenset(topic for _, routing in own for topic in routing.leanings)
+    routed = {
+        clause: [each for each in routing.routes if each.confidence >= LEAST_AMONG_TALK] for clause, routing in own
+    }
+    if not alone and any(routed.values()):
+        return replace(_grouped(text, clauses, [routed.get(clause, ()) for clause in clauses]), leanings=leanings)
+    if (alone or short) and found[-1].routes and not _called_off(text):
+        return Split([Part(whole, found[-1].routes)], "", leanings)
+    return Split((), text, leanings)
 
 
 def _grouped(text: str, clauses: Sequence[_Clause], routed: Sequence[Sequence[Route]]) -> Split:
@@ -116,6 +118,9 @@ def _is_fragment(words: str) -> bool:
 def _called_off(text: str) -> bool:
     """As in "set a timer, oh, never mind"."""
     *earlier, last = re.split("[,.，。]", text.strip(PUNCTUATION))
+    for found in pattern("answers.withdrawals").finditer(last):
+        if found.end() == len(last) and not is_courtesy(last[: found.start()]):
+            return True
     return calls_off(last) and not all(is_courtesy(each) or calls_off(each) for each in earlier)
 
 

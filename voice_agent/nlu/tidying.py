@@ -46,7 +46,8 @@ def _closed_up(filler: re.Match[str]) -> str:
     marker, subject = pattern("speech.corrections", "speech.hesitations"), pattern("speech.subjects")
     last_clause = re.split("[,.!?，。！？]", before)[-1].strip()
     dangles = pattern("speech.links").fullmatch(last_clause.rpartition(" ")[2])
-    ends = marker.match(after) or marker.fullmatch(last_clause) or subject.match(after) or subject.match(last_clause)
+    begins = pattern("speech.subjects", "speech.starters", "answers.calling_off").match(after)
+    ends = begins or marker.match(after) or marker.fullmatch(last_clause) or subject.match(last_clause)
     if re.search("[,，]", filler[0]) and last_clause and ends and not dangles:
         return ", " if after[0].isascii() else "，"
     return join_text([before[-1], after[0]])[1:-1] if after[0] not in PUNCTUATION else ""

@@ -1,121 +1,123 @@
 """Keeping a model from saying that it has done what no skill did. No I/O.
 
-After a plain errand, such as "wake me at six", the whole reply is held and judged. Any other reply streams, and is
-stopped only at words such as "I've set a reminder".
+Only a reply to a request for an action is checked, so that fiction is left alone.
 """
 
 import re
-from collections.abc import Sized
+from collections.abc import Sequence
+from enum import IntEnum
+from functools import cache
 
 import regex
 
+from voice_agent.llm import ToolCall
+from voice_agent.nlu.support import mentions
+from voice_agent.nlu.words import has, pattern, tokens
 from voice_agent.skills.api import Request
-from voice_agent.skills.words import OPENING
 
-_TIMED = r"(?:timer|alarm|reminder|countdown)s?"
-_ERRAND = re.compile(
-    rf"{OPENING}(?:(?:remind|wake|ping|nudge|alert|notify) me(?: up)?"
-    r" (?:to|in|at|on|by|when|before|after|every|tomorrow|tonight|later|next|this|that i)\b"
-    rf"|(?:set|start|make|create|add|put|schedule|cancel|delete|stop|snooze)\b.{{0,30}}\b{_TIMED}\b"
-    r"|don't let me forget|(?:send|write) (?:\w+ ){0,3}(?:text|message|e ?mail) to\b"
-    r"|send (?:\w+ ){0,3}(?:text|e ?mail)\b|(?:text|email) my\b"
-    r"|(?:turn|switch) (?:on|off) (?:the|my)\b|(?:add|put)\b.{1,60}\b(?:to|on|in) my (?:\w+ )?(?:calendar|list)"
-    r"|(?:book|order) me an?\b|search (?:the web|online|the internet)|(?:change|switch) your voice|undo\b"
-    r"|(?![^我]*[他她妈爸总没])(?:(?:.{0,14}[点半钟分后天早晚上午时候] ?)?"
-    r"(?:记得|别忘了)?(?:提醒|叫醒)一?下?我(?![了的们想])"
-    r"|.{0,12}(?:点|点半|点钟|分|后)叫我(?![了的])"
-    r"|(?:设置?|定|订|取消|关掉).{0,12}(?:闹钟|提醒|计时器?|定时器)"
-    r"|发一?[个条封]?(?:短信|邮件|微信)|(?:打开|关掉|关上).{0,4}(?:灯|空调)"
-    r"|上网[搜查]|换一?个声音|撤销))"
-)
-_DENIAL = re.compile(
-    r"\b(?:can ?not|unable|not able|no way)\b|\b(?:can't|couldn't|haven't|don't have|wish i)\b"
-    r"|不能|没法|无法|做不到|办不到|不了|没有?办法|还没",
-    re.IGNORECASE,
-)
-_ASSENT = re.compile(
-    r"\b(?:sure|ok|okay|done|alright|all right|of course|certainly|absolutely|yes|no problem|got it|you got|on it|will"
-    r"|set|sent|added|booked|ordered|turned|switched|changed|cancell?ed|started|noted|scheduled)\b|'ll\b|i've"
-    r"|好|已|会|没问题|放心|收到|记[住下]|包在|交给我|到时|行|可以|当然",
-    re.IGNORECASE,
-)
-_CLAIM = regex.compile(
-    r"\bI(?:['’]ll| will)(?: be sure to| make sure to)? "
-    r"(?:remind you (?:to|at|in|on|when|then|tomorrow|later)|wake you)\b"
-    rf"|\bI(?:['’]ve| have| just)? (?:set|started|scheduled|cancell?ed) (?:up )?"
-    rf"(?:an?|the|your|that) (?:[\w-]+ ){{0,2}}{_TIMED}\b"
-    rf"|\b{_TIMED} (?:is |has been )?(?:set|scheduled) for\b"
-    r"|\bI['’]ve (?:switched|changed) (?:to )?(?:[\w'’]+ ){1,2}voice\b|已经换成[^，。！？]{1,12}的声音"
-    r"|我(?:到时候?)?会(?:准时|按时|记得)?(?:提醒你|叫醒你|叫你起床)"
-    r"|(?:已经?|帮你|为你)(?:设置?|定)[好了]+[^，。！？]{0,10}(?:闹钟|提醒|计时)|(?:闹钟|提醒|计时器)已?经?(?:设置?|定)好",
-    regex.IGNORECASE,
-)
-# Thanks or a question after an action, and so no new request.
-_ABOUT_IT = re.compile(
-    r"\b(?:thanks?|cheers|did you|have you|will you remember|when|what)\b"
-    r"|^\W*(?:ok|okay|great|good|perfect|好的?|嗯)\W*$"
-    r"|谢|了[吗没]|几点|什么时候",
-    re.IGNORECASE,
-)
 _LONGEST_HELD = 600  # characters; a longer reply is no bare "will do"
+_SHORT = 4  # words, of a sentence such as "Okay, that's done."
+
+
+class Asked(IntEnum):
+    """Whether the user asked for an action that no skill has taken."""
+
+    NO = 0  # the reply passes as it is
+    PERHAPS = 1  # it streams, up to words such as "I've set a timer" that are not in quotation marks
+    SURELY = 2  # it is held, and passes only if it does not agree
 
 
 class ClaimFilter:
-    def __init__(self, request: Request, skills_on: bool, just_acted: bool, calls: Sized = ()) -> None:
-        """`just_acted` says that a skill has lately done something, which the model may truthfully speak of.
+    def __init__(
+        self, request: Request, asked: Asked, skills_on: bool, calls: Sequence[ToolCall] | None = None
+    ) -> None:
+        """`calls` is where the model's tool calls will be by the end, if it has tools.
 
-        `calls` is where the model's tool calls arrive. Their result is to be said in place of any promise.
+        The result of a call is said in place of any promise, so then the model is heard out.
         """
-        self._calls = calls
-        self.errand = bool(_ERRAND.match(request.plain))
         self.stopped = False
-        self._request = request
-        self._skills_on = skills_on
-        self._watching = not (just_acted and not self.errand and _ABOUT_IT.search(request.text))
-        self._holding = self.errand
-        self._held = ""
+        self._request, self._asked, self._skills_on, self._calls = request, asked, skills_on, calls
+        self._holding = asked is Asked.SURELY
+        self._caught = False
+        self._passed = self._held = ""
 
-    def notes(self, has_tools: bool) -> list[str]:
-        if not self.errand:
-            return []
-        if has_tools:
-            return ["Nothing gets done unless you call a tool. If none fits, say that you cannot do it."]
-        return ["You cannot do what is asked here, and nothing has been done. Say so."]
+    @property
+    def spoke(self) -> bool:
+        return bool(self._passed.strip())
+
+    @property
+    def owes_word(self) -> bool:
+        """Whether the user must be told if the model's calls come to nothing."""
+        return self._asked is Asked.SURELY or self._caught or _claims(self._passed)
 
     def feed(self, chunk: str) -> str:
         self._held += chunk
-        if self._holding and len(self._held) < _LONGEST_HELD:
+        if self._caught or (self._holding and len(self._held) < _LONGEST_HELD):
             return ""
         self._holding = False
-        found = _CLAIM.search(self._held, partial=True) if self._watching else None
-        cut = found.start() if found else len(self._held)
+        text, start = self._passed + self._held, len(self._passed)
+        found = _unquoted_claim(text, start, partial=True) if self._asked else None
+        cut = found.start() - start if found else len(self._held)
         passed, self._held = self._held[:cut], self._held[cut:]
-        if found and not found.partial:
-            self.stopped, self._held = True, ""
-            return passed + self._correction()
-        return passed
+        self._passed += passed
+        self._caught = bool(found and not found.partial)
+        self.stopped = self._caught and self._calls is None
+        return passed + self._correction() if self.stopped else passed
 
     def finish(self) -> str:
         held, self._held = self._held, ""
-        if not self._holding:
-            return held
-        if self._calls:
+        if self._calls and (self._holding or self._caught):
             return ""
-        agrees = _ASSENT.search(held) and not _DENIAL.search(held) and not _only_asks(held)
-        return self._correction() if agrees or _CLAIM.search(held) else held
+        if self._caught or (self._holding and self._agrees(held)):
+            return self._correction()
+        if self._asked and _unquoted_claim(self._passed + held + ".", len(self._passed)):
+            return self._correction()
+        self._passed += held
+        return held
+
+    def _agrees(self, reply: str) -> bool:
+        if _claims(reply):
+            return True
+        statements = " ".join(each for each in _sentences(reply) if not each.endswith(("?", "？")))
+        # "Sure. For what time?" promises nothing yet.
+        only_asks = reply.rstrip().endswith(("?", "？")) and len(tokens(statements)) <= 2
+        if only_asks or has(reply, "claims.denials"):
+            return False
+        return has(statements, "claims.assents") or mentions(statements, self._request.words)
 
     def _correction(self) -> str:
-        pick = self._request.pick
-        if not self._skills_on:
-            return pick(
-                "I haven't done that, because my skills are switched off.", "这件事我没有办，因为技能已经关掉了。"
-            )
-        return pick(
-            "I haven't actually done that just now. If it's something I can do, try asking in other words.",
-            "其实我刚才并没有办这件事。如果是我会做的事，请换个说法再试试。",
-        )
+        return self._request.line("claims.not_done" if self._skills_on else "claims.switched_off")
 
 
-def _only_asks(text: str) -> bool:
-    """As in "Sure, at what time?"."""
-    return bool(re.fullmatch(r"(?:\W*\w+[.!。！])?[^.!。！]*[?？]\W*", text)) and "?" not in text.rstrip()[:-1]
+def _claims(text: str) -> bool:
+    done = (each for each in _sentences(text) if len(tokens(each)) <= _SHORT and not has(each, "claims.denials"))
+    return bool(_unquoted_claim(text + ".", 0)) or any(has(each, "claims.done") for each in done)
+
+
+def _sentences(text: str) -> list[str]:
+    return [each.strip() for each in re.findall(r"[^.!?。！？]+[.!?。！？]*", text)]
+
+
+def _unquoted_claim(text: str, start: int, partial: bool = False) -> "regex.Match[str] | None":
+    for found in _claim().finditer(text, start, partial=partial):
+        before = text[: found.start()]
+        quoted = before.count('"') % 2 or any(before.count(one) > before.count(other) for one, other in ("“”", "「」"))
+        if not quoted:
+            return found
+    return None
+
+
+@cache
+def _claim() -> "regex.Pattern[str]":
+    me, deed, thing, promise, state, done, assent = (
+        pattern(f"claims.{name}").pattern for name in ("me", "deeds", "things", "promises", "states", "done", "openers")
+    )
+    me = rf"(?<!{pattern('claims.hedges').pattern} ?我?){me}"
+    forms = (
+        rf"{me} ?{deed}[^.!?。！？，]{{0,40}}?{thing}",
+        rf"{me} ?{promise}",
+        rf"{thing} ?{state}",
+        rf"^(?:{assent}[ ,.!，。！]*)*{done}(?=[,.!，。！])",
+    )
+    # A word's end is known only from what follows it, which `regex` does not wait for in a lookahead.
+    return regex.compile(f"(?:{'|'.join(forms)})(?s:.)", regex.IGNORECASE)

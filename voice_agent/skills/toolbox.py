@@ -14,9 +14,10 @@ from voice_agent.language import has_han, join_text
 from voice_agent.llm import Tool, ToolCall
 from voice_agent.nlu.answers import answer_in
 from voice_agent.nlu.router import Router
+from voice_agent.nlu.splitting import split
 from voice_agent.nlu.support import mentions
 from voice_agent.nlu.tidying import tidy
-from voice_agent.nlu.words import plain_words
+from voice_agent.nlu.words import pattern, plain_words
 from voice_agent.persona.model import Persona
 from voice_agent.skills.api import Arguments, Request, Skill
 from voice_agent.skills.external import ExternalSkills
@@ -28,6 +29,7 @@ from voice_agent.storage.database import Database
 log = logging.getLogger(__name__)
 
 MOST_EXAMPLES = 200  # of one skill
+_ONLY_ANSWERED = ("clock", "repeat", "answers")  # topics
 _MOST_READ_OUT = 200  # characters of a call's arguments
 
 
@@ -117,6 +119,17 @@ class Toolbox:
         """`asked` is a skill that waits for a detail, with what it knows."""
         return await understand(request, self.active(), self.router, asked)
 
+    async def leanings(self, messages: Sequence[str]) -> frozenset[str]:
+        """The topics that any of these could be a request for, or an offer of."""
+        texts = [pattern("claims.offers").sub("", text[-MOST_CHARACTERS:]) for text in messages]
+        splits = [await split(text, (), self.router) for text in texts]
+        return frozenset(topic for each in splits for topic in each.leanings)
+
+    def is_action(self, topic: str) -> bool:
+        """Whether a request for it could be falsely said to have been done."""
+        skill = self._skills.get(topic)
+        return not (skill and skill.read_only) and topic not in _ONLY_ANSWERED
+
     def abilities(self, user: str) -> str:
         """What the persona can and cannot do, for the prompt's head. It changes only with the skills that are on."""
         skills = (skill for skill in self.active() if self._is_owner(user) or not skill.owner_only)
@@ -147,7 +160,7 @@ class Toolbox:
             return None
         choice, borne_out = Choice(skill, request, arguments, inferred=True), _checked(skill, heard, arguments)
         if skill.examples or skill.name in locales.topics():
-            asked = borne_out and (skill.read_only or await self.router.leans_to(skill.name, said))
+            asked = borne_out and (skill.read_only or skill.name in await self.leanings(said))
             return choice if asked else None
         # Of another's skill only its description is known, and its arguments may rightly be worked out, as a date is.
         written = " ".join(map(str, arguments.values()))

@@ -39,6 +39,7 @@ class Understanding:
     # Ways to read the message, best first. Each has a choice for each request in it, in the order said.
     readings: Sequence[Sequence[Choice]] = ()
     parts: Sequence[Part] = ()  # its requests, whether or not a skill is there for them
+    leanings: frozenset[str] = frozenset()  # the topics that it could be a request for, even if it is likelier talk
 
 
 async def understand(
@@ -64,7 +65,7 @@ async def understand(
         readings.append([max(choices, key=lambda choice: choice.confidence) for choices in each if choices])
     rated = [(max(choice.confidence for choice in reading), reading) for reading in readings]
     best_first = sorted((each for each in rated if each[0] > THRESHOLD), key=lambda each: -each[0])
-    return Understanding([reading for _, reading in best_first], found.requests)
+    return Understanding([reading for _, reading in best_first], found.requests, found.leanings)
 
 
 def _choices(request: Request, part: Part, skills: Sequence[Skill]) -> list[Choice]:

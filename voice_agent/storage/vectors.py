@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from sqlalchemy import Connection, delete, func, insert, select, update
 
 from voice_agent.storage.items import on_shelf, text_of, with_messages
-from voice_agent.storage.tables import memories, memory_vectors, partitions
+from voice_agent.storage.tables import memories, memory_vectors, messages, partitions
 
 
 @dataclass(frozen=True)
@@ -52,6 +52,12 @@ def store(connection: Connection, embedder: str, read: Sequence[tuple[Unread, by
     connection.execute(delete(memory_vectors).where(memory_vectors.c.memory.in_(kept)))
     if rows := [{"memory": seq, "vector": vector} for seq, vector in kept.items() if vector]:
         connection.execute(insert(memory_vectors), rows)
+
+
+def last_said(connection: Connection, limit: int) -> Sequence[str]:
+    """The latest messages of all users, whose language decides which embedder is needed."""
+    query = select(messages.c.text).filter_by(role="user").order_by(messages.c.seq.desc()).limit(limit)
+    return connection.scalars(query).all()
 
 
 def count_read(connection: Connection, user: str, persona: str, embedder: str) -> int:
