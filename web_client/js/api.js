@@ -1,6 +1,8 @@
-// The server's HTTP routes.
+// The server's HTTP routes. Each is named as in /openapi.json, against which `npm run check` checks every use.
 
-/** @import { Health, ServerEvent } from "./types.js" */
+/** @import { Answer, Arguments, ChatEvent, Health, Method, Route } from "./types.js" */
+/** @typedef {{path?: Record<string, unknown>, query?: Record<string, unknown>}} UrlParts */
+/** @typedef {UrlParts & {body?: unknown, file?: Blob, signal?: AbortSignal}} Options */
 
 /** A failure to show to the user. `code` picks its heading, and `message` is the server's own sentence, if any. */
 export class Failure extends Error {
@@ -27,23 +29,34 @@ function offline() {
 }
 
 /**
- * @param {string} method
- * @param {string} path
- * @param {unknown} body
- * @param {string} accept
- * @param {AbortSignal} [signal]
+ * @param {string} route with a `{slot}` for each entry of `path`
+ * @param {UrlParts} parts in `query`, a list repeats its name, and an undefined value is left out
  */
-async function send(method, path, body, accept, signal) {
+function fillIn(route, { path = {}, query = {} }) {
+  const pairs = Object.entries(query).flatMap(([name, value]) =>
+    [value ?? []].flat().map((each) => [name, String(each)]),
+  );
+  const filled = route.replace(/\{(\w+)\}/g, (_, name) => encodeURIComponent(String(path[name])));
+  return pairs.length ? `${filled}?${new URLSearchParams(pairs)}` : filled;
+}
+
+/**
+ * @param {string} method
+ * @param {string} route
+ * @param {string} accept
+ * @param {Options} [options] `body` is sent as JSON, and `file` as it is
+ */
+async function send(method, route, accept, { body, file, signal, ...parts } = {}) {
   const headers = new Headers({ Accept: accept });
-  const isFile = body instanceof Blob;
-  if (body) headers.set("Content-Type", isFile ? "application/octet-stream" : "application/json");
-  const response = await fetch(path, {
+  if (file || body) headers.set("Content-Type", file ? "application/octet-stream" : "application/json");
+  const init = /** @type {const} */ ({
     method,
     headers,
-    body: isFile ? body : JSON.stringify(body),
+    body: file ?? JSON.stringify(body),
     cache: "no-store",
     signal,
-  }).catch(offline);
+  });
+  const response = await fetch(fillIn(route, parts), init).catch(offline);
   if (response.ok) return response;
   const { code, detail } = await response.json().catch(() => ({}));
   // The server then shows how to get in.
@@ -53,33 +66,46 @@ async function send(method, path, body, accept, signal) {
 }
 
 /**
- * @param {string} method
- * @param {string} path
- * @param {unknown} [body] sent as JSON, unless it is a file
- * @param {AbortSignal} [signal]
- * @returns {Promise<any>}
+ * @template {Method} M
+ * @template {Route<M>} R
+ * @param {M} method
+ * @param {R} route
+ * @param {Arguments<M, R>} options
+ * @returns {Promise<Answer<M, R>>}
  */
-export async function request(method, path, body, signal) {
-  const response = await send(method, path, body, "application/json", signal);
-  return response.status === 204 ? null : response.json().catch(offline);
+export async function request(method, route, ...[options]) {
+  const response = await send(method, route, "application/json", options);
+  return /** @type {any} */ (response.status === 204 ? null : response.json().catch(offline));
 }
 
-/** @type {(...given: Parameters<typeof request>) => Promise<Blob>} */
-export const sound = async (method, path, body, signal) =>
-  (await send(method, path, body, "audio/wav", signal)).blob().catch(offline);
+/**
+ * @template {Method} M
+ * @template {Route<M>} R
+ * @param {M} method
+ * @param {R} route
+ * @param {Arguments<M, R>} options
+ */
+export async function requestAudio(method, route, ...[options]) {
+  return (await send(method, route, "audio/wav", options)).blob().catch(offline);
+}
 
-/** @param {string} id */
-export const personaPath = (id) => `/api/personas/${encodeURIComponent(id)}`;
+/**
+ * The address of a download.
+ * @template {Route<"GET">} R
+ * @param {R} route
+ * @param {Arguments<"GET", R>} options
+ */
+export const linkTo = (route, ...[options]) => fillIn(route, options ?? {});
 
 /**
  * Post to a chat route, and yield its events as they come.
- * @param {string} path
- * @param {unknown} body
- * @param {AbortSignal} signal
- * @returns {AsyncGenerator<ServerEvent>}
+ * @template {Route<"POST">} R
+ * @param {R} route
+ * @param {Arguments<"POST", R>} options
+ * @returns {AsyncGenerator<ChatEvent>}
  */
-export async function* stream(path, body, signal) {
-  const response = await send("POST", path, body, "text/event-stream", signal);
+export async function* stream(route, ...[options]) {
+  const response = await send("POST", route, "text/event-stream", options);
   const reader = (response.body ?? offline()).pipeThrough(new TextDecoderStream()).getReader();
   let rest = "";
   for (;;) {
@@ -94,8 +120,8 @@ export async function* stream(path, body, signal) {
 /** @returns {Promise<Health>} */
 export async function health() {
   try {
-    return await (await fetch("/healthz", { cache: "no-store" })).json();
+    return await (await fetch(linkTo("/healthz"), { cache: "no-store" })).json();
   } catch {
-    return { status: "offline" };
+    return { status: "offline", progress: [] };
   }
 }

@@ -38,7 +38,7 @@ import { Player } from "./voices/player.js";
 import { Recorder } from "./voices/recorder.js";
 import { VoicesSheet } from "./voices/voices-sheet.js";
 
-/** @import { Message, Notice, RtviMessage, ServerEvent, Settings } from "./types.js" */
+/** @import { CallEvent, Message, Notice, RtviMessage } from "./types.js" */
 
 setUpAppearance();
 const microphone = new Microphone();
@@ -97,7 +97,7 @@ function showAdvisories(notices) {
   }
 }
 
-/** @param {ServerEvent} event */
+/** @param {CallEvent} event */
 function onEvent(event) {
   chat.apply(event);
   switch (event.type) {
@@ -166,7 +166,6 @@ function refresh() {
 async function onReady() {
   refresh();
   if (!(await whoAmI()).owner) return;
-  /** @type {Settings} */
   const { notices } = await request("GET", "/api/settings");
   showAdvisories(notices);
 }

@@ -8,7 +8,7 @@ import { Connection } from "./connection.js";
 /** @import { Microphone } from "../audio/microphone.js" */
 /** @import { Speaker } from "../audio/speaker.js" */
 /** @import { Mode, Phase } from "../store.js" */
-/** @import { RtviMessage } from "../types.js" */
+/** @import { CallEvent, RtviMessage } from "../types.js" */
 
 const FIRST_RETRY_MS = 250;
 const LONGEST_RETRY_MS = 3000;
@@ -154,6 +154,7 @@ export class Call {
 
   /** @param {RtviMessage} message */
   #receive(message) {
+    /** @type {CallEvent | null} */
     const event = message.type === "server-message" ? message.data : null;
     if (event?.type === "mute") this.setMuted(event.muted);
     // Its `muted` is only an echo. A new connection's first report would undo the user's mute.

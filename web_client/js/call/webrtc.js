@@ -38,8 +38,8 @@ export class WebRtcTransport {
   /** @param {boolean} resume */
   async start(resume) {
     const { signal } = this.#closing;
-    const iceServers = await request("GET", "/api/ice-servers", undefined, signal);
-    this.#peer.setConfiguration({ iceServers });
+    const iceServers = await request("GET", "/api/ice-servers", { signal });
+    this.#peer.setConfiguration({ iceServers: /** @type {RTCIceServer[]} */ (iceServers) });
     /** @type {RTCIceCandidate[]} */
     const found = [];
     let pcId = "";
@@ -51,7 +51,7 @@ export class WebRtcTransport {
         sdp_mline_index: each.sdpMLineIndex,
       }));
       // A lost candidate is not fatal: the server also learns our address from our connectivity checks.
-      request("PATCH", "/api/offer", { pc_id: pcId, candidates }, signal).catch(() => {});
+      request("PATCH", "/api/offer", { body: { pc_id: pcId, candidates }, signal }).catch(() => {});
     };
     let hasAddress = false;
     this.#peer.onicecandidate = ({ candidate }) => {
@@ -61,8 +61,8 @@ export class WebRtcTransport {
     };
     const offer = await this.#peer.createOffer();
     await this.#peer.setLocalDescription(offer);
-    const body = { sdp: offer.sdp, type: offer.type, requestData: { resume } };
-    const answer = await request("POST", "/api/offer", body, signal);
+    const body = /** @type {const} */ ({ sdp: offer.sdp ?? "", type: "offer", requestData: { resume } });
+    const answer = await request("POST", "/api/offer", { body, signal });
     const patience = iceServers.length ? RELAYED_PATIENCE_MS : DIRECT_PATIENCE_MS;
     this.#deadlines = [
       setTimeout(() => this.#events.lost(), patience),

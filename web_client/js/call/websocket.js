@@ -47,7 +47,7 @@ export class WebSocketTransport {
   async start(resume) {
     const { signal } = this.#closing;
     // A browser does not say why a socket failed, but this request does: no server, or no token.
-    await Promise.all([request("GET", "/api/me", undefined, signal), this.#connectSound()]);
+    await Promise.all([request("GET", "/api/me", { signal }), this.#connectSound()]);
     if (signal.aborted) return;
     const socket = (this.#socket = new WebSocket(
       `${location.origin.replace(/^http/, "ws")}/api/call?resume=${resume}`,

@@ -11,7 +11,7 @@ import { HistoryView } from "./history-view.js";
 import { lastFromUser, loadEarlier, putMessage, reloadHistory, removeMessages, resetHistory } from "./history.js";
 
 /** @import { Call } from "../call/call.js" */
-/** @import { Message, ServerEvent } from "../types.js" */
+/** @import { CallEvent, ChatEvent, Message } from "../types.js" */
 
 // Failures of a single turn, which the next turn makes old news.
 const TURN_FAILURES = /^(llm_(?!fallback)|asr_failed|offline|declined)/;
@@ -58,7 +58,7 @@ export class Chat {
     });
   }
 
-  /** @param {ServerEvent} event */
+  /** @param {CallEvent | ChatEvent} event */
   apply(event) {
     if (event.type === "message-removed") removeMessages(event.id);
     if (event.type === "message") putMessage(event.message);
@@ -98,20 +98,22 @@ export class Chat {
   async #send(message) {
     this.beginTurn();
     if (isLive()) this.#call.sendText(message);
-    else if (!(await this.#post("/api/chat", { message }))) this.#composer.restore(message);
+    else if (!(await this.#answer((signal) => stream("/api/chat", { body: { message }, signal }))))
+      this.#composer.restore(message);
   }
 
   /** @param {string} message */
   async #correct(message) {
     this.beginTurn();
     if (isLive()) this.#call.command("correct", { text: message });
-    else if (!(await this.#post("/api/chat/correct", { message }))) this.#composer.beginCorrection(message);
+    else if (!(await this.#answer((signal) => stream("/api/chat/correct", { body: { message }, signal }))))
+      this.#composer.beginCorrection(message);
   }
 
   #regenerate() {
     this.beginTurn();
     if (isLive()) this.#call.command("regenerate");
-    else void this.#post("/api/chat/regenerate", {});
+    else void this.#answer((signal) => stream("/api/chat/regenerate", { body: {}, signal }));
   }
 
   beginTurn() {
@@ -121,11 +123,11 @@ export class Chat {
   }
 
   /**
-   * @param {string} path
-   * @param {object} body
+   * Show a reply as it comes over HTTP.
+   * @param {(signal: AbortSignal) => AsyncIterable<ChatEvent>} ask
    * @returns {Promise<boolean>} false if it failed before the server had stored anything
    */
-  async #post(path, body) {
+  async #answer(ask) {
     const request = (this.#request = new AbortController());
     update({ waiting: true });
     let stored = false;
@@ -133,9 +135,8 @@ export class Chat {
     let draft = "";
     this.#view.setDraft(draft);
     try {
-      for await (const event of stream(path, body, request.signal)) {
+      for await (const event of ask(request.signal)) {
         if (event.type === "error") throw new Failure(event.code, event.detail);
-        if (event.type === "notice") this.#report(new Failure(event.code, event.text));
         if (event.type === "done") announce(`${t("chat.assistant")} ${event.reply}`);
         // A skill may have changed the persona.
         if (event.type === "done" && event.skill) refreshPersonas().catch(() => {});

@@ -3,7 +3,7 @@
 import { request } from "../api.js";
 import { personaId, prefer, state, update } from "../store.js";
 
-/** @import { HistoryPage, Message } from "../types.js" */
+/** @import { Message } from "../types.js" */
 /** @typedef {(messages: Message[]) => Message[]} Edit */
 
 const PAGE = 50;
@@ -53,8 +53,7 @@ export async function reloadHistory() {
   const replay = [];
   replays.add(replay);
   try {
-    /** @type {HistoryPage} */
-    const page = await request("GET", `/api/history?limit=${PAGE}`);
+    const page = await request("GET", "/api/history", { query: { limit: PAGE } });
     if (!replays.has(replay)) return;
     const joinsAt = page.more ? state.messages.findIndex(({ id }) => id === page.messages[0].id) : -1;
     const earlier = state.messages.slice(0, Math.max(0, joinsAt));
@@ -70,8 +69,7 @@ export async function reloadHistory() {
 export async function loadEarlier() {
   const before = state.messages[0]?.id;
   if (!before) return reloadHistory();
-  /** @type {HistoryPage} */
-  const page = await request("GET", `/api/history?limit=${PAGE}&before=${encodeURIComponent(before)}`);
+  const page = await request("GET", "/api/history", { query: { limit: PAGE, before } });
   if (state.messages[0]?.id !== before) return;
   update({ messages: [...page.messages, ...state.messages], hasEarlier: page.more });
 }

@@ -6,14 +6,7 @@ import { state, watch } from "../store.js";
 import { icon, iconButton } from "../ui/controls.js";
 import { byId, make } from "../ui/dom.js";
 
-/**
- * @typedef {object} Reminder
- * @property {string} id
- * @property {string} due
- * @property {string} text
- * @property {"reminder" | "timer" | "alarm"} kind
- * @property {object | null} repeat
- */
+/** @typedef {import("../types.js").Answer<"GET", "/api/reminders">[number]} Reminder */
 
 // The terminal and other pages set and cancel them with no word to this one.
 const POLL_MS = 20_000;
@@ -58,7 +51,7 @@ export function setUpReminders(report) {
 
   /** @param {Reminder} reminder */
   async function cancel({ id }) {
-    await request("DELETE", `/api/reminders/${encodeURIComponent(id)}`).catch((error) => {
+    await request("DELETE", "/api/reminders/{id}", { path: { id } }).catch((error) => {
       const failure = Failure.from(error);
       if (failure.status !== 404) report(failure);
     });
@@ -83,7 +76,6 @@ export function setUpReminders(report) {
   /** A failure leaves what is shown. */
   async function refresh() {
     const mine = ++version;
-    /** @type {Reminder[] | null} */
     const pending = await request("GET", "/api/reminders").catch(() => null);
     if (
       !pending ||

@@ -9,7 +9,7 @@ import { notify } from "../ui/notices.js";
 import { listVoices, useVoice } from "../voices/choice.js";
 
 /** @import { Key } from "../i18n.js" */
-/** @import { Settings, Voice } from "../types.js" */
+/** @import { ListedVoice, Settings } from "../types.js" */
 /** @import { Shell } from "./desktop.js" */
 
 /**
@@ -57,9 +57,9 @@ const flattened = (items) => items.flatMap((each) => [each, ...flattened(each?.i
  * @param {HTMLElement} character
  */
 export function setUpMenu(shell, call, character) {
-  /** @type {Voice[]} */
+  /** @type {ListedVoice[]} */
   let voices = [];
-  /** @type {Settings["values"]} */
+  /** @type {Partial<Settings["values"]>} */
   let settings = {};
   let sent = "";
 

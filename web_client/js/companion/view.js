@@ -1,6 +1,6 @@
 // The character and its speech bubble alone, for the desktop window and the pop-out. It borrows the page's own elements.
 
-import { personaPath, request } from "../api.js";
+import { request } from "../api.js";
 import { setUpHoldButton } from "../call/buttons.js";
 import { label, setText, translate } from "../i18n.js";
 import { refreshStatus, setStatus } from "../personas/status.js";
@@ -88,7 +88,7 @@ export class CompanionView {
     ) {
       this.#lastPat = performance.now();
       const persona = personaId();
-      request("POST", `${personaPath(persona)}/actions`, { action: "pet" }).then(
+      request("POST", "/api/personas/{id}/actions", { path: { id: persona }, body: { action: "pet" } }).then(
         ({ status }) => setStatus(persona, status),
         () => refreshStatus(),
       );

@@ -1,6 +1,6 @@
 // The household's part of the settings: the members for the owner, and signing out for a member.
 
-import { Failure, request } from "../api.js";
+import { Failure, linkTo, request } from "../api.js";
 import { setText } from "../i18n.js";
 import { isMember, watch } from "../store.js";
 import { button, group, hint } from "../ui/controls.js";
@@ -35,7 +35,9 @@ export function setUpHousehold() {
       make("div", "row", action),
     );
     if (local_certificate && location.protocol === "https:") {
-      const download = Object.assign(setText(make("a", "link"), "household.certificate"), { href: "/api/certificate" });
+      const download = Object.assign(setText(make("a", "link"), "household.certificate"), {
+        href: linkTo("/api/certificate"),
+      });
       section.append(make("div", "", download, hint("household.certificate.hint")));
     }
     section.hidden = false;

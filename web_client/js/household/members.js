@@ -8,11 +8,7 @@ import { make } from "../ui/dom.js";
 import { FormStatus } from "../ui/form-status.js";
 import { whoAmI } from "./me.js";
 
-/** @typedef {{name: string, issued: string}} Member */
-/** @typedef {Member & {link: string, qr: string}} Invitation */
-
-/** @param {string} name */
-const pathOf = (name) => `/api/members/${encodeURIComponent(name)}`;
+/** @import { Schema } from "../types.js" */
 
 export class MembersSheet {
   #sheet = new Sheet("household.title", { submit: () => this.#add() });
@@ -51,13 +47,13 @@ export class MembersSheet {
 
   #add() {
     return this.#change(async () => {
-      const invitation = await request("POST", "/api/members", { name: this.#name.value });
+      const invitation = await request("POST", "/api/members", { body: { name: this.#name.value } });
       this.#name.value = "";
       return invitation;
     });
   }
 
-  /** @param {() => Promise<Invitation | null>} ask */
+  /** @param {() => Promise<Schema["Invitation"] | null>} ask */
   #change(ask) {
     return this.#outcome.run("saving", async () => {
       this.#show(await ask());
@@ -66,7 +62,6 @@ export class MembersSheet {
   }
 
   async #refresh() {
-    /** @type {Member[]} */
     const members = await request("GET", "/api/members");
     refill(
       this.#list,
@@ -75,14 +70,16 @@ export class MembersSheet {
     this.#none.hidden = members.length > 0;
   }
 
-  /** @param {Member} member */
+  /** @param {Schema["MemberInfo"]} member */
   #row({ name, issued }) {
     const values = { member: name };
     const date = new Date(issued).toLocaleDateString(region(), { dateStyle: "medium" });
     const renew = async () =>
-      (await confirmed("household.renew", values)) && this.#change(() => request("POST", `${pathOf(name)}/renew`));
+      (await confirmed("household.renew", values)) &&
+      this.#change(() => request("POST", "/api/members/{name}/renew", { path: { name } }));
     const revoke = async () =>
-      (await confirmed("household.revoke", values)) && this.#change(() => request("DELETE", pathOf(name)));
+      (await confirmed("household.revoke", values)) &&
+      this.#change(() => request("DELETE", "/api/members/{name}", { path: { name } }));
     const who = make("div", "", make("strong", "", name), hint("household.issued", { date }));
     return make(
       "li",
@@ -93,7 +90,7 @@ export class MembersSheet {
     );
   }
 
-  /** @param {Invitation | null} invitation */
+  /** @param {Schema["Invitation"] | null} invitation */
   #show(invitation) {
     this.#invitation.hidden = !invitation;
     if (!invitation) return this.#invitation.replaceChildren();

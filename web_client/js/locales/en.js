@@ -175,7 +175,6 @@ export default {
   "notice.backlog": "Too much is waiting to be said",
   "notice.bad_request": "That request cannot be used",
   "notice.forbidden": "The server refused this address",
-  "notice.unreadable_file": "That file cannot be read",
   "notice.storage": "That could not be saved",
   "notice.unwritable": "The file could not be written",
   "notice.read_only": "That cannot be changed here",

@@ -175,7 +175,6 @@ const zh = {
   "notice.backlog": "等着说的话太多了",
   "notice.bad_request": "这个请求无法处理",
   "notice.forbidden": "服务器拒绝了来自这个地址的访问",
-  "notice.unreadable_file": "该文件无法读取",
   "notice.storage": "未能保存",
   "notice.unwritable": "文件无法写入",
   "notice.read_only": "无法在这里修改",

@@ -5,7 +5,6 @@ import { region, setText, t } from "../i18n.js";
 import { hint } from "../ui/controls.js";
 import { make } from "../ui/dom.js";
 import { FormStatus } from "../ui/form-status.js";
-import { itemRoute, memoryPath } from "./paths.js";
 
 /** @import { Key } from "../i18n.js" */
 /** @import { Memory } from "../types.js" */
@@ -67,8 +66,10 @@ export function origin(persona, item) {
     found,
   );
   const load = async () => {
-    /** @type {{source_messages: Memory[], history: Memory[]}} */
-    const { source_messages, history } = await request("GET", memoryPath(persona, itemRoute(item)));
+    const { source_messages, history } = await request("GET", "/api/memory/items/{id}", {
+      path: { id: item.id },
+      query: { persona },
+    });
     found.replaceChildren(...quoted("memory.sources", source_messages), ...quoted("memory.history", history));
     if (!source_messages.length) found.prepend(hint("memory.noSource"));
   };

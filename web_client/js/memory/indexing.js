@@ -5,9 +5,8 @@ import { formatNumber, setText } from "../i18n.js";
 import { hint } from "../ui/controls.js";
 import { make } from "../ui/dom.js";
 import { describe, noticeCard } from "../ui/notices.js";
-import { memoryPath } from "./paths.js";
 
-/** @import { MemoryStatus } from "../types.js" */
+/** @import { Schema } from "../types.js" */
 
 const POLL_MS = 1500;
 
@@ -27,8 +26,7 @@ export class IndexingProgress {
   async watch(persona) {
     this.stop();
     const { signal } = (this.#watch = new AbortController());
-    /** @type {MemoryStatus | null} */
-    const status = await request("GET", memoryPath(persona, "/status"), undefined, signal).catch(() => null);
+    const status = await request("GET", "/api/memory/status", { query: { persona }, signal }).catch(() => null);
     if (signal.aborted) return;
     const shown = status && this.#draw(status);
     if (shown !== this.element.firstChild) this.element.replaceChildren(...(shown ? [shown] : []));
@@ -39,7 +37,7 @@ export class IndexingProgress {
     this.#watch.abort();
   }
 
-  /** @param {MemoryStatus} status */
+  /** @param {Schema["MemoryStatus"]} status */
   #draw({ embeddings, counts, waiting, notice }) {
     if (embeddings === "ready") return null;
     if (embeddings === "off") return hint("memory.wordsOnly");

@@ -8,7 +8,6 @@ import { confirmed } from "../ui/dialogs.js";
 import { make } from "../ui/dom.js";
 import { MemoryEditor } from "./editor.js";
 import { excerpt, origin, reading } from "./entry.js";
-import { itemRoute, memoryPath } from "./paths.js";
 
 /** @import { Chat } from "../chat/chat.js" */
 /** @import { Memory } from "../types.js" */
@@ -66,12 +65,13 @@ export class MemoryList {
    * @param {Memory} item
    */
   async #pin(persona, item) {
-    if (
-      !(await this.#outcome.run("saving", () =>
-        request("PATCH", memoryPath(persona, itemRoute(item)), { pinned: !item.pinned }),
-      ))
-    )
-      return;
+    const save = () =>
+      request("PATCH", "/api/memory/items/{id}", {
+        path: { id: item.id },
+        query: { persona },
+        body: { pinned: !item.pinned },
+      });
+    if (!(await this.#outcome.run("saving", save))) return;
     await this.#reload();
     this.#outcome.say(item.pinned ? "memory.unpinned" : "memory.pinned");
   }
@@ -82,8 +82,11 @@ export class MemoryList {
    */
   #correct(persona, item) {
     this.#editor.open(item, async (text) => {
-      /** @type {Memory} */
-      const saved = await request("PATCH", memoryPath(persona, itemRoute(item)), { text });
+      const saved = await request("PATCH", "/api/memory/items/{id}", {
+        path: { id: item.id },
+        query: { persona },
+        body: { text },
+      });
       rewordMessage(saved.id, saved.text);
       // Closed first, so that the focus is back in the list when that is rebuilt.
       this.#editor.sheet.dialog.close();
@@ -109,10 +112,10 @@ export class MemoryList {
     )
       return;
     const done = await this.#outcome.run("memory.forgetting", async () => {
-      const { forgotten } = await request(
-        "DELETE",
-        memoryPath(persona, itemRoute(item), { sources: withSources.checked }),
-      );
+      const { forgotten } = await request("DELETE", "/api/memory/items/{id}", {
+        path: { id: item.id },
+        query: { persona, sources: withSources.checked },
+      });
       removeMessages(item.id, ...(withSources.checked ? sources : []));
       this.#chat.refresh();
       await this.#reload();

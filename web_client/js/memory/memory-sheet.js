@@ -1,6 +1,6 @@
 // Everything that the current persona remembers: a page of it at a time, a search, and the whole as a file.
 
-import { request } from "../api.js";
+import { linkTo, request } from "../api.js";
 import { formatNumber, label, setText } from "../i18n.js";
 import { button, field, fileButton, input, newId } from "../ui/controls.js";
 import { confirmed, Sheet } from "../ui/dialogs.js";
@@ -8,7 +8,6 @@ import { make } from "../ui/dom.js";
 import { FormStatus } from "../ui/form-status.js";
 import { IndexingProgress } from "./indexing.js";
 import { MemoryList } from "./list.js";
-import { memoryPath } from "./paths.js";
 
 /** @import { Chat } from "../chat/chat.js" */
 /** @import { Memory } from "../types.js" */
@@ -17,13 +16,14 @@ const PAGE = 30;
 const MOST_RESULTS = 200; // the server's limit
 const TYPING_MS = 250;
 // The kinds in each view. None means every kind.
+/** @satisfies {Record<string, Memory["kind"][]>} */
 const VIEWS = {
-  facts: "fact",
-  summaries: "summary,diary",
-  messages: "message",
-  given: "seed,world",
-  pinned: "",
-  all: "",
+  facts: ["fact"],
+  summaries: ["summary", "diary"],
+  messages: ["message"],
+  given: ["seed", "world"],
+  pinned: [],
+  all: [],
 };
 
 /** @typedef {keyof typeof VIEWS} View */
@@ -40,6 +40,7 @@ export class MemorySheet {
   #export = Object.assign(setText(make("a", "pill"), "memory.export"), { download: "" });
   /** @type {View} */
   #view = "facts";
+  /** Named in every request, so that a switch elsewhere cannot redirect a deletion. */
   #persona = "";
   #offset = 0;
   #typing = 0;
@@ -85,7 +86,7 @@ export class MemorySheet {
   open(persona) {
     this.#persona = persona;
     this.#search.value = "";
-    this.#export.href = memoryPath(persona, "/export");
+    this.#export.href = linkTo("/api/memory/export", { query: { persona } });
     if (!this.#outcome.busy) this.#outcome.clear();
     this.#list.show(persona, []);
     this.#newer.hidden = this.#older.hidden = true;
@@ -98,7 +99,10 @@ export class MemorySheet {
   /** @param {File} file JSON Lines */
   take(file) {
     return this.#changeAll("memory.importing", async () => {
-      const { added, skipped } = await request("POST", memoryPath(this.#persona, "/import"), file);
+      const { added, skipped } = await request("POST", "/api/memory/import", {
+        query: { persona: this.#persona },
+        file,
+      });
       return () => this.#outcome.say("memory.imported", { added: formatNumber(added), skipped: formatNumber(skipped) });
     });
   }
@@ -151,15 +155,17 @@ export class MemorySheet {
    * @returns {Promise<{items: Memory[], total: number, more: boolean}>}
    */
   async #fetch(q, signal) {
-    const kind = VIEWS[this.#view];
+    const scope = { persona: this.#persona, kind: VIEWS[this.#view] };
     const pinned = this.#view === "pinned";
-    /** @type {(route: string, query: Parameters<typeof memoryPath>[2]) => Promise<any>} */
-    const get = (route, query) =>
-      request("GET", memoryPath(this.#persona, route, { kind, ...query }), undefined, signal);
-    if (!q) return get("/items", { limit: PAGE, offset: this.#offset, ...(pinned && { pinned }) });
+    if (!q) {
+      return request("GET", "/api/memory/items", {
+        query: { ...scope, limit: PAGE, offset: this.#offset, pinned: pinned || undefined },
+        signal,
+      });
+    }
     // The search route cannot pick out pinned memories, so they are sifted from as many as it will give.
-    /** @type {{results: Memory[]}} */
-    const { results } = await get("/search", { q, k: pinned ? MOST_RESULTS : PAGE });
+    const k = pinned ? MOST_RESULTS : PAGE;
+    const { results } = await request("GET", "/api/memory/search", { query: { ...scope, q, k }, signal });
     const items = results.filter((item) => item.pinned || !pinned);
     return { items, total: items.length, more: false };
   }
@@ -198,7 +204,7 @@ export class MemorySheet {
     )
       return;
     await this.#changeAll("memory.forgetting", async () => {
-      const { forgotten } = await request("DELETE", memoryPath(persona, "", { all: true }));
+      const { forgotten } = await request("DELETE", "/api/memory", { query: { persona, all: true } });
       return () => this.#outcome.say("memory.forgotten", { count: formatNumber(forgotten) });
     });
   }

@@ -8,7 +8,6 @@ import { make } from "../ui/dom.js";
 import { FormStatus } from "../ui/form-status.js";
 import { excerpt } from "./entry.js";
 import { MemoryList } from "./list.js";
-import { memoryPath } from "./paths.js";
 
 /** @import { Chat } from "../chat/chat.js" */
 /** @import { Message } from "../types.js" */
@@ -47,7 +46,7 @@ export class RecalledSheet {
   async #load() {
     const asked = this.#asked;
     try {
-      const { items } = await request("GET", memoryPath(asked.persona, "/recalled", { reply: asked.reply }));
+      const { items } = await request("GET", "/api/memory/recalled", { query: asked });
       if (asked !== this.#asked) return;
       this.#list.show(asked.persona, items);
       setText(this.#verdict, items.length ? "recalled.some" : "recalled.none");

@@ -1,6 +1,6 @@
 // Editing, exporting and deleting a persona. Only the fields that were changed are sent.
 
-import { Failure, personaPath, request } from "../api.js";
+import { Failure, linkTo, request } from "../api.js";
 import { setText } from "../i18n.js";
 import { button, field, fileButton, fold, hint, select } from "../ui/controls.js";
 import { confirmed, Sheet, submitButton } from "../ui/dialogs.js";
@@ -14,9 +14,11 @@ import { describeScenes, sections } from "./sections.js";
 import { EMOTIONS } from "./status.js";
 
 /** @import { Persona, Voice } from "../types.js" */
-/** @typedef {Persona & {file: string, fields: Record<string, any>}} Detailed */
+/** @typedef {import("../types.js").Schema["PersonaDetail"] & {fields: Record<string, any>}} Detailed */
 
 const PICTURES = ".svg,.png,.jpg,.jpeg,.webp,.gif,.avif";
+const CARD_SPECS = /** @type {const} */ (["v3", "v2"]);
+const CARD_FORMATS = /** @type {const} */ (["png", "json"]);
 const MAX_BYTES = 100_000_000;
 
 /**
@@ -27,7 +29,7 @@ const MAX_BYTES = 100_000_000;
 async function uploadFace(id, file, emotion) {
   // A browser shows a refusal that comes in mid-upload as a lost connection.
   if (file.size > MAX_BYTES) throw new Failure("face_too_large");
-  return request("PUT", `${personaPath(id)}/face${emotion && `?emotion=${emotion}`}`, file);
+  return request("PUT", "/api/personas/{id}/face", { path: { id }, query: { emotion: emotion || undefined }, file });
 }
 
 /** @param {(file: File, emotion: string) => unknown} onPick */
@@ -44,9 +46,9 @@ function faceTools(onPick) {
 
 /** @param {string} id */
 function exportLinks(id) {
-  const links = ["v3", "v2"].flatMap((spec) =>
-    ["png", "json"].map((format) => {
-      const href = `${personaPath(id)}/export?spec=${spec}&format=${format}`;
+  const links = CARD_SPECS.flatMap((spec) =>
+    CARD_FORMATS.map((format) => {
+      const href = linkTo("/api/personas/{id}/export", { path: { id }, query: { spec, format } });
       return Object.assign(make("a", "pill", `${spec} ${format}`.toUpperCase()), { href, download: "" });
     }),
   );
@@ -83,7 +85,7 @@ export class PersonaEditor {
     this.sheet.open();
     try {
       const [detailed, voices] = await Promise.all([
-        request("GET", personaPath(persona.id)),
+        request("GET", "/api/personas/{id}", { path: { id: persona.id } }),
         listVoices().catch(() => []),
       ]);
       if (this.#id !== persona.id) return;
@@ -151,8 +153,8 @@ export class PersonaEditor {
     return this.#outcome.run("saving", async () => {
       // The answer redraws the form, which would drop anything typed meanwhile.
       this.sheet.body.inert = true;
-      /** @type {Detailed} */
-      const saved = await request("PUT", personaPath(this.#id), changes).finally(() => (this.sheet.body.inert = false));
+      const saving = request("PUT", "/api/personas/{id}", { path: { id: this.#id }, body: changes });
+      const saved = await saving.finally(() => (this.sheet.body.inert = false));
       if (saved.id === this.#id) this.#show(saved);
       const heard = !changes.voice || (await clearOverride(changes.voice, saved.active));
       await refreshPersonas();
@@ -187,7 +189,7 @@ export class PersonaEditor {
   async #remove({ id, name }, key) {
     if (!(await confirmed(key, { name }))) return;
     await this.#outcome.run("saving", async () => {
-      await request("DELETE", personaPath(id));
+      await request("DELETE", "/api/personas/{id}", { path: { id } });
       await refreshPersonas();
       this.sheet.dialog.close();
     });

@@ -58,7 +58,7 @@ export class ImportReports {
     /** @type {HTMLElement | undefined} */
     let next;
     try {
-      const persona = await request("POST", `/api/personas/import${name && `?name=${encodeURIComponent(name)}`}`, file);
+      const persona = await request("POST", "/api/personas/import", { query: { name: name || undefined }, file });
       next = this.#showAdded(report, persona, persona.warnings);
     } catch (error) {
       const { status, message } = Failure.from(error);

@@ -25,7 +25,8 @@ export async function refreshPersonas() {
  * @param {string} persona its id
  */
 export async function choosePersona(persona) {
-  await request("PATCH", (await whoAmI()).owner ? "/api/settings" : "/api/me", { persona });
+  if ((await whoAmI()).owner) await request("PATCH", "/api/settings", { body: { persona } });
+  else await request("PATCH", "/api/me", { body: { persona } });
   followPersona(persona);
 }
 

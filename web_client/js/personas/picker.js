@@ -33,7 +33,9 @@ function creationSheet(onMade) {
   );
   const create = () =>
     outcome.run("saving", async () => {
-      const persona = await request("POST", "/api/personas", { name: name.value, description: description.value });
+      const persona = await request("POST", "/api/personas", {
+        body: { name: name.value, description: description.value },
+      });
       sheet.form.reset();
       sheet.dialog.close();
       onMade(persona);

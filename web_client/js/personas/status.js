@@ -1,6 +1,6 @@
 // The persona's scene, mood and vitals, kept in step with the server's.
 
-import { personaPath, request } from "../api.js";
+import { request } from "../api.js";
 import { personaId, state, update, watch } from "../store.js";
 
 /** @import { Status } from "../types.js" */
@@ -32,9 +32,9 @@ export function setStatus(persona, status) {
 
 /** A failure leaves what is shown. An answer is dropped if something newer has come, or been asked for, meanwhile. */
 export async function refreshStatus() {
-  const [asked, persona] = [++version, personaId()];
-  const status = persona && (await request("GET", `${personaPath(persona)}/status`).catch(() => null));
-  if (status && asked === version) setStatus(persona, status);
+  const [asked, id] = [++version, personaId()];
+  const status = id && (await request("GET", "/api/personas/{id}/status", { path: { id } }).catch(() => null));
+  if (status && asked === version) setStatus(id, status);
 }
 
 export function keepStatusFresh() {

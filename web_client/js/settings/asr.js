@@ -5,7 +5,7 @@ import { byId } from "../ui/dom.js";
 import { formatSize } from "../ui/progress.js";
 import { serverFields } from "./server-fields.js";
 
-/** @import { Settings, SettingValues } from "../types.js" */
+/** @import { SettingChanges, Settings } from "../types.js" */
 
 /** @param {Settings} settings */
 function localOptions({ asr_models, values }) {
@@ -49,7 +49,7 @@ export class AsrSettings {
     this.#chosen();
   }
 
-  /** @returns {SettingValues} */
+  /** @returns {SettingChanges} */
   read() {
     if (!this.#atServer.selected) return { asr_model: this.#choices.value, asr_url: null };
     const { [this.#server.model.id]: asr_model, ...server } = this.#server.read();

@@ -8,20 +8,8 @@ import { byId, make } from "../ui/dom.js";
 import { FormStatus } from "../ui/form-status.js";
 
 /** @import { Key } from "../i18n.js" */
-/** @typedef {{messages: {role: string, content: string}[], tools?: object[]}} Sent */
-/**
- * @typedef {object} TurnRecord
- * @property {string} time
- * @property {string} persona
- * @property {string} outcome
- * @property {string[]} failures
- * @property {Record<string, number>} stages_ms
- * @property {string} model
- * @property {{prompt: number, reply: number, estimated: boolean}} tokens
- * @property {{count: number}} memories
- * @property {string | null} skill
- * @property {string[]} voices
- */
+/** @typedef {{messages: {role: string, content: string}[], tools?: object[]}} Sent a request in OpenAI's format */
+/** @typedef {import("../types.js").Schema["TurnRecord"]} TurnRecord */
 
 /**
  * @param {string} key
@@ -53,7 +41,7 @@ function facts({ time, persona, outcome, failures, model, tokens, memories, skil
       failures.length ? ` (${failures.join(", ")})` : "",
     ),
     ...fact("inspector.persona", persona),
-    ...fact("inspector.model", model),
+    ...fact("inspector.model", model ?? ""),
     ...fact(
       "inspector.tokens",
       setText(make("span"), tokens.estimated ? "inspector.estimated" : "inspector.counted", counts),
@@ -92,12 +80,11 @@ export function setUpInspector() {
   const outcome = new FormStatus();
   const load = () =>
     outcome.run("loading", async () => {
-      /** @type {{record: TurnRecord | null, requests: Sent[]}} */
       const { record, requests } = await request("GET", "/api/inspector");
       if (!record) return sheet.body.replaceChildren(hint("inspector.empty"));
       sheet.body.replaceChildren(
         group("inspector.turn", facts(record), stages(record), fold("inspector.record", asJson(record))),
-        ...requests.map(prompt),
+        .../** @type {Sent[]} */ (requests).map(prompt),
       );
     });
   sheet.dialog.classList.add("inspector");

@@ -8,7 +8,7 @@ import { describe } from "../ui/notices.js";
 import { withProgress } from "../ui/progress.js";
 import { KeyField, parseUrl } from "./server-fields.js";
 
-/** @import { Settings, SettingValues } from "../types.js" */
+/** @import { Settings } from "../types.js" */
 
 // A preset with no model lets the server take the first that the provider lists.
 const PRESETS = [
@@ -56,7 +56,7 @@ export class LlmSettings {
     this.#choosePreset();
   }
 
-  /** @returns {SettingValues} with `llm_api_key` only if it is to change */
+  /** It has `llm_api_key` only if that is to change. */
   read() {
     return {
       llm_url: this.#url.value.trim() || null,
@@ -95,8 +95,7 @@ export class LlmSettings {
     const { signal } = (this.#test = new AbortController());
     showResult(this.#result, "", setText(make("span"), "llm.testing"));
     try {
-      const trial = request("POST", "/api/settings/test-llm", this.read(), signal);
-      /** @type {{model: string, models: string[], first_token_ms: number}} */
+      const trial = request("POST", "/api/settings/test-llm", { body: this.read(), signal });
       const { model, models, first_token_ms } = await withProgress(byId("settings-progress"), trial);
       byId("llm-models").replaceChildren(...models.map((name) => new Option(name, name)));
       showResult(this.#result, "good", setText(make("span"), "llm.works", { model, ms: Math.round(first_token_ms) }));

@@ -3,7 +3,7 @@
 import { field, fold, hint, select } from "../ui/controls.js";
 import { serverFields } from "./server-fields.js";
 
-/** @import { Settings, SettingValues } from "../types.js" */
+/** @import { SettingChanges, Settings } from "../types.js" */
 
 const MULTILINGUAL = "multilingual-minilm-l12";
 const SERVERS = ["embeddings", "summary", "backup"];
@@ -64,7 +64,7 @@ export class MemorySettings {
 
   /**
    * @param {Settings} saved
-   * @returns {SettingValues}
+   * @returns {SettingChanges}
    */
   read({ values }) {
     const choice = this.#choices.value;

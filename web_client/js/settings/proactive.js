@@ -3,7 +3,7 @@
 import { field, group, hint, input, select } from "../ui/controls.js";
 import { make } from "../ui/dom.js";
 
-/** @import { Settings, SettingValues } from "../types.js" */
+/** @import { SettingChanges, Settings } from "../types.js" */
 
 const USUAL_HOURS = "22:00-08:00";
 
@@ -51,7 +51,7 @@ export class ProactiveSettings {
     this.#chosen();
   }
 
-  /** @returns {SettingValues} */
+  /** @returns {SettingChanges} */
   read() {
     const hours = this.#ends.map(({ value }) => value).join("-");
     return { initiative: this.#rate.value, quiet_hours: this.#hours.hidden ? "off" : hours };

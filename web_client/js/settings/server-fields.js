@@ -4,13 +4,19 @@ import { setText } from "../i18n.js";
 import { button, field, input } from "../ui/controls.js";
 import { make } from "../ui/dom.js";
 
-/** @import { Settings, SettingValues } from "../types.js" */
+/** @import { SettingName, Settings } from "../types.js" */
 
 /** @param {string} text an address, which the server also takes without its scheme */
 export function parseUrl(text) {
   const url = text.includes("://") ? text : `http://${text}`;
   return URL.canParse(url) ? new URL(url) : null;
 }
+
+/**
+ * @param {Settings} settings
+ * @param {HTMLInputElement} control whose id is the name of a setting
+ */
+const savedText = ({ values }, { id }) => String(values[/** @type {SettingName} */ (id)] ?? "");
 
 /** A setting that holds an API key. The server says only whether it has one, and drops it when its address moves. */
 export class KeyField {
@@ -38,8 +44,8 @@ export class KeyField {
 
   /** @param {Settings} settings */
   fill(settings) {
-    const hasKey = settings[/** @type {`${string}_api_key_set`} */ (`${this.#key.id}_set`)];
-    this.#saved = { url: String(settings.values[this.#url.id] ?? ""), hasKey };
+    const hasKey = settings[/** @type {keyof Settings & `${string}_set`} */ (`${this.#key.id}_set`)];
+    this.#saved = { url: savedText(settings, this.#url), hasKey };
     this.reset();
   }
 
@@ -49,7 +55,7 @@ export class KeyField {
     this.#explain();
   }
 
-  /** @returns {SettingValues} empty unless the key is to change */
+  /** @returns {Record<string, string | null>} empty unless the key is to change */
   read() {
     const key = this.#key.value.trim();
     return key || this.#removing ? { [this.#key.id]: key || null } : {};
@@ -90,11 +96,11 @@ export function serverFields(role, modelId = `${role}_model`) {
     url,
     /** @param {Settings} settings */
     fill(settings) {
-      for (const each of [model, url]) each.value = String(settings.values[each.id] ?? "");
+      for (const each of [model, url]) each.value = savedText(settings, each);
       key.fill(settings);
       showKey();
     },
-    /** @returns {SettingValues} */
+    /** @returns {Record<string, string | null>} by the ids of the inputs */
     read: () => ({
       [model.id]: model.value.trim() || null,
       [url.id]: url.value.trim() || null,

@@ -13,8 +13,9 @@ import { LlmSettings } from "./llm.js";
 import { MEMORY_SETTINGS, MemorySettings } from "./memory.js";
 import { ProactiveSettings } from "./proactive.js";
 
-/** @import { Settings, SettingValues } from "../types.js" */
+/** @import { SettingChanges, SettingName, Settings } from "../types.js" */
 
+/** @satisfies {(keyof SettingChanges)[]} */
 const NAMES = [
   "initiative",
   "quiet_hours",
@@ -103,7 +104,7 @@ export class SettingsSheet {
     this.#saved = settings;
     for (const name of [...NAMES, ...MEMORY_SETTINGS]) lock(name, settings.locked.includes(name));
     for (const part of [this.#llm, this.#asr, this.#memory, this.#proactive]) part.fill(settings);
-    for (const name of ["user_name", "language", "asr_names", "patience"]) {
+    for (const name of /** @type {const} */ (["user_name", "language", "asr_names", "patience"])) {
       control(name).value = [settings.values[name] ?? ""].flat().join(", ");
     }
     control("blocked_terms").value = [settings.values.blocked_terms ?? []].flat().join("\n");
@@ -114,7 +115,7 @@ export class SettingsSheet {
 
   /** @param {Settings} saved */
   #changes(saved) {
-    /** @type {SettingValues} */
+    /** @type {SettingChanges} */
     const values = {
       ...this.#llm.read(),
       ...this.#asr.read(),
@@ -130,7 +131,9 @@ export class SettingsSheet {
       blocked_terms: linesOf(control("blocked_terms").value),
     };
     return Object.entries(values).filter(
-      ([name, value]) => !saved.locked.includes(name) && JSON.stringify(value) !== JSON.stringify(saved.values[name]),
+      ([name, value]) =>
+        !saved.locked.includes(name) &&
+        JSON.stringify(value) !== JSON.stringify(saved.values[/** @type {SettingName} */ (name)]),
     );
   }
 
@@ -145,7 +148,7 @@ export class SettingsSheet {
     try {
       const settings = await withProgress(
         byId("settings-progress"),
-        request("PATCH", "/api/settings", Object.fromEntries(changes)),
+        request("PATCH", "/api/settings", { body: Object.fromEntries(changes) }),
       );
       this.#fill(settings);
       showResult(this.#result, "good", setText(make("span"), "settings.applied"));

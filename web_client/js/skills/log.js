@@ -7,17 +7,7 @@ import { make } from "../ui/dom.js";
 import { showResult } from "../ui/form-status.js";
 
 /** @import { FormStatus } from "../ui/form-status.js" */
-
-/**
- * @typedef {object} Entry
- * @property {string} id
- * @property {string} time
- * @property {string} skill
- * @property {"started" | "done" | "failed" | "unknown" | "undoing" | "undone"} outcome
- * @property {object | null} arguments
- * @property {string | null} result
- * @property {boolean} undoable
- */
+/** @typedef {import("../types.js").Schema["SkillLogEntry"]} Entry */
 
 const PAGE = 20;
 
@@ -64,8 +54,9 @@ export class SkillLog {
 
   /** @param {string} before */
   async #load(before) {
-    /** @type {{entries: Entry[], more: boolean}} */
-    const { entries, more } = await request("GET", `/api/skills/log?limit=${PAGE}${before && `&before=${before}`}`);
+    const { entries, more } = await request("GET", "/api/skills/log", {
+      query: { limit: PAGE, before: before || undefined },
+    });
     this.#list[before ? "append" : "replaceChildren"](...entries.map((entry) => this.#row(entry)));
     this.#oldest = entries.at(-1)?.id ?? before;
     this.#list.hidden = !this.#oldest;
@@ -97,7 +88,7 @@ export class SkillLog {
    */
   async #undo({ id }, row) {
     await this.#outcome.run("skills.undoing", async () => {
-      const { result, entry } = await request("POST", `/api/skills/log/${id}/undo`);
+      const { result, entry } = await request("POST", "/api/skills/log/{id}/undo", { path: { id } });
       row.replaceWith(this.#row(entry));
       this.#list.focus({ preventScroll: true });
       showResult(this.#outcome.line, "good", result);

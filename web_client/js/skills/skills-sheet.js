@@ -9,9 +9,8 @@ import { FormStatus } from "../ui/form-status.js";
 import { describe, noticeCard } from "../ui/notices.js";
 import { SkillLog, skillName, skillPurpose } from "./log.js";
 
-/** @import { Settings, SettingValues } from "../types.js" */
-/** @typedef {{name: string, description: string, enabled: boolean, mcp: {server: string, tool: string, allowed: boolean} | null}} Skill */
-/** @typedef {{skills: Skill[], servers: {name: string, state: "ready" | "starting" | "failed" | "stopped"}[], problems: string[], folder: string, ddgs_installed: boolean}} Listing */
+/** @import { Schema, SettingChanges, Settings } from "../types.js" */
+/** @typedef {Schema["SkillInfo"]} Skill */
 
 const WHILE_STARTING_MS = 1000;
 
@@ -88,11 +87,11 @@ export class SkillsSheet {
     if (!this.#urlField.hidden) this.#url.value = engine;
   }
 
-  /** @param {() => SettingValues} changes */
+  /** @param {() => SettingChanges} changes */
   #save(changes) {
     this.#saving = this.#saving.then(async () => {
       try {
-        this.#settings = await request("PATCH", "/api/settings", changes());
+        this.#settings = await request("PATCH", "/api/settings", { body: changes() });
         this.#outcome.say("skills.saved");
       } catch (error) {
         this.#outcome.fail(error);
@@ -120,8 +119,8 @@ export class SkillsSheet {
   }
 
   async #reload() {
-    /** @type {Listing} */
     const { skills, servers, problems, folder, ddgs_installed } = await request("GET", "/api/skills");
+    /** @type {Partial<Settings["values"]>} */
     const values = this.#settings?.values ?? {};
     Object.assign(this.#all, { checked: values.skills === "on", disabled: this.#locked("skills") });
     Object.assign(this.#toolCalls, { value: values.llm_tools ?? "", disabled: this.#locked("llm_tools") });

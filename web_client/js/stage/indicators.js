@@ -22,7 +22,7 @@ export function statusLine() {
   return isPushToTalk() ? ["status.hold", ""] : ["status.idle", "good"];
 }
 
-/** @param {import("../types.js").Latency} latency */
+/** @param {import("../types.js").Schema["LatencyEvent"]} latency */
 export function showLatency({ total_ms, stages }) {
   setText(byId("latency-total"), "latency.total", { seconds: (total_ms / 1000).toFixed(2) });
   byId("latency-bar").replaceChildren();

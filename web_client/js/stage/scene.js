@@ -1,14 +1,13 @@
 // The scene: its state, the moves out of it, and its latest changes.
 
-import { personaPath, request } from "../api.js";
+import { request } from "../api.js";
 import { isKey, region, t } from "../i18n.js";
 import { refreshStatus } from "../personas/status.js";
 import { personaId, state, watch } from "../store.js";
 import { byId, make } from "../ui/dom.js";
 import { FormStatus } from "../ui/form-status.js";
 
-/** @import { Scene } from "../types.js" */
-/** @typedef {{time: string, state: string, cause: string, note: string}} Change */
+/** @import { Scene, Schema } from "../types.js" */
 
 const RECENT = 5;
 
@@ -21,7 +20,7 @@ function when(time) {
 }
 
 /**
- * @param {Change} change
+ * @param {Schema["SceneLogEntry"]} change
  * @param {Scene} scene
  */
 function drawChange({ time, state, cause, note }, { labels }) {
@@ -46,7 +45,7 @@ export function setUpScene() {
   /** @param {string} next */
   async function move(next) {
     await outcome.run("saving", () =>
-      request("PUT", `${personaPath(personaId())}/scene`, { state: next, cause: "page" }),
+      request("PUT", "/api/personas/{id}/scene", { path: { id: personaId() }, body: { state: next, cause: "page" } }),
     );
     await refreshStatus();
   }
@@ -54,8 +53,10 @@ export function setUpScene() {
   /** @param {Scene} scene */
   async function listChanges(scene) {
     const asked = drawn;
-    /** @type {Change[]} */
-    const changes = await request("GET", `${personaPath(personaId())}/scene/changes?limit=${RECENT}`).catch(() => []);
+    const changes = await request("GET", "/api/personas/{id}/scene/changes", {
+      path: { id: personaId() },
+      query: { limit: RECENT },
+    }).catch(() => []);
     if (asked !== drawn) return;
     byId("scene-changes").replaceChildren(...changes.reverse().map((change) => drawChange(change, scene)));
     byId("scene-past").hidden = !changes.length;

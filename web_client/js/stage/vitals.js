@@ -1,6 +1,6 @@
 // The vitals, the mood, and the buttons that look after the persona.
 
-import { Failure, personaPath, request } from "../api.js";
+import { Failure, request } from "../api.js";
 import { putMessage } from "../chat/history.js";
 import { label, setText, t } from "../i18n.js";
 import { refreshStatus, setStatus } from "../personas/status.js";
@@ -10,7 +10,7 @@ import { byId, make } from "../ui/dom.js";
 import { announce, notify } from "../ui/notices.js";
 
 /** @import { Key } from "../i18n.js" */
-/** @import { Message, Status } from "../types.js" */
+/** @import { Status } from "../types.js" */
 
 const VITALS = /** @type {const} */ (["health", "energy", "hunger", "happiness"]);
 const ACTIONS = /** @type {const} */ (["feed", "rest", "play", "pet"]);
@@ -72,8 +72,10 @@ export function setUpVitals(chat, report) {
     const persona = personaId();
     chat.beginTurn();
     try {
-      /** @type {{reply: string, messages: Message[], status: Status}} */
-      const { reply, messages, status } = await request("POST", `${personaPath(persona)}/actions`, { action });
+      const { reply, messages, status } = await request("POST", "/api/personas/{id}/actions", {
+        path: { id: persona },
+        body: { action },
+      });
       if (persona !== personaId()) return;
       setStatus(persona, status);
       for (const message of messages) putMessage(message);

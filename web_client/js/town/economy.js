@@ -1,6 +1,6 @@
 // The user's purse and bag, the bounty board and the market's prices.
 
-import { personaPath, request } from "../api.js";
+import { request } from "../api.js";
 import { label, locale, setText, t } from "../i18n.js";
 import { button, hint } from "../ui/controls.js";
 import { byId, make } from "../ui/dom.js";
@@ -57,9 +57,11 @@ export class EconomyPanel {
   }
 
   async load() {
-    const [purse, board, market] = await Promise.all(
-      ["purse", "bounties", "market"].map((path) => request("GET", `/api/${path}`)),
-    );
+    const [purse, board, market] = await Promise.all([
+      request("GET", "/api/purse"),
+      request("GET", "/api/bounties"),
+      request("GET", "/api/market"),
+    ]);
     [this.#purse, this.#board, this.#wares] = [purse, board, market.goods];
   }
 
@@ -108,7 +110,7 @@ export class EconomyPanel {
     const values = { who: eater.name, good: thing.name[locale()] };
     const feed = () =>
       this.#do(this.#own, async () => {
-        await request("POST", `${personaPath(eater.id)}/meals`, { good: thing.good });
+        await request("POST", "/api/personas/{id}/meals", { path: { id: eater.id }, body: { good: thing.good } });
         this.#own.say("town.fed", values);
       });
     const give = button("town.feed", feed, { style: "link", values });
@@ -142,7 +144,7 @@ export class EconomyPanel {
     if (bounty.mine && isOpen(bounty)) {
       const cancel = () =>
         this.#do(this.#posting, async () => {
-          await request("DELETE", `/api/bounties/${bounty.id}`);
+          await request("DELETE", "/api/bounties/{bounty_id}", { path: { bounty_id: bounty.id } });
           this.#posting.say("town.cancelled", { count: bounty.reward });
           this.#good.focus();
         });
@@ -165,7 +167,7 @@ export class EconomyPanel {
     if (reward > this.#purse.credits) return this.#posting.say("town.tooDear", { count: this.#purse.credits }, "bad");
     if (this.#board.filter((each) => each.mine && isOpen(each)).length >= MOST_POSTED)
       return this.#posting.say("town.tooMany", { count: MOST_POSTED }, "bad");
-    await request("POST", "/api/bounties", { good: this.#good.value, amount, reward, key: this.#key });
+    await request("POST", "/api/bounties", { body: { good: this.#good.value, amount, reward, key: this.#key } });
     this.#key = newKey();
     this.#posting.say("town.posted");
   }

@@ -81,8 +81,7 @@ export function setUpStory() {
   fold.ontoggle = async () => {
     if (!fold.open) return;
     try {
-      /** @type {{days: {date: string, text: string}[]}} */
-      const { days } = await request("GET", `/api/town/story?language=${locale()}`);
+      const { days } = await request("GET", "/api/town/story", { query: { language: locale() } });
       pages.replaceChildren(...days.flatMap(({ date, text }) => [make("h3", "day", dayOf(date)), make("p", "", text)]));
     } catch (error) {
       pages.replaceChildren(hint(Failure.from(error).code === "not_found" ? "town.noNews" : "notice.general"));

@@ -16,7 +16,7 @@ import { TownSettings } from "./settings.js";
 
 const POLL_MS = { fast: 500, real: 3000 };
 const FRAME_MS = 250; // the style sheet glides between frames
-const RECORD = "limit=60&least=0.25";
+const RECORD = { limit: 60, least: 0.25 };
 
 /** @type {Town | null} */
 let town = null;
@@ -87,12 +87,11 @@ async function load() {
     if (owner) await townSettings.load();
     byId("tab-switches").hidden = !owner;
   }
-  /** @type {Town | null} */
-  const changed = await request("GET", `/api/town?language=${locale()}&since=${town?.revision ?? ""}`);
+  const changed = await request("GET", "/api/town", { query: { language: locale(), since: town?.revision } });
   if (changed) {
     if (changed.residents.some(({ id }) => !personas.some((persona) => persona.id === id)) || !town)
       personas = await request("GET", "/api/personas");
-    ({ entries } = await request("GET", `/api/town/record?language=${locale()}&${RECORD}`));
+    ({ entries } = await request("GET", "/api/town/record", { query: { language: locale(), ...RECORD } }));
     clock.follow((town = changed));
   }
   if (isOpen("errands")) await economy.load();

@@ -4,7 +4,7 @@ import { make } from "../ui/dom.js";
 import { along, between, distance, seededRandom, toward } from "./geography.js";
 
 /** @import { Island } from "./geography.js" */
-/** @import { Held, Place, Point } from "./types.js" */
+/** @import { Goods, Place, Point } from "./types.js" */
 /** @typedef {Point & {art: string, size?: number}} Prop */
 
 const KINDS = "house inn shop bakery cafe mill lighthouse harbour market square field garden woods beach meadow".split(
@@ -61,7 +61,7 @@ export function pin(element, { box }, { x, y }) {
 /**
  * What the residents have built stands by the roads.
  * @param {Island} island
- * @param {Held[]} buildings
+ * @param {Goods[]} buildings
  * @returns {Prop[]}
  */
 function built(island, buildings) {
@@ -106,7 +106,7 @@ function wild(island) {
 
 /**
  * @param {Island} island
- * @param {Held[]} buildings
+ * @param {Goods[]} buildings
  * @returns {{day: Element[], night: Element[]}} the layers below and above the dusk
  */
 export function drawScenery(island, buildings) {

@@ -69,7 +69,7 @@ export class TownSettings {
    * @param {string} value
    */
   async change(setting, value) {
-    await this.#outcome.run("town.wait", () => request("PATCH", "/api/settings", { [setting]: value }));
+    await this.#outcome.run("town.wait", () => request("PATCH", "/api/settings", { body: { [setting]: value } }));
     await this.#refresh();
   }
 }

@@ -1,23 +1,19 @@
 // Which voice speaks. The `voice` setting outranks the GPTSOVITS_* variables, and those a persona's own voice.
 
-import { personaPath, request } from "../api.js";
+import { request } from "../api.js";
 import { dismiss } from "../ui/notices.js";
 
-/** @import { Settings, Voice } from "../types.js" */
+/** @import { Voice } from "../types.js" */
 
 export const VOICE_FAILURES =
   /voice|_audio$|^(server|reference|weights|piper)_|^(wrong_server|transcript_missing|language_unsupported|models_lost|key_refused)$/;
 
-/** @returns {Promise<Voice[]>} */
 export const listVoices = () => request("GET", "/api/voices");
-
-/** @param {string} id */
-export const voicePath = (id) => `/api/voices/${encodeURIComponent(id)}`;
 
 /** @param {string | null} voice null follows the persona */
 export function useVoice(voice) {
   dismiss(VOICE_FAILURES);
-  return request("PATCH", "/api/settings", { voice });
+  return request("PATCH", "/api/settings", { body: { voice } });
 }
 
 /**
@@ -27,10 +23,7 @@ export function useVoice(voice) {
  * @returns {Promise<boolean>} false if a flag or a variable still outranks it
  */
 export async function clearOverride(voice, active) {
-  const [/** @type {Settings} */ { values, locked }, voices] = await Promise.all([
-    request("GET", "/api/settings"),
-    listVoices(),
-  ]);
+  const [{ values, locked }, voices] = await Promise.all([request("GET", "/api/settings"), listVoices()]);
   if (locked.includes("voice")) return values.voice === voice;
   const outranked = voices.some(({ id, source }) => source === "environment" && id !== voice);
   if (outranked && !active) return false;
@@ -45,7 +38,10 @@ export async function clearOverride(voice, active) {
  */
 export function assignVoice(voice, persona, outcome) {
   return outcome.run("saving", async () => {
-    const { active } = await request("PUT", personaPath(persona.id), { voice: voice.id });
+    const { active } = await request("PUT", "/api/personas/{id}", {
+      path: { id: persona.id },
+      body: { voice: voice.id },
+    });
     const values = { voice: voice.name, name: persona.name };
     if (await clearOverride(voice.id, active)) outcome.say("voices.assigned", values);
     else outcome.say("voices.outranked", values, "bad");

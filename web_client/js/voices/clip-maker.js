@@ -1,22 +1,19 @@
 // A reference clip: recorded or picked, trimmed and transcribed by the server, then checked by the user.
 
-import { Failure, request, sound } from "../api.js";
+import { Failure, request, requestAudio } from "../api.js";
 import { setText } from "../i18n.js";
 import { button, field, fileButton, hint, icon, textArea } from "../ui/controls.js";
 import { make } from "../ui/dom.js";
 import { FormStatus } from "../ui/form-status.js";
 import { serverText } from "../ui/notices.js";
 
-/** @typedef {{clip: string, url: string, seconds: number, transcript: string, language: string, notes: string[]}} Clip */
+/** @typedef {import("../types.js").Schema["PreparedClip"]} Clip */
 /** @typedef {{player: import("./player.js").Player, recorder: import("./recorder.js").Recorder}} AudioTools */
 
 const ACCEPT = "audio/*,.wav,.mp3,.m4a,.ogg,.flac,.webm";
 
-/**
- * @param {Blob} source
- * @returns {Promise<Clip>}
- */
-const prepare = (source) => request("POST", "/api/voices/clips", source);
+/** @param {Blob} source */
+const prepare = (source) => request("POST", "/api/voices/clips", { file: source });
 
 export class ClipMaker {
   transcript = textArea({ maxLength: 500, rows: 3 });
@@ -139,7 +136,7 @@ export class ClipMaker {
 
   #play() {
     void this.#audio.player.toggle(this.#listen, this.#outcome, (signal) =>
-      this.use((clip) => sound("GET", clip?.url ?? "", undefined, signal)),
+      this.use((clip) => requestAudio("GET", "/api/voices/clips/{id}", { path: { id: clip?.clip ?? "" }, signal })),
     );
   }
 

@@ -1,6 +1,6 @@
 // One saved voice: try it on any words, give it to a persona, add clips for emotions, or remove it.
 
-import { Failure, request, sound } from "../api.js";
+import { Failure, request, requestAudio } from "../api.js";
 import { setText, t } from "../i18n.js";
 import { EMOTIONS } from "../personas/status.js";
 import { state } from "../store.js";
@@ -8,7 +8,7 @@ import { button, field, group, hint, input } from "../ui/controls.js";
 import { confirmed, Sheet } from "../ui/dialogs.js";
 import { make } from "../ui/dom.js";
 import { FormStatus } from "../ui/form-status.js";
-import { assignVoice, voicePath } from "./choice.js";
+import { assignVoice } from "./choice.js";
 import { ClipMaker } from "./clip-maker.js";
 
 /** @import { Voice } from "../types.js" */
@@ -34,7 +34,10 @@ export class VoiceDetails {
     const words = input({ maxLength: 500 });
     /** @param {AbortSignal} signal */
     const speak = (signal) =>
-      sound("POST", "/api/voices/preview", { voice: this.#voice?.id, text: words.value.trim() || null }, signal);
+      requestAudio("POST", "/api/voices/preview", {
+        body: { voice: this.#voice?.id, text: words.value.trim() || null },
+        signal,
+      });
     /** @type {HTMLButtonElement} */
     const preview = button("voices.preview", () => audio.player.toggle(preview, this.#outcome, speak), {
       symbol: "play",
@@ -108,11 +111,12 @@ export class VoiceDetails {
   }
 
   #saveEmotion() {
-    const path = `${voicePath(this.#voice?.id ?? "")}/emotions/${this.#emotion.value}`;
+    const path = { id: this.#voice?.id ?? "", emotion: this.#emotion.value };
     void this.#outcome.run("saving", async () => {
       const voice = await this.maker.use((clip) => {
         if (!clip) throw new Failure("no_clip");
-        return request("PUT", path, { clip: clip.clip, transcript: this.maker.transcript.value.trim() });
+        const body = { clip: clip.clip, transcript: this.maker.transcript.value.trim() };
+        return request("PUT", "/api/voices/{id}/emotions/{emotion}", { path, body });
       });
       this.#show(voice);
       this.maker.reset();
@@ -123,6 +127,7 @@ export class VoiceDetails {
   async #removeVoice() {
     const voice = this.#voice;
     if (!voice || !(await confirmed("voices.remove", { voice: voice.name }))) return;
-    if (await this.#outcome.run("saving", () => request("DELETE", voicePath(voice.id)))) this.sheet.dialog.close();
+    const remove = () => request("DELETE", "/api/voices/{id}", { path: { id: voice.id } });
+    if (await this.#outcome.run("saving", remove)) this.sheet.dialog.close();
   }
 }

@@ -1,6 +1,6 @@
 // The forms for a new voice. Closing one keeps what is in it, until it is saved.
 
-import { Failure, request, sound } from "../api.js";
+import { Failure, request, requestAudio } from "../api.js";
 import { prefer, state } from "../store.js";
 import { button, field, fold, group, hint, input, linesOf, select, textArea } from "../ui/controls.js";
 import { Sheet, submitButton } from "../ui/dialogs.js";
@@ -9,14 +9,14 @@ import { FormStatus, isFilledIn } from "../ui/form-status.js";
 import { ClipMaker } from "./clip-maker.js";
 
 /** @import { Key } from "../i18n.js" */
-/** @import { Voice } from "../types.js" */
+/** @import { Schema, Voice } from "../types.js" */
 /** @import { AudioTools } from "./clip-maker.js" */
 /**
  * @typedef {object} VoiceForm
  * @property {Key} title
  * @property {Node[]} content
  * @property {Record<string, HTMLElement>} controls by the names that the server's failures give them
- * @property {<T>(send: (draft: object) => Promise<T>) => Promise<T>} withDraft
+ * @property {<T>(send: (draft: Schema["NewGptSovits" | "NewOpenAi"]) => Promise<T>) => Promise<T>} withDraft
  * @property {() => void} saved clears the form for the next voice
  */
 
@@ -176,14 +176,15 @@ function draftSheet({ title, content, controls, withDraft, saved }, { player }, 
   });
   const save = () =>
     outcome.run("saving", async () => {
-      const voice = await withDraft((draft) => request("POST", "/api/voices", draft));
+      const voice = await withDraft((draft) => request("POST", "/api/voices", { body: draft }));
       saved();
       sheet.dialog.close();
       onSaved(voice);
     });
   const sheet = new Sheet(title, { submit: save });
   /** @param {AbortSignal} signal */
-  const speak = (signal) => withDraft((draft) => sound("POST", "/api/voices/preview", { draft }, signal));
+  const speak = (signal) =>
+    withDraft((draft) => requestAudio("POST", "/api/voices/preview", { body: { draft }, signal }));
   /** @type {HTMLButtonElement} */
   const preview = button("voices.preview", () => isFilledIn(sheet.form) && player.toggle(preview, outcome, speak), {
     symbol: "play",

@@ -1,6 +1,6 @@
 // The list of voices, and the way to everything else about them.
 
-import { request, sound } from "../api.js";
+import { request, requestAudio } from "../api.js";
 import { isKey, label, setText, t } from "../i18n.js";
 import { state } from "../store.js";
 import { button, iconButton, refill } from "../ui/controls.js";
@@ -13,7 +13,7 @@ import { assignVoice, listVoices, useVoice } from "./choice.js";
 import { VoiceDetails } from "./details.js";
 import { newVoiceSheets } from "./new-voice.js";
 
-/** @import { Settings, Voice } from "../types.js" */
+/** @import { ListedVoice, Settings, Voice } from "../types.js" */
 /** @import { AudioTools } from "./clip-maker.js" */
 
 /** @type {Record<string, string>} */
@@ -88,7 +88,7 @@ export class VoicesSheet {
   }
 
   /**
-   * @param {Voice[]} voices
+   * @param {ListedVoice[]} voices
    * @param {Settings} settings
    */
   #show(voices, { values, locked }) {
@@ -115,7 +115,7 @@ export class VoicesSheet {
   }
 
   /**
-   * @param {Voice} voice
+   * @param {ListedVoice} voice
    * @param {boolean} fixed
    */
   #row(voice, fixed) {
@@ -146,7 +146,7 @@ export class VoicesSheet {
    */
   async #preview(play, voice) {
     await this.#audio.player.toggle(play, this.#outcome, (signal) => {
-      const speech = sound("POST", "/api/voices/preview", { voice: voice.id }, signal);
+      const speech = requestAudio("POST", "/api/voices/preview", { body: { voice: voice.id }, signal });
       return voice.installed ? speech : withProgress(this.#progress, speech);
     });
     if (!voice.installed) await this.#load();
