@@ -21,7 +21,7 @@ from tts.address import Address
 if TYPE_CHECKING:
     from openai import AsyncOpenAI, OpenAI
 
-CONNECT_SECONDS = 5.0
+CONNECT_SECONDS = 3.0
 # Longer than a pause in a conversation; the SDK's own five seconds would cost most turns a new handshake.
 KEEP_ALIVE_SECONDS = 300.0
 # Of an answer that is read whole. The longest in real use is a list of several hundred models.

@@ -88,6 +88,14 @@ async def test_indexing_waits_for_a_live_turn(tmp_path, server):
         await rig.reaches("ready")
 
 
+async def test_an_import_ends_although_somebody_elses_turn_never_does(tmp_path, server):
+    async with open_rig(tmp_path, "any", server.url) as rig:
+        await rig.memory.load_embedder()
+        with rig.memory.live_turn():
+            await rig.load(record("I made broth."))
+            assert "broth" in await rig.recall("my soup")
+
+
 async def test_a_repeated_query_is_embedded_once_and_a_failed_server_leaves_keywords(tmp_path, server):
     async with open_rig(tmp_path, "any", server.url) as rig:
         await rig.memory.load_embedder()

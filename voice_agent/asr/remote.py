@@ -21,7 +21,6 @@ from voice_agent.errors import VoiceAgentError
 from voice_agent.language import HAN
 
 _ROUTE = "/audio/transcriptions"
-_CONNECT_S = 3.0
 # For an answer, beyond the length of the sound.
 PATIENCE_S = 8.0
 # Whisper reads about 220 tokens of a prompt, and some servers refuse more.
@@ -47,7 +46,7 @@ class RemoteWhisper:
         self.local = address.local
         self._format = "verbose_json"  # which has the model's confidence, but not every server gives it
         try:
-            self._client = openai_client.connect(address, key, connect_seconds=_CONNECT_S)
+            self._client = openai_client.connect(address, key)
         except openai_client.BAD_SYSTEM_SETTINGS as error:
             raise _failure("The system's proxy or certificate settings cannot be used for asr_url.") from error
 

@@ -17,6 +17,7 @@ from voice_agent.llm.errors import Complaint, LlmError
 from voice_agent.llm.events import EventParser, StreamEvent, read_event
 from voice_agent.llm.tools import whole_characters
 
+CONNECT_SECONDS = 5
 # After the finish come the timings, and the end of the body, without which the connection cannot be used again.
 TAIL_SECONDS = 0.5
 
@@ -36,7 +37,7 @@ class Connection:
         if self.key and not (self.key.isascii() and self.key.isprintable()):
             raise LlmError("The API key holds characters that no key has; paste it again (llm_api_key).", "llm_key")
         try:
-            self._client = openai_client.connect(address, self.key)
+            self._client = openai_client.connect(address, self.key, connect_seconds=CONNECT_SECONDS)
         except openai_client.BAD_SYSTEM_SETTINGS as error:
             raise LlmError(
                 "The system's proxy or certificate settings cannot be used; check HTTPS_PROXY, ALL_PROXY and "

@@ -1,4 +1,4 @@
-"""Loading the embedder and embedding memories, in the background and never during a live turn."""
+"""Loading the embedder and embedding memories, in the background, giving way to live turns."""
 
 import asyncio
 import logging
@@ -24,6 +24,9 @@ POLL_SECONDS = 1.0  # another process may have written
 RETRY_SECONDS = 60.0
 BATCH_SECONDS = 30
 STORED_TOGETHER = 64
+# How long one step of some tens of milliseconds gives way to live turns. Turns are counted over all users, so there
+# may never be a moment without one. An import has somebody waiting for it; the background has not.
+IMPORT_PATIENCE_SECONDS, BACKGROUND_PATIENCE_SECONDS = 0.3, 60.0
 MULTILINGUAL_MODEL = "multilingual-minilm-l12"
 # It is twenty times the size of the English one, so the default is it only once this many of the latest messages hold
 # Chinese. One alone may be a quotation, or the recognizer's slip.
@@ -91,9 +94,11 @@ class Indexer:
             if not self._turns:
                 self._idle.set()
 
-    async def idle(self) -> None:
-        while self._turns:
-            await self._idle.wait()
+    async def idle(self, patience: float = IMPORT_PATIENCE_SECONDS) -> None:
+        with suppress(TimeoutError):
+            async with asyncio.timeout(patience):
+                while self._turns:
+                    await self._idle.wait()
 
     async def embed_now(self, seqs: Sequence[int]) -> None:
         """Whatever this cannot do is left to the background."""
@@ -102,9 +107,10 @@ class Indexer:
         with suppress(VoiceAgentError):
             for some in batches(seqs[::-1], STORED_TOGETHER):
                 if embedder := self.embedder:
-                    await self._embed(
-                        embedder, await self._database.read(partial(vectors.unread, seqs=some, embedder=embedder.name))
-                    )
+                    unread = await self._database.read(partial(vectors.unread, seqs=some, embedder=embedder.name))
+                    await self._embed(embedder, unread, IMPORT_PATIENCE_SECONDS)
+                if self._turns:
+                    return
 
     def _use(self, embedder: Embedder | None) -> None:
         old, self.embedder, self.notice, self._outdated = self.embedder, embedder, None, None
@@ -171,7 +177,7 @@ class Indexer:
 
     async def _step(self) -> bool:
         """Whether there may be more to do."""
-        await self.idle()
+        await self.idle(BACKGROUND_PATIENCE_SECONDS)
         await self._catch_up()
         if not (embedder := self.embedder):
             return False
@@ -185,18 +191,18 @@ class Indexer:
         outdated = self._outdated
         for mark in ["", *outdated]:
             if unread := await self._database.read(partial(vectors.marked, embedder=mark, limit=STORED_TOGETHER)):
-                await self._embed(embedder, unread)
+                await self._embed(embedder, unread, BACKGROUND_PATIENCE_SECONDS)
                 return True
             if mark:
                 outdated.remove(mark)
         return False
 
-    async def _embed(self, embedder: Embedder, unread: Sequence[Unread]) -> None:
+    async def _embed(self, embedder: Embedder, unread: Sequence[Unread], patience: float) -> None:
         packed: dict[int, bytes] = {}
         if any(has_han(each.text) for each in unread):
             await self._listen_for_chinese()
         for some in batches([each for each in unread if each.text and can_read(embedder, each.text)], embedder.batch):
-            await self.idle()
+            await self.idle(patience)
             if embedder is not self.embedder:
                 return
             packed |= await asyncio.wrap_future(self._thread.submit(_vectors, embedder, some))
