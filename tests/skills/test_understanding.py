@@ -127,9 +127,9 @@ async def test_a_call_needs_the_users_words_and_one_that_deletes_is_confirmed(ap
 
 
 async def test_the_prompt_is_told_what_can_be_done(app, kettle):
-    assert "boil water" in app.skills.abilities("local")
+    assert "boil water" in app.skills.abilities("local", app.personas.get("wren"))
     await app.change_settings({"skills": "off"})
-    assert app.skills.abilities("local").startswith("You can only talk")
+    assert app.skills.abilities("local", app.personas.get("wren")).startswith("You can only talk")
 
 
 async def test_generated_speech_gives_what_was_meant_or_a_question(app, llm, kettle):

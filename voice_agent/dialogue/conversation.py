@@ -47,7 +47,7 @@ class Conversation:
         self.remembering = ConversationMemory(memory, user, self._tell_of_memory)
         self.forgetting = Forgetting(memory, log, user)
         self.skills = SkillState(toolbox)
-        self.prompt = PromptBuilder(user, llm, log, self.remembering, lambda: toolbox.tools(user))
+        self.prompt = PromptBuilder(user, llm, log, self.remembering, lambda: toolbox.tools(user, profile().persona))
         self.listeners: list[Listener] = []
         self.latest: Message | None = None
         self._reported: str | None = None

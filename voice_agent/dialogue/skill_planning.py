@@ -95,10 +95,10 @@ class Planner:
         if not choice.skill.parameters:
             return None
         prompt = inference_prompt(choice.skill, choice.request)
-        attempt = partial(self.llm.stream, prompt, max_tokens=INFERENCE_TOKENS)
+        attempt = partial(self.llm.stream, prompt, max_tokens=INFERENCE_TOKENS, schema=choice.skill.parameters)
         written = ""
         try:
-            async with asyncio.timeout(INFERENCE_SECONDS), aclosing(retrying(attempt, lambda _: False)) as chunks:
+            async with asyncio.timeout(INFERENCE_SECONDS), aclosing(retrying(attempt)) as chunks:
                 async for chunk in chunks:
                     written += chunk
         except (LlmError, TimeoutError) as error:

@@ -107,7 +107,8 @@ class SkillTurn:
     def claim_filter(self, calls: Sequence[ToolCall] | None) -> ClaimFilter:
         """For one attempt at the model's reply. `calls` is None if it may call no tool."""
         enabled = self._toolbox.config().enabled
-        self._claims = ClaimFilter(self._request, self._asked, enabled, calls if self._has_tools else None)
+        topics = {*self._plan.leanings, *(step.skill.name for step in self._plan.steps)}
+        self._claims = ClaimFilter(self._request, self._asked, topics, enabled, calls if self._has_tools else None)
         return self._claims
 
     def notes(self) -> list[str]:

@@ -19,6 +19,7 @@ def answer_in(text: str, names: Sequence[str] = (), question: str = "") -> bool 
     """
     if len(text) > _MOST_CHARACTERS:
         return None
+    question = re.sub('".*"|“.*”', "", question)  # the "stop" in a quoted "I must stop smoking" asks nothing
     clauses = [_kinds(plain_words(clause, names), question) for clause in re.split("[,.!;，。！；]", text)]
     kinds = [kind for clause in clauses for kind in clause]
     asks = re.search("[?？]", text) and not pattern("answers.rhetorical").search(text)

@@ -27,8 +27,9 @@ log = logging.getLogger(__name__)
 CHAT = "chat"  # the examples of a topic whose name starts so are plain talk
 LEAST_BY_MEANING, LEAST_BY_WORDING = 0.3, 0.42  # scores
 _LEANING = 0.2
-# Of a message's clauses, only the likeliest by wording are embedded, which takes 2 to 6 ms each.
-MOST_EMBEDDED, _WORTH_EMBEDDING = 2, 0.15
+# Of a message's clauses, only the likeliest by wording are embedded, since each takes 3 to 12 ms.
+MOST_EMBEDDED, _WORTH_EMBEDDING = 2, 0.25
+_SURE = 0.9  # wording that is this near needs no second opinion
 QUERY_SECONDS = 0.2  # for an embeddings server, after which the wording alone is used
 REST_SECONDS = 30  # before a server that failed may delay a turn again
 _BATCH, _BATCH_SECONDS = 32, 30
@@ -155,7 +156,8 @@ class Router:
         scores = [examples.by_wording.scores(text) for examples, text in zip(sets, texts, strict=True)]
         routings = [examples.routing(each, LEAST_BY_WORDING) for examples, each in zip(sets, scores, strict=True)]
         promises = [examples.promise(each) for examples, each in zip(sets, scores, strict=True)]
-        for index in sorted(range(len(texts)), key=lambda index: -promises[index])[:MOST_EMBEDDED]:
+        unsure = [index for index, promise in enumerate(promises) if promise < _SURE]
+        for index in sorted(unsure, key=lambda index: -promises[index])[:MOST_EMBEDDED]:
             worth_it = len(texts) == 1 or promises[index] > _WORTH_EMBEDDING
             if worth_it and (found := self._scores_by_meaning(texts[index])) is not None:
                 routings[index] = sets[index].routing(found, LEAST_BY_MEANING)

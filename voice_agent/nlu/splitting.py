@@ -67,6 +67,12 @@ async def split(message: str, names: Sequence[str], router: Router) -> Split:
     return Split((), text, leanings)
 
 
+def compile_patterns() -> None:
+    """It takes a tenth of a second, which the event loop would otherwise spend in the first turn."""
+    for clause in _clauses(fluent("Um, wake me at 5, no, 6, sorry, the other one. OK, and never mind", ["A"])):
+        _goes_on(clause, clause, _called_off(clause.text))
+
+
 def _grouped(text: str, clauses: Sequence[_Clause], routed: Sequence[Sequence[Route]]) -> Split:
     """Each clause starts a request, goes on with the one before, leads up to the one after, or is talk."""
     groups: list[tuple[_Clause, Sequence[Route]]] = []

@@ -7,7 +7,8 @@ from functools import cache
 from voice_agent import locales
 from voice_agent.language import HAN, close_up
 
-_LETTER = rf"[^\W_{HAN}]"
+# Latin, Greek and Cyrillic. A class of all but Chinese, or one that ignores case, takes far longer to compile.
+_LETTER = "(?-i:[0-9A-Za-zÀ-ÖØ-öø-ɏͰ-ԯ])"
 # Chinese has no spaces, so only other scripts have edges to their words.
 _START, _END = rf"(?<!{_LETTER})(?<!{_LETTER}['’])", rf"(?!['’]?{_LETTER})"
 _HAN = re.compile(f"[{HAN}]")
@@ -40,6 +41,16 @@ def has(text: str, *keys: str) -> bool:
 def without(text: str, *keys: str) -> str:
     """What is left of the text once the phrases in these lists are taken out. It is empty if they account for all."""
     return close_up(" ".join(pattern(*keys).sub(" ", text).split())).strip(PUNCTUATION)
+
+
+def trimmed(text: str, before: Sequence[str], after: Sequence[str] = ()) -> str:
+    """Without the phrases of these word lists at its start and at its end. Those in the middle stay."""
+    text = text.strip(PUNCTUATION)
+    while found := pattern(*before).match(text):
+        text = text[found.end() :].lstrip(PUNCTUATION)
+    while (ends := list(pattern(*after).finditer(text))) and ends[-1].end() == len(text):
+        text = text[: ends[-1].start()].rstrip(PUNCTUATION)
+    return text
 
 
 def tokens(text: str) -> list[re.Match[str]]:

@@ -33,6 +33,7 @@ class Request:
     talk: str = ""  # whatever the message held besides requests
     last_reply: str = ""  # what the persona said just before
     last_skill: str | None = None  # the skill that answered one of the last two messages, for "cancel it"
+    message_id: str = ""  # of the message that it is in, which a draft has not stored yet
 
     def line(self, key: str, /, **fields: object) -> str:
         """A line from `locales`, in the user's language."""
@@ -115,10 +116,16 @@ class Skill:
     samples: Sequence[tuple[str, Arguments]] = ()
     ability: str = ""  # a few words that follow "You can" in the prompt, such as "set timers"
     ends_turn: bool = False  # other talk in the same message gets no answer
+    last_counts: bool = False  # several requests for it in one message are one wish: "too loud, turn it down"
     owner_only: bool = False
+    always_on: bool = False  # it answers even with the `skills` setting off
     read_only: bool = False  # `act` changes nothing, so "undo that" passes over it
     scene_action: str | None = None  # a scene may forbid it by this name; the default is `name`
     timeout: float = 10  # seconds, for each of `consider`, `act` and `undo`
+
+    def offered(self, persona: Persona) -> bool:
+        """Whether this persona's model is told of it, as an ability and as a tool."""
+        return True
 
     def match(self, request: Request) -> Match | None:
         """Whether the words ask for this skill. It runs on the event loop for every message, so it must be quick."""

@@ -4,12 +4,13 @@ Only a reply to a request for an action is checked, so that fiction is left alon
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from enum import IntEnum
-from functools import cache
+from functools import lru_cache
 
 import regex
 
+from voice_agent import locales
 from voice_agent.llm import ToolCall
 from voice_agent.nlu.support import mentions
 from voice_agent.nlu.words import has, pattern, tokens
@@ -29,13 +30,21 @@ class Asked(IntEnum):
 
 class ClaimFilter:
     def __init__(
-        self, request: Request, asked: Asked, skills_on: bool, calls: Sequence[ToolCall] | None = None
+        self,
+        request: Request,
+        asked: Asked,
+        topics: Collection[str],
+        skills_on: bool,
+        calls: Sequence[ToolCall] | None = None,
     ) -> None:
-        """`calls` is where the model's tool calls will be by the end, if it has tools.
+        """`topics` are what may have been asked for.
 
-        The result of a call is said in place of any promise, so then the model is heard out.
+        `calls` is where the model's tool calls will be by the end, if it has tools. The result of a call is said in
+        place of any promise, so then the model is heard out.
         """
         self.stopped = False
+        listing = (topic for topic in sorted(topics) if "claims" in locales.section(locales.FALLBACK, topic, "words"))
+        self._own = tuple(f"{topic}.claims" for topic in listing)
         self._request, self._asked, self._skills_on, self._calls = request, asked, skills_on, calls
         self._holding = asked is Asked.SURELY
         self._caught = False
@@ -56,7 +65,7 @@ class ClaimFilter:
             return ""
         self._holding = False
         text, start = self._passed + self._held, len(self._passed)
-        found = _unquoted_claim(text, start, partial=True) if self._asked else None
+        found = _unquoted_claim(text, start, self._own, partial=True) if self._asked else None
         cut = found.start() - start if found else len(self._held)
         passed, self._held = self._held[:cut], self._held[cut:]
         self._passed += passed
@@ -70,7 +79,7 @@ class ClaimFilter:
             return ""
         if self._caught or (self._holding and self._agrees(held)):
             return self._correction()
-        if self._asked and _unquoted_claim(self._passed + held + ".", len(self._passed)):
+        if self._asked and _unquoted_claim(self._passed + held + ".", len(self._passed), self._own):
             return self._correction()
         self._passed += held
         return held
@@ -98,8 +107,10 @@ def _sentences(text: str) -> list[str]:
     return [each.strip() for each in re.findall(r"[^.!?。！？]+[.!?。！？]*", text)]
 
 
-def _unquoted_claim(text: str, start: int, partial: bool = False) -> "regex.Match[str] | None":
-    for found in _claim().finditer(text, start, partial=partial):
+def _unquoted_claim(
+    text: str, start: int, own: tuple[str, ...] = (), partial: bool = False
+) -> "regex.Match[str] | None":
+    for found in _claim(own).finditer(text, start, partial=partial):
         before = text[: found.start()]
         quoted = before.count('"') % 2 or any(before.count(one) > before.count(other) for one, other in ("“”", "「」"))
         if not quoted:
@@ -107,13 +118,15 @@ def _unquoted_claim(text: str, start: int, partial: bool = False) -> "regex.Matc
     return None
 
 
-@cache
-def _claim() -> "regex.Pattern[str]":
+@lru_cache(maxsize=32)
+def _claim(own: tuple[str, ...]) -> "regex.Pattern[str]":
+    """`own` are the keys of the topics' own lists of claims, such as a shop's "here you go"."""
     me, deed, thing, promise, state, done, assent = (
         pattern(f"claims.{name}").pattern for name in ("me", "deeds", "things", "promises", "states", "done", "openers")
     )
     me = rf"(?<!{pattern('claims.hedges').pattern} ?我?){me}"
     forms = (
+        pattern(*own).pattern,
         rf"{me} ?{deed}[^.!?。！？，]{{0,40}}?{thing}",
         rf"{me} ?{promise}",
         rf"{thing} ?{state}",

@@ -141,7 +141,7 @@ class Runner:
             outcome: Outcome = "unknown" if isinstance(error, Unsure) else "failed"
             await self._move(id, "started", outcome, replace(said, line=str(error)))
             raise
-        kept = Answer(done) if isinstance(answer, Unlogged) else answer
+        kept = Answer(done, undo=answer.undo) if isinstance(answer, Unlogged) else answer
         await self._move(id, "started", "done", replace(said, line=kept.line, notes=kept.notes, undo=kept.undo))
         return answer
 

@@ -14,7 +14,7 @@ from voice_agent.language import has_han, join_text
 from voice_agent.llm import Tool, ToolCall
 from voice_agent.nlu.answers import answer_in
 from voice_agent.nlu.router import Router
-from voice_agent.nlu.splitting import split
+from voice_agent.nlu.splitting import compile_patterns, split
 from voice_agent.nlu.support import mentions
 from voice_agent.nlu.tidying import tidy
 from voice_agent.nlu.words import pattern, plain_words
@@ -67,6 +67,7 @@ class Toolbox:
 
         async def work() -> None:
             await self.prepare()
+            await asyncio.to_thread(compile_patterns)
             await self.router.warm(language)
             await embedder_loaded()
             await self.router.warm(language)
@@ -105,7 +106,8 @@ class Toolbox:
 
     def active(self) -> list[Skill]:
         config = self.config()
-        return [skill for skill in self._skills.values() if config.enabled and skill.name not in config.disabled]
+        on = (skill for skill in self._skills.values() if config.enabled or skill.always_on)
+        return [skill for skill in on if skill.name not in config.disabled]
 
     def request(self, text: str, user: str, persona: Persona, now: datetime, usual_language: str) -> Request:
         """`usual_language` is for words that show none, such as "10"."""
@@ -130,21 +132,25 @@ class Toolbox:
         skill = self._skills.get(topic)
         return not (skill and skill.read_only) and topic not in _ONLY_ANSWERED
 
-    def abilities(self, user: str) -> str:
+    def abilities(self, user: str, persona: Persona) -> str:
         """What the persona can and cannot do, for the prompt's head. It changes only with the skills that are on."""
-        skills = (skill for skill in self.active() if self._is_owner(user) or not skill.owner_only)
+        skills = self._offered(user, persona)
         can = "; ".join(dict.fromkeys(skill.ability for skill in skills if skill.ability))
         if not can:
             return "You can only talk: you cannot set reminders, control devices or contact anyone."
         rest = "Without a tool for it, you cannot" if self.config().tool_calls else "You cannot"
         return f"When asked, you can {can}. {rest} do anything else, such as control devices or contact anyone."
 
-    def tools(self, user: str) -> list[Tool]:
+    def tools(self, user: str, persona: Persona) -> list[Tool]:
         """The same list at every turn, since it is part of the prompt's head."""
         if not self.config().tool_calls:
             return []
-        skills = (skill for skill in self.active() if self._is_owner(user) or not skill.owner_only)
+        skills = self._offered(user, persona)
         return [Tool(skill.name, skill.description, skill.parameters) for skill in skills if skill.parameters]
+
+    def _offered(self, user: str, persona: Persona) -> list[Skill]:
+        skills = self.active() if self.config().enabled else []
+        return [each for each in skills if each.offered(persona) and (self._is_owner(user) or not each.owner_only)]
 
     async def called(self, call: ToolCall, request: Request, context: Sequence[str] = ()) -> Choice | None:
         """None if the model made up a tool, or the user's words do not support the call.
