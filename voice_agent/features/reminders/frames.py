@@ -1,0 +1,133 @@
+"""Telling a request's own words, its frame, from the user's words for what it is about."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from voice_agent.features.reminders.sentence import ANCHORS, Word, first, has
+from voice_agent.features.reminders.store import Kind
+
+_ASKING = ("remind", "wake", "tell", "call")
+_PAUSES = ("comma", "stop", "dash")
+_MOST_LABEL = 12  # words or Chinese characters before "timer"
+
+
+@dataclass(frozen=True)
+class Frame:
+    """In "could you start a tea timer for 4 minutes for Ada", "tea" is the label and "Ada" the subject."""
+
+    words: Sequence[Word]  # all but the label and the subject
+    anchor: Word | None  # such as "remind me" or "timer"
+    label: Sequence[Word] = ()  # with any times among them: "my 7 am gym alarm"
+    intro: Word | None = None  # the "to" or "about" before the subject
+    subject: Sequence[Word] = ()
+    unread: bool = False  # words that stood where the time belongs were left out of the subject
+
+    @property
+    def kind(self) -> Kind | None:
+        nouns = (word.classes.get("kind") or word.classes.get("kinds") for word in self.words)
+        named = set(filter(None, nouns))
+        if named:  # people call all three reminders
+            return named.pop() if len(named) == 1 else "reminder"
+        if self.anchor is None:
+            return None
+        return "alarm" if self.anchor.of("wake") or (self.anchor.of("call") and not self.subject) else "reminder"
+
+    @property
+    def verbs(self) -> set[str]:
+        return {word.classes["verb"] for word in self.words if word.of("verb")}
+
+    @property
+    def lead(self) -> Sequence[Word]:
+        return self.words[: self.words.index(self.anchor)] if self.anchor else ()
+
+    @property
+    def stray(self) -> list[Word]:
+        """The words that nothing accounts for."""
+        return [word for word in self.words if word.of("word") or word.classes.keys() <= _CONTENT]
+
+    def has(self, *names: str) -> bool:
+        return has(self.words, *names)
+
+
+# A word that has only these classes is no part of a request's frame.
+_CONTENT = {"person", "doubt", "unread", "question", "intent", "dismiss"}
+
+
+def frame_of(words: Sequence[Word]) -> Frame:
+    at = _anchor(words)
+    if at is None:
+        verb = first(words, "verb", "how_long", "time", "maybe")
+        start = _subject_start(words, len(words) if verb is None else verb + 1)
+        intro = words[start - 1] if 0 < start < len(words) and words[start - 1].of("intro", "to") else None
+        return Frame(words[:start], None, (), intro, words[start:])
+    label = _label_start(words, at) if words[at].of("kind", "kinds") else at
+    head, end = [*words[:label], words[at]], at + 1
+    # "Set a reminder to remind me to..." says it twice.
+    again = first(words[end:], "remind", "wake", "call")
+    if again is not None and words[at].of("kind") and not has(words[end : end + again], "word"):
+        end += again + 1
+    if words[end - 1].of(*_ASKING):
+        start, intro, unread = _after_verb(words, end)
+        kept = [word for word in words[at + 1 : start] if not unread or word.of("time")]
+        return Frame([*head, *kept], words[at], words[label:at], intro, words[start:], unread)
+    start = _subject_start(words, end)
+    intro = words[start - 1] if end < start < len(words) and words[start - 1].of("intro", "to") else None
+    return Frame([*head, *words[at + 1 : start]], words[at], words[label:at], intro, words[start:])
+
+
+def _anchor(words: Sequence[Word]) -> int | None:
+    at = first(words, *ANCHORS)
+    # In "tell me my alarms" it is the alarms that matter.
+    if at is not None and words[at].of("tell") and (noun := first(words[at + 1 :], "kind", "kinds")) is not None:
+        return at if has(words[at + 1 : at + 1 + noun], "to") else at + 1 + noun
+    return at
+
+
+def _label_start(words: Sequence[Word], noun: int) -> int:
+    start = noun
+    for at in range(noun - 1, max(noun - 1 - _MOST_LABEL, -1), -1):
+        word, han = words[at], not words[at].text.isascii()
+        if word.of("word", "time", "maybe") or (han and word.classes.keys() <= _CONTENT and at):
+            start = at
+        # Chinese has no spaces, so what looks like a small word may be a part of the label.
+        elif not (word.of("of") or (han and word.of("glue", "to", "and") and start < noun)):
+            break
+    return start
+
+
+def _subject_start(words: Sequence[Word], after: int) -> int:
+    """At the first word that no list has, or just after the "to" or "for" that leads up to it."""
+    unknown = next((at for at in range(after, len(words)) if _is_content(words, at)), len(words))
+    if unknown == len(words):
+        return unknown
+    for at in range(after, unknown):
+        leads = words[at].of("intro", "to") and not words[at + 1].of("time", "intro")
+        if leads and not has(words[at + 1 : unknown], "time", "kind", "kinds"):
+            return at + 1
+    while unknown > after and words[unknown - 1].of("the", "a") and words[unknown - 1].text.isascii():
+        unknown -= 1
+    return unknown
+
+
+def _is_content(words: Sequence[Word], at: int) -> bool:
+    return words[at].of("word") or words[at].classes.keys() <= _CONTENT
+
+
+def _after_verb(words: Sequence[Word], start: int) -> tuple[int, Word | None, bool]:
+    """Where the subject begins after "remind me", with its intro, and whether a time before it was not understood."""
+    while start < len(words):
+        word, following = words[start], words[start + 1 : start + 2]
+        hour = word.of("maybe") and (
+            not following or has(following, "intro", *_PAUSES) or word.text.casefold().startswith("at ")
+        )
+        small = word.text.casefold() in ("please", "for me", "up", "一下", "下", "一声", "在", "了", "吧")
+        if not (word.of("time", "again", *_PAUSES) or hour or small or (word.of("and") and has(following, "time"))):
+            break
+        start += 1
+    if start < len(words) and words[start].of("intro"):
+        return start + 1, words[start], False
+    if start < len(words) and words[start].of("unread", "maybe") and words[start].text.isascii():
+        intro = next((at for at in range(start, len(words)) if words[at].text.casefold() in ("to", "about")), None)
+        if intro is not None:
+            return intro + 1, words[intro], True
+    return start, None, False

@@ -1,0 +1,226 @@
+"""What a request asks of the reminders, by the classes of its words.
+
+Every word must be a part of the frame, a time, or the user's name for the thing. A command is `unsure` otherwise.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import cast
+
+from voice_agent.features.reminders.command import Action, Command, Target
+from voice_agent.features.reminders.frames import Frame, frame_of
+from voice_agent.features.reminders.sentence import ANCHORS, Word, by_sound, first, has, has_class, text_of, words_of
+from voice_agent.features.reminders.setting import settings_in
+from voice_agent.nlu.times import clash, joined, times_in
+from voice_agent.nlu.when import When
+
+# Where a request has several of these verbs, the earlier says what it is for.
+_VERBS = (
+    *("rename", "snooze", "skip", "pause", "resume", "restart", "extend", "shorten", "delay", "advance", "cancel"),
+    *("stop", "move", "left", "list", "agenda"),
+)
+_HARMLESS = {"set", "list", "agenda", "left", "move", "stop", "add"}  # beside another verb: "what's left", "put on hold"
+_QUESTIONS = ("list", "left", "agenda")
+
+
+def command_in(text: str, talk: str = "", correcting: bool = False) -> Command | None:
+    """None if the words ask for nothing here.
+
+    `talk` is the rest of the message. `correcting` says that it began with a "no" or an "actually".
+    """
+    words = words_of(text)
+    if has(words, "dismiss") and all(word.of("dismiss", "glue", "it", "comma", "stop") for word in words):
+        latest = any(word.classes.get("verb") in ("cancel", "stop") for word in words) and has(words, "it")
+        return Command("stop", target=Target(latest=True), vague=True) if latest else Command("dismiss", vague=True)
+    words = by_sound(words) if has(words, "kind", "kinds") else words
+    frame = frame_of(words)
+    if _is_talk(frame):
+        return None
+    if (action := _action(frame, correcting)) is None:
+        return None
+    if action != "set":
+        return _about_pending(action, frame, words)
+    words = words[_name_length(frame) :]
+    command = settings_in(words, words_of(talk), None if frame.anchor or frame.has("another") else "timer")
+    if frame.anchor and frame.anchor.of("tell", "call") and not frame.has("kind") and not command.items[0].when:
+        return None
+    # Without a verb, "my alarm at seven" may be the start of any sentence.
+    bare = bool(frame.anchor and frame.anchor.of("kind", "kinds") and not frame.verbs & {"set", "add"})
+    loose = bare and (frame.has("the") or bool(frame.subject and not frame.intro and not frame.has("comma")))
+    return replace(command, unsure=command.unsure or loose, vague=frame.anchor is None or (bare and not command.items[0].when))
+
+
+def target_in(text: str) -> Target:
+    """From an answer to "which one?", or a model's name for one."""
+    words = words_of(text)
+    kinds = [word.classes.get("kind") or word.classes.get("kinds") for word in words if word.of("kind", "kinds")]
+    return replace(_target(words, [word for word in words if word.of("word")]), kind=next(iter(kinds), None))
+
+
+def _is_talk(frame: Frame) -> bool:
+    """As are "you remind me of her", "remind me what you said" and "tell me a story tomorrow"."""
+    if frame.anchor is None or frame.anchor.of("kind", "kinds"):
+        return any(word.of("person") and not word.of("it", "the") for word in frame.lead[-3:]) or (
+            frame.anchor is not None and any(word.text.casefold() == "i set" for word in frame.lead[:1])
+        )
+    lead = [word for word in frame.lead if not word.phrase]
+    if lead and lead[-1].of("person") and not lead[-1].of("glue"):
+        return True
+    timed = any(word.phrase and (word.phrase.when.timed or word.phrase.when.part) for word in frame.words)
+    if frame.has("not") or frame.verbs - {"set"}:
+        return not (frame.subject or frame.has("time") or frame.anchor.of("wake") or "list" in frame.verbs)
+    deed = frame.intro is not None and frame.intro.of("to")
+    if frame.anchor.of("tell"):
+        return not (deed or (timed and (not frame.subject or frame.intro is not None)))
+    if frame.anchor.of("wake", "call"):
+        return bool(frame.subject) and not (timed or deed or has(frame.subject, "time"))
+    if deed or timed or not frame.subject:
+        return False
+    han = not frame.anchor.text.isascii()
+    if has(frame.subject if han else frame.subject[:1], "question") and not frame.unread:
+        return True
+    if frame.has("time") or frame.unread or han:
+        return False
+    whens = [word.phrase.when for word in frame.subject if word.phrase and word.of("time")]
+    if frame.intro and frame.intro.text.casefold() == "of":
+        return not whens or frame.subject[0].of("time")
+    # "Remind me about the plot of Dune" asks for an answer.
+    recalls = any(word.text.casefold() in ("of", "you", "your", "yourself") for word in frame.subject)
+    return not whens and recalls and not (frame.intro and frame.intro.text.casefold() == "that")
+
+
+def _name_length(frame: Frame) -> int:
+    """How many words at the start are the persona's name, which a recognizer may spell any way it likes."""
+    stray, lead = frame.stray, frame.lead
+    if not (stray and frame.anchor and frame.anchor.of("remind", "wake", "kind")) or list(lead[: len(stray)]) != stray:
+        return 0
+    short = len(stray) == 1 or (len(stray) == 2 and not stray[0].text.isascii())
+    asks = frame.anchor.of("remind", "wake") or "set" in frame.verbs
+    return len(stray) if short and asks and all(word.of("word") for word in stray) else 0
+
+
+def _action(frame: Frame, correcting: bool) -> str | None:
+    verbs, noun = frame.verbs, frame.has("kind", "kinds")
+    times = [word for word in frame.words if word.phrase]
+    lengths = [word for word in times if word.phrase and word.phrase.when.length is not None]
+    asking = frame.anchor is not None and frame.anchor.of("remind", "wake", "tell", "call")
+    if frame.has("not") and not verbs & {"list"}:
+        return "refuse" if asking or (noun and not verbs and not frame.anchor.text.isascii()) else None  # type: ignore[union-attr]
+    if asking and not verbs - {"set", "add"}:
+        again = frame.has("again") and all(word.of("it", "glue") for word in frame.subject)
+        return "snooze" if again else "move_or_set" if has([*frame.words, *frame.subject], "instead") else "set"
+    if asking and "stop" in verbs:
+        return "cancel"
+    if lengths and not frame.has("a"):
+        said = lengths[0].text
+        if frame.has("from", "less") and verbs <= {"cancel", "stop", "shorten", "set"} or has_class(said, "less"):
+            return "shorten"
+        adds = "add" in verbs or frame.has("more", "later") or has_class(said, "more")
+        if adds and verbs <= {"add", "set", "move"}:
+            return "extend"
+    if found := next((verb for verb in _VERBS if verb in verbs), None):
+        return "agenda" if found == "list" and "agenda" in verbs and not noun else found
+    if frame.has("how_long"):
+        return "left" if noun or any(word.of("doubt") for word in frame.words) else None
+    if noun:
+        opening = frame.words[0].text.casefold()
+        if opening in ("is", "are", "any") or frame.has("tell") or (not verbs and not times and frame.has("kinds", "next")):
+            return "list"
+        if frame.has("again") and "set" in verbs and not times:
+            return "restart"
+        changes = frame.has("instead") or (frame.has("the") and (correcting or _shifts(times)))
+        return "move_or_set" if changes and not frame.has("a") else "set"
+    if not times:
+        return None
+    if frame.has("another", "one") and not frame.has("it"):
+        return "set"
+    if not frame.subject and (correcting or frame.has("instead") or (frame.has("it") and "set" in verbs)):
+        return "move"
+    return "set" if lengths and "set" in verbs else None
+
+
+def _shifts(times: Sequence[Word]) -> bool:
+    return any(word.phrase and (word.phrase.when.early or has_class(word.text, "later")) for word in times)
+
+
+def _about_pending(action: str, frame: Frame, words: Sequence[Word]) -> Command | None:
+    named, text = [*frame.label, *frame.subject], ""
+    rest = [*frame.words, *frame.subject]
+    unsure = len(frame.verbs - _HARMLESS) > 1 or has(frame.subject, "stop", "and", "comma")
+    value: Word | None = None
+    if action == "rename":
+        split = None if frame.intro and frame.intro.of("to") else first(frame.subject, "to")
+        new = frame.subject if split is None else frame.subject[split + 1 :]
+        named, text = [*frame.label, *frame.subject[: split or 0]], text_of(new)
+        if frame.anchor is None and split is None and not any(has_class(word.text, "it") for word in frame.words):
+            return None
+    elif action in ("move", "move_or_set", "extend", "shorten", "delay", "advance", "snooze", "restart"):
+        value = next((word for word in reversed(rest) if word.phrase), None)
+    own = [word for word in [*frame.words, *named] if word is not value and word not in frame.stray]
+    target = replace(_target(own, [word for word in named if not word.of("time") and word is not value]), kind=frame.kind)
+    when = value.phrase.when if value and value.phrase else When()
+    if value and value.phrase:
+        unsure |= len(value.phrase.whens) > 1
+        if not when.repeats and (when.since or when.until):  # "from seven to eight"
+            old = when.since or (when.but("until") if when.until else None)
+            target = replace(target, whens=(*target.whens, old)) if old else target
+            when = when.until or When()
+        # "The alarm at ten to eleven" may be to go from ten to eleven.
+        unsure |= (when.minute or 0) < 0 and not has(rest, "to")
+        action, when = _direction(action, when, value, frame)
+    if action == "refuse":
+        # "Don't wake me" may be for tonight or for good.
+        action, unsure = "cancel", unsure or not (target.whens or target.text or has_class(text_of(words), "all"))
+    if action == "agenda":
+        return None if frame.subject or frame.stray else Command("agenda", target=target, vague=not target.whens)
+    if action == "list" and frame.anchor is None:
+        return None
+    items = settings_in([word for word in words if not word.of("instead")]).items if action == "move_or_set" else ()
+    if action in ("move_or_set", "restart") and when:
+        action, target = "move", replace(target, latest=action == "move_or_set" and not target.text and not target.whens)
+    unsure |= bool(frame.stray) or frame.unread or (frame.has("forward") and "advance" not in frame.verbs)
+    unsure |= frame.has("a") and "set" in frame.verbs and action not in _QUESTIONS
+    if frame.anchor and frame.anchor.of("remind", "tell", "call"):
+        target = replace(target, kind="alarm" if frame.kind == "alarm" else None if action == "snooze" else "reminder")
+    action = {"move_or_set": "move", "delay": "extend", "advance": "shorten"}.get(action, action)
+    vague = frame.anchor is None or (frame.has("not") and not target.whens)
+    return Command(cast(Action, action), items, target, when, text, vague, unsure)
+
+
+def _direction(action: str, when: When, value: Word, frame: Frame) -> tuple[str, When]:
+    """ "Move it ten minutes earlier" takes time off, and "put it off until eight" moves it."""
+    if when.early is not None:
+        return "shorten", When(length=when.early)
+    if action != "snooze" and when.given <= {"seconds", "days", "same_time"} and value.text.casefold().endswith("later"):
+        return "extend", When(length=when.seconds or 86400 * (when.days or 0))
+    if action in ("extend", "shorten", "delay", "advance"):
+        to = frame.words[frame.words.index(value) - 1].of("to") if value in frame.words else False
+        return ("move" if to or not (when.length or when.number or when.seconds) else action), when
+    return action, when
+
+
+def _target(words: Sequence[Word], name: Sequence[Word]) -> Target:
+    whens = [When()]
+    # "Tomorrow's" and "morning" are times where they say which one is meant.
+    possessives = [word for word in name if word.text.casefold().endswith(("'s", "’s")) and times_in(word.text[:-2])]
+    phrases = [word.phrase for word in words if word.phrase] + [times_in(word.text[:-2])[0] for word in possessives]
+    for phrase in phrases:
+        pairs = [(one, other) for one in whens for other in phrase.whens]
+        whens = [other if one and clash(one, other) else joined(one, other) for one, other in pairs]
+    nth = next((word.classes["nth"] for word in words if word.of("nth") and word not in name[1:]), None)
+    chinese = text_of(words).partition("第")[2][:1]
+    nth = "一二三四五".index(chinese) + 1 if chinese and chinese in "一二三四五" else nth
+    own = [word for word in words if word not in name]
+    kept = [word for word in name if not word.phrase and word not in possessives and not word.of("one", *ANCHORS)]
+    text = "" if nth or not has(kept, "word") else text_of(kept)
+    latest = has(own, "last") or (has(own, "it") and not text and not any(whens))
+    return Target(
+        None,
+        text,
+        () if nth else tuple(filter(None, whens)),
+        has(own, "all", "kinds"),
+        nth - 1 if nth else 0 if has(own, "next") else None,
+        latest and not has(own, "all", "kinds"),
+    )
+
+
