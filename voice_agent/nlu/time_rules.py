@@ -166,7 +166,7 @@ def _weekday(found: Found) -> When:
     # "This Monday", said on a Saturday, is the coming one.
     weeks = int(which) if which and int(which) else None
     day = found.get("weekday") or found.get("dayset")
-    return When(weekday=int(day[0]), weeks=weeks) | _part(found)
+    return When(weekday=int(day[0]), weeks=weeks, weekend=day == "56" or None) | _part(found)
 
 
 def _period(found: Found) -> When | None:
@@ -251,7 +251,8 @@ RULES = [
     Rule("tomorrow_part", lambda f: When(days=1) | _part(f)),
     Rule("(on | for)? (which | coming)? weekday daypart?", _weekday),
     Rule("((on | at | for)? (which | coming) | (on | at | for) the) dayset daypart?", _weekday),
-    Rule("the? dayset", _weekday, weak=True),
+    Rule("dayset (?= part | hh dot)", _weekday),
+    Rule("dayset", lambda f: When(weekdays=tuple(map(int, f.get("dayset")))), weak=True),
     Rule("for? which unit", _period),
     Rule("(at | for)? same_time", lambda _: When(same_time=True)),
     # Times of day

@@ -18,7 +18,6 @@ SHORTEST_REPEAT_S = 60
 DATE_FIELDS = ("days", "weekday", "weeks", "months", "years", "year", "month", "day", "nth")
 _USUAL_HOURS = {"morning": 9, "noon": 12, "afternoon": 15, "evening": 19, "night": 21}
 _SOON = timedelta(hours=3)
-_BEDTIME_ENDS = 3  # until this hour, "tomorrow morning" is the one that is about to come
 
 
 @dataclass(frozen=True)
@@ -28,6 +27,7 @@ class When:
     number: float | None = None  # with no unit, so that "for seven" may be an hour or some minutes
     days: int | None = None  # from today
     weekday: int | None = None  # Monday is 0
+    weekend: bool | None = None  # the `weekday` stands for both of its days
     weeks: int | None = None  # from this one, which began on Monday
     months: int | None = None  # from this one
     years: int | None = None  # from this one
@@ -116,6 +116,11 @@ def days_of(when: When, today: date) -> list[date]:
     return [day + timedelta(days=when.shift or 0) for day in _named_days(when, today)]
 
 
+def night_is_young(now: datetime) -> bool:
+    """Until three, "tomorrow morning" is the one that is about to come."""
+    return now.hour < 3
+
+
 def first_of(today: date, months_ahead: int) -> date:
     years, month = divmod(today.month - 1 + months_ahead, 12)
     return date(today.year + years, month + 1, 1)
@@ -172,6 +177,8 @@ def _named_days(when: When, today: date) -> list[date]:
 
 def last_day_of(when: When, today: date) -> date:
     """Of the day, week or month that it names: "next week" ends on its Sunday."""
+    if when.weekend:
+        return first_day_of(when, today) + timedelta(days=first_day_of(when, today).weekday() == 5)
     if when.given.isdisjoint(("day", "nth", "weekday", "days", "same_time")):
         if when.month or when.months is not None:
             ahead = (when.month - today.month) % 12 if when.month else when.months or 0
@@ -207,13 +214,13 @@ def _wall(day: date, hour: int, when: When) -> datetime:
 def _once(when: When, now: datetime, waking: bool) -> datetime:
     if when.seconds is not None:
         return now.astimezone(UTC) + timedelta(seconds=when.seconds - (when.early or 0))
-    if when.dated and first_day_of(when, now.date()) != last_day_of(when, now.date()):
+    if when.dated and not when.weekend and first_day_of(when, now.date()) != last_day_of(when, now.date()):
         raise Unclear("no_day")
     days = days_of(when, now.date())
     if when.same_time and when.hour is None and when.part is None:
         return moment_of(next((day for day in days if day > now.date()), days[0]), now.time(), now.tzinfo)
     hours = hours_of(when, waking)
-    if when.days == 1 and now.hour < _BEDTIME_ENDS and hours[0] < 12 and (waking or when.part == "morning"):
+    if when.days == 1 and night_is_young(now) and hours[0] < 12 and (waking or when.part == "morning"):
         days.insert(0, now.date())
 
     def at_hour(day: date, hour: int) -> datetime:

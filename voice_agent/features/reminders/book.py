@@ -2,19 +2,23 @@
 
 import asyncio
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from datetime import datetime, timedelta
 from functools import partial
 
 from sqlalchemy import Connection
 
+from voice_agent import locales
 from voice_agent.errors import VoiceAgentError
 from voice_agent.features.reminders import store as store
+from voice_agent.features.reminders.clock_watch import ClockWatch
 from voice_agent.features.reminders.store import Reminder
-from voice_agent.nlu.when import next_time
+from voice_agent.nlu.repeats import next_time
 from voice_agent.storage.database import Database
 
 MOST_PENDING = 100  # for each user
 MOST_CHARACTERS = 300
+SNOOZE = timedelta(minutes=5)
 
 
 class Reminders:
@@ -23,15 +27,18 @@ class Reminders:
     def __init__(self, database: Database, now: Callable[[], datetime]) -> None:
         self.now = now
         self._database = database
+        self._clock = ClockWatch(database, now)
         self._heard: dict[str, tuple[datetime, Reminder]] = {}
         self._looking: asyncio.Future[set[str]] | None = None
 
     async def pending(self, user: str) -> list[Reminder]:
-        """Soonest first, with those that are overdue."""
+        """Soonest first, with those that are overdue or paused."""
+        await self._clock.check()
         return await self._database.read(partial(store.pending, user=user))
 
     async def due(self, user: str) -> list[Reminder]:
         """Nearly always none. Those who ask at the same moment share one read to find that out."""
+        await self._clock.check()
         if self._looking is None or self._looking.done():
             self._looking = self._database.read(partial(store.users_due, until=self.now()))
         if user not in await asyncio.shield(self._looking):
@@ -40,32 +47,22 @@ class Reminders:
 
     async def kept_note(self, user: str) -> str:
         """For someone who has erased a conversation. Theirs are kept, since a lost alarm would go unnoticed."""
-        if not (count := len(await self.pending(user))):
-            return ""
-        kept = "1 pending reminder is" if count == 1 else f"{count} pending reminders are"
-        return f'{kept} kept. Say "cancel all my reminders" if you want none.'
+        count = len(await self.pending(user))
+        return locales.line("en", "reminders.kept_one" if count == 1 else "reminders.kept", count=count) if count else ""
 
-    async def add(self, user: str, new: Sequence[Reminder]) -> None:
-        """All or none. One whose id is there already is left as it is."""
-
-        def work(connection: Connection) -> None:
-            ids = {each.id for each in store.pending(connection, user)}
-            if len(ids | {each.id for each in new}) > MOST_PENDING:
-                raise VoiceAgentError(f"There are already {MOST_PENDING} reminders, which is the limit.", "conflict")
-            for each in new:
-                if each.id not in ids:
-                    store.add(connection, user, each)
-
-        await self._database.write(work)
-
-    async def cancel(self, user: str, ids: Sequence[str]) -> list[Reminder]:
-        """Returns those that were still pending."""
+    async def change(self, user: str, gone: Sequence[str] = (), put: Sequence[Reminder] = ()) -> list[Reminder]:
+        """Remove some by id, and add or replace others: all or none. Returns those that were removed or replaced."""
 
         def work(connection: Connection) -> list[Reminder]:
-            gone = [each for each in store.pending(connection, user) if each.id in ids]
-            for each in gone:
+            pending, ids = store.pending(connection, user), {*gone, *(each.id for each in put)}
+            before = [each for each in pending if each.id in ids]
+            if len(put) > len(before) and len(pending) - len(before) + len(put) > MOST_PENDING:
+                raise VoiceAgentError(f"There are already {MOST_PENDING} reminders, which is the limit.", "conflict")
+            for each in before:
                 store.remove(connection, user, each.id)
-            return gone
+            for each in put:
+                store.add(connection, user, each)
+            return before
 
         return await self._database.write(work)
 
@@ -77,21 +74,23 @@ class Reminders:
         """It was not heard."""
         return self._database.write(lambda db: store.release(db, user, reminder.id, token))
 
-    def finish(self, user: str, reminder: Reminder) -> asyncio.Future[None]:
-        """It was heard. One that repeats goes on to its next time, however many it has missed."""
+    def finish(self, user: str, reminder: Reminder) -> asyncio.Future[bool]:
+        """It was heard or dismissed. One that repeats goes on to its next time, however many it has missed."""
         now = self.now()
         self._heard[user] = now, reminder
-
-        def work(connection: Connection) -> None:
-            if reminder.repeat is None:
-                store.remove(connection, user, reminder.id)
-            else:
-                after = max(now, reminder.due).astimezone(now.tzinfo)
-                store.move(connection, user, reminder.id, next_time(reminder.repeat, after))
-
-        return self._database.write(work)
+        due = reminder.repeat and next_time(reminder.repeat, max(now, reminder.due).astimezone(now.tzinfo))
+        following = replace(reminder, due=due) if due else None
+        if following is None:
+            self._clock.note_given(user, reminder)
+        return self._database.write(lambda db: store.swap(db, user, reminder, following))
 
     def just_heard(self, user: str, within: timedelta) -> Reminder | None:
         """What "remind me again" would mean."""
         time, reminder = self._heard.get(user, (None, None))
-        return reminder if time and self.now() - time < within else None
+        return reminder if time and abs(self.now() - time) < within else None
+
+
+def snoozed(reminder: Reminder, id: str, due: datetime, now: datetime) -> Reminder:
+    """One more telling of it, apart from any repeats."""
+    seconds = round((due - now).total_seconds())
+    return Reminder(id, reminder.kind, reminder.text, reminder.language, due, now, seconds)

@@ -35,7 +35,8 @@ class Target:
     whens: tuple[When, ...] = ()
     all: bool = False
     place: int | None = None  # among those that fit, from 0; -1 is the last
-    latest: bool = False  # the one that was last set or changed
+    latest: bool = False  # the one that was set last
+    it: bool = False  # the one that was just spoken of
     among: tuple[str, ...] = ()  # ids, where the choice has been narrowed
 
 

@@ -1,13 +1,14 @@
 """What reminders add to the app."""
 
 from collections.abc import Awaitable, Callable
+from functools import partial
 
 from voice_agent.app import App
 from voice_agent.dialogue.conversation import Conversation
 from voice_agent.dialogue.exchange import Exchange
+from voice_agent.dialogue.plans import plans_of
 from voice_agent.feature import Feature
 from voice_agent.features.reminders.book import Reminders
-from voice_agent.features.reminders.caution import caution
 from voice_agent.features.reminders.scheduler import ReminderScheduler
 from voice_agent.features.reminders.skill import ReminderSkill
 
@@ -16,8 +17,7 @@ class RemindersFeature(Feature):
     def __init__(self, app: App) -> None:
         self.reminders = Reminders(app.database, app.now)
         self._scheduler = ReminderScheduler(self.reminders, app.calls)
-        self.skills = [ReminderSkill(self.reminders)]
-        self.informants = [caution]
+        self.skills = [ReminderSkill(self.reminders, partial(plans_of, app.memory, app.now))]
         self.attendants = [self._scheduler.attend]
 
     async def attend_terminal(self, conversation: Conversation, show: Callable[[Exchange], Awaitable[None]]) -> None:

@@ -50,7 +50,7 @@ class Frame:
 
 
 # A word that has only these classes is no part of a request's frame.
-_CONTENT = {"person", "doubt", "unread", "question", "intent", "dismiss"}
+_CONTENT = {"person", "doubt", "unread", "question", "intent", "dismiss", "memory"}
 
 
 def frame_of(words: Sequence[Word]) -> Frame:

@@ -7,10 +7,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import cast
 
-from voice_agent.features.reminders.command import Action, Command, Target
+from voice_agent.features.reminders.command import Action, Command, Item, Target
 from voice_agent.features.reminders.frames import Frame, frame_of
 from voice_agent.features.reminders.sentence import ANCHORS, Word, by_sound, first, has, has_class, text_of, words_of
-from voice_agent.features.reminders.setting import settings_in
+from voice_agent.features.reminders.setting import as_due, settings_in
 from voice_agent.nlu.times import clash, joined, times_in
 from voice_agent.nlu.when import When
 
@@ -31,7 +31,7 @@ def command_in(text: str, talk: str = "", correcting: bool = False) -> Command |
     words = words_of(text)
     if has(words, "dismiss") and all(word.of("dismiss", "glue", "it", "comma", "stop") for word in words):
         latest = any(word.classes.get("verb") in ("cancel", "stop") for word in words) and has(words, "it")
-        return Command("stop", target=Target(latest=True), vague=True) if latest else Command("dismiss", vague=True)
+        return Command("stop", target=Target(it=True), vague=True) if latest else Command("dismiss", vague=True)
     words = by_sound(words) if has(words, "kind", "kinds") else words
     frame = frame_of(words)
     if _is_talk(frame):
@@ -48,6 +48,33 @@ def command_in(text: str, talk: str = "", correcting: bool = False) -> Command |
     bare = bool(frame.anchor and frame.anchor.of("kind", "kinds") and not frame.verbs & {"set", "add"})
     loose = bare and (frame.has("the") or bool(frame.subject and not frame.intro and not frame.has("comma")))
     return replace(command, unsure=command.unsure or loose, vague=frame.anchor is None or (bare and not command.items[0].when))
+
+
+def guessed(text: str, talk: str, intent: str) -> Command | None:
+    """For words that the router takes for a request, although they have no verb that says so."""
+    words = words_of(text)
+    frame = frame_of(words)
+    if (frame.anchor and _is_talk(frame) and not frame.anchor.of("kind", "kinds")) or frame.has("not"):
+        return None
+    times = [word.phrase for word in words if word.phrase and word.of("time")]
+    topical = has(words, "memory", *ANCHORS)
+    if intent == "agenda" or (intent == "list" and topical):
+        target = Target(frame.kind, whens=tuple(phrase.when for phrase in times[:1]))
+        return Command("agenda" if intent == "agenda" else "list", target=target, unsure=True)
+    if intent == "set" and (topical or any(phrase.when.timed or phrase.when.length for phrase in times)):
+        kind = frame.kind or ("timer" if times and times[0].when.length else "reminder")
+        command = settings_in([Word("", "", {"remind": ""}), *words], words_of(talk))
+        text = "" if kind != "reminder" or not times else command.items[0].text
+        items = (Item(kind, text, as_due(phrase.when, kind)) for phrase in times[:1])
+        return Command("set", tuple(items) if kind != "reminder" and times else (replace(command.items[0], kind=kind, text=text),), unsure=True)
+    return None
+
+
+def is_plain(text: str) -> bool:
+    """Whether it is one clause, with no room for a second request or for talk."""
+    words = words_of(text)
+    content = first(words, "word")
+    return content is None or not has(words[content:], "and", "comma", "stop")
 
 
 def target_in(text: str) -> Target:
@@ -170,14 +197,15 @@ def _about_pending(action: str, frame: Frame, words: Sequence[Word]) -> Command 
         action, when = _direction(action, when, value, frame)
     if action == "refuse":
         # "Don't wake me" may be for tonight or for good.
-        action, unsure = "cancel", unsure or not (target.whens or target.text or has_class(text_of(words), "all"))
+        action, unsure = "cancel", unsure or not (target.whens or target.text)
+        target = replace(target, all=any(when.dated or when.until for when in target.whens))
     if action == "agenda":
         return None if frame.subject or frame.stray else Command("agenda", target=target, vague=not target.whens)
     if action == "list" and frame.anchor is None:
         return None
     items = settings_in([word for word in words if not word.of("instead")]).items if action == "move_or_set" else ()
     if action in ("move_or_set", "restart") and when:
-        action, target = "move", replace(target, latest=action == "move_or_set" and not target.text and not target.whens)
+        action = "move"
     unsure |= bool(frame.stray) or frame.unread or (frame.has("forward") and "advance" not in frame.verbs)
     unsure |= frame.has("a") and "set" in frame.verbs and action not in _QUESTIONS
     if frame.anchor and frame.anchor.of("remind", "tell", "call"):
@@ -213,14 +241,14 @@ def _target(words: Sequence[Word], name: Sequence[Word]) -> Target:
     own = [word for word in words if word not in name]
     kept = [word for word in name if not word.phrase and word not in possessives and not word.of("one", *ANCHORS)]
     text = "" if nth or not has(kept, "word") else text_of(kept)
-    latest = has(own, "last") or (has(own, "it") and not text and not any(whens))
     return Target(
         None,
         text,
         () if nth else tuple(filter(None, whens)),
         has(own, "all", "kinds"),
         nth - 1 if nth else 0 if has(own, "next") else None,
-        latest and not has(own, "all", "kinds"),
+        has(own, "last"),
+        has(own, "it") and not text and not any(whens) and not has(own, "kinds"),
     )
 
 

@@ -33,6 +33,11 @@ def settings_in(words: Sequence[Word], talk: Sequence[Word] = (), kind: Kind | N
     return Command("set", tuple(items[:MOST_ITEMS]), unsure=unsure or len(items) > MOST_ITEMS)
 
 
+def subject_and_times(words: Sequence[Word], kind: Kind | None) -> tuple[str, list[When], bool]:
+    """Of words that might follow "remind me", and whether any is left over."""
+    return _read(frame_of([Word("", "", {"remind": ""}), *words]), (), kind)
+
+
 def as_due(when: When, kind: Kind | None) -> When:
     """A length counts from now, and a plain number is a timer's minutes or else an hour."""
     if when.length is not None and not when.repeats:

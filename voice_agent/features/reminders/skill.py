@@ -1,201 +1,152 @@
-"""Setting, listing and cancelling, as a skill. Every line is fixed, so no model can claim what was not done."""
+"""Timers, alarms and reminders as a skill. Every line is fixed, so no model can claim what was not done."""
 
-import hashlib
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
-from datetime import UTC, timedelta
+from datetime import timedelta
 
+from voice_agent.dialogue.plans import Plan
 from voice_agent.errors import VoiceAgentError
-from voice_agent.features.reminders import wishes, wording
-from voice_agent.features.reminders.arguments import PARAMETERS, packed, unpacked
-from voice_agent.features.reminders.book import MOST_CHARACTERS, MOST_PENDING, Reminders
-from voice_agent.features.reminders.choosing import meant
-from voice_agent.features.reminders.store import Reminder, from_row, to_row
-from voice_agent.features.reminders.wish import Wish
-from voice_agent.nlu.when import Unclear, When, resolve
-from voice_agent.skills import Act, Answer, Arguments, Ask, Match, Request, Skill, SkillError
+from voice_agent.features.reminders import tool
+from voice_agent.features.reminders.agenda import agenda
+from voice_agent.features.reminders.book import MOST_PENDING, Reminders
+from voice_agent.features.reminders.command import Command, Target, packed, unpacked
+from voice_agent.features.reminders.deciding import Change, Situation, decide
+from voice_agent.features.reminders.reading import command_in, guessed, is_plain
+from voice_agent.features.reminders.replies import answered
+from voice_agent.features.reminders.store import RINGS_FOR, Reminder, from_row, to_row
+from voice_agent.features.reminders.wording import Wording
+from voice_agent.nlu.answers import answer_in
+from voice_agent.nlu.corrections import has_correction
+from voice_agent.nlu.when import When
+from voice_agent.nlu.words import has
+from voice_agent.skills import Act, Answer, Arguments, Ask, Match, Request, Skill, SkillError, Unparsed
 
-_TROUBLES = {
-    "past": ("That time has already passed. When should it be?", "这个时间已经过去了。要定在什么时候？"),
-    "too_far": ("I can only look two years ahead. When should it be?", "我最远只能定到两年以后。要定在什么时候？"),
-    "no_such_time": ("There's no such day or time. When should it be?", "没有这个日期或时间。要定在什么时候？"),
-    "odd_repeat": (
-        "I can only repeat one on days of the week, or every so many minutes or hours. When should it be?",
-        "我只能按星期重复，或者每隔几分钟、几小时重复。要定在什么时候？",
-    ),
-}
-_WHEN = {
-    "reminder": ("When should I remind you?", "什么时候提醒你？"),
-    "alarm": ("For what time?", "几点叫你？"),
-    "timer": ("For how long?", "计时多久？"),
-}
 _SNOOZABLE = timedelta(minutes=10)
-_STILL_RINGING = timedelta(minutes=1)
-_STOPPED = ("Okay, it has stopped.", "好的，已经停了。")
-_NO_CHANGES = (
-    "I can't change one once it's set. Cancel it, and I'll set a new one.",
-    "定好以后就不能改了。可以先取消，再定一个新的。",
-)
+_QUESTIONS = ("list", "left", "agenda")
 
 
 class ReminderSkill(Skill):
     name = "reminders"
-    description = "Sets, lists and cancels the user's reminders, timers and alarms."
-    parameters = PARAMETERS
+    description = "Sets, lists, changes and cancels the user's reminders, timers and alarms, and says what they have on."
+    ability = "set, change and cancel timers, alarms and reminders"
+    parameters = tool.PARAMETERS
+    samples = tool.SAMPLES
 
-    def __init__(self, reminders: Reminders) -> None:
+    def __init__(self, reminders: Reminders, plans: Callable[[str, str], Awaitable[Sequence[Plan]]]) -> None:
+        """`plans` gives those that a user has told a persona."""
         self._reminders = reminders
+        self._plans = plans
+        self._changed: dict[str, tuple[str, set[str]]] = {}  # by user: the last change's line, and the ids that it put
 
     def match(self, request: Request) -> Match | None:
-        if not (found := wishes.wish_in(request.text, request.persona.names)):
+        """A plain request needs no router, and "stop" or "make it twelve" has no meaning for one to go by."""
+        command = self._read(request)
+        if command is None or command.unsure or has_correction(request.words) or not is_plain(request.words):
             return None
-        wish, language = found
-        # Above 0.9, so that "remind me at five to search the web" is no search.
-        return Match(0.95 if wish.action == "set" else 0.9 if wish.kind else 0.6, packed(wish, language=language))
+        if command.vague and command.action == "set" and command.items[0].kind:
+            return None
+        # Above 0.9, so that "remind me at five to search the web" is no search, and "stop" hushes an alarm.
+        named = not command.vague or command.action == "dismiss" or command.when
+        return Match(0.95 if named else 0.6, packed(replace(command, vague=command.vague or command.action == "list")))
+
+    def parse(self, request: Request, intent: str) -> Match | Unparsed | None:
+        command = self._read(request) or guessed(request.words, request.talk, intent)
+        if command is None:
+            return None
+        if command.action in _QUESTIONS:
+            return Match(0.9 if command.unsure else 0.96, packed(command))
+        if not command.unsure:
+            return Match(0.7 if command.vague and not command.when else 0.96, packed(command))
+        if command.action != "set":
+            return Match(0.7, packed(command))
+        # Without a time there is nothing for a model to find, and with one the user is asked before it is set.
+        proposal = decide(command, Situation((), Wording(request.language, request.now)))
+        if isinstance(proposal, Change):
+            return Unparsed(proposal.question, packed(replace(command, asked="yes")))
+        return Match(0.7, packed(command))
+
+    def check(self, request: Request, arguments: Arguments) -> bool:
+        return tool.borne_out(request, arguments)
 
     def follow_up(self, request: Request, arguments: Arguments) -> Match | None:
-        wish, text = unpacked(request, arguments), wishes.tidy(request.text, request.persona.names)
-        known = {name: value for name, value in arguments.items() if name in ("language", "among")}
-        if wish.action == "cancel":
-            chosen = wishes.selection_in(text)
-            return Match(0.8, packed(chosen, **known)) if len(text) < 60 else None
-        when, rest = wishes.reply_in(text, wish.kind)
-        if arguments.get("asked") == "text":
-            if not (when or rest) or text.endswith(("?", "？")):
-                return None
-            return Match(0.6, packed(replace(wish, text=rest, when=wish.when | when), **known))
-        # "I had a nap at three" has a time in it, but is no answer.
-        if not when or (wish.text and len(rest.split()) > 2) or len(rest) > (6 if wish.text else 60):
+        if "command" not in arguments:
             return None
-        when = when if when.seconds or when.every else wish.when | when
-        return Match(0.9, packed(replace(wish, text=wish.text or rest, when=when), **known))
+        command = unpacked(arguments)
+        if command.asked == "yes" and answer_in(request.text, request.persona.names):
+            return Match(0.97, packed(replace(command, unsure=False)))
+        if (found := answered(command, request.words, request.text.rstrip().endswith(("?", "？")))) is None:
+            return None
+        return Match(0.6 if command.asked == "text" else 0.97, packed(found))
 
     async def consider(self, request: Request, arguments: Arguments) -> Answer | Ask | Act | None:
-        request, wish = _in_language(request, arguments), unpacked(request, arguments)
-        if wish.action == "again":
-            if (last := self._reminders.just_heard(request.user, _SNOOZABLE)) is None:
-                return self._consider_setting(request, replace(wish, action="set", kind="reminder"))
-            wish = replace(wish, action="set", kind=last.kind, text=last.text)
-        if wish.action == "set":
-            return self._consider_setting(request, wish)
-        if wish.action == "change":
-            return Answer(request.pick(*_NO_CHANGES))
-        if wish.action == "stop":
-            # "Stop the alarm", just after it rang, must not cancel tomorrow's.
-            if wish == Wish("stop", wish.kind):
-                if await self._reminders.due(request.user):
-                    return Act({"action": "stop", "language": request.language})
-                if self._reminders.just_heard(request.user, _STILL_RINGING):
-                    return Answer(request.pick(*_STOPPED))
-            wish = replace(wish, action="cancel")
-        return await self._consider_pending(request, wish, arguments.get("among"))
-
-    async def _consider_pending(
-        self, request: Request, wish: Wish, among: list[str] | None
-    ) -> Answer | Ask | Act | None:
-        """`among` has the ids that the user was asked to choose from."""
-        pending = await self._reminders.pending(request.user)
-        if among:
-            pending = [each for each in pending if each.id in among]
-            wish = (
-                replace(wish, latest=False, place=min(len(pending), wording.MOST_READ_OUT) - 1) if wish.latest else wish
-            )
-        found, now, language = meant(wish, pending, request.now), request.now, request.language
-        if not found:
-            # "How long is left?" and "don't remind me of it" may be about anything.
-            vague = wish.kind is None and wish.action != "list" and (among or wish.action == "left" or not wish.when)
-            return None if vague else _none(request, wish, bool(pending))
-        if wish.action == "left":
-            found = [each for each in found if each.kind == "timer"] or found[: bool(wish.kind)]
-            lines = [wording.remaining(each, now, language) for each in found[: wording.MOST_READ_OUT]]
-            return Answer(" ".join(lines)) if lines else None
-        count, listing = len(found), wording.listed(found, now, language)
-        if wish.action == "list":
-            return Answer(
-                request.pick(f"You have {count}. {listing}", f"你有{'两' if count == 2 else count}个。{listing}")
-            )
-        if count == 1 or wish.all:
-            return Act({"action": "cancel", "ids": [each.id for each in found], "language": language})
-        if among and not (wish.text or wish.when):
-            return None
-        question = request.pick(f"{listing} Which one should I cancel?", f"{listing}要取消哪一个？")
-        return Ask(question, packed(Wish("cancel"), language=language, among=[each.id for each in found]))
+        command = unpacked(arguments) if "command" in arguments else tool.command_of(request, arguments)
+        command = replace(command, language=command.language or request.language)
+        given = await self._situation(request, command)
+        if command.action == "agenda":
+            plans = await self._plans(request.user, request.persona.id)
+            return Answer(agenda(next(iter(command.target.whens), When()), given.pending, plans, given.say))
+        decision = decide(command, given)
+        if not isinstance(decision, Change):
+            return decision
+        # What "it" meant is settled now, since the reply before will be another by the time of a yes.
+        known = {each.id for each in given.pending}
+        ids = tuple(each.id for each in (*decision.put, *decision.gone) if each.id in known)
+        if ids:
+            command = replace(command, target=Target(whens=command.target.whens, all=True, among=ids))
+        settled = packed(replace(command, vague=False, unsure=False, asked=None))
+        return Act(settled, decision.question * decision.doubtful, decision.question * bool(ids and _loses(command)))
 
     async def act(self, request: Request, arguments: Arguments, key: str) -> Answer:
-        request = _in_language(request, arguments)
-        if arguments["action"] == "stop":
-            for ringing in (await self._reminders.due(request.user))[:1]:
-                await self._reminders.finish(request.user, ringing)
-            return Answer(request.pick(*_STOPPED))
-        if arguments["action"] == "cancel":
-            return await self._cancel(request, arguments["ids"])
-        reminder = _reminder(unpacked(request, arguments), request, hashlib.sha256(key.encode()).hexdigest()[:32])
-        for each in await self._reminders.pending(request.user):
-            if each.id != reminder.id and replace(each, id=reminder.id, created=reminder.created) == reminder:
-                said = wording.described(each, request.now, request.language)
-                return Answer(request.pick(f"You already have {said}.", f"已经有了，{said}。"))
-        await self._add(request, [reminder])
-        return Answer(wording.confirmation(reminder, request.now, request.language), undo={"set": reminder.id})
+        command, user = unpacked(arguments), request.user
+        given = replace(await self._situation(request, command), key=key)
+        decision = decide(command, given)
+        if not isinstance(decision, Change):
+            if isinstance(decision, Answer):
+                raise SkillError(decision.line)
+            raise SkillError(given.say.line("gone" if command.action != "set" else "passed"))
+        before = await self._change(user, [each.id for each in decision.gone], decision.put, given.say)
+        for each in decision.finished:
+            await self._reminders.finish(user, each)
+        self._changed[user] = decision.line, {each.id for each in decision.put}
+        undo = {"set": [each.id for each in decision.put], "cancelled": [to_row(each) for each in before]}
+        return Answer(decision.line, undo=undo if decision.put or before else None)
 
     async def undo(self, request: Request, data: Arguments) -> Answer:
-        if "set" in data:
-            return await self._cancel(request, [data["set"]])
-        restored = [from_row(row) for row in data["cancelled"]]
-        await self._add(request, restored)
-        listing = wording.listed(restored, request.now, request.language)
-        return Answer(request.pick(f"Restored. {listing}", f"已经恢复了。{listing}"))
+        say, ids = Wording(request.language, request.now), data.get("set", [])
+        put = [each for each in await self._reminders.pending(request.user) if each.id in ids]
+        if ids and not put:
+            raise SkillError(say.line("gone"))
+        restored = [from_row(row) for row in data.get("cancelled", [])]
+        await self._change(request.user, [each.id for each in put], restored, say)
+        if restored:
+            return Answer(say.line("restored", listing=say.listing(restored)))
+        return Answer(say.line("cancelled", what=say.all_of(put)))
 
-    def _consider_setting(self, request: Request, wish: Wish) -> Answer | Ask | Act:
-        kind, language = wish.kind or "reminder", request.language
-        if len(wish.text) > MOST_CHARACTERS:
-            too_long = f"That's too long for a reminder. The limit is {MOST_CHARACTERS} characters."
-            return Answer(request.pick(too_long, f"这太长了，提醒最多{MOST_CHARACTERS}个字。"))
-        if kind == "reminder" and not wish.text and not wish.when:
-            question = request.pick("What should I remind you about?", "要提醒你什么事？")
-            return Ask(question, packed(wish, language=language, asked="text"))
-        try:
-            resolve(wish.when, request.now, kind == "alarm")
-        except Unclear as unclear:
-            if unclear.trouble != "no_time":
-                return Ask(
-                    request.pick(*_TROUBLES[unclear.trouble]), packed(replace(wish, when=When()), language=language)
-                )
-            asked = ("At what time?", "几点？") if wish.when else _WHEN[kind]
-            return Ask(request.pick(*asked), packed(wish, language=language))
-        return Act(packed(wish, language=language))
+    def _read(self, request: Request) -> Command | None:
+        opening = request.text.partition(request.words[:8])[0]
+        correcting = request.last_skill == self.name and has(opening, "speech.corrections", "speech.hesitations")
+        return command_in(request.words, request.talk, correcting)
 
-    async def _add(self, request: Request, reminders: list[Reminder]) -> None:
+    async def _situation(self, request: Request, command: Command) -> Situation:
+        user, reply = request.user, request.last_reply
+        say = Wording(command.language or request.language, self._reminders.now())
+        pending = await self._reminders.pending(user)
+        line, ids = self._changed.get(user, ("", set()))
+        mentioned = [each for each in pending if each.id in ids and line in reply] or [
+            each for each in pending if (each.text or say.schedule(each)).casefold() in reply.casefold()
+        ]
+        heard, stopped = (self._reminders.just_heard(user, within) for within in (_SNOOZABLE, RINGS_FOR))
+        return Situation(pending, say, request.last_skill == self.name, mentioned, heard, stopped is not None)
+
+    async def _change(self, user: str, gone: Sequence[str], put: Sequence[Reminder], say: Wording) -> list[Reminder]:
         try:
-            await self._reminders.add(request.user, reminders)
+            return await self._reminders.change(user, gone, put)
         except VoiceAgentError as error:
             if error.code != "conflict":
                 raise
-            full = f"I haven't set it. I can keep {MOST_PENDING} at most, so cancel one first."
-            raise SkillError(request.pick(full, f"没有定上。最多只能有{MOST_PENDING}个，请先取消一个。")) from error
-
-    async def _cancel(self, request: Request, ids: list[str]) -> Answer:
-        if not (gone := await self._reminders.cancel(request.user, ids)):
-            raise SkillError(request.pick("That one has already gone.", "这个已经没有了。"))
-        said = wording.described(gone[0], request.now, request.language)
-        line = request.pick(f"I've cancelled {said}.", f"已经取消了，{said}。")
-        if len(gone) > 1:
-            line = request.pick(f"I've cancelled {'both' if len(gone) == 2 else f'all {len(gone)}'}.", "都取消了。")
-        return Answer(line, undo={"cancelled": [to_row(each) for each in gone]})
+            raise SkillError(say.line("full", most=MOST_PENDING)) from error
 
 
-def _reminder(wish: Wish, request: Request, id: str) -> Reminder:
-    due, repeat = resolve(wish.when, request.now, wish.kind == "alarm")
-    seconds = round(wish.when.seconds) if wish.when.seconds and wish.when.timed and wish.when.hour is None else None
-    kind = "alarm" if wish.kind == "timer" and not seconds else wish.kind or "reminder"
-    return Reminder(id, kind, wish.text, request.language, due, request.now.astimezone(UTC), seconds, repeat)
-
-
-def _none(request: Request, wish: Wish, others: bool) -> Answer:
-    kind = wish.kind or "reminder"
-    if others and (wish.text or wish.when or wish.place is not None):
-        return Answer(request.pick(f"I can't find that {kind}.", f"没有找到这个{wording.KINDS[kind]}。"))
-    return Answer(request.pick(f"You have no {kind}s.", f"你现在没有{wording.KINDS[kind]}。"))
-
-
-def _in_language(request: Request, arguments: Arguments) -> Request:
-    """That of the request's verb, which an answer such as "10" does not change."""
-    return replace(request, language=arguments.get("language", request.language))
+def _loses(command: Command) -> bool:
+    """Whether the user would miss a telling that they had asked for."""
+    return command.action in ("cancel", "stop", "skip", "pause")

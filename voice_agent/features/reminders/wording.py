@@ -1,156 +1,197 @@
-"""Times and reminders in words. `now` is in the user's zone, and `language` is en or zh."""
+"""Times and reminders in words."""
 
-import re
 from collections.abc import Sequence
-from datetime import UTC, datetime, time, timedelta
+from dataclasses import dataclass
+from datetime import date, datetime, time, timedelta
 
+from voice_agent import locales
 from voice_agent.features.reminders.store import Reminder
-from voice_agent.nlu.dates import CHINESE_WEEKDAYS, WEEKDAYS, chinese_hour, english_date, english_time
-from voice_agent.nlu.when import EVERY_DAY, WEEKEND, WORKDAYS, Repeat
+from voice_agent.language import listed
+from voice_agent.nlu.dates import CHINESE_WEEKDAYS, MONTHS, WEEKDAYS, chinese_hour, english_date, english_time
+from voice_agent.nlu.numbers import ORDINALS
+from voice_agent.nlu.repeats import EVERY_DAY, WEEKEND, WORKDAYS, Repeat
 
 LATE = timedelta(minutes=2)
 MOST_READ_OUT = 5
-KINDS = {"reminder": "提醒", "timer": "计时器", "alarm": "闹钟"}
-_UNITS = ((86400, "day", "天"), (3600, "hour", "小时"), (60, "minute", "分钟"), (1, "second", "秒"))
-_NEAR_DAYS = {-1: ("yesterday", "昨天"), 0: ("today", "今天"), 1: ("tomorrow", "明天")}
-_WEEKS = {
-    EVERY_DAY: ("every day", "每天"),
-    WORKDAYS: ("every weekday", "每周一到周五"),
-    WEEKEND: ("every weekend", "每个周末"),
-}
-_YOURS = {"my": "your", "me": "you", "myself": "yourself", "mine": "yours", "i am": "you are", "i was": "you were"}
-_YOURS |= {"i'm": "you're", "i": "you", "our": "your", "you": "me", "your": "my"}
+_UNITS = ((86400, "day"), (3600, "hour"), (60, "minute"), (1, "second"))
+_NEAR_DAYS = {-1: "yesterday", 0: "today", 1: "tomorrow"}
 
 
-def length(seconds: float, language: str, adjective: bool = False) -> str:
-    left, parts = round(seconds), []
-    # People say 90 seconds and 90 minutes.
-    largest = 3 if left < 120 and left % 60 else 2 if left < 7200 and left % 3600 else 0
-    for size, english, chinese in _UNITS[largest:]:
-        count, left = divmod(left, size)
-        if count and language == "zh":
-            parts.append(f"{'两' if count == 2 else count}{chinese}")
-        elif count:
-            parts.append(f"{count}-{english}" if adjective else f"{count} {english}{'s' * (count != 1)}")
-    return "".join(parts) if language == "zh" else (" " if adjective else " and ").join(parts)
+@dataclass(frozen=True)
+class Wording:
+    language: str
+    now: datetime  # in the user's zone
 
+    def line(self, key: str, /, **fields: object) -> str:
+        return locales.line(self.language, f"reminders.{key}", **fields)
 
-def clock(at: time, language: str) -> str:
-    if language == "zh":
-        minute = "半" if at.minute == 30 else f"{'零' * (at.minute < 10)}{at.minute}分" if at.minute else ""
-        return chinese_hour(at.hour) + minute
-    if (at.hour % 12, at.minute) == (0, 0):
-        return "noon" if at.hour else "midnight"
-    return english_time(at.hour, at.minute)
+    def sentences(self, parts: Sequence[str]) -> str:
+        return self.line("separator").join(self.line("sentence", text=each[0].upper() + each[1:]) for each in parts)
 
+    # Times.
 
-def moment(due: datetime, now: datetime, language: str) -> str:
-    due, chinese = due.astimezone(now.tzinfo), language == "zh"
-    at = clock(due.time(), language)
-    ahead = (due.date() - now.date()).days
-    if at == "midnight" and ahead == 1:
-        return "tonight at midnight"
-    if ahead in _NEAR_DAYS:
-        day = _NEAR_DAYS[ahead][chinese]
-    elif chinese:
-        day = f"{f'{due.year}年' * (due.year != now.year)}{due.month}月{due.day}日周{CHINESE_WEEKDAYS[due.weekday()]}"
-    else:
-        year = f", {due.year}" * (abs(ahead) > 300)
-        day = f"on {english_date(due)}{year}"
-    return f"{day}{at}" if chinese else f"{day} at {at}"
+    def length(self, seconds: float, adjective: bool = False) -> str:
+        left, parts = max(1, round(seconds)), []
+        # People say 90 seconds, 90 minutes and 24 hours.
+        largest = 3 if left < 120 and left % 60 else 2 if left < 7200 and left % 3600 else int(left < 2 * 86400)
+        for size, unit in _UNITS[largest:]:
+            count, left = divmod(left, size)
+            if count:
+                parts.append(self.line(unit if count == 1 or adjective else f"{unit}s", count=self.count(count)))
+        if self._chinese:
+            return "".join(parts)
+        return " ".join(part.replace(" ", "-") for part in parts) if adjective else " and ".join(parts)
 
+    def count(self, count: int) -> str:
+        return "两" if self._chinese and count == 2 else str(count)
 
-def schedule(reminder: Reminder, now: datetime, language: str) -> str:
-    """When it is due: as a length of time if that is short, since nobody wants "at 2:10" for ten minutes."""
-    if reminder.repeat:
-        return _repeats(reminder.repeat, language)
-    left = (reminder.due - now.astimezone(UTC)).total_seconds()
-    if reminder.seconds and 1 <= left < 3600:
-        span = length(left if left < 600 else round(left / 60) * 60, language)
-        return f"{span}后" if language == "zh" else f"in {span}"
-    return moment(reminder.due, now, language)
+    def clock(self, at: time) -> str:
+        if self._chinese:
+            minute = "半" if at.minute == 30 else f"{'零' * (at.minute < 10)}{at.minute}分" if at.minute else ""
+            return chinese_hour(at.hour) + minute
+        if (at.hour % 12, at.minute) == (0, 0):
+            return self.line("noon" if at.hour else "midnight")
+        return english_time(at.hour, at.minute)
 
+    def day(self, day: date, bare: bool = False) -> str:
+        """A `bare` one has no "on"."""
+        if (ahead := (day - self.now.date()).days) in _NEAR_DAYS:
+            return self.line(_NEAR_DAYS[ahead])
+        said = f"{self.month_day(day.month, day.day)}{self._weekday(day.weekday())}" if self._chinese else english_date(day)
+        if day.year != self.now.year and abs(ahead) > 60:
+            said = self.line("with_year", date=said, year=day.year)
+        return said if bare else self.line("on_date", date=said)
 
-def title(reminder: Reminder, language: str) -> str:
-    """What it is about, or else what it is."""
-    if reminder.text:
-        return reminder.text
-    name = _name(reminder, language)
-    return name[0].upper() + name[1:]
+    def month_day(self, month: int, day: int) -> str:
+        return self.line("month_day", month=self._month(month), nth=self._nth(day))
 
+    def moment(self, due: datetime, bare: bool = False) -> str:
+        due = due.astimezone(self.now.tzinfo)
+        if not self._chinese and f"{due:%H%M}" == "0000" and (due.date() - self.now.date()).days == 1:
+            return self.line("tonight_at_midnight")
+        return self.line("day_at", day=self.day(due.date(), bare), time=self.clock(due.time()))
 
-def confirmation(reminder: Reminder, now: datetime, language: str) -> str:
-    about, when = _about(reminder, language), schedule(reminder, now, language)
-    if reminder.kind == "timer" and reminder.seconds:
-        span = length(reminder.seconds, language)
-        return f"好的，开始计时{span}{about}。" if language == "zh" else f"Timer set for {span}{about}."
-    if reminder.kind == "alarm":
-        return f"好的，{when}叫你{about}。" if language == "zh" else f"Okay, your alarm will ring {when}{about}."
-    return f"好的，{when}提醒你{about}。" if language == "zh" else f"Okay, I'll remind you {when}{about}."
+    def schedule(self, reminder: Reminder) -> str:
+        """When it is due: as a length of time if that is short, since nobody wants "at 2:10" for ten minutes."""
+        if reminder.repeat:
+            return self.repeats(reminder.repeat)
+        if reminder.seconds and 1 <= (left := reminder.left(self.now)) < 3600:
+            return self.line("in", length=self.length(left if left < 600 else round(left / 60) * 60))
+        return self.moment(reminder.due)
 
+    def repeats(self, repeat: Repeat) -> str:
+        missing = [day for day in EVERY_DAY if day not in repeat.weekdays]
+        if repeat.period == "second":
+            key = {60: "every_minute", 3600: "every_hour"}.get(repeat.interval, "every_length")
+            said = self.line(key, length=self.length(repeat.interval))
+            if repeat.at and repeat.closes:
+                said = self.line("between", when=said, opens=self.clock(repeat.at), closes=self.clock(repeat.closes))
+            said = self.line("only_on", when=said, days=self._weekdays(repeat.weekdays)) if missing else said
+        else:
+            daily = repeat.period == "day" and (len(missing) < 2 or repeat.interval > 1)
+            period = "day" if daily else "week" if repeat.period == "day" else repeat.period
+            key = {1: "every", 2: "every_other"}.get(repeat.interval, "every_few")
+            days = self.line(f"{key}_{period}", count=repeat.interval, days=self._days(repeat))
+            said = self.line("day_at", day=days, time=self.clock(repeat.at or time()))
+            said = self.line("except", when=said, days=self._weekdays(missing)) if daily and missing else said
+        if repeat.zone:
+            said = self.line("in_zone", when=said, place=self._place(repeat.zone))
+        if repeat.start > self.now and (repeat.waits or (repeat.interval > 1 and repeat.period != "second")):
+            start = self.moment(repeat.start, True) if repeat.period == "second" else self.day(repeat.start.date(), True)
+            said = self.line("starting", when=said, start=start)
+        if repeat.until:
+            end = repeat.until.astimezone(self.now.tzinfo)
+            timed = repeat.period == "second" and end.time() < time(23, 59)
+            last = end.date() - timedelta(days=bool(not timed and repeat.at and end.time() < repeat.at))
+            said = self.line("until", when=said, end=self.moment(end, True) if timed else self.day(last, True))
+        return said
 
-def announcement(reminder: Reminder, now: datetime) -> str:
-    """In the reminder's own language. Its subject comes last, so whoever heard the end has heard that."""
-    language = reminder.language
-    about, name, chinese = _about(reminder, language), _name(reminder, language), language == "zh"
-    if now - reminder.due >= LATE:
-        then = moment(reminder.due, now, language)
-        if chinese:
-            return f"这个{name}晚了，本来是{then}的{about}。"
-        return f"This is late. Your {name} was due {then}{about}."
-    if reminder.kind == "alarm":
-        at = clock(now.time(), language)
-        return f"闹钟响啦，现在是{at}{about}。" if chinese else f"It's {at}. This is your alarm{about}."
-    if reminder.kind == "timer":
-        return f"{name}到时间了{about}。" if chinese else f"Your {name} is up{about}."
-    return f"时间到了，提醒你一下{about}。" if chinese else f"Here's your reminder{about}."
+    # Reminders. A subject is said as the user said it, since swapping its pronouns spoils "a thank you card".
 
+    def title(self, reminder: Reminder) -> str:
+        """What it is about, or else what it is."""
+        return reminder.text or self._name(reminder).capitalize()
 
-def described(reminder: Reminder, now: datetime, language: str) -> str:
-    about, name, when = _about(reminder, language), _name(reminder, language), schedule(reminder, now, language)
-    if language == "zh":
-        return f"{name}，{when}到{about}" if reminder.kind == "timer" else f"{when}的{name}{about}"
-    return f"the {name} {'that ends ' * (reminder.kind == 'timer')}{when}{about}"
+    def confirmation(self, reminders: Sequence[Reminder]) -> str:
+        """Those with one subject share a sentence."""
+        groups: dict[object, list[Reminder]] = {}
+        for each in reminders:
+            groups.setdefault(each.id if each.kind == "timer" else (each.kind, each.text), []).append(each)
+        lines = [
+            self.line(
+                f"set_{group[0].kind}",
+                when=listed([self.schedule(each) for each in group], self.language),
+                length=self.length(group[0].seconds or 0),
+                about=self.about(group[0]),
+            )
+            for group in groups.values()
+        ]
+        return self.line("separator").join(lines)
 
+    def announcement(self, reminder: Reminder) -> str:
+        """Its subject comes last, so whoever heard the end has heard that."""
+        key = "late" if self.now - reminder.due >= LATE else f"due_{reminder.kind}"
+        times = {"when": self.moment(reminder.due), "time": self.clock(self.now.time())}
+        return self.line(key, name=self._name(reminder), about=self.about(reminder), **times)
 
-def listed(reminders: Sequence[Reminder], now: datetime, language: str) -> str:
-    lines = [described(each, now, language) for each in reminders[:MOST_READ_OUT]]
-    more = len(reminders) - len(lines)
-    if language == "zh":
-        return "".join(f"{line}。" for line in lines) + f"后面还有{more}个。" * bool(more)
-    return " ".join(f"{line[0].upper()}{line[1:]}." for line in lines) + f" And {more} more." * bool(more)
+    def described(self, reminder: Reminder) -> str:
+        key = "the_paused" if reminder.paused is not None else "the_timer" if reminder.kind == "timer" else "the_reminder"
+        return self.line(key, name=self._name(reminder), when=self.schedule(reminder), about=self.about(reminder))
 
+    def all_of(self, reminders: Sequence[Reminder]) -> str:
+        return listed([self.described(each) for each in reminders[:MOST_READ_OUT]], self.language)
 
-def remaining(reminder: Reminder, now: datetime, language: str) -> str:
-    left = max(1, (reminder.due - now).total_seconds())
-    step = 1 if left < 600 else 60 if left < 86400 else 3600
-    span, name, about = (
-        length(round(left / step) * step, language),
-        _name(reminder, language),
-        _about(reminder, language),
-    )
-    return f"{name}还剩{span}{about}。" if language == "zh" else f"{span} left on your {name}{about}."
+    def listing(self, reminders: Sequence[Reminder]) -> str:
+        more = len(reminders) - MOST_READ_OUT
+        said = self.sentences([self.described(each) for each in reminders[:MOST_READ_OUT]])
+        return said + self.line("more", count=more) if more > 0 else said
 
+    def time_left(self, reminder: Reminder) -> str:
+        left = reminder.left(self.now)
+        step = 1 if left < 600 else 60 if left < 86400 else 3600
+        return self.length(round(left / step) * step)
 
-def _name(reminder: Reminder, language: str) -> str:
-    span = length(reminder.seconds, language, True) if reminder.kind == "timer" and reminder.seconds else ""
-    return f"{span}{'的' * bool(span)}{KINDS[reminder.kind]}" if language == "zh" else f"{span} {reminder.kind}".strip()
+    def remaining(self, reminder: Reminder) -> str:
+        key = "left" if reminder.paused is None else "left_paused"
+        return self.line(key, length=self.time_left(reminder), name=self._name(reminder), about=self.about(reminder))
 
+    def about(self, reminder: Reminder) -> str:
+        return reminder.text and self.line("about", text=reminder.text)
 
-def _about(reminder: Reminder, language: str) -> str:
-    """Said back to the user, so "my pills" are "your pills"."""
-    text = re.sub(rf"(?i)\b(?:{'|'.join(_YOURS)})\b(?!-)", lambda word: _YOURS[word[0].lower()], reminder.text)
-    text = text.translate(str.maketrans("我你", "你我"))
-    return text and (f"：{text}" if language == "zh" else f": {text}")
+    @property
+    def _chinese(self) -> bool:
+        return self.language == "zh"
 
+    def _name(self, reminder: Reminder) -> str:
+        if reminder.kind == "timer" and reminder.seconds:
+            return self.line("sized_timer", length=self.length(reminder.seconds, adjective=True))
+        return self.line(reminder.kind)
 
-def _repeats(repeat: Repeat, language: str) -> str:
-    chinese = language == "zh"
-    if repeat.at is None:
-        span = length(repeat.seconds, language)
-        return f"每隔{span}" if chinese else f"every {re.sub('^1 (?=[a-z]+$)', '', span)}"
-    named = (
-        "every " + " and ".join(WEEKDAYS[day].title() for day in repeat.weekdays),
-        "每" + "、".join(f"周{CHINESE_WEEKDAYS[day]}" for day in repeat.weekdays),
-    )
-    return f"{_WEEKS.get(repeat.weekdays, named)[chinese]}{'' if chinese else ' at '}{clock(repeat.at, language)}"
+    def _days(self, repeat: Repeat) -> str:
+        if repeat.period not in ("month", "year"):
+            return self._weekdays(repeat.weekdays)
+        if repeat.nth:
+            nth = repeat.nth if self._chinese else ORDINALS[repeat.nth - 1]
+            key = "last_weekday" if repeat.nth < 0 else "nth_weekday"
+            days = self.line(key, nth=nth, weekday=self._weekday(repeat.weekdays[0]))
+        else:
+            days = self.line("last_day" if repeat.day == -1 else "day_of_month", nth=self._nth(repeat.day or 1))
+        return self.line("of_month", days=days, month=self._month(repeat.start.month)) if repeat.period == "year" else days
+
+    def _weekdays(self, days: Sequence[int]) -> str:
+        if key := {WORKDAYS: "workdays", WEEKEND: "weekend"}.get(tuple(days)):
+            return self.line(key)
+        return listed([self._weekday(day) for day in days], self.language)
+
+    def _weekday(self, day: int) -> str:
+        return f"周{CHINESE_WEEKDAYS[day]}" if self._chinese else WEEKDAYS[day].title()
+
+    def _month(self, month: int) -> str:
+        return f"{month}月" if self._chinese else MONTHS[month - 1].title()
+
+    def _nth(self, day: int) -> str:
+        return str(day) if self._chinese else english_date(date(2000, 1, abs(day))).rpartition(" ")[2]
+
+    def _place(self, zone: str) -> str:
+        names = locales.table("time.place", self.language).get(zone) if self._chinese else None
+        return str(names[0]) if names else zone.rpartition("/")[2].replace("_", " ")
