@@ -14,8 +14,9 @@ from piper import PiperVoice, SynthesisConfig
 
 from voice_agent.asr import RATE
 from voice_agent.asr.whisper import Whisper
-from voice_agent.features.reminders.wishes import wish_in
+from voice_agent.features.reminders.reading import command_in
 from voice_agent.model_store import ModelStore
+from voice_agent.nlu.tidying import tidy
 from voice_agent.nlu.when import Unclear, resolve
 from voice_agent.settings import Settings
 
@@ -56,13 +57,12 @@ REQUESTS = (
 
 
 def meaning(text: str) -> object:
-    if not (found := wish_in(text)):
+    if (command := command_in(tidy(text))) is None or command.unsure:
         return None
-    wish = found[0]
     try:
-        return wish.action, resolve(wish.when, NOW, wish.kind == "alarm")
+        return command.action, [resolve(item.when, NOW, item.kind == "alarm") for item in command.items]
     except Unclear as unclear:
-        return wish.action, unclear.trouble
+        return command.action, unclear.trouble
 
 
 def main() -> None:

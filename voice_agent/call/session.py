@@ -15,6 +15,7 @@ from tts.speaker import Speaker
 from voice_agent import asr
 from voice_agent.asr.recognizer import Recognizer
 from voice_agent.call import timing
+from voice_agent.call.chime import Chime
 from voice_agent.call.party import Party
 from voice_agent.call.reply import Reply
 from voice_agent.call.tasks import CallTasks
@@ -49,6 +50,7 @@ class Session:
         self.party = Party(lambda: self.conversation, self.speaker)
         self.wake_gate = WakeGate(lambda: self.party.profile())
         self.reply: Reply | None = None
+        self.chime = Chime()  # it sounds whoever has the floor
         self.live = False  # from when the client is ready until the call begins to close
         self.resumed = False  # it takes up a call that dropped
         self.muted = False
@@ -206,6 +208,8 @@ class Session:
             if first and reply.playout.played:
                 reply.report_latency(self._marks if self._spoken else {})
                 self._show_state()
+        if (chime := self.chime.read(count)) is not None:
+            out = np.clip(out + chime * (0.25 if self._state in ("listening", "speaking") else 1), -1, 1)
         self._transcriber.audio_input.echo.played(out)
         return out
 

@@ -151,6 +151,8 @@ def _compiled(pattern: str) -> re.Pattern[str]:
     def translate(piece: re.Match[str]) -> str:
         if piece["group"]:
             return f"(?P<{piece['group']}>"
-        return "(?:<[^>]*>)" if piece["name"] == "any" else f"(?:<[^>]*? {piece['name']} [^>]*>)" if piece["name"] else ""
+        return (
+            "(?:<[^>]*>)" if piece["name"] == "any" else f"(?:<[^>]*? {piece['name']} [^>]*>)" if piece["name"] else ""
+        )
 
     return re.compile(re.sub(r"\((?P<group>[a-z_]+):|(?P<name>[a-z_]+)|\s+", translate, pattern))

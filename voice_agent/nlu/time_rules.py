@@ -29,11 +29,10 @@ def _pieces(tokens: Sequence[Token]) -> list[tuple[float, str]]:
     pieces: list[tuple[float, str]] = []
     amount = 0.0
     for classes in (token.classes for token in tokens):
-        if amount or "num" not in classes:
-            if unit := classes.get("unit") or classes.get("letter"):
-                pieces.append((amount, unit))
-                amount = 0
-                continue
+        if (amount or "num" not in classes) and (unit := classes.get("unit") or classes.get("letter")):
+            pieces.append((amount, unit))
+            amount = 0
+            continue
         amount += float(classes.get("fraction") or classes.get("num") or classes.get("count") or 0)
         amount += "another" in classes and "unit" in tokens[1].classes
     return [*pieces, (amount if amount < 1 else amount / 60, pieces[-1][1])] if amount and pieces else pieces

@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, lru_cache
+from itertools import pairwise
 from zoneinfo import ZoneInfo
 
 from voice_agent import locales
@@ -99,7 +100,7 @@ def joined(first: When, second: When) -> When:
 
 @cache
 def _lexicon() -> Lexicon:
-    return Lexicon(locales.section(language, "time", "words") for language in locales.languages())
+    return Lexicon(locales.table("time.classes", language) for language in locales.languages())
 
 
 def _pieces(text: str, tokens: Sequence[Token]) -> Iterator[_Piece]:
@@ -174,7 +175,7 @@ def _limits(pieces: list[_Piece], tokens: Sequence[Token]) -> Iterator[_Piece]:
         when, last = piece.when, piece.last
         # "Until Friday at eight" leaves the hour to the repeat, while "until eight on Friday" keeps its day.
         while pieces and pieces[0].first == last and not clash(when, more := pieces[0].when) and not more.repeats:
-            if (more.timed or more.part) and when.dated or more.zone:
+            if ((more.timed or more.part) and when.dated) or more.zone:
                 break
             when, last = joined(when, more), pieces.pop(0).last
         opened = last if name == "since" else -1
@@ -220,10 +221,14 @@ _COUNTED = {"word", "measure", "times", "han"}
 def _alternatives(run: Sequence[_Piece], tokens: Sequence[Token]) -> tuple[When, ...]:
     """One for each of the times in "Monday and Friday at nine", with what they share."""
     whens, listed, doubted = [run[0].when], False, False
-    for before, piece in zip(run, run[1:], strict=False):
+    for before, piece in pairwise(run):
         gap, when = _between(before, piece, tokens) or set(), piece.when
         again = "and" in gap and whens[-1].timed and (when.part or when.dated or when.weekdays) and not when.every
-        if again or (when.length is None and clash(whens[-1].but("length"), when)) or when.length and whens[-1].length:
+        if (
+            again
+            or (when.length is None and clash(whens[-1].but("length"), when))
+            or (when.length and whens[-1].length)
+        ):
             whens.append(when)
             listed, doubted = "and" in gap, doubted or "or" in gap
         else:

@@ -289,7 +289,7 @@ def _on_days(repeat: Repeat, when: When, named: When, now: datetime, waking: boo
     """`named` has the day on which it begins, if the words name one."""
     period, today = repeat.period, now.date()
     monthly = period in ("month", "year")
-    if monthly and not (named.dated or when.nth) or (period == "year" and not named.given & {"month", "days"}):
+    if (monthly and not (named.dated or when.nth)) or (period == "year" and not named.given & {"month", "days"}):
         raise Unclear("no_day")
     if monthly and when.nth is None and repeat.weekdays != EVERY_DAY:
         raise Unclear("no_day")
@@ -313,4 +313,6 @@ def _on_days(repeat: Repeat, when: When, named: When, now: datetime, waking: boo
     start = next_time(replace(repeat, interval=1, start=begins), max(now, begins - timedelta(seconds=1)))
     if start is None:
         raise Unclear("odd_repeat")
-    return replace(repeat, start=start.astimezone(now.tzinfo), waits=first > today and (not monthly or bool(when.since)))
+    return replace(
+        repeat, start=start.astimezone(now.tzinfo), waits=first > today and (not monthly or bool(when.since))
+    )

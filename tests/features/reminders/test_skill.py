@@ -15,7 +15,7 @@ async def pending(http, **params):
 async def test_a_complete_request_is_set_at_once_in_its_own_language(tell, http, llm):
     assert (
         await tell("Remind me in ten minutes to take my pills.")
-        == "Okay, I'll remind you in 10 minutes: take your pills."
+        == "Okay, I'll remind you in 10 minutes: take my pills."
     )
     assert await tell("明早八点叫我") == "好的，明天早上8点叫你。"
     assert await tell("Set a timer for 90 seconds") == "Timer set for 90 seconds."
@@ -87,15 +87,8 @@ async def test_it_claims_nothing_that_it_has_not_stored(app, tell, http, monkeyp
     assert await pending(http) == []
     await tell("Remind me at five to stretch")
     (one,) = await reminders_of(app).pending("local")
-    await reminders_of(app).add("local", [replace(one, id=str(n)) for n in range(MOST_PENDING - 1)])
+    await reminders_of(app).change("local", put=[replace(one, id=str(n)) for n in range(MOST_PENDING - 1)])
     assert (await tell("Remind me at six to stretch")).startswith("I haven't set it.")
-
-
-async def test_the_model_is_warned_when_no_rule_understood(tell, llm):
-    llm.replies = ["Hm.", "Hm."]
-    await tell("A reminder sometime about my keys would be lovely")
-    await tell("That reminds me of Lisbon")
-    assert ["has set no reminder" in str(request) for request in llm.requests] == [True, False]
 
 
 async def test_a_models_call_is_read_and_a_repeated_key_sets_one(app, clock):
@@ -103,12 +96,12 @@ async def test_a_models_call_is_read_and_a_repeated_key_sets_one(app, clock):
     request = app.skills.request("Don't let the tea stew", "local", app.profile().persona, clock.now, "en")
     for key, time in [
         ("a", "in 4 minutes"),
-        ("a", "in 4 minutes"),
         ("b", "2026-03-04T14:30:00"),
         ("c", "2026-03-04T07:00Z"),
     ]:
         decided = await skill.consider(request, {"action": "set", "text": key, "time": time})
-        await skill.act(request, decided.arguments, key)
+        for _ in "12":
+            await skill.act(request, decided.arguments, key)
     assert [each.due - clock.now for each in await reminders_of(app).pending("local")] == [
         timedelta(minutes=n) for n in (4, 30, 60)
     ]

@@ -36,9 +36,16 @@ def agenda(when: When, pending: Sequence[Reminder], plans: Sequence[Plan], say: 
         words = terms(plan.deed)
         # "I have to ring the bank at four, remind me" is both.
         twice = any(2 * len(words & terms(each.text)) > len(words) for each, _ in listed)
-        if first <= plan.begun.astimezone(now.tzinfo).date() <= last and plan.over > now and not plan.vague and not twice:
+        if (
+            first <= plan.begun.astimezone(now.tzinfo).date() <= last
+            and plan.over > now
+            and not plan.vague
+            and not twice
+        ):
             note(plan.begun, plan.timed, plan.deed)
-    span = say.day(first) if first == last else say.line("days_from", first=say.day(first, True), last=say.day(last, True))
+    span = (
+        say.day(first) if first == last else say.line("days_from", first=say.day(first, True), last=say.day(last, True))
+    )
     if not entries:
         return say.line("agenda_empty", day=span)
     lines, more = [text for _, text in sorted(entries)], len(entries) - _MOST_READ_OUT

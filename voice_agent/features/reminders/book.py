@@ -48,7 +48,9 @@ class Reminders:
     async def kept_note(self, user: str) -> str:
         """For someone who has erased a conversation. Theirs are kept, since a lost alarm would go unnoticed."""
         count = len(await self.pending(user))
-        return locales.line("en", "reminders.kept_one" if count == 1 else "reminders.kept", count=count) if count else ""
+        return (
+            locales.line("en", "reminders.kept_one" if count == 1 else "reminders.kept", count=count) if count else ""
+        )
 
     async def change(self, user: str, gone: Sequence[str] = (), put: Sequence[Reminder] = ()) -> list[Reminder]:
         """Remove some by id, and add or replace others: all or none. Returns those that were removed or replaced."""

@@ -76,7 +76,9 @@ def decide(command: Command, given: Situation) -> Decision:
     named = command.target.all or count == len(command.target.whens)
     if count > 1 and not (named and (removing or command.action in _FOR_TIMERS)):
         target = Target(whens=command.target.whens, among=tuple(each.id for each in found))
-        question = say.line("ask_which_cancel" if command.action == "cancel" else "ask_which", listing=say.listing(found))
+        question = say.line(
+            "ask_which_cancel" if command.action == "cancel" else "ask_which", listing=say.listing(found)
+        )
         return _ask(question, replace(command, target=target, vague=False), "which")
     if removing:
         return _remove(command, found, given)
@@ -154,7 +156,7 @@ def _when_ringing(command: Command, given: Situation) -> Decision:
     if command.action != "snooze" and not (command.action == "extend" and last and (sounding or not running)):
         return None
     if last is None:
-        if command.unsure or _found(command, given) and (target.kind or target.text):
+        if command.unsure or (_found(command, given) and (target.kind or target.text)):
             return None
         item = Item("reminder", when=command.when)
         return _set(Command("set", (item,)), given) if command.when else Answer(say.line("nothing_to_snooze"))
@@ -171,12 +173,12 @@ def _when_ringing(command: Command, given: Situation) -> Decision:
 def _found(command: Command, given: Situation) -> list[Reminder]:
     target, action = command.target, command.action
     found = meant(target, given.pending, given.now)
-    if action == "list" or target.all and not command.vague:
+    if action == "list" or (target.all and not command.vague):
         return found
     if not (target.text or target.whens or target.among or target.latest or target.place is not None):
         if command.vague and not given.on_topic:
             return [each for each in found if each.kind == "timer" and action in _UNPROMPTED and not command.unsure]
-        if target.it or command.vague or action not in ("cancel", "stop", "left"):
+        if target.it or (action != "left" and (command.vague or action not in ("cancel", "stop"))):
             found = [each for each in found if each in given.mentioned] or found
     if action == "resume":
         found = [each for each in found if each.paused is not None] or found
@@ -245,7 +247,9 @@ def _edit(command: Command, found: Sequence[Reminder], given: Situation) -> Deci
             new, line = replace(each, text=command.text), say.line("renamed", text=command.text)
         elif action == "pause":
             if each.paused is not None:
-                return Answer(say.line("already_paused")) if len(found) == 1 else _edit_others(command, found, each, given)
+                return (
+                    Answer(say.line("already_paused")) if len(found) == 1 else _edit_others(command, found, each, given)
+                )
             new = replace(each, paused=max(1, round(each.left(now))))
             key = "paused" if each.kind == "timer" else "paused_other"
             line = say.line(key, length=say.time_left(new), what=say.described(each))

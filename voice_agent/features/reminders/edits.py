@@ -73,7 +73,9 @@ def moved(reminder: Reminder, when: When, now: datetime) -> Reminder:
         if reminder.repeat and reminder.repeat.period == "second":
             when = When(every="second", interval=round(seconds))
         else:
-            new = created(Item(reminder.kind, reminder.text, When(seconds=seconds)), reminder.id, reminder.language, now)
+            new = created(
+                Item(reminder.kind, reminder.text, When(seconds=seconds)), reminder.id, reminder.language, now
+            )
             return replace(new, created=reminder.created)
     if when.hour is None and when.part in ("am", "pm"):
         when |= When(hour=old.hour % 12 or 12, minute=old.minute)

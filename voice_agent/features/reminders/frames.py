@@ -3,10 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from voice_agent.features.reminders.sentence import ANCHORS, Word, first, has
+from voice_agent.features.reminders.sentence import ANCHORS, ASKING, Word, first, has, words_of
 from voice_agent.features.reminders.store import Kind
 
-_ASKING = ("remind", "wake", "tell", "call")
 _PAUSES = ("comma", "stop", "dash")
 _MOST_LABEL = 12  # words or Chinese characters before "timer"
 
@@ -50,7 +49,7 @@ class Frame:
 
 
 # A word that has only these classes is no part of a request's frame.
-_CONTENT = {"person", "doubt", "unread", "question", "intent", "dismiss", "memory"}
+_CONTENT = {"person", "doubt", "unread", "question", "intent", "dismiss", "memory", "told"}
 
 
 def frame_of(words: Sequence[Word]) -> Frame:
@@ -66,13 +65,30 @@ def frame_of(words: Sequence[Word]) -> Frame:
     again = first(words[end:], "remind", "wake", "call")
     if again is not None and words[at].of("kind") and not has(words[end : end + again], "word"):
         end += again + 1
-    if words[end - 1].of(*_ASKING):
+    if words[end - 1].of(*ASKING):
         start, intro, unread = _after_verb(words, end)
         kept = [word for word in words[at + 1 : start] if not unread or word.of("time")]
         return Frame([*head, *kept], words[at], words[label:at], intro, words[start:], unread)
     start = _subject_start(words, end)
     intro = words[start - 1] if end < start < len(words) and words[start - 1].of("intro", "to") else None
     return Frame([*head, *words[at + 1 : start]], words[at], words[label:at], intro, words[start:])
+
+
+def unglued(words: Sequence[Word]) -> list[Word]:
+    """ "To go" and "that I have" are a frame's words elsewhere, but after "remind me" they begin the subject."""
+    at = _anchor(words)
+    if at is None or not (words[at].of(*ASKING) or words[at].classes.get("kind") == "reminder"):
+        return list(words)
+    for place, word in enumerate(words[at + 1 :], at + 1):
+        if word.of("word"):
+            break
+        intro, _, rest = word.text.partition(" ")
+        setting = any(each.classes.get("verb") in ("set", "add") for each in words[:at])
+        opens = setting and has(words[place + 1 :], "word") and not has(words[place + 1 : place + 2], "time")
+        if rest and intro.casefold() in ("to", "that") and (opens or words[at].of(*ASKING)):
+            pieces = Word(intro, word.space, words_of(intro)[0].classes), Word(rest, " ", {"word": ""})
+            return [*words[:place], *pieces, *words[place + 1 :]]
+    return list(words)
 
 
 def _anchor(words: Sequence[Word]) -> int | None:
@@ -113,6 +129,10 @@ def _is_content(words: Sequence[Word], at: int) -> bool:
     return words[at].of("word") or words[at].classes.keys() <= _CONTENT
 
 
+def _is_timed(word: Word) -> bool:
+    return word.of("time") and word.phrase is not None and word.phrase.when.timed
+
+
 def _after_verb(words: Sequence[Word], start: int) -> tuple[int, Word | None, bool]:
     """Where the subject begins after "remind me", with its intro, and whether a time before it was not understood."""
     while start < len(words):
@@ -121,6 +141,9 @@ def _after_verb(words: Sequence[Word], start: int) -> tuple[int, Word | None, bo
             not following or has(following, "intro", *_PAUSES) or word.text.casefold().startswith("at ")
         )
         small = word.text.casefold() in ("please", "for me", "up", "一下", "下", "一声", "在", "了", "吧")
+        # In 三点提醒我五点开会 the second time is the meeting's.
+        if _is_timed(word) and any(map(_is_timed, words[:start])) and not words[start - 1].of("and", *_PAUSES):
+            break
         if not (word.of("time", "again", *_PAUSES) or hour or small or (word.of("and") and has(following, "time"))):
             break
         start += 1

@@ -8,8 +8,18 @@ from dataclasses import replace
 from typing import cast
 
 from voice_agent.features.reminders.command import Action, Command, Item, Target
-from voice_agent.features.reminders.frames import Frame, frame_of
-from voice_agent.features.reminders.sentence import ANCHORS, Word, by_sound, first, has, has_class, text_of, words_of
+from voice_agent.features.reminders.frames import Frame, frame_of, unglued
+from voice_agent.features.reminders.sentence import (
+    ANCHORS,
+    ASKING,
+    Word,
+    by_sound,
+    first,
+    has,
+    has_class,
+    text_of,
+    words_of,
+)
 from voice_agent.features.reminders.setting import as_due, settings_in
 from voice_agent.nlu.times import clash, joined, times_in
 from voice_agent.nlu.when import When
@@ -19,7 +29,15 @@ _VERBS = (
     *("rename", "snooze", "skip", "pause", "resume", "restart", "extend", "shorten", "delay", "advance", "cancel"),
     *("stop", "move", "left", "list", "agenda"),
 )
-_HARMLESS = {"set", "list", "agenda", "left", "move", "stop", "add"}  # beside another verb: "what's left", "put on hold"
+_HARMLESS = {
+    "set",
+    "list",
+    "agenda",
+    "left",
+    "move",
+    "stop",
+    "add",
+}  # beside another verb: "what's left", "put on hold"
 _QUESTIONS = ("list", "left", "agenda")
 
 
@@ -32,7 +50,7 @@ def command_in(text: str, talk: str = "", correcting: bool = False) -> Command |
     if has(words, "dismiss") and all(word.of("dismiss", "glue", "it", "comma", "stop") for word in words):
         latest = any(word.classes.get("verb") in ("cancel", "stop") for word in words) and has(words, "it")
         return Command("stop", target=Target(it=True), vague=True) if latest else Command("dismiss", vague=True)
-    words = by_sound(words) if has(words, "kind", "kinds") else words
+    words = unglued(by_sound(words) if has(words, "kind", "kinds") else words)
     frame = frame_of(words)
     if _is_talk(frame):
         return None
@@ -47,14 +65,20 @@ def command_in(text: str, talk: str = "", correcting: bool = False) -> Command |
     # Without a verb, "my alarm at seven" may be the start of any sentence.
     bare = bool(frame.anchor and frame.anchor.of("kind", "kinds") and not frame.verbs & {"set", "add"})
     loose = bare and (frame.has("the") or bool(frame.subject and not frame.intro and not frame.has("comma")))
-    return replace(command, unsure=command.unsure or loose, vague=frame.anchor is None or (bare and not command.items[0].when))
+    return replace(
+        command, unsure=command.unsure or loose, vague=frame.anchor is None or (bare and not command.items[0].when)
+    )
 
 
 def guessed(text: str, talk: str, intent: str) -> Command | None:
     """For words that the router takes for a request, although they have no verb that says so."""
     words = words_of(text)
     frame = frame_of(words)
-    if (frame.anchor and _is_talk(frame) and not frame.anchor.of("kind", "kinds")) or frame.has("not"):
+    if (
+        (frame.anchor and _is_talk(frame) and not frame.anchor.of("kind", "kinds"))
+        or frame.has("not")
+        or _is_told(frame)
+    ):
         return None
     times = [word.phrase for word in words if word.phrase and word.of("time")]
     topical = has(words, "memory", *ANCHORS)
@@ -66,7 +90,11 @@ def guessed(text: str, talk: str, intent: str) -> Command | None:
         command = settings_in([Word("", "", {"remind": ""}), *words], words_of(talk))
         text = "" if kind != "reminder" or not times else command.items[0].text
         items = (Item(kind, text, as_due(phrase.when, kind)) for phrase in times[:1])
-        return Command("set", tuple(items) if kind != "reminder" and times else (replace(command.items[0], kind=kind, text=text),), unsure=True)
+        return Command(
+            "set",
+            tuple(items) if kind != "reminder" and times else (replace(command.items[0], kind=kind, text=text),),
+            unsure=True,
+        )
     return None
 
 
@@ -84,8 +112,20 @@ def target_in(text: str) -> Target:
     return replace(_target(words, [word for word in words if word.of("word")]), kind=next(iter(kinds), None))
 
 
+def _is_told(frame: Frame) -> bool:
+    # What follows a noun with no "to" or "for" is no subject: "my alarm didn't go off".
+    loose = frame.subject[:2] if frame.intro is None and not (frame.anchor and frame.anchor.of(*ASKING)) else ()
+    if has([*frame.words, *frame.label, *loose], "told"):
+        return True
+    bare = not frame.has("time", "maybe", "not") and not frame.subject
+    thanked = frame.anchor is not None and frame.anchor.of(*ASKING) and frame.has("done") and not frame.verbs
+    return bare and (thanked or (frame.has("gadget") and frame.has("a")))
+
+
 def _is_talk(frame: Frame) -> bool:
     """As are "you remind me of her", "remind me what you said" and "tell me a story tomorrow"."""
+    if _is_told(frame):
+        return True
     if frame.anchor is None or frame.anchor.of("kind", "kinds"):
         return any(word.of("person") and not word.of("it", "the") for word in frame.lead[-3:]) or (
             frame.anchor is not None and any(word.text.casefold() == "i set" for word in frame.lead[:1])
@@ -130,7 +170,7 @@ def _action(frame: Frame, correcting: bool) -> str | None:
     verbs, noun = frame.verbs, frame.has("kind", "kinds")
     times = [word for word in frame.words if word.phrase]
     lengths = [word for word in times if word.phrase and word.phrase.when.length is not None]
-    asking = frame.anchor is not None and frame.anchor.of("remind", "wake", "tell", "call")
+    asking = frame.anchor is not None and frame.anchor.of(*ASKING)
     if frame.has("not") and not verbs & {"list"}:
         return "refuse" if asking or (noun and not verbs and not frame.anchor.text.isascii()) else None  # type: ignore[union-attr]
     if asking and not verbs - {"set", "add"}:
@@ -140,7 +180,7 @@ def _action(frame: Frame, correcting: bool) -> str | None:
         return "cancel"
     if lengths and not frame.has("a"):
         said = lengths[0].text
-        if frame.has("from", "less") and verbs <= {"cancel", "stop", "shorten", "set"} or has_class(said, "less"):
+        if (frame.has("from", "less") and verbs <= {"cancel", "stop", "shorten", "set"}) or has_class(said, "less"):
             return "shorten"
         adds = "add" in verbs or frame.has("more", "later") or has_class(said, "more")
         if adds and verbs <= {"add", "set", "move"}:
@@ -151,7 +191,11 @@ def _action(frame: Frame, correcting: bool) -> str | None:
         return "left" if noun or any(word.of("doubt") for word in frame.words) else None
     if noun:
         opening = frame.words[0].text.casefold()
-        if opening in ("is", "are", "any") or frame.has("tell") or (not verbs and not times and frame.has("kinds", "next")):
+        if (
+            opening in ("is", "are", "any")
+            or frame.has("tell")
+            or (not verbs and not times and frame.has("kinds", "next"))
+        ):
             return "list"
         if frame.has("again") and "set" in verbs and not times:
             return "restart"
@@ -184,7 +228,9 @@ def _about_pending(action: str, frame: Frame, words: Sequence[Word]) -> Command 
     elif action in ("move", "move_or_set", "extend", "shorten", "delay", "advance", "snooze", "restart"):
         value = next((word for word in reversed(rest) if word.phrase), None)
     own = [word for word in [*frame.words, *named] if word is not value and word not in frame.stray]
-    target = replace(_target(own, [word for word in named if not word.of("time") and word is not value]), kind=frame.kind)
+    target = replace(
+        _target(own, [word for word in named if not word.of("time") and word is not value]), kind=frame.kind
+    )
     when = value.phrase.when if value and value.phrase else When()
     if value and value.phrase:
         unsure |= len(value.phrase.whens) > 1
@@ -219,7 +265,11 @@ def _direction(action: str, when: When, value: Word, frame: Frame) -> tuple[str,
     """ "Move it ten minutes earlier" takes time off, and "put it off until eight" moves it."""
     if when.early is not None:
         return "shorten", When(length=when.early)
-    if action != "snooze" and when.given <= {"seconds", "days", "same_time"} and value.text.casefold().endswith("later"):
+    if (
+        action != "snooze"
+        and when.given <= {"seconds", "days", "same_time"}
+        and value.text.casefold().endswith("later")
+    ):
         return "extend", When(length=when.seconds or 86400 * (when.days or 0))
     if action in ("extend", "shorten", "delay", "advance"):
         to = frame.words[frame.words.index(value) - 1].of("to") if value in frame.words else False
@@ -250,5 +300,3 @@ def _target(words: Sequence[Word], name: Sequence[Word]) -> Target:
         has(own, "last"),
         has(own, "it") and not text and not any(whens) and not has(own, "kinds"),
     )
-
-

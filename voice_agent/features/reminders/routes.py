@@ -8,8 +8,8 @@ from fastapi import APIRouter
 from pydantic import Field
 
 from voice_agent.app import App
-from voice_agent.features.reminders.book import SNOOZE, snoozed
 from voice_agent.errors import VoiceAgentError
+from voice_agent.features.reminders.book import SNOOZE, snoozed
 from voice_agent.features.reminders.feature import reminders_of
 from voice_agent.features.reminders.store import Kind, Reminder
 from voice_agent.features.reminders.wording import Wording

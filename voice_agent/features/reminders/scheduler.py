@@ -5,9 +5,10 @@ import logging
 import uuid
 from collections import Counter
 from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import asynccontextmanager, suppress
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from datetime import datetime
 
+from voice_agent import locales
 from voice_agent.call.live import LiveCalls
 from voice_agent.call.proactive import share_heard
 from voice_agent.call.session import Session
@@ -17,7 +18,7 @@ from voice_agent.dialogue.exchange import Exchange
 from voice_agent.errors import VoiceAgentError
 from voice_agent.features.reminders.book import Reminders
 from voice_agent.features.reminders.store import LEASE, Reminder
-from voice_agent.features.reminders.wording import announcement
+from voice_agent.features.reminders.wording import Wording
 
 log = logging.getLogger(__name__)
 
@@ -25,8 +26,7 @@ log = logging.getLogger(__name__)
 LOOK_EVERY_S = 0.5
 HEARD = 0.9  # of the line, whose subject comes last
 MOST_TRIES = 3  # in one call; after that it waits for the next
-# In the call's own language, so that there is a sound even if no voice can say the rest.
-_HERALDS = {"en": "A reminder. ", "zh": "有个提醒。"}
+STALLED_S = 5  # without a sound from a reply, after which it gives way to what is due
 
 
 class ReminderScheduler:
@@ -37,44 +37,66 @@ class ReminderScheduler:
         self._taken: set[tuple[str, str, datetime]] = set()
 
     async def attend(self, call: Session) -> None:
-        user, tries = call.conversation.user, Counter[Reminder]()
+        user, tries, floor = call.conversation.user, Counter[Reminder](), asyncio.Lock()
+        giving: dict[Reminder, asyncio.Task[None]] = {}
+
+        async def give(reminder: Reminder) -> None:
+            try:
+                tries[reminder] += await self._say(call, reminder, floor)
+            except VoiceAgentError as error:
+                log.warning("A reminder could not be written off: %s", error)
+            finally:
+                del giving[reminder]
 
         async def give_what_is_due() -> None:
-            for reminder in await self._reminders.due(user):
-                if tries[reminder] < MOST_TRIES and self._calls.of(user) is call:
-                    await call.until_quiet()
-                    tries[reminder] += await self._say(call, reminder)
+            due = await self._reminders.due(user) if self._calls.of(user) is call else []
+            call.chime.ringing = any(each.ringing(self._reminders.now()) for each in due)
+            for reminder in due:
+                if reminder not in giving and tries[reminder] < MOST_TRIES:
+                    giving[reminder] = tasks.create_task(give(reminder))
 
-        await _watch(give_what_is_due)
+        async with asyncio.TaskGroup() as tasks:
+            await _watch(give_what_is_due)
 
     async def attend_in_writing(self, conversation: Conversation, show: Callable[[Exchange], Awaitable[None]]) -> None:
         """For the terminal, where what is shown counts as heard."""
 
         async def give_what_is_due() -> None:
             for reminder in await self._reminders.due(conversation.user):
-                line = pipeline.say(conversation, announcement(reminder, self._reminders.now()))
+                line = pipeline.say(conversation, self._announcement(reminder))
                 async with self._claimed(conversation.user, reminder, [line]) as ours:
                     if ours:
                         await show(line)
 
         await _watch(give_what_is_due)
 
-    async def _say(self, call: Session, reminder: Reminder) -> bool:
-        """Whether it was tried."""
-        said: list[Exchange] = []
+    async def _say(self, call: Session, reminder: Reminder, floor: asyncio.Lock) -> bool:
+        """Whether it was tried. An alarm or a timer stays pending for as long as it rings."""
+        user, said = call.conversation.user, list[Exchange]()
 
         def make() -> Exchange:
-            conversation, line = call.conversation, announcement(reminder, self._reminders.now())
+            conversation, line = call.conversation, self._announcement(reminder)
+            # In the call's own language, so that there is a sound even if no voice can say the rest.
             if (usual := conversation.profile().usual_language) != reminder.language:
-                line = _HERALDS[usual] + line
+                line = locales.line(usual, "reminders.herald") + line
             said.append(pipeline.say(conversation, line))
             return said[0]
 
-        async with self._claimed(call.conversation.user, reminder, said) as ours:
-            # If the user has begun to speak meanwhile, it may be to cancel this very one.
-            if ours and (quiet := call.quiet_seconds):
-                await call.speak_up(lambda: make() if call.quiet_seconds >= quiet else None)
+        async with AsyncExitStack() as claim:
+            async with floor:
+                await _until_free(call)
+                ours = await claim.enter_async_context(self._claimed(user, reminder, said))
+                # If the user has begun to speak meanwhile, it may be to cancel this very one.
+                if ours and (quiet := call.quiet_seconds):
+                    await call.speak_up(lambda: make() if call.quiet_seconds >= quiet else None)
+            while _heard(said) and reminder.ringing(self._reminders.now()):
+                if reminder not in await self._reminders.due(user):
+                    break
+                await asyncio.sleep(LOOK_EVERY_S)
         return bool(said)
+
+    def _announcement(self, reminder: Reminder) -> str:
+        return Wording(reminder.language, self._reminders.now()).announcement(reminder)
 
     @asynccontextmanager
     async def _claimed(self, user: str, reminder: Reminder, said: list[Exchange]) -> AsyncIterator[bool]:
@@ -101,13 +123,34 @@ class ReminderScheduler:
             yield await claim()
         finally:
             renewing.cancel()
-            if any(share_heard(each) >= HEARD for each in said):
+            if _heard(said):
                 await self._reminders.finish(user, reminder)
                 self._taken.discard(key)
             else:
                 self._taken.discard(key)
                 with suppress(VoiceAgentError):
                     await self._reminders.release(user, reminder, token)
+
+
+def _heard(said: list[Exchange]) -> bool:
+    return any(share_heard(each) >= HEARD for each in said)
+
+
+async def _until_free(call: Session) -> None:
+    """Wait for a pause, but not for a model that has stalled."""
+    pause = asyncio.create_task(call.until_quiet())
+    progress, since = None, call.clock
+    try:
+        while not pause.done():
+            reply = call.reply
+            waiting = reply and reply.exchange.committed.is_set() and not reply.playout.held
+            if not reply or not waiting or progress != (reply, reply.playout.played):
+                progress, since = reply and (reply, reply.playout.played), call.clock
+            elif call.clock - since >= STALLED_S:
+                call.interrupt()
+            await asyncio.wait([pause], timeout=LOOK_EVERY_S)
+    finally:
+        pause.cancel()
 
 
 async def _watch(look: Callable[[], Awaitable[None]]) -> None:

@@ -7,7 +7,6 @@ from functools import cache
 from typing import Any
 
 from voice_agent import locales
-from voice_agent.language import close_up
 from voice_agent.nlu.grammar import Lexicon
 from voice_agent.nlu.sounds import Likeness, likeness
 from voice_agent.nlu.times import Phrase, times_in
@@ -16,7 +15,8 @@ from voice_agent.storage.terms import fold
 
 _TRADITIONAL = re.compile("[後鐘點個時週禮號兩計鬧設麼還幫請記別刪訂訴]")
 _WIDE = {code: code - 0xFEE0 for code in map(ord, "０１２３４５６７８９．")}
-ANCHORS = ("remind", "wake", "tell", "call", "kind", "kinds")
+ASKING = ("remind", "wake", "tell", "call")
+ANCHORS = (*ASKING, "kind", "kinds")
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,7 +60,7 @@ _NUMERALS = {"num", "hh", "mm", "digits", "yyyy", "han", "hhmm", "slashed", "iso
 
 
 def text_of(words: Iterable[Word]) -> str:
-    text = close_up("".join(word.space + word.text for word in words))
+    text = "".join(word.space + word.text for word in words)
     return re.sub(r"\s*([,，])(?:\s*[,，])*", r"\1", text).strip(PUNCTUATION)
 
 
@@ -80,7 +80,7 @@ def has_class(text: str, name: str) -> bool:
 def by_sound(words: Sequence[Word]) -> list[Word]:
     """With a first word that no list has taken for a verb that sounds like it: "council the timer"."""
     if len(words) > 2 and words[0].of("word") and words[1].of("a", "the", "all", "time") and words[0].text.isascii():
-        verbs = locales.table("reminders.verb", "en")
+        verbs = locales.table("reminders.classes", "en")["verb"]
         fits = {verb: likeness(verbs[verb][0], words[0].text.casefold()) for verb in ("set", "cancel", "pause", "add")}
         if fits[best := max(fits, key=fits.__getitem__)] >= Likeness.LOOSE:
             return [replace(words[0], classes={"verb": best}), *words[1:]]
@@ -89,4 +89,4 @@ def by_sound(words: Sequence[Word]) -> list[Word]:
 
 @cache
 def _lexicon() -> Lexicon:
-    return Lexicon(locales.section(language, "reminders", "words") for language in locales.languages())
+    return Lexicon(locales.table("reminders.classes", language) for language in locales.languages())

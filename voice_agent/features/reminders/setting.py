@@ -25,7 +25,9 @@ def settings_in(words: Sequence[Word], talk: Sequence[Word] = (), kind: Kind | N
         text, whens, doubt = _read(frame, () if items else talk, kind)
         if items and frame.anchor is None:
             text = text or (items[-1].text if kind == "reminder" else "")
-            whens = [each if each.dated or each.repeats or each.seconds else _on_days_of(items[-1], each) for each in whens]
+            whens = [
+                each if each.dated or each.repeats or each.seconds else _on_days_of(items[-1], each) for each in whens
+            ]
         items += [Item(kind, text, when) for when in whens]
         unsure |= doubt
     # "Two timers, one for..." names none itself.
@@ -166,7 +168,9 @@ def _peeled(
             left_over |= not framed or when.repeats or has(before, "comma", "stop", "or", "and")
     anchor = first(kept, *ANCHORS)
     second = anchor is not None and has(kept[:anchor], *_EDGES)
-    while kept and (kept[-1].of("to", "instead", *_EDGES) or kept[-1].text in _PARTICLES) and kept[-1] is not subject[-1]:
+    while (
+        kept and (kept[-1].of("to", "instead", *_EDGES) or kept[-1].text in _PARTICLES) and kept[-1] is not subject[-1]
+    ):
         kept.pop()
     return whens, kept, left_over or second or has(kept, "doubt", "stop")
 

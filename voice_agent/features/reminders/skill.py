@@ -27,7 +27,9 @@ _QUESTIONS = ("list", "left", "agenda")
 
 class ReminderSkill(Skill):
     name = "reminders"
-    description = "Sets, lists, changes and cancels the user's reminders, timers and alarms, and says what they have on."
+    description = (
+        "Sets, lists, changes and cancels the user's reminders, timers and alarms, and says what they have on."
+    )
     ability = "set, change and cancel timers, alarms and reminders"
     parameters = tool.PARAMETERS
     samples = tool.SAMPLES

@@ -48,7 +48,9 @@ def borne_out(request: Request, arguments: Arguments) -> bool:
     if not all(was_said(arguments.get(name, ""), f"{said} all") for name in ("text", "which")):
         return False
     whens = _whens(arguments.get("time", ""), request.now)
-    return was_said(arguments.get("time", ""), said) or (bool(whens) and all(_among(each, said, request) for each in whens))
+    return was_said(arguments.get("time", ""), said) or (
+        bool(whens) and all(_among(each, said, request) for each in whens)
+    )
 
 
 def command_of(request: Request, arguments: Arguments) -> Command:
@@ -58,7 +60,9 @@ def command_of(request: Request, arguments: Arguments) -> Command:
     # A time that the model passed over, or a second thought, means that it may have got only a part.
     taken = [phrase.when for each in (text, which, arguments.get("time", "")) for phrase in times_in(each)]
     passed_over = any(
-        not phrase.weak and not any(phrase.when | each == each for each in taken) and not _same(phrase.when, whens, request)
+        not phrase.weak
+        and not any(phrase.when | each == each for each in taken)
+        and not _same(phrase.when, whens, request)
         for phrase in times_in(request.words)
     )
     unsure = passed_over or has_correction(request.words)

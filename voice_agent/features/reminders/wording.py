@@ -57,7 +57,11 @@ class Wording:
         """A `bare` one has no "on"."""
         if (ahead := (day - self.now.date()).days) in _NEAR_DAYS:
             return self.line(_NEAR_DAYS[ahead])
-        said = f"{self.month_day(day.month, day.day)}{self._weekday(day.weekday())}" if self._chinese else english_date(day)
+        said = (
+            f"{self.month_day(day.month, day.day)}{self._weekday(day.weekday())}"
+            if self._chinese
+            else english_date(day)
+        )
         if day.year != self.now.year and abs(ahead) > 60:
             said = self.line("with_year", date=said, year=day.year)
         return said if bare else self.line("on_date", date=said)
@@ -97,7 +101,9 @@ class Wording:
         if repeat.zone:
             said = self.line("in_zone", when=said, place=self._place(repeat.zone))
         if repeat.start > self.now and (repeat.waits or (repeat.interval > 1 and repeat.period != "second")):
-            start = self.moment(repeat.start, True) if repeat.period == "second" else self.day(repeat.start.date(), True)
+            start = (
+                self.moment(repeat.start, True) if repeat.period == "second" else self.day(repeat.start.date(), True)
+            )
             said = self.line("starting", when=said, start=start)
         if repeat.until:
             end = repeat.until.astimezone(self.now.tzinfo)
@@ -135,7 +141,9 @@ class Wording:
         return self.line(key, name=self._name(reminder), about=self.about(reminder), **times)
 
     def described(self, reminder: Reminder) -> str:
-        key = "the_paused" if reminder.paused is not None else "the_timer" if reminder.kind == "timer" else "the_reminder"
+        key = (
+            "the_paused" if reminder.paused is not None else "the_timer" if reminder.kind == "timer" else "the_reminder"
+        )
         return self.line(key, name=self._name(reminder), when=self.schedule(reminder), about=self.about(reminder))
 
     def all_of(self, reminders: Sequence[Reminder]) -> str:
@@ -176,7 +184,9 @@ class Wording:
             days = self.line(key, nth=nth, weekday=self._weekday(repeat.weekdays[0]))
         else:
             days = self.line("last_day" if repeat.day == -1 else "day_of_month", nth=self._nth(repeat.day or 1))
-        return self.line("of_month", days=days, month=self._month(repeat.start.month)) if repeat.period == "year" else days
+        return (
+            self.line("of_month", days=days, month=self._month(repeat.start.month)) if repeat.period == "year" else days
+        )
 
     def _weekdays(self, days: Sequence[int]) -> str:
         if key := {WORKDAYS: "workdays", WEEKEND: "weekend"}.get(tuple(days)):
@@ -193,5 +203,5 @@ class Wording:
         return str(day) if self._chinese else english_date(date(2000, 1, abs(day))).rpartition(" ")[2]
 
     def _place(self, zone: str) -> str:
-        names = locales.table("time.place", self.language).get(zone) if self._chinese else None
+        names = locales.table("time.classes", self.language)["place"].get(zone) if self._chinese else None
         return str(names[0]) if names else zone.rpartition("/")[2].replace("_", " ")
