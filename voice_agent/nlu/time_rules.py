@@ -235,7 +235,7 @@ RULES = [
     Rule(f"(on | for)? the? {_DATE} of? month {_YEAR}", _date),
     Rule(f"(on | for)? the {_DATE} unit? of (?= every | which | the unit)", _date),
     Rule(f"(on | for) the (date: nth) {_THEN} (?! unit | weekday)", _date),
-    Rule(f"the? (date: nth) {_THEN} (?! unit | weekday)", _date, weak=True),
+    Rule(f"the? (date: nth) {_THEN} (?! unit | weekday | num)", _date, weak=True),
     Rule("((year: yyyy) unit)? (month: num unit | which unit)? of? ((date: num) day_mark | end)", _date),
     Rule("(on | at | by)? which? end (the unit | month)?", _date),
     Rule("(on | for)? the? (nth | last | nth_mark num measure) weekday (of month)?", _nth_weekday),

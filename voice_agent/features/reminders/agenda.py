@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from voice_agent.dialogue.plans import Plan
 from voice_agent.features.reminders.choosing import days_named, due_within
 from voice_agent.features.reminders.store import Reminder
-from voice_agent.features.reminders.wording import Wording
+from voice_agent.features.reminders.wording import ReminderWords
 from voice_agent.memory.learning.terms import terms
 from voice_agent.nlu.when import When
 
@@ -14,7 +14,7 @@ _MOST_READ_OUT = 8
 _COMING_UP = timedelta(days=7)
 
 
-def agenda(when: When, pending: Sequence[Reminder], plans: Sequence[Plan], say: Wording) -> str:
+def agenda(when: When, pending: Sequence[Reminder], plans: Sequence[Plan], say: ReminderWords) -> str:
     now = say.now
     first, last = days = days_named(when, now) or (now.date(), now.date() + _COMING_UP)
     if first > last:

@@ -18,7 +18,7 @@ Action = Literal[
 
 
 @dataclass(frozen=True)
-class Item:
+class Wanted:
     """One to be set. Without a `kind`, it is another of the kind that was set last."""
 
     kind: Kind | None = None
@@ -43,7 +43,7 @@ class Target:
 @dataclass(frozen=True)
 class Command:
     action: Action
-    items: tuple[Item, ...] = ()  # to set; for a move, what to set if there is nothing to move
+    items: tuple[Wanted, ...] = ()  # to set; for a move, what to set if there is nothing to move
     target: Target = field(default_factory=Target)
     when: When = field(default_factory=When)  # the new time, or the time to add or take off
     text: str = ""  # the new name

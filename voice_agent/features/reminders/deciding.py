@@ -8,10 +8,10 @@ from datetime import datetime, timedelta
 from voice_agent.features.reminders import edits
 from voice_agent.features.reminders.book import MOST_CHARACTERS, SNOOZE, snoozed
 from voice_agent.features.reminders.choosing import days_named, due_within, meant
-from voice_agent.features.reminders.command import Command, Item, Target, packed
+from voice_agent.features.reminders.command import Command, Target, Wanted, packed
 from voice_agent.features.reminders.setting import as_due
 from voice_agent.features.reminders.store import Reminder
-from voice_agent.features.reminders.wording import MOST_READ_OUT, Wording
+from voice_agent.features.reminders.wording import MOST_READ_OUT, ReminderWords
 from voice_agent.nlu.repeats import EVERY_DAY
 from voice_agent.nlu.when import DATE_FIELDS, Unclear, When, resolve
 from voice_agent.skills import Answer, Ask
@@ -36,7 +36,7 @@ Decision = Answer | Ask | Change | None
 @dataclass(frozen=True)
 class Situation:
     pending: Sequence[Reminder]
-    say: Wording
+    say: ReminderWords
     on_topic: bool = False  # reminders were spoken of just now
     mentioned: Sequence[Reminder] = ()  # in the last reply
     heard: Reminder | None = None  # a few minutes ago at most
@@ -93,7 +93,7 @@ def _ask(question: str, command: Command, asked: str) -> Ask:
     return Ask(question, packed(replace(command, asked=asked)))  # type: ignore[arg-type]
 
 
-def _trouble(unclear: Unclear, when: When, kind: str, say: Wording) -> str:
+def _trouble(unclear: Unclear, when: When, kind: str, say: ReminderWords) -> str:
     if unclear.trouble == "no_time":
         return say.line("ask_hour" if when else f"ask_{kind}")
     if unclear.trouble == "date_order" and when.month and when.day:
@@ -109,7 +109,7 @@ def _set(command: Command, given: Situation) -> Decision:
     for at, item in enumerate(command.items):
         if item.kind is None:  # "and another for twenty"
             last = given.mentioned[-1]
-            item = Item(last.kind, item.text or last.text * (last.kind == "reminder"), as_due(item.when, last.kind))
+            item = Wanted(last.kind, item.text or last.text * (last.kind == "reminder"), as_due(item.when, last.kind))
         item = replace(item, when=as_due(item.when, item.kind))
         if len(item.text) > MOST_CHARACTERS:
             return Answer(say.line("too_long", most=MOST_CHARACTERS))
@@ -158,7 +158,7 @@ def _when_ringing(command: Command, given: Situation) -> Decision:
     if last is None:
         if command.unsure or (_found(command, given) and (target.kind or target.text)):
             return None
-        item = Item("reminder", when=command.when)
+        item = Wanted("reminder", when=command.when)
         return _set(Command("set", (item,)), given) if command.when else Answer(say.line("nothing_to_snooze"))
     try:
         when = command.when or When(seconds=SNOOZE.total_seconds())
@@ -206,8 +206,8 @@ def _remove(command: Command, found: Sequence[Reminder], given: Situation) -> De
         days = [span for when in whens if (span := days_named(when, now, each.kind == "alarm"))]
         weekdays = {day for when in whens for day in when.weekdays or () if when.weekdays != EVERY_DAY}
         if each.repeat and (days or command.action == "skip") and not weekdays:
-            kept = each
-            for span in days or [None]:
+            kept = each if days else edits.skipping(each, None, now)
+            for span in days:
                 kept = kept and edits.skipping(kept, span, now)
             spans += days or [(each.due.astimezone(now.tzinfo).date(),) * 2]
         elif each.repeat and weekdays:

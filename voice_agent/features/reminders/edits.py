@@ -3,7 +3,7 @@
 from dataclasses import replace
 from datetime import UTC, date, datetime, time, timedelta
 
-from voice_agent.features.reminders.command import Item
+from voice_agent.features.reminders.command import Wanted
 from voice_agent.features.reminders.store import Reminder
 from voice_agent.nlu.repeats import Repeat, moment_of, next_time
 from voice_agent.nlu.when import DATE_FIELDS, Unclear, When, hours_of, resolve
@@ -11,7 +11,7 @@ from voice_agent.nlu.when import DATE_FIELDS, Unclear, When, hours_of, resolve
 _MOST_SKIPPED = 366  # days at once
 
 
-def created(item: Item, id: str, language: str, now: datetime) -> Reminder:
+def created(item: Wanted, id: str, language: str, now: datetime) -> Reminder:
     """Raises `Unclear`."""
     due, repeat = resolve(item.when, now, item.kind == "alarm")
     seconds = round((due - now).total_seconds()) if item.when.seconds and not repeat else None
@@ -67,14 +67,14 @@ def moved(reminder: Reminder, when: When, now: datetime) -> Reminder:
     """What `when` does not say stays as it was. Raises `Unclear`."""
     old = reminder.due.astimezone(now.tzinfo)
     if when.number is not None and reminder.seconds and not when.dated:
-        hours = reminder.seconds % 3600 == 0 and when.number < 10
-        when = When(length=when.number * (3600 if hours else 1 if reminder.seconds < 120 <= 12 * when.number else 60))
+        whole = reminder.seconds % 3600 == 0 and when.number < 10
+        when = When(length=when.number * (3600 if whole else 1 if reminder.seconds < 120 <= 12 * when.number else 60))
     if not when.repeats and (seconds := when.length or when.seconds) is not None:
         if reminder.repeat and reminder.repeat.period == "second":
             when = When(every="second", interval=round(seconds))
         else:
             new = created(
-                Item(reminder.kind, reminder.text, When(seconds=seconds)), reminder.id, reminder.language, now
+                Wanted(reminder.kind, reminder.text, When(seconds=seconds)), reminder.id, reminder.language, now
             )
             return replace(new, created=reminder.created)
     if when.hour is None and when.part in ("am", "pm"):

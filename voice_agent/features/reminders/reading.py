@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import cast
 
-from voice_agent.features.reminders.command import Action, Command, Item, Target
+from voice_agent.features.reminders.command import Action, Command, Target, Wanted
 from voice_agent.features.reminders.frames import Frame, frame_of, unglued
 from voice_agent.features.reminders.sentence import (
     ANCHORS,
@@ -89,7 +89,7 @@ def guessed(text: str, talk: str, intent: str) -> Command | None:
         kind = frame.kind or ("timer" if times and times[0].when.length else "reminder")
         command = settings_in([Word("", "", {"remind": ""}), *words], words_of(talk))
         text = "" if kind != "reminder" or not times else command.items[0].text
-        items = (Item(kind, text, as_due(phrase.when, kind)) for phrase in times[:1])
+        items = (Wanted(kind, text, as_due(phrase.when, kind)) for phrase in times[:1])
         return Command(
             "set",
             tuple(items) if kind != "reminder" and times else (replace(command.items[0], kind=kind, text=text),),
@@ -286,6 +286,8 @@ def _target(words: Sequence[Word], name: Sequence[Word]) -> Target:
         pairs = [(one, other) for one in whens for other in phrase.whens]
         whens = [other if one and clash(one, other) else joined(one, other) for one, other in pairs]
     nth = next((word.classes["nth"] for word in words if word.of("nth") and word not in name[1:]), None)
+    if len(phrases) == 1 and phrases[0].weak and phrases[0].when.given == {"day"}:  # "the second one"
+        nth = phrases[0].when.day
     chinese = text_of(words).partition("第")[2][:1]
     nth = "一二三四五".index(chinese) + 1 if chinese and chinese in "一二三四五" else nth
     own = [word for word in words if word not in name]

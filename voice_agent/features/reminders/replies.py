@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from voice_agent.features.reminders.command import Command, Item
+from voice_agent.features.reminders.command import Command, Wanted
 from voice_agent.features.reminders.reading import target_in
 from voice_agent.features.reminders.sentence import ANCHORS, Word, has, text_of, words_of
 from voice_agent.features.reminders.setting import as_due, subject_and_times
@@ -24,7 +24,7 @@ def answered(command: Command, text: str, is_question: bool) -> Command | None:
         if command.action == "rename":
             return replace(command, text=text_of(words))
         subject, whens, unsure = subject_and_times(words, "reminder")
-        return replace(command, items=tuple(Item("reminder", subject, when) for when in whens), unsure=unsure)
+        return replace(command, items=tuple(Wanted("reminder", subject, when) for when in whens), unsure=unsure)
     if command.action != "set":
         whens = _only_times(words)
         return replace(command, when=whens[0], unsure=len(whens) > 1) if whens else None

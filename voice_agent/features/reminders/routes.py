@@ -12,7 +12,7 @@ from voice_agent.errors import VoiceAgentError
 from voice_agent.features.reminders.book import SNOOZE, snoozed
 from voice_agent.features.reminders.feature import reminders_of
 from voice_agent.features.reminders.store import Kind, Reminder
-from voice_agent.features.reminders.wording import Wording
+from voice_agent.features.reminders.wording import ReminderWords
 from voice_agent.nlu.repeats import Repeat
 from voice_agent.schema import ApiModel, IsoSeconds, absent_if_none
 from voice_agent.server.context import TheApp, TheUser, for_members
@@ -88,7 +88,7 @@ async def _due(id: str, app: App, user: str) -> Reminder:
 
 
 def _shown(reminder: Reminder, now: datetime) -> PendingReminder:
-    say, repeat = Wording(reminder.language, now), reminder.repeat
+    say, repeat = ReminderWords(reminder.language, now), reminder.repeat
     waiting = reminder.paused is not None and reminder.kind == "timer"
     due = now.astimezone(UTC) + timedelta(seconds=reminder.left(now)) if waiting else reminder.due
     return PendingReminder(

@@ -18,7 +18,7 @@ from voice_agent.dialogue.exchange import Exchange
 from voice_agent.errors import VoiceAgentError
 from voice_agent.features.reminders.book import Reminders
 from voice_agent.features.reminders.store import LEASE, Reminder
-from voice_agent.features.reminders.wording import Wording
+from voice_agent.features.reminders.wording import ReminderWords
 
 log = logging.getLogger(__name__)
 
@@ -96,7 +96,7 @@ class ReminderScheduler:
         return bool(said)
 
     def _announcement(self, reminder: Reminder) -> str:
-        return Wording(reminder.language, self._reminders.now()).announcement(reminder)
+        return ReminderWords(reminder.language, self._reminders.now()).announcement(reminder)
 
     @asynccontextmanager
     async def _claimed(self, user: str, reminder: Reminder, said: list[Exchange]) -> AsyncIterator[bool]:

@@ -39,24 +39,27 @@ def words_of(text: str) -> list[Word]:
     tokens = _lexicon().tokens(text)
     spans: list[tuple[int, int, Mapping[str, Any], Phrase | None]] = []
     for phrase in times_in(text):
-        # "One" in "the second one" is no time, nor is 一 in 一个.
-        own = any(
-            each.start <= phrase.start and each.end >= phrase.end and each.classes.keys() & _OWN for each in tokens
-        )
-        if not (own and (phrase.weak or not text[phrase.start].isascii())):
+        # "One" in "the last one" is no time, nor is "a second" in "a second timer", nor 几分钟 in 还剩几分钟.
+        classes = _OWN if phrase.weak or not text[phrase.start].isascii() else {"a"}
+        if not any(
+            each.start <= phrase.start and each.end >= phrase.end and each.classes.keys() & classes for each in tokens
+        ):
             spans.append((phrase.start, phrase.end, {"maybe" if phrase.weak else "time": ""}, phrase))
     edges = [0, *(edge for start, end, *_ in spans for edge in (start, end)), len(text)]
     for start, end in zip(edges[::2], edges[1::2], strict=True):
         for token in _lexicon().tokens(text[start:end]):
-            classes = token.classes if token.classes.keys() - _NUMERALS else {**token.classes, "word": ""}
-            spans.append((start + token.start, start + token.end, classes, None))
+            own = token.classes if token.classes.keys() - _NUMERALS else {**token.classes, "word": ""}
+            spans.append((start + token.start, start + token.end, own, None))
     spans.sort(key=lambda span: span[0])
     ends = [0, *(end for _, end, *_ in spans)]
-    return [Word(text[start:end], text[before:start], *rest) for (start, end, *rest), before in zip(spans, ends)]  # noqa: B905
+    return [
+        Word(text[start:end], text[before:start], classes, phrase)
+        for (start, end, classes, phrase), before in zip(spans, ends, strict=False)
+    ]
 
 
 _OWN = {"another", "a", "one", "nth", "glue", "how_long", "verb", "last", "next"}
-_NUMERALS = {"num", "hh", "mm", "digits", "yyyy", "han", "hhmm", "slashed", "iso"}
+_NUMERALS = {"num", "nth", "hh", "mm", "digits", "yyyy", "han", "hhmm", "slashed", "iso"}
 
 
 def text_of(words: Iterable[Word]) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from voice_agent.features.reminders.command import Command, Item
+from voice_agent.features.reminders.command import Command, Wanted
 from voice_agent.features.reminders.frames import Frame, frame_of
 from voice_agent.features.reminders.sentence import ANCHORS, Word, first, has, text_of
 from voice_agent.features.reminders.store import Kind
@@ -17,7 +17,7 @@ _EDGES = ("comma", "stop", "dash", "and")
 
 def settings_in(words: Sequence[Word], talk: Sequence[Word] = (), kind: Kind | None = None) -> Command:
     """`talk` is what the message held before the request: "I have to ring the bank, remind me at four"."""
-    items: list[Item] = []
+    items: list[Wanted] = []
     unsure = False
     for part in _parts(words):
         frame = frame_of(part) if not items or has(part, *ANCHORS) else _continuation(part)
@@ -28,7 +28,7 @@ def settings_in(words: Sequence[Word], talk: Sequence[Word] = (), kind: Kind | N
             whens = [
                 each if each.dated or each.repeats or each.seconds else _on_days_of(items[-1], each) for each in whens
             ]
-        items += [Item(kind, text, when) for when in whens]
+        items += [Wanted(kind, text, when) for when in whens]
         unsure |= doubt
     # "Two timers, one for..." names none itself.
     items = [each for each in items if each.when or each.text] or items[:1]
@@ -51,7 +51,7 @@ def as_due(when: When, kind: Kind | None) -> When:
     return when.but("number")
 
 
-def _on_days_of(item: Item, when: When) -> When:
+def _on_days_of(item: Wanted, when: When) -> When:
     return item.when.only(*_DAYS) | when
 
 

@@ -13,8 +13,9 @@ from voice_agent.features.reminders.command import Command, Target, packed, unpa
 from voice_agent.features.reminders.deciding import Change, Situation, decide
 from voice_agent.features.reminders.reading import command_in, guessed, is_plain
 from voice_agent.features.reminders.replies import answered
+from voice_agent.features.reminders.sentence import has_class
 from voice_agent.features.reminders.store import RINGS_FOR, Reminder, from_row, to_row
-from voice_agent.features.reminders.wording import Wording
+from voice_agent.features.reminders.wording import ReminderWords
 from voice_agent.nlu.answers import answer_in
 from voice_agent.nlu.corrections import has_correction
 from voice_agent.nlu.when import When
@@ -45,7 +46,7 @@ class ReminderSkill(Skill):
         command = self._read(request)
         if command is None or command.unsure or has_correction(request.words) or not is_plain(request.words):
             return None
-        if command.vague and command.action == "set" and command.items[0].kind:
+        if _only_thanks(request, command) or (command.vague and command.action == "set" and command.items[0].kind):
             return None
         # Above 0.9, so that "remind me at five to search the web" is no search, and "stop" hushes an alarm.
         named = not command.vague or command.action == "dismiss" or command.when
@@ -53,7 +54,7 @@ class ReminderSkill(Skill):
 
     def parse(self, request: Request, intent: str) -> Match | Unparsed | None:
         command = self._read(request) or guessed(request.words, request.talk, intent)
-        if command is None:
+        if command is None or _only_thanks(request, command):
             return None
         if command.action in _QUESTIONS:
             return Match(0.9 if command.unsure else 0.96, packed(command))
@@ -62,7 +63,7 @@ class ReminderSkill(Skill):
         if command.action != "set":
             return Match(0.7, packed(command))
         # Without a time there is nothing for a model to find, and with one the user is asked before it is set.
-        proposal = decide(command, Situation((), Wording(request.language, request.now)))
+        proposal = decide(command, Situation((), ReminderWords(request.language, request.now)))
         if isinstance(proposal, Change):
             return Unparsed(proposal.question, packed(replace(command, asked="yes")))
         return Match(0.7, packed(command))
@@ -114,7 +115,7 @@ class ReminderSkill(Skill):
         return Answer(decision.line, undo=undo if decision.put or before else None)
 
     async def undo(self, request: Request, data: Arguments) -> Answer:
-        say, ids = Wording(request.language, request.now), data.get("set", [])
+        say, ids = ReminderWords(request.language, request.now), data.get("set", [])
         put = [each for each in await self._reminders.pending(request.user) if each.id in ids]
         if ids and not put:
             raise SkillError(say.line("gone"))
@@ -125,13 +126,12 @@ class ReminderSkill(Skill):
         return Answer(say.line("cancelled", what=say.all_of(put)))
 
     def _read(self, request: Request) -> Command | None:
-        opening = request.text.partition(request.words[:8])[0]
-        correcting = request.last_skill == self.name and has(opening, "speech.corrections", "speech.hesitations")
-        return command_in(request.words, request.talk, correcting)
+        correcting = has(_opening(request), "speech.corrections", "speech.hesitations")
+        return command_in(request.words, request.talk, correcting and request.last_skill == self.name)
 
     async def _situation(self, request: Request, command: Command) -> Situation:
         user, reply = request.user, request.last_reply
-        say = Wording(command.language or request.language, self._reminders.now())
+        say = ReminderWords(command.language or request.language, self._reminders.now())
         pending = await self._reminders.pending(user)
         line, ids = self._changed.get(user, ("", set()))
         mentioned = [each for each in pending if each.id in ids and line in reply] or [
@@ -140,13 +140,26 @@ class ReminderSkill(Skill):
         heard, stopped = (self._reminders.just_heard(user, within) for within in (_SNOOZABLE, RINGS_FOR))
         return Situation(pending, say, request.last_skill == self.name, mentioned, heard, stopped is not None)
 
-    async def _change(self, user: str, gone: Sequence[str], put: Sequence[Reminder], say: Wording) -> list[Reminder]:
+    async def _change(
+        self, user: str, gone: Sequence[str], put: Sequence[Reminder], say: ReminderWords
+    ) -> list[Reminder]:
         try:
             return await self._reminders.change(user, gone, put)
         except VoiceAgentError as error:
             if error.code != "conflict":
                 raise
             raise SkillError(say.line("full", most=MOST_PENDING)) from error
+
+
+def _opening(request: Request) -> str:
+    """What was tidied away before the request's words."""
+    return request.text.partition(request.words[:4])[0]
+
+
+def _only_thanks(request: Request, command: Command) -> bool:
+    """谢谢你提醒我 is no request, although it is a bare "remind me" once its courtesy has gone."""
+    bare = command.action == "set" and not (command.items[0].when or command.items[0].text)
+    return bare and has_class(_opening(request), "told")
 
 
 def _loses(command: Command) -> bool:

@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime
+from typing import cast
 
 from voice_agent.features.reminders import edits
-from voice_agent.features.reminders.command import Command, Item
+from voice_agent.features.reminders.command import Action, Command, Wanted
 from voice_agent.features.reminders.reading import target_in
 from voice_agent.features.reminders.sentence import text_of, words_of
 from voice_agent.features.reminders.setting import as_due, subject_and_times
@@ -54,7 +55,7 @@ def borne_out(request: Request, arguments: Arguments) -> bool:
 
 
 def command_of(request: Request, arguments: Arguments) -> Command:
-    action, kind = _ACTIONS.get(arguments["action"], arguments["action"]), arguments.get("kind")
+    action, kind = cast(Action, _ACTIONS.get(arguments["action"], arguments["action"])), arguments.get("kind")
     text, which = text_of(words_of(arguments.get("text", ""))), arguments.get("which", "")
     whens = _whens(arguments.get("time", ""), request.now)
     # A time that the model passed over, or a second thought, means that it may have got only a part.
@@ -67,7 +68,9 @@ def command_of(request: Request, arguments: Arguments) -> Command:
     )
     unsure = passed_over or has_correction(request.words)
     if action == "set":
-        return Command("set", tuple(Item(kind or "reminder", text, when) for when in whens or [When()]), unsure=unsure)
+        return Command(
+            "set", tuple(Wanted(kind or "reminder", text, when) for when in whens or [When()]), unsure=unsure
+        )
     timed = action in ("move", "extend", "shorten", "snooze")
     target = target_in(which or ("" if action == "rename" else text))
     target = replace(target, kind=kind or target.kind, whens=target.whens if timed else (*target.whens, *whens))

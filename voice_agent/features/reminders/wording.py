@@ -18,7 +18,7 @@ _NEAR_DAYS = {-1: "yesterday", 0: "today", 1: "tomorrow"}
 
 
 @dataclass(frozen=True)
-class Wording:
+class ReminderWords:
     language: str
     now: datetime  # in the user's zone
 
