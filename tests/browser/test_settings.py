@@ -43,6 +43,26 @@ async def test_an_llm_is_tested_and_applied_and_its_key_never_comes_back(tab, ll
             await page.request.patch(f"{server.url}/api/settings", data={"llm_url": llm.url, "llm_model": "fake"})
 
 
+async def test_models_are_offered_a_cloud_one_is_not_called_local_and_a_dead_address_is_not_applied(tab, llm, server):
+    page = tab.page
+    model, privacy = page.get_by_label("Model", exact=True), page.locator("#llm-privacy")
+    try:
+        await tab.open_settings()
+        ollama = {"flavour": "ollama", "own_routes": True, "remote": ["mine:latest"]}
+        async with FakeLlm(models=["big:120b-cloud", "mine:latest", "small"], **ollama) as other:
+            await page.get_by_label("Address").fill(other.url)
+            await model.focus()
+            await expect(page.locator("#llm-models option")).to_have_text(other.models)
+            for name, said in [("big:120b-cloud", "ollama.com"), ("small", "same computer"), ("mine", "ollama.com")]:
+                await model.fill(name)
+                await expect(privacy).to_contain_text(said)
+        await tab.button("Apply").click()
+        await expect(page.locator("#settings-result")).to_contain_text("Cannot reach the language model")
+        await expect(page.locator("#settings-result")).not_to_contain_text("Applied")
+    finally:
+        await page.request.patch(f"{server.url}/api/settings", data={"llm_url": llm.url, "llm_model": "fake"})
+
+
 async def test_presets_fill_the_form_and_say_where_the_words_go(tab):
     """Nothing here is tested or applied, so no provider is contacted."""
     page = tab.page
@@ -51,6 +71,8 @@ async def test_presets_fill_the_form_and_say_where_the_words_go(tab):
     await expect(provider.locator("option")).to_contain_text(["Embedded", "Ollama", "LM Studio", "DeepSeek", "OpenAI"])
     await provider.select_option("DeepSeek")
     await expect(page.locator("#llm-privacy")).to_contain_text("sent to api.deepseek.com")
+    await expect(page.get_by_label("Model", exact=True)).to_have_value("")
+    await expect(page.get_by_label("Model", exact=True)).to_have_attribute("required", "")
     await page.get_by_label("API key").fill(KEY)
     await provider.select_option("Ollama")
     await expect(page.get_by_label("Address")).to_have_value("http://localhost:11434/v1")

@@ -96,6 +96,7 @@ export default {
   "settings.title": "Settings",
   "settings.apply": "Apply",
   "settings.applying": "Applying…",
+  "settings.savedBut": "Saved, but the language model cannot be used yet.",
   "settings.applied": "Applied. No restart is needed.",
   "settings.unchanged": "Nothing has changed.",
   "settings.failed": "Not applied.",
@@ -110,6 +111,7 @@ export default {
   "llm.anywhere": "The text of your conversation is sent to the address below.",
   "llm.url": "Address",
   "llm.model": "Model",
+  "llm.choose": "Enter the key, then choose from the list",
   "llm.key": "API key",
   "llm.keyNone": "Kept on the server and never shown again. Local servers rarely need one.",
   "llm.keySaved": "A key is saved. Leave this empty to keep it.",
@@ -151,6 +153,7 @@ export default {
 
   "notice.general": "Something went wrong",
   "notice.llm_unreachable": "The language model cannot be reached",
+  "notice.llm_forbidden": "The language model denied access",
   "notice.llm_key": "The API key was refused",
   "notice.llm_model": "That model is not available",
   "notice.llm_busy": "The language model is busy",

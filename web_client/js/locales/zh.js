@@ -97,6 +97,7 @@ const zh = {
   "settings.title": "设置",
   "settings.apply": "应用",
   "settings.applying": "正在应用…",
+  "settings.savedBut": "已保存，但语言模型还不能用。",
   "settings.applied": "已生效，无需重启。",
   "settings.unchanged": "没有改动。",
   "settings.failed": "未能应用。",
@@ -111,6 +112,7 @@ const zh = {
   "llm.anywhere": "对话的文字会发送到下面的地址。",
   "llm.url": "地址",
   "llm.model": "模型",
+  "llm.choose": "先填写密钥，再从列表里选择",
   "llm.key": "API 密钥",
   "llm.keyNone": "保存在服务器上，不会再显示。本地服务通常不需要密钥。",
   "llm.keySaved": "已保存密钥，留空即可保留。",
@@ -151,6 +153,7 @@ const zh = {
 
   "notice.general": "出了点问题",
   "notice.llm_unreachable": "连不上语言模型",
+  "notice.llm_forbidden": "语言模型拒绝访问",
   "notice.llm_key": "API 密钥被拒绝",
   "notice.llm_model": "该模型不可用",
   "notice.llm_busy": "语言模型正忙",

@@ -137,6 +137,17 @@ export class SettingsSheet {
     );
   }
 
+  /** @param {boolean} llmChanged an address is saved even if its server is not running yet, but the user must know */
+  async #reportApplied(llmChanged) {
+    try {
+      if (llmChanged) await this.#llm.listModels();
+      showResult(this.#result, "good", setText(make("span"), "settings.applied"));
+    } catch (error) {
+      const { code, message } = Failure.from(error);
+      showResult(this.#result, "bad", setText(make("strong"), "settings.savedBut"), describe(code, message));
+    }
+  }
+
   async #apply() {
     if (!this.#saved || this.#applying) return;
     const changes = this.#changes(this.#saved);
@@ -151,8 +162,8 @@ export class SettingsSheet {
         request("PATCH", "/api/settings", { body: Object.fromEntries(changes) }),
       );
       this.#fill(settings);
-      showResult(this.#result, "good", setText(make("span"), "settings.applied"));
       this.#onApplied(settings);
+      await this.#reportApplied(changes.some(([name]) => /^llm_(url|model|api_key)$/.test(name)));
     } catch (error) {
       const { code, message } = Failure.from(error);
       showResult(this.#result, "bad", setText(make("strong"), "settings.failed"), describe(code, message));
