@@ -95,15 +95,17 @@ class MarkupFilter:
     def _scan(self, ended: bool) -> None:
         if self._at_start and not self._read_heading(ended):
             return
+        unclosed = False  # each bracket inside an unclosed one would be followed to the end again
         while found := _CANDIDATE.search(self._pending):
             self._keep(self._take(found.start()))
             if tag := _TAG.match(self._pending):
                 self._meet(self._take(tag.end()))
-            elif not self._block and _STRUCTURE.match(self._pending):
+            elif not (self._block or unclosed) and _STRUCTURE.match(self._pending):
                 end = _structure_end(self._pending)
                 if end is None and not ended:
                     return
                 self._judge(end)
+                unclosed = end is None
             elif not ended and _UNFINISHED.fullmatch(self._pending):
                 return
             else:

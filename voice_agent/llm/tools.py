@@ -138,7 +138,7 @@ def _arguments(text: str, tool: Tool) -> dict[str, Any] | None:
     if (start := text.find("{")) < 0:
         return None if re.search("parameter|arg_key", text) else {}
     text = re.sub(_GEMMA_STRING, lambda string: json.dumps(string[1]), text[start:], flags=re.DOTALL)
-    text = re.sub(r'"(?:[^"\\]|\\.)*"|(\w+)\s*:', lambda each: f'"{each[1]}":' if each[1] else each[0], text)
+    text = re.sub(r'"(?:[^"\\]|\\.)*"|\b(\w+)\s*:', lambda each: f'"{each[1]}":' if each[1] else each[0], text)
     return _object(text[: bracketed(text)])
 
 
