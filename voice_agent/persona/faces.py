@@ -8,7 +8,7 @@ from voice_agent.errors import VoiceAgentError
 from voice_agent.persona.cards import images
 from voice_agent.persona.cards.assets import Pictures, pictures_of
 from voice_agent.persona.cards.card import read_card
-from voice_agent.persona.cards.limits import refusal
+from voice_agent.persona.cards.reading import refusal
 from voice_agent.persona.editing import update_persona
 from voice_agent.persona.library import PersonaLibrary
 from voice_agent.persona.model import EMOTIONS

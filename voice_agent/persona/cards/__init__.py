@@ -2,6 +2,6 @@
 
 from voice_agent.persona.cards.exporting import Container, Spec, export_card
 from voice_agent.persona.cards.importing import ImportedCard, import_card, read_card_file
-from voice_agent.persona.cards.limits import MAX_CARD_BYTES
+from voice_agent.persona.cards.reading import MAX_CARD_BYTES
 
 __all__ = ["MAX_CARD_BYTES", "Container", "ImportedCard", "Spec", "export_card", "import_card", "read_card_file"]

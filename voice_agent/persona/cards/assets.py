@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 from typing import Any
 from urllib.parse import unquote_to_bytes
 
-from voice_agent.persona.cards import images, loose, png
+from voice_agent.persona.cards import images, png, reading
 from voice_agent.persona.cards.card import Card
-from voice_agent.persona.cards.limits import MAX_ASSETS, MAX_UNPACKED_BYTES, refusal
+from voice_agent.persona.cards.reading import MAX_ASSETS, MAX_UNPACKED_BYTES, refusal
 from voice_agent.persona.model import EMOTIONS, PICTURE_TYPES
 
 _EMBEDDED = re.compile("embedd?ed://|__asset:", re.IGNORECASE)
@@ -91,7 +91,7 @@ def _assets(card: Card) -> list[Asset]:
 
 
 def _word(asset: Asset, key: str) -> str:
-    return loose.text(asset.get(key)).lower()
+    return reading.text(asset.get(key)).lower()
 
 
 def _uri(asset: Asset) -> str:
@@ -123,7 +123,7 @@ def _content(asset: Asset, card: Card) -> bytes | None:
     if uri[:5].lower() == "data:":
         header, _, body = uri.partition(",")
         return (
-            loose.from_base64(body) if header.endswith(";base64") else unquote_to_bytes(body.encode(errors="replace"))
+            reading.from_base64(body) if header.endswith(";base64") else unquote_to_bytes(body.encode(errors="replace"))
         )
     return card.files.get(_path(uri) or "")
 

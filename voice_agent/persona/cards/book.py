@@ -4,8 +4,8 @@ import copy
 import re
 from typing import Any
 
-from voice_agent.persona.cards import loose
-from voice_agent.persona.cards.limits import refusal
+from voice_agent.persona.cards import reading
+from voice_agent.persona.cards.reading import refusal
 from voice_agent.persona.lore_keys import is_pattern
 from voice_agent.persona.model import MAX_LORE_ENTRIES, LoreEntry, Persona
 
@@ -16,20 +16,20 @@ _KNOWN_DECORATORS = ("activate", "dont_activate", "scan_depth", "additional_keys
 
 def read_book(value: Any) -> dict[str, Any]:
     """The persona's lore fields."""
-    book = loose.table(value)
+    book = reading.table(value)
     if len(_entries(book)) > MAX_LORE_ENTRIES:
         raise refusal(f"This card's lorebook has more than the limit of {MAX_LORE_ENTRIES:,} entries.")
     return {
         "lore": [_read_entry(raw) for raw in _entries(book)],
-        "lore_scan_depth": loose.number(book.get("scan_depth"), None, 0) or 2,
-        "lore_budget": loose.number(book.get("token_budget"), None, 0) or None,
-        "lore_recursive": loose.flag(book.get("recursive_scanning"), True),
+        "lore_scan_depth": reading.number(book.get("scan_depth"), None, 0) or 2,
+        "lore_budget": reading.number(book.get("token_budget"), None, 0) or None,
+        "lore_recursive": reading.flag(book.get("recursive_scanning"), True),
     }
 
 
 def write_book(value: Any, persona: Persona) -> dict[str, Any]:
     """The book with the persona's lore in it. An entry keeps whatever the persona has no field for."""
-    book: dict[str, Any] = {"extensions": {}} | copy.deepcopy(loose.table(value))
+    book: dict[str, Any] = {"extensions": {}} | copy.deepcopy(reading.table(value))
     before = read_book(book)
     for key, name in (
         ("scan_depth", "lore_scan_depth"),
@@ -48,47 +48,47 @@ def write_book(value: Any, persona: Persona) -> dict[str, Any]:
 
 def _entries(book: dict[str, Any]) -> list[dict[str, Any]]:
     entries = book.get("entries")
-    listed = entries if isinstance(entries, list) else loose.table(entries).values()
+    listed = entries if isinstance(entries, list) else reading.table(entries).values()
     return [entry for entry in listed if isinstance(entry, dict)]
 
 
 def _keys(value: Any) -> list[str]:
-    return loose.texts(value.split(",") if isinstance(value, str) and not is_pattern(value) else value)
+    return reading.texts(value.split(",") if isinstance(value, str) and not is_pattern(value) else value)
 
 
 def _read_entry(raw: dict[str, Any]) -> LoreEntry:
     """`use_regex` is ignored: SillyTavern sets it on every entry, and marks a real pattern with slashes."""
-    extensions = loose.table(raw.get("extensions"))
+    extensions = reading.table(raw.get("extensions"))
 
     def option(*names: str) -> Any:
-        return loose.first(*map(extensions.get, names), *map(raw.get, names))
+        return reading.first(*map(extensions.get, names), *map(raw.get, names))
 
-    content = loose.text(raw.get("content"))
+    content = reading.text(raw.get("content"))
     decorators = _decorators(content)
-    enabled = loose.flag(raw.get("enabled"), not loose.flag(raw.get("disable"), False))
-    secondary = _keys(loose.first(raw.get("secondary_keys"), raw.get("keysecondary")))
-    chance = option("probability") if loose.flag(option("useProbability"), True) else None
+    enabled = reading.flag(raw.get("enabled"), not reading.flag(raw.get("disable"), False))
+    secondary = _keys(reading.first(raw.get("secondary_keys"), raw.get("keysecondary")))
+    chance = option("probability") if reading.flag(option("useProbability"), True) else None
     return LoreEntry.model_validate(
         {
-            "name": loose.text(raw.get("comment")) or loose.text(raw.get("name")),
-            "keys": _keys(loose.first(raw.get("keys"), raw.get("key"))),
+            "name": reading.text(raw.get("comment")) or reading.text(raw.get("name")),
+            "keys": _keys(reading.first(raw.get("keys"), raw.get("key"))),
             "content": _DECORATOR.sub("", content),
-            "secondary_keys": (secondary if loose.flag(raw.get("selective"), False) else [])
+            "secondary_keys": (secondary if reading.flag(raw.get("selective"), False) else [])
             + _keys(decorators.get("additional_keys")),
-            "secondary_logic": _LOGIC[loose.number(option("selectiveLogic"), 0, 0, len(_LOGIC) - 1) or 0],
+            "secondary_logic": _LOGIC[reading.number(option("selectiveLogic"), 0, 0, len(_LOGIC) - 1) or 0],
             "exclude_keys": _keys(decorators.get("exclude_keys")),
             "enabled": enabled and ("activate" in decorators or "dont_activate" not in decorators),
-            "constant": loose.flag(raw.get("constant"), False) or "activate" in decorators,
-            "case_sensitive": loose.flag(option("case_sensitive", "caseSensitive"), False),
-            "whole_words": loose.flag(option("match_whole_words", "matchWholeWords"), True),
-            "order": loose.number(loose.first(raw.get("insertion_order"), raw.get("order")), 100),
-            "priority": loose.number(raw.get("priority"), None),
-            "probability": loose.number(chance, 100, 0, 100),
-            "scan_depth": loose.number(decorators.get("scan_depth", option("scan_depth", "scanDepth")), None, 0),
-            "sticky": loose.number(option("sticky"), 0, 0),
-            "group": loose.text(option("group")),
-            "exclude_recursion": loose.flag(option("exclude_recursion", "excludeRecursion"), False),
-            "prevent_recursion": loose.flag(option("prevent_recursion", "preventRecursion"), False),
+            "constant": reading.flag(raw.get("constant"), False) or "activate" in decorators,
+            "case_sensitive": reading.flag(option("case_sensitive", "caseSensitive"), False),
+            "whole_words": reading.flag(option("match_whole_words", "matchWholeWords"), True),
+            "order": reading.number(reading.first(raw.get("insertion_order"), raw.get("order")), 100),
+            "priority": reading.number(raw.get("priority"), None),
+            "probability": reading.number(chance, 100, 0, 100),
+            "scan_depth": reading.number(decorators.get("scan_depth", option("scan_depth", "scanDepth")), None, 0),
+            "sticky": reading.number(option("sticky"), 0, 0),
+            "group": reading.text(option("group")),
+            "exclude_recursion": reading.flag(option("exclude_recursion", "excludeRecursion"), False),
+            "prevent_recursion": reading.flag(option("prevent_recursion", "preventRecursion"), False),
         }
     )
 
@@ -154,13 +154,13 @@ def _pair(entries: tuple[LoreEntry, ...], originals: list[_Original]) -> dict[in
 def _revise(old: LoreEntry, raw: dict[str, Any], new: LoreEntry) -> dict[str, Any]:
     before, after = _write_entry(old), _write_entry(new)
     # A known decorator would override the edit, so what it said is written out as plain fields.
-    decorated = old != new and bool(_decorators(loose.text(raw.get("content"))))
-    lines = _DECORATOR.finditer(loose.text(raw.get("content")))
+    decorated = old != new and bool(_decorators(reading.text(raw.get("content"))))
+    lines = _DECORATOR.finditer(reading.text(raw.get("content")))
     unknown = "".join(line[0].rstrip() + "\n" for line in lines if line[2] not in _KNOWN_DECORATORS)
     for key in before | after:
         if key == "extensions":
             changed = {name: value for name, value in after[key].items() if decorated or value != before[key][name]}
-            raw.update({key: loose.table(raw.get(key)) | changed} if changed else {})
+            raw.update({key: reading.table(raw.get(key)) | changed} if changed else {})
         elif decorated or after.get(key) != before.get(key):
             _assign(raw, key, unknown + after[key] if key == "content" else after.get(key))
     return raw

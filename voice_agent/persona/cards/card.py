@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from voice_agent.files import decode_text
-from voice_agent.persona.cards import charx, images, loose, png
-from voice_agent.persona.cards.limits import MAX_CARD_BYTES, MAX_JSON_DEPTH, MAX_JSON_VALUES, refusal
+from voice_agent.persona.cards import charx, images, png, reading
+from voice_agent.persona.cards.reading import MAX_CARD_BYTES, MAX_JSON_DEPTH, MAX_JSON_VALUES, refusal
 
 EXTENSION = "voice_agent"
 # The fields that V2 and V3 took over from V1, with the names that Pygmalion and SillyTavern also give them.
@@ -36,9 +36,9 @@ class Card:
     def data(self) -> dict[str, Any]:
         """The V2 and V3 `data`. The top level, where V1 keeps everything, only fills its gaps."""
         top, nested = self.document, self.document.get("data")
-        flat = {name: loose.first(*map(top.get, spellings)) for name, spellings in FLAT_FIELDS.items()}
+        flat = {name: reading.first(*map(top.get, spellings)) for name, spellings in FLAT_FIELDS.items()}
         later = {} if isinstance(nested, dict) else {name: top.get(name) for name in _LATER_FIELDS}
-        return {name: value for name, value in (flat | later).items() if value is not None} | loose.table(nested)
+        return {name: value for name, value in (flat | later).items() if value is not None} | reading.table(nested)
 
 
 def read_card(data: bytes) -> Card:
@@ -62,10 +62,10 @@ def read_card(data: bytes) -> Card:
 
 def _from_png(data: bytes) -> Card | None:
     picture, texts = png.split(data)
-    text = loose.first(*map(texts.get, png.CARD_KEYWORDS))
+    text = reading.first(*map(texts.get, png.CARD_KEYWORDS))
     if text is None:
         return None
-    content = text if text.lstrip().startswith(b"{") else loose.from_base64(text)
+    content = text if text.lstrip().startswith(b"{") else reading.from_base64(text)
     if not content:
         raise refusal("The card in this PNG is damaged. Download it again.")
     assets = {key.removeprefix(png.ASSET_PREFIX): text for key, text in texts.items() if key not in png.CARD_KEYWORDS}
@@ -74,12 +74,12 @@ def _from_png(data: bytes) -> Card | None:
 
 def _card(content: bytes, container: str, files: dict[str, bytes], picture: bytes | None = None) -> Card:
     document = _document(content)
-    ours = loose.table(loose.table(Card(document).data.get("extensions")).get(EXTENSION))
-    return Card(document, container, _decoded(loose.table(ours.get("files"))) | files, picture)
+    ours = reading.table(reading.table(Card(document).data.get("extensions")).get(EXTENSION))
+    return Card(document, container, _decoded(reading.table(ours.get("files"))) | files, picture)
 
 
 def _decoded(encoded: dict[str, Any]) -> dict[str, bytes]:
-    files = {path: loose.from_base64(text) for path, text in encoded.items() if isinstance(text, str | bytes)}
+    files = {path: reading.from_base64(text) for path, text in encoded.items() if isinstance(text, str | bytes)}
     return {path: data for path, data in files.items() if data is not None}
 
 
@@ -102,8 +102,8 @@ def _document(content: bytes) -> dict[str, Any]:
         raise refusal("This card's JSON is nested too deeply, or has a number that is too long.") from error
     if _too_deep(document):
         raise refusal(f"This card's JSON is nested more than the limit of {MAX_JSON_DEPTH} deep.")
-    _require_character(loose.table(document))
-    return loose.table(document)
+    _require_character(reading.table(document))
+    return reading.table(document)
 
 
 def _too_deep(document: Any) -> bool:
@@ -120,7 +120,7 @@ def _too_deep(document: Any) -> bool:
 
 def _require_character(document: dict[str, Any]) -> None:
     """A name and a description alone are enough, but not among other things: package.json has them too."""
-    spec, data = loose.text(document.get("spec")).lower(), Card(document).data
+    spec, data = reading.text(document.get("spec")).lower(), Card(document).data
     if spec.startswith("lorebook") or ("entries" in document and "first_mes" not in data):
         raise refusal("This is a lorebook with no character. Import a card that has the lorebook in it.")
     telling = data.keys() & {"personality", "scenario", "first_mes", "mes_example"} or "char_name" in document

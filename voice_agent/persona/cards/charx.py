@@ -6,7 +6,7 @@ import stat
 import zipfile
 import zlib
 
-from voice_agent.persona.cards.limits import MAX_ARCHIVE_FILES, MAX_UNPACKED_BYTES, refusal
+from voice_agent.persona.cards.reading import MAX_ARCHIVE_FILES, MAX_UNPACKED_BYTES, refusal
 
 CARD_NAME = "card.json"
 _ENTRY_SIGNATURE = b"PK\x01\x02"

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from voice_agent.files import file_inside
-from voice_agent.persona.cards import images, loose, png
+from voice_agent.persona.cards import images, png, reading
 from voice_agent.persona.cards.assets import Pictures, pack
 from voice_agent.persona.cards.card import FLAT_FIELDS, Card, read_card
 from voice_agent.persona.cards.extension import changed_fields, read_persona, with_extension
@@ -64,7 +64,7 @@ def _edited(card: Card, persona: Persona) -> Card:
     }
     # Where a card has null, or text in place of a list, strict readers would refuse the export.
     repairs = {
-        key: loose.texts(_items(key, data.get(key))) if isinstance(empty, list) else empty
+        key: reading.texts(_items(key, data.get(key))) if isinstance(empty, list) else empty
         for key, empty in _REQUIRED.items()
         if data.get(key) is None or (isinstance(empty, list) and isinstance(data[key], str))
     }

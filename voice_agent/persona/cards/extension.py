@@ -11,7 +11,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from voice_agent.errors import VoiceAgentError
-from voice_agent.persona.cards import loose
+from voice_agent.persona.cards import reading
 from voice_agent.persona.cards.card import EXTENSION
 from voice_agent.persona.cards.fields import HOMES, read_fields
 from voice_agent.persona.file import fields_of, validate
@@ -30,10 +30,10 @@ def read_persona(data: dict[str, Any]) -> tuple[Persona, list[str]]:
         return plain, []
     if ours.get("version") != VERSION:
         return plain, ["The card's voice-agent settings come from a newer version, and were not applied."]
-    digests = loose.table(ours.get("digests"))
+    digests = reading.table(ours.get("digests"))
     refined = {
         name: value
-        for name, value in loose.table(ours.get("fields")).items()
+        for name, value in reading.table(ours.get("fields")).items()
         if name not in _NOT_CARRIED and all(digests.get(key) == _digest(data.get(key)) for key in HOMES.get(name, ()))
     }
     try:
@@ -62,11 +62,11 @@ def with_extension(data: dict[str, Any], persona: Persona, files: Mapping[str, b
     }
     if files:
         ours["files"] = {path: base64.b64encode(content).decode() for path, content in files.items()}
-    return data | {"extensions": loose.table(data.get("extensions")) | {EXTENSION: ours}}
+    return data | {"extensions": reading.table(data.get("extensions")) | {EXTENSION: ours}}
 
 
 def _ours(data: dict[str, Any]) -> dict[str, Any]:
-    return loose.table(loose.table(data.get("extensions")).get(EXTENSION))
+    return reading.table(reading.table(data.get("extensions")).get(EXTENSION))
 
 
 def _plain(data: dict[str, Any]) -> Persona:
@@ -76,5 +76,5 @@ def _plain(data: dict[str, Any]) -> Persona:
 
 def _digest(value: Any) -> str:
     """Editors change line ends, which is no edit."""
-    content = value if isinstance(value, dict) else loose.texts(value)
+    content = value if isinstance(value, dict) else reading.texts(value)
     return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()[:16]

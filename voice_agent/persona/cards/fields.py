@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection
 from typing import Any
 
-from voice_agent.persona.cards import loose
+from voice_agent.persona.cards import reading
 from voice_agent.persona.cards.book import read_book, write_book
 from voice_agent.persona.model import MAX_NAME_CHARACTERS, Persona
 
@@ -40,16 +40,16 @@ HOMES: dict[str, tuple[str, ...]] = {
 
 
 def read_fields(data: dict[str, Any]) -> dict[str, Any]:
-    depth_prompt = loose.table(loose.table(data.get("extensions")).get("depth_prompt"))
+    depth_prompt = reading.table(reading.table(data.get("extensions")).get("depth_prompt"))
     return {
-        **{name: loose.text(data.get(key)) for name, key in _ALIKE.items()},
+        **{name: reading.text(data.get(key)) for name, key in _ALIKE.items()},
         **read_book(data.get("character_book")),
         "name": _name(data.get("name")),
         "nickname": _name(data.get("nickname")),
-        "description": loose.text(data.get("description")),
-        "greetings": loose.texts(data.get("first_mes")) + loose.texts(data.get("alternate_greetings")),
-        "examples": loose.texts(re.split("<start>", loose.text(data.get("mes_example")), flags=re.IGNORECASE)),
-        "character_note": loose.text(depth_prompt.get("prompt")),
+        "description": reading.text(data.get("description")),
+        "greetings": reading.texts(data.get("first_mes")) + reading.texts(data.get("alternate_greetings")),
+        "examples": reading.texts(re.split("<start>", reading.text(data.get("mes_example")), flags=re.IGNORECASE)),
+        "character_note": reading.text(depth_prompt.get("prompt")),
     }
 
 
@@ -67,14 +67,14 @@ def write_fields(data: dict[str, Any], persona: Persona, changed: Collection[str
     }
     updates = {key: written[key] for name in changed for key in HOMES.get(name, ())}
     if "character_note" in changed:
-        extensions = loose.table(data.get("extensions"))
-        note = {"depth": 4, "role": "system"} | loose.table(extensions.get("depth_prompt"))
+        extensions = reading.table(data.get("extensions"))
+        note = {"depth": 4, "role": "system"} | reading.table(extensions.get("depth_prompt"))
         updates["extensions"] = extensions | {"depth_prompt": note | {"prompt": persona.character_note}}
     return updates
 
 
 def _name(value: Any) -> str:
-    return " ".join(loose.text(value).split())[:MAX_NAME_CHARACTERS].strip()
+    return " ".join(reading.text(value).split())[:MAX_NAME_CHARACTERS].strip()
 
 
 def _description(persona: Persona) -> str:

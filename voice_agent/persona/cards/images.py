@@ -6,7 +6,7 @@ import re
 
 from voice_agent.errors import VoiceAgentError
 from voice_agent.persona.cards import png
-from voice_agent.persona.cards.limits import MAX_PIXELS
+from voice_agent.persona.cards.reading import MAX_PIXELS
 
 _SIGNATURES = {
     "png": re.escape(png.SIGNATURE),

@@ -8,7 +8,7 @@ from voice_agent.persona.cards import images
 from voice_agent.persona.cards.assets import asset_warnings, pictures_of
 from voice_agent.persona.cards.card import read_card
 from voice_agent.persona.cards.extension import NO_ID, NO_NAME, read_persona
-from voice_agent.persona.cards.limits import MAX_CARD_BYTES
+from voice_agent.persona.cards.reading import MAX_CARD_BYTES
 from voice_agent.persona.editing import NameNeeded, add_persona
 from voice_agent.persona.file import fields_of, validate
 from voice_agent.persona.library import PersonaLibrary

@@ -6,7 +6,7 @@ import struct
 import zlib
 from collections.abc import Iterator, Mapping
 
-from voice_agent.persona.cards.limits import MAX_PNG_CHUNKS, refusal
+from voice_agent.persona.cards.reading import MAX_PNG_CHUNKS, refusal
 
 SIGNATURE = b"\x89PNG\r\n\x1a\n"
 CARD_KEYWORDS = ("ccv3", "chara")  # the first that is present wins

@@ -1,10 +1,25 @@
-"""Reading JSON that many programs have written, each with its own idea of the types."""
+"""Reading what other programs have written as a card: how large it may be, and JSON with any idea of the types."""
 
 import base64
 import math
 from typing import Any
 
+from voice_agent.errors import VoiceAgentError
 from voice_agent.persona.text import clean
+
+MAX_CARD_BYTES = 100_000_000
+MAX_UNPACKED_BYTES = 200_000_000
+MAX_ARCHIVE_FILES = 5000
+MAX_ASSETS = 5000
+MAX_PNG_CHUNKS = 100_000
+MAX_JSON_DEPTH = 64
+MAX_JSON_VALUES = 1_000_000
+MAX_PIXELS = 40_000_000
+
+
+def refusal(message: str) -> VoiceAgentError:
+    return VoiceAgentError(message, "bad_file")
+
 
 _LARGEST = 1_000_000_000
 
