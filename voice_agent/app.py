@@ -24,6 +24,7 @@ from voice_agent.call.session import Session, SessionFactory
 from voice_agent.configuration import Configuration
 from voice_agent.dialogue.conversation import Conversation
 from voice_agent.dialogue.events import Notice
+from voice_agent.dialogue.forgetting import Forget
 from voice_agent.dialogue.profile import Profile
 from voice_agent.dialogue.topics import Topics
 from voice_agent.errors import VoiceAgentError
@@ -88,6 +89,7 @@ class App:
             ),
             voice_switch(self.voices, self.calls, lambda: self.settings, self.change_settings),
             WebSearch(lambda: self.settings.web_search),
+            Forget(self.conversation),
         )
         self.recognizer = Recognizer()
         self.llm = LanguageModel(llm_config(settings), self.store)

@@ -79,6 +79,38 @@ async def test_asking_again_after_a_no_takes_the_first_question_too(app):
     assert await history(conversation) == ["Yes.", "All right, I'm forgetting it."]
 
 
+@pytest.mark.parametrize("skills", ["on", "off"])
+async def test_everything_goes_after_a_yes_and_the_skill_log_keeps_no_words(app, tmp_path, skills):
+    await app.change_settings({"skills": skills})
+    conversation, other = await app.conversation(), await app.conversation("bob")
+    await have_said(other, "I keep bees.")
+    for text in ("I live in Zanzibar.", "I like jazz.", "Wipe your memory.", "No."):
+        await chat(conversation, text)
+    assert "everything" in await chat(conversation, "Forget everything I've ever told you.")
+    assert on_disk(tmp_path, "Zanzibar")
+    done = await chat(conversation, "Sure, go ahead.")
+    assert (await history(conversation), await texts(app, "fact")) == ([done], [])
+    assert not on_disk(tmp_path, "Zanzibar")
+    assert [(run.skill, run.details) for run in await app.skills.runner.runs("local", 9)] == [("forget", None)]
+    assert await history(other) == ["I keep bees.", "I see."]
+
+
+async def test_that_may_be_the_words_before_it_in_the_same_breath(app):
+    conversation = await app.conversation()
+    await chat(conversation, "I like jazz.")
+    assert await chat(conversation, "Forget that, tell me a joke.") == "Hello there."
+    assert "Zanzibar" in await chat(conversation, "I have a secret flat in Zanzibar. Oh no, forget I said that.")
+    await chat(conversation, "Yes.")
+    assert (await history(conversation))[:-2:2] == ["I like jazz.", "Forget that, tell me a joke."]
+
+
+async def test_a_word_in_the_quotation_does_not_turn_a_no_into_a_yes(app):
+    conversation = await app.conversation()
+    for text in ("I must stop smoking.", "Forget that.", "Stop."):
+        await chat(conversation, text)
+    assert (await history(conversation))[0] == "I must stop smoking."
+
+
 async def test_with_nothing_to_forget_it_says_so(app):
     conversation = await app.conversation()
     assert "can't find" in await chat(conversation, "Forget that.")
@@ -94,8 +126,11 @@ async def test_aloud_a_yes_counts_only_once_it_is_committed(app):
     await phone.run_until("speaking")
     await phone.run_until("idle")
     draft = pipeline.ask(conversation, "Yes.")
-    assert [chunk async for chunk in pipeline.respond(draft)] == ["All right, I'm forgetting it."]
-    await draft.stored()
+    waiting = asyncio.Event()
+    draft.on_waiting = waiting.set
+    reply = asyncio.ensure_future(anext(pipeline.respond(draft)))
+    await waiting.wait()
+    reply.cancel()
     assert len(await history(conversation)) == 4
     await phone.say("Yes.")
     await phone.run_until("speaking")

@@ -119,8 +119,7 @@ async def _reset(app: "App", conversation: "Conversation", lines: AsyncIterator[
     if (await anext(lines, "")).lower().rstrip(".。!！") not in ("y", "yes", "是", "是的", "确定"):
         print("Nothing was forgotten.")
         return
-    await conversation.memory.forget_all(conversation.user, persona.id)
-    await conversation.resume()
+    await conversation.forget_all()
     print(f"Everything is forgotten. {await kept_notes(app.features.values(), conversation.user)}".rstrip())
 
 

@@ -6,7 +6,6 @@ from collections.abc import Callable, Sequence
 from datetime import timedelta
 
 from voice_agent.dialogue.events import Event, Listener, MessageRemoved, MessageSaved, Notice
-from voice_agent.dialogue.forgetting import Forgetting
 from voice_agent.dialogue.profile import Profile
 from voice_agent.dialogue.prompt import PromptBuilder
 from voice_agent.dialogue.recall import ConversationMemory
@@ -21,6 +20,7 @@ from voice_agent.telemetry import Telemetry
 
 # After this long a silence, messages get a new conversation id. The model still sees the old ones.
 CONVERSATION_GAP = timedelta(hours=2)
+_MOST_SHOWN = 200  # messages that a page may have on screen
 
 
 class Conversation:
@@ -45,7 +45,7 @@ class Conversation:
         self.memory = memory
         self.telemetry = telemetry
         self.remembering = ConversationMemory(memory, user, self._tell_of_memory)
-        self.forgetting = Forgetting(memory, log, user)
+        self.forgotten: dict[str, Sequence[str]] = {}  # the messages that last went on request, by the id of the yes
         self.skills = SkillState(toolbox)
         self.prompt = PromptBuilder(user, llm, log, self.remembering, lambda: toolbox.tools(user, profile().persona))
         self.listeners: list[Listener] = []
@@ -114,6 +114,15 @@ class Conversation:
                 if id not in left:
                     self.publish(MessageRemoved(id))
         return gone
+
+    async def forget_all(self) -> tuple[int, list[str]]:
+        """How many memories went, and the ids of the messages that the listeners were told of."""
+        shown = [message.id for message in await self.log.latest(_MOST_SHOWN)]
+        count = await self.memory.forget_all(self.user, self.profile().persona.id)
+        await self.resume()
+        for id in shown:
+            self.publish(MessageRemoved(id))
+        return count, shown
 
     def publish(self, event: Event) -> None:
         for listener in tuple(self.listeners):

@@ -46,7 +46,6 @@ class Exchange:
         self.answer_id = uuid.uuid4().hex
         self.tagged: str | None = None  # the emotion that the model last gave
         self.recalled: Sequence[str] = ()  # memories that the model was shown, until their use has been counted
-        self.removed: list[str] = []  # the superseded and the forgotten messages, once they are gone
         self.committed = asyncio.Event()
         self.on_waiting: Callable[[], None] = lambda: None  # no more words can come before the commit
         self.on_saved: Callable[[], None] = lambda: None
@@ -58,6 +57,7 @@ class Exchange:
             turn = (question, self.answer_id, self.without, before)
             self.skills = SkillTurn(conversation, self.profile, *turn, lambda: bool(self.deflection), self.committed)
         self._supersedes = supersedes
+        self._superseded: list[str] = []  # once they are gone
         self._reworded = before not in (None, self.text)
         self._effects: list[Effect] = []
         self._writes: list[asyncio.Future[Any]] = []
@@ -72,6 +72,11 @@ class Exchange:
     def skill(self) -> str | None:
         """The name of the skill that answered, if one did."""
         return self.skills.skill if self.skills else None
+
+    @property
+    def removed(self) -> list[str]:
+        """The superseded and the forgotten messages, once they are gone."""
+        return [*self._superseded, *self.conversation.forgotten.get(self.question.id if self.question else "", ())]
 
     @property
     def emotion(self) -> str:
@@ -147,8 +152,8 @@ class Exchange:
         self.conversation.telemetry.report(trace, record, words, self.conversation.memory.erasures)
 
     def _save(self, message: Message, supersede: bool) -> None:
-        remove = [id for id in self._supersedes if supersede and id not in self.removed]
-        self.removed = [*self.removed, *remove]
+        remove = [id for id in self._supersedes if supersede and id not in self._superseded]
+        self._superseded += remove
         self._writes.append(self.conversation.save(message, remove))
 
     def _remember(self, job: str, write: Awaitable[object] | None) -> None:

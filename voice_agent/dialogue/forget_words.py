@@ -1,67 +1,50 @@
-"""Hearing a request to forget. No I/O."""
+"""Reading what a request to forget is about. No I/O."""
 
-import re
-from collections.abc import Sequence
-from dataclasses import dataclass
-
-from voice_agent.nlu.words import plain_words
+from voice_agent.language import has_han, join_text
+from voice_agent.nlu.words import PUNCTUATION, has, pattern, trimmed, without
+from voice_agent.skills.api import Arguments
 
 _MOST_CHARACTERS = 200  # a longer message is about something else
-_POLITE = (
-    r"(?:(?:hey|oh|ok|okay|um+|uh+|well|wait|no|sorry|actually|and|now|please|just|can you|could you|would you|will you"
-    r"|i want you to|i need you to|i'd like you to) )*"
-)
-_THANKS = r"(?: (?:please|now|for me|ok|okay|thanks|thank you|will you))*"
-_VERB = r"(?:forget|erase|delete)"
-_SAID = r"(?:i|i've|we) (?:have )?(?:just )?(?:ever )?(?:said|told you|mentioned|talked)"
-_FROM_MEMORY = r"(?: from your memory)?"
-_LAST = re.compile(
-    rf"{_POLITE}(?:forget (?:about )?that|forget {_SAID} (?:that|it)|{_VERB} (?:what|everything) {_SAID}(?: just now)?"
-    rf"|{_VERB} (?:my|the|that) last (?:message|thing(?: i said)?)|{_VERB} (?:that|this|it) from your memory)"
-    rf"{_FROM_MEMORY}{_THANKS}"
-)
-_ABOUT = re.compile(
-    rf"{_POLITE}(?:{_VERB} (?:what|everything|all|anything)(?: that)?(?: {_SAID}| you (?:know|remember))? about"
-    rf"|forget (?:that )?{_SAID}(?: about| that)?|forget that(?= (?:i|i'm|my|we|our) )"
-    rf"|forget (?:about )?(?=my |where i )) ?(.+?){_FROM_MEMORY}{_THANKS}"
-)
-_POLITE_ZH = "(?:嗯|哦|对了|等等|请|麻烦|你|能不能|能|可以|帮我|还是|快)*"
-_VERB_ZH = "(?:忘掉|忘记|忘了|删掉|删除)"
-_THANKS_ZH = "(?:吧|好吗|好不好|可以吗|吗|谢谢)*"
-_JUST_SAID_ZH = (
-    "(?:我?(?:刚才|刚刚|刚)我?(?:[说讲]过?的?|的)?(?:那些?|这些?)?(?:句话?|话|事情?|内容|个)?"
-    "|[这那](?:句话|件事)|上一句话?)"
-)
-_LAST_ZH = re.compile(
-    f"{_POLITE_ZH}(?:(?:忘掉|忘记|删掉|删除){_JUST_SAID_ZH}|忘了{_JUST_SAID_ZH}(?=吧)"
-    f"|把?{_JUST_SAID_ZH}你?[都给就]*(?:忘掉|删掉|忘了(?=吧))){_THANKS_ZH}"
-)
-_TOPIC_ZH = (
-    "(?:我?(?:之前|以前|刚才)?(?:跟你|和你)?(?:说|讲|提|告诉你)过?的?)?"
-    "(?:所有)?(?:关于|有关)?(.+?)(?:的(?:事情?|话|内容|一切|记忆))?"
-)
-_ABOUT_ZH = re.compile(
-    f"{_POLITE_ZH}(?:忘掉{_TOPIC_ZH}"
-    f"|{_VERB_ZH}(?=我.{{0,4}}(?:说|告诉)|关于|有关){_TOPIC_ZH}|把{_TOPIC_ZH}[都给]*(?:忘掉|忘了(?=吧))){_THANKS_ZH}"
-)
-_NO_TOPIC = re.compile("it|that|this|them|[它他她这那]|一切|所有|烦恼|过去|.*[了没]")
-# "I forgot what I said about it" drops its subject in Chinese. A request shows itself by 忘掉, 请 or 吧.
-_REQUEST_ZH = re.compile("忘掉|删|请|麻烦|帮我|吧$|^忘记(?!了)(?!.*(?:什么|啥|哪))")
+_VERBS = ("forget.verbs", "forget.not_keeping", "forget.removing")
+_CUES = ("forget.said", "forget.memory", "forget.all", "forget.pointers")
 
 
-@dataclass(frozen=True)
-class ForgetRequest:
-    topic: str | None = None  # None is the last thing said
-
-
-def request_in(text: str, names: Sequence[str] = ()) -> ForgetRequest | None:
-    """The whole message must be the request. `names` are what the persona may be called by."""
-    if len(text) > _MOST_CHARACTERS:
+def scope_in(words: str, message: str) -> Arguments | None:
+    """`scope` is last, everything, or topic with a `topic`. `words` are tidied, and `message` is all that was said."""
+    if pattern("forget.off_the_record").fullmatch(words):
+        return {"scope": "last"}
+    if len(words) > _MOST_CHARACTERS or not (order := _order(words, message)):
         return None
-    plain = plain_words(text, names)
-    unspaced = plain.replace(" ", "")
-    if _LAST.fullmatch(plain) or _LAST_ZH.fullmatch(unspaced):
-        return ForgetRequest()
-    about = _ABOUT.fullmatch(plain) or (_REQUEST_ZH.search(unspaced) and _ABOUT_ZH.fullmatch(unspaced))
-    topic = next(filter(None, about.groups())) if about else None
-    return ForgetRequest(topic) if topic and not _NO_TOPIC.fullmatch(topic) else None
+    verb, what = order
+    recent, what = has(what, "forget.just"), without(what, "forget.just", "forget.ever")
+    said, stored = has(what, "forget.said"), has(what, "forget.memory")
+    if has(verb, "forget.removing") and not (said or stored):
+        return None
+    if without(what, *_CUES, "forget.before", "forget.after", "forget.nouns"):
+        topic = trimmed(what, (*_CUES, "forget.before"), (*_CUES, "forget.after"))
+        meant = said or stored or has(what, "forget.all") or pattern("forget.own").match(topic)
+        return {"scope": "topic", "topic": topic} if topic and meant else None
+    # The "that" of "everything that I said" points at nothing.
+    target = trimmed(what, (), ("forget.memory", "forget.after"))
+    points = any(each.end() == len(target) for each in pattern("forget.pointers").finditer(target))
+    if not (recent or points) and (has(what, "forget.all") or (stored and not target)):
+        return {"scope": "everything"}
+    # A bare "forget it" is an idiom.
+    return {"scope": "last"} if recent or points or said or stored or has(verb, "forget.not_keeping") else None
+
+
+def _order(words: str, message: str) -> tuple[str, str] | None:
+    """The verb and its object, if the persona is told to do it. "I always forget" and "don't forget" are no orders."""
+    if not (verb := pattern(*_VERBS).search(words)):
+        return None
+    lead, rest = words[: verb.start()].rstrip(), words[verb.end() :]
+    if not has_han(words):
+        opens = lead[-1:] in PUNCTUATION or not without(lead, "forget.leads", "speech.openings")
+        return (verb[0], rest) if opens else None
+    # In Chinese the object may come first, and 忘了 is also "forgot".
+    lead = trimmed(lead, ("forget.leads", "speech.openings"), ("forget.adverbs",))
+    denied = any(each.end() == len(lead) for each in pattern("forget.no_order").finditer(lead))
+    lapse = has(verb[0], "forget.ambiguous") and not has(message, "forget.urging") and (verb.start() or "了" in words)
+    if denied or lapse or rest.endswith("了") or has(words, "forget.not_topics"):
+        return None
+    return verb[0], join_text([lead, rest])

@@ -1,116 +1,130 @@
 """Forgetting by request. One turn names what would go, and only a yes in the very next has it removed."""
 
 import asyncio
-from collections.abc import Sequence
-from dataclasses import dataclass
-from datetime import timedelta
+from collections.abc import Awaitable, Callable, Sequence
+from itertools import dropwhile, takewhile
 
-from voice_agent.dialogue.forget_words import request_in
+from voice_agent.dialogue.conversation import Conversation
+from voice_agent.dialogue.forget_words import scope_in
 from voice_agent.dialogue.window import MOST_MESSAGES
-from voice_agent.language import has_han
 from voice_agent.memory import Selection
-from voice_agent.memory.learning import LearningMemory, targets
+from voice_agent.memory.learning import targets
 from voice_agent.memory.learning.targets import Targets
 from voice_agent.memory.learning.terms import shorten
-from voice_agent.nlu.answers import answer_in
-from voice_agent.persona.model import Persona
+from voice_agent.nlu.answers import answer_in, calls_off
+from voice_agent.nlu.support import was_said
+from voice_agent.nlu.tidying import tidy
+from voice_agent.nlu.words import has, tokens
+from voice_agent.skills.api import Act, Answer, Arguments, Match, Request, Skill
 from voice_agent.storage.learning import TranscriptLine
-from voice_agent.storage.messages import Message, MessageLog
 
-# A later "yes" is likelier to be about something else.
-OFFER_LASTS = timedelta(minutes=5)
-_QUOTED_WORDS = 20
+_QUOTED_WORDS = {"en": 20, "zh": 40}
 _NOTES_READ = 100_000
-_LINES = {
-    "one": (
-        'You said, "{quote}" Shall I forget that, and my replies to it?',
-        "你说过：“{quote}”要我把这句话和我的回复都忘掉吗？",
-    ),
-    "many": (
-        'You spoke of that {count} times, most lately, "{quote}" Shall I forget them all, and my replies to them?',
-        "这件事你提过{count}次，最近一次是：“{quote}”要我把这些话和我的回复都忘掉吗？",
-    ),
-    "notes": (
-        'I have a note, "{quote}" Shall I forget every note on that?',
-        "我记着：“{quote}”要我把相关的笔记都忘掉吗？",
-    ),
-    "nothing": ("I can't find anything like that to forget.", "我没有找到这样的内容可以忘掉。"),
-    "yes": ("All right, I'm forgetting it.", "好，我这就忘掉。"),
-    "no": ("All right, I'll keep it.", "好，那我先记着。"),
-}
+_EXCLAMATION = 4  # words; more than "oh my god" before the request is something to forget
+_SURE = 0.95  # above the reply to another skill's question, which would take the words for its subject
 
 
-@dataclass(frozen=True)
-class ForgetOffer:
-    ids: tuple[str, ...]  # with the request and the question, which both repeat the words
-    question_id: str
-    chinese: bool
+class Forget(Skill):
+    """Only ids reach `act`, so the skill log never holds the words. Its entry goes with the request in any case."""
 
+    name = "forget"
+    description = "Forgets the user's last message, all that they said about a topic, or everything."
+    ability = "forget what you were told"
+    parameters = {  # noqa: RUF012
+        "type": "object",
+        "properties": {"scope": {"enum": ["last", "topic", "everything"]}, "topic": {"type": "string"}},
+        "required": ["scope"],
+    }
+    samples = (
+        ("forget my address, no, the thing about my boss", {"scope": "topic", "topic": "my boss"}),
+        ("wipe it all, I mean only what I just said", {"scope": "last"}),
+    )
+    always_on = True
+    ends_turn = True  # an answer to the rest could repeat the words
+    timeout = 600  # the database file is rewritten
 
-@dataclass(frozen=True)
-class ForgetStep:
-    """What to say, and what is to happen if the turn is committed."""
+    def __init__(self, conversation: Callable[[str, str], Awaitable[Conversation]]) -> None:
+        """`conversation` takes a user and a persona's id."""
+        self._conversation = conversation
 
-    script: str
-    offer: ForgetOffer | None = None
-    erase: tuple[str, ...] = ()
+    def parse(self, request: Request, intent: str) -> Match | None:
+        # In "forget that, tell me a joke" it only changes the subject.
+        moves_on = calls_off(request.words) and request.talk and not _talk_before(request)
+        scope = None if moves_on else scope_in(request.words, request.text)
+        return Match(_SURE, scope) if scope else None
 
+    def check(self, request: Request, arguments: Arguments) -> bool:
+        topic = arguments.get("topic", "").strip()
+        return arguments["scope"] != "topic" or (bool(topic) and was_said(topic, request.words))
 
-class Forgetting:
-    def __init__(self, memory: LearningMemory, log: MessageLog, user: str) -> None:
-        self.offer: ForgetOffer | None = None
-        self._memory = memory
-        self._log = log
-        self._user = user
-
-    async def consider(
-        self, persona: Persona, said: Message, reply_id: str, without: Sequence[str]
-    ) -> ForgetStep | None:
-        """None unless the words are such a request, or the answer to an offer. Nothing is written."""
-        names, offer = (persona.name, *persona.aliases), self.offer
-        request, answer = request_in(said.text, names), answer_in(said.text, names, "forget") if offer else None
-        if request is None and answer is None:
-            return None
-        skipped = {said.id, *without}
-        recent = [each for each in await self._log.latest(MOST_MESSAGES) if each.id not in skipped]
-        if request is None:
-            asked = offer and recent and recent[-1].id == offer.question_id
-            if not (offer and asked and said.time - recent[-1].time < OFFER_LASTS):
-                return None
-            return ForgetStep(_LINES["yes" if answer else "no"][offer.chinese], erase=offer.ids if answer else ())
-        if request.topic is None:
-            found = _last_said([TranscriptLine(each.id, each.role, each.text) for each in recent], names)
+    async def consider(self, request: Request, arguments: Arguments) -> Answer | Act:
+        if arguments["scope"] == "everything":
+            return Act({}, request.line("forget.everything"))
+        conversation = await self._conversation(request.user, request.persona.id)
+        if arguments["scope"] == "topic":
+            found = await _about(conversation, request, arguments["topic"])
         else:
-            found = await self._about(persona, request.topic, skipped)
-        chinese = has_han(said.text)
+            found = _last_said(await _recent(conversation, request), request)
         if not found.ids:
-            return ForgetStep(_LINES["nothing"][chinese])
-        return ForgetStep(
-            _question(found, names, chinese), ForgetOffer((*found.ids, said.id, reply_id), reply_id, chinese)
-        )
+            return Answer(request.line("forget.nothing"))
+        return Act({"ids": found.ids, "asked": request.message_id}, _question(found, request))
 
-    async def _about(self, persona: Persona, topic: str, skipped: set[str]) -> Targets:
-        derived = Selection(["fact", "summary", "diary"], superseded=None)
-        lines = [line for line in await self._memory.transcript(self._user, persona.id) if line.id not in skipped]
-        notes = await self._memory.browse(self._user, persona.id, derived, _NOTES_READ)
-        return await asyncio.to_thread(targets.about, topic, lines, notes, (persona.name, *persona.aliases))
+    async def act(self, request: Request, arguments: Arguments, key: str) -> Answer:
+        conversation = await self._conversation(request.user, request.persona.id)
+        if "ids" in arguments:
+            # The request and the question both repeat the words.
+            asking = dropwhile(lambda line: line.id != arguments["asked"], await _recent(conversation, request))
+            gone = await conversation.forget(list(dict.fromkeys([*arguments["ids"], *(line.id for line in asking)])))
+        else:
+            _, gone = await conversation.forget_all()
+        conversation.forgotten = {request.message_id: gone}
+        return Answer(request.line("forget.done"))
 
 
-def _last_said(lines: Sequence[TranscriptLine], names: Sequence[str]) -> Targets:
+def _before(lines: Sequence[TranscriptLine], request: Request) -> list[TranscriptLine]:
+    return list(takewhile(lambda line: line.id != request.message_id, lines))
+
+
+async def _recent(conversation: Conversation, request: Request) -> list[TranscriptLine]:
+    messages = await conversation.log.latest(MOST_MESSAGES)
+    return _before([TranscriptLine(each.id, each.role, each.text) for each in messages], request)
+
+
+async def _about(conversation: Conversation, request: Request, topic: str) -> Targets:
+    memory, owners = conversation.memory, (request.user, request.persona.id)
+    lines = _before(await memory.transcript(*owners), request)
+    notes = await memory.browse(*owners, Selection(["fact", "summary", "diary"], superseded=None), _NOTES_READ)
+    return await asyncio.to_thread(targets.about, topic, lines, notes, request.persona.names)
+
+
+def _last_said(lines: Sequence[TranscriptLine], request: Request) -> Targets:
     """With all that followed it. An earlier request, and its yes or no, are not what "that" means."""
+    talk, names = _talk_before(request), request.persona.names
+    if len(tokens(talk)) > _EXCLAMATION and not has(talk, "forget.pointers", "forget.said"):
+        return Targets((TranscriptLine(request.message_id, "user", talk),))
     said = [index for index, line in enumerate(lines) if line.role == "user"]
     while said:
         last = lines[said[-1]].text
-        answered = answer_in(last, names, "forget") is not None and said[1:] and request_in(lines[said[-2]].text, names)
-        if not answered and not request_in(last, names):
+        answered = answer_in(last, names, "forget") is not None and said[1:] and _asks(lines[said[-2]].text, names)
+        if not answered and not _asks(last, names):
             return Targets((lines[said[-1]],), tuple(lines[said[-1] + 1 :]))
         said.pop()
-    return Targets()
+    return Targets((TranscriptLine(request.message_id, "user", talk),)) if talk else Targets()
 
 
-def _question(found: Targets, names: Sequence[str], chinese: bool) -> str:
-    said = [line for line in found.said if not request_in(line.text, names)] or found.said
+def _talk_before(request: Request) -> str:
+    """As in "I took the money. Forget I said that"."""
+    first = next(iter(tokens(request.talk)), None)
+    return request.talk if first and request.text.find(first[0]) < request.text.rfind(request.words[:2]) else ""
+
+
+def _asks(text: str, names: Sequence[str]) -> bool:
+    return scope_in(tidy(text, names), text) is not None
+
+
+def _question(found: Targets, request: Request) -> str:
+    said = [line for line in found.said if not _asks(line.text, request.persona.names)] or found.said
     kind = "many" if said[1:] else "one" if said else "notes"
-    quote = shorten(" ".join((said[-1].text if said else found.notes[0].text).split()), _QUOTED_WORDS * (1 + chinese))
-    ending = "" if quote[-1:] in ".!?…。！？" else "。" if chinese else "."
-    return _LINES[kind][chinese].format(quote=quote + ending, count=len(said))
+    quote = shorten(" ".join((said[-1].text if said else found.notes[0].text).split()), _QUOTED_WORDS[request.language])
+    ending = "" if quote[-1:] in ".!?…。！？" else request.line("forget.full_stop")
+    return request.line(f"forget.{kind}", quote=quote + ending, count=len(said))

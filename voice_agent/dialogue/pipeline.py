@@ -10,7 +10,6 @@ from voice_agent.dialogue.conversation import Conversation
 from voice_agent.dialogue.events import StatusChanged
 from voice_agent.dialogue.exchange import Exchange
 from voice_agent.dialogue.filters import EmotionTags, FilterChain, NoteFilter, OnlyNotes, Spacer
-from voice_agent.dialogue.forgetting import ForgetStep
 from voice_agent.dialogue.prompt import REPLY_TOKENS, Material
 from voice_agent.dialogue.window import MOST_MESSAGES
 from voice_agent.errors import VoiceAgentError
@@ -127,14 +126,9 @@ def _scripted(exchange: Exchange, line: str) -> str:
 async def _take_in(exchange: Exchange, answered: bool) -> tuple[Moment, Material | None]:
     """If a skill has `answered` the words, they are no care action as well."""
     conversation, profile, material = exchange.conversation, exchange.profile, None
-    assert exchange.question
     feel = partial(conversation.life.consider, conversation.user, profile.persona, exchange.text, profile.language)
-    asked = profile.persona, exchange.question, exchange.answer_id, exchange.without
     if answered:
         moment = replace(await feel(), script=None, refused=False, action=None)
-    elif step := await conversation.forgetting.consider(*asked):
-        exchange.on_commit(partial(_forget, exchange, step))
-        return Moment(script=step.script), None
     else:
         moment, material = await asyncio.gather(feel(), _look_up(exchange))
     if not exchange.repeat:
@@ -161,15 +155,6 @@ def _express(exchange: Exchange, emotion: str) -> None:
 
 async def _announce(exchange: Exchange, change: Awaitable[Status]) -> None:
     exchange.conversation.publish(StatusChanged(exchange.profile.persona.id, await change))
-
-
-def _forget(exchange: Exchange, step: ForgetStep) -> Awaitable[None] | None:
-    async def erase() -> None:
-        gone = await exchange.conversation.forget(step.erase)
-        exchange.removed = [*exchange.removed, *gone]
-
-    exchange.conversation.forgetting.offer = step.offer
-    return erase() if step.erase else None
 
 
 def ask(conversation: Conversation, text: str) -> Exchange:

@@ -7,7 +7,6 @@ from contextlib import aclosing
 from dataclasses import dataclass, replace
 from functools import partial
 
-from voice_agent.dialogue.forget_words import request_in
 from voice_agent.dialogue.skill_state import SkillStep
 from voice_agent.language import join_text
 from voice_agent.llm import LanguageModel, LlmError, ToolCall, retrying
@@ -47,7 +46,7 @@ class Planner:
                 request = replace(request, language=waiting[0].request.language)
             if step := await self._yes_or_no(request, waiting[0]):
                 return Plan([step, *waiting[1:]])
-            if waiting[0].ask and not request_in(request.text):
+            if waiting[0].ask:
                 asked = waiting[0].skill, waiting[0].ask.arguments
         understood = await self.toolbox.understand(request, asked)
         for reading in understood.readings:

@@ -47,9 +47,8 @@ class SkillTurn:
         self._state = conversation.skills
         self._toolbox = self._state.toolbox
         self._planner = Planner(self._toolbox, conversation.llm, conversation.life, said.id)
-        self._request = self._toolbox.request(
-            said.text, conversation.user, profile.persona, profile.now(), profile.usual_language
-        )
+        asked = said.text, conversation.user, profile.persona, profile.now(), profile.usual_language
+        self._request = replace(self._toolbox.request(*asked), message_id=said.id)
         self._said = said
         self._answer_id = answer_id
         self._without = without

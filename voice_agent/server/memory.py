@@ -185,11 +185,7 @@ async def forget_all(
     if not everything:
         raise VoiceAgentError("This forgets everything for the user and persona. Add all=true to mean it.", "invalid")
     conversation = await app.conversation(*owners)
-    shown = await conversation.log.latest(MAX_RESULTS)
-    count = await app.memory.forget_all(*owners)
-    await conversation.resume()
-    for message in shown:
-        conversation.publish(MessageRemoved(message.id))
+    count, _ = await conversation.forget_all()
     return ForgottenCount(forgotten=count)
 
 
