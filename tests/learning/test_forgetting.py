@@ -98,10 +98,10 @@ async def test_everything_goes_after_a_yes_and_the_skill_log_keeps_no_words(app,
 async def test_that_may_be_the_words_before_it_in_the_same_breath(app):
     conversation = await app.conversation()
     await chat(conversation, "I like jazz.")
-    assert await chat(conversation, "Forget that, tell me a joke.") == "Hello there."
+    assert await chat(conversation, "Forget that. How are you today?") == "Hello there."
     assert "Zanzibar" in await chat(conversation, "I have a secret flat in Zanzibar. Oh no, forget I said that.")
     await chat(conversation, "Yes.")
-    assert (await history(conversation))[:-2:2] == ["I like jazz.", "Forget that, tell me a joke."]
+    assert (await history(conversation))[:-2:2] == ["I like jazz.", "Forget that. How are you today?"]
 
 
 async def test_a_word_in_the_quotation_does_not_turn_a_no_into_a_yes(app):

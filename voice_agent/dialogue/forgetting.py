@@ -21,7 +21,9 @@ from voice_agent.storage.learning import TranscriptLine
 _QUOTED_WORDS = {"en": 20, "zh": 40}
 _NOTES_READ = 100_000
 _EXCLAMATION = 4  # words; more than "oh my god" before the request is something to forget
-_SURE = 0.95  # above the reply to another skill's question, which would take the words for its subject
+# Both are above the reply to another skill's question, which would take the words for its subject. Only with "what I
+# said" or "your memory" do they beat "forget my dentist reminder".
+_SURE, _LIKELY = 0.97, 0.92
 
 
 class Forget(Skill):
@@ -51,7 +53,8 @@ class Forget(Skill):
         # In "forget that, tell me a joke" it only changes the subject.
         moves_on = calls_off(request.words) and request.talk and not _talk_before(request)
         scope = None if moves_on else scope_in(request.words, request.text)
-        return Match(_SURE, scope) if scope else None
+        confidence = _SURE if has(request.words, "forget.said", "forget.memory") else _LIKELY
+        return Match(confidence, scope) if scope else None
 
     def check(self, request: Request, arguments: Arguments) -> bool:
         topic = arguments.get("topic", "").strip()
