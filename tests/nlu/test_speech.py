@@ -91,3 +91,10 @@ def test_a_models_arguments_must_have_been_said():
     said = "twenty minutes for boiling the eggs"
     assert supports(said, {"kind": "timer", "minutes": 20, "name": "boil egg", "for": "20 minutes"}, schema)
     assert not any(supports(said, each, schema) for each in ({"minutes": 10}, {"name": "rice"}, {"all": ["2 eggs"]}))
+
+
+@pytest.mark.timeout(60)
+@pytest.mark.parametrize("noise", [".", ", ", "5, no, ", "不对，五点，", "um... "])
+def test_the_longest_run_of_noise_keeps_its_ends(noise):
+    words = tidy(f"first {noise * (490 // len(noise))} last")
+    assert words.startswith("first") and words.endswith("last")

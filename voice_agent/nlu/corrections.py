@@ -12,19 +12,24 @@ from voice_agent.nlu.numbers import numbers_in
 from voice_agent.nlu.values import Value, values_in
 from voice_agent.nlu.words import PUNCTUATION, pattern, tokens
 
+_MOST_MARKERS = 6  # with more, nobody could tell what was meant, and trying would take long
 _GAP = f"[{re.escape(PUNCTUATION)}]*"
 _HALF_OF_DAY = re.compile(r" ?[ap]\.?m\.?$", re.IGNORECASE)
 
 
 def corrected(text: str) -> str:
-    for before, after in _markers(text):
-        if (mended := _by_value(before, after) or _by_restart(before, after) or _by_name(before, after)) is not None:
+    for before, after in () if _too_many(text) else _markers(text):
+        if mended := _by_value(before, after) or _by_restart(before, after) or _by_name(before, after):
             return corrected(mended)
     return text
 
 
 def has_correction(text: str) -> bool:
-    return any(_markers(text))
+    return _too_many(text) or any(_markers(text))
+
+
+def _too_many(text: str) -> bool:
+    return len(_marker().findall(text)) > _MOST_MARKERS
 
 
 @cache

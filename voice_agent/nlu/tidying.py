@@ -9,7 +9,7 @@ from voice_agent.nlu.corrections import corrected
 from voice_agent.nlu.numbers import NUMBER
 from voice_agent.nlu.words import PUNCTUATION, any_of, pattern
 
-_PAUSE = r"[ ,，、…—–]|\.\.+"
+_PAUSE = r"(?:[ ,，、…—–]|\.{2,6}+){0,6}+"  # bounded, so that a row of dots or commas takes no time
 
 
 def tidy(text: str, names: Sequence[str] = ()) -> str:
@@ -59,7 +59,7 @@ def _fillers() -> re.Pattern[str]:
     # An aside such as "you know" is one only between pauses, and "like" only in "for like ten".
     filler = rf"(?:{sound}(?!-)|(?:^|(?<=[,，])|(?<=, )){aside}(?=[,，]))"
     about = rf"(?:(?<=\bfor)|(?<=\bin)|(?<=\bat)) (?:{vague} )+(?={NUMBER}|an? |half )"
-    return re.compile(rf"(?:{_PAUSE})*(?:{filler}(?:{_PAUSE})*)+|{about}", re.IGNORECASE)
+    return re.compile(rf"{_PAUSE}(?:{filler}{_PAUSE})++|{about}", re.IGNORECASE)
 
 
 @cache
