@@ -119,6 +119,7 @@ async def test_a_call_needs_the_users_words_and_one_that_deletes_is_confirmed(ap
     assert await say(app, "Boil two cups of water") == "Boiled 2."
     llm.replies = [tool_call("kettle", {"cups": 0})]
     assert await say(app, "Empty the kettle to zero") == "Empty it?"
+    assert await say(app, "Yes, if it has gone cold") == "I need a plain yes or no. Empty it?"
     assert await say(app, "Sure, why not") == "Boiled 0."
     llm.replies, llm._turn = ["Shall I boil 3 cups of water?", tool_call("kettle", {"cups": 3})], 0
     assert [await say(app, text, "ada") for text in ("I fancy tea", "Yes please")][-1] == "Boiled 3."

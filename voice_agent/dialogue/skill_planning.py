@@ -10,7 +10,7 @@ from functools import partial
 from voice_agent.dialogue.skill_state import SkillStep
 from voice_agent.language import join_text
 from voice_agent.llm import LanguageModel, LlmError, ToolCall, retrying
-from voice_agent.nlu.answers import answer_in, calls_off
+from voice_agent.nlu.answers import answer_in, begins_with_yes, calls_off
 from voice_agent.nlu.splitting import Part
 from voice_agent.persona.life import Life
 from voice_agent.skills.api import Act, Answer, Ask, Request, Skill, SkillError
@@ -28,6 +28,7 @@ class Plan:
     talk: str = ""  # what the message held besides the requests that have steps
     unmet: Sequence[Part] = ()  # requests that have none
     leanings: frozenset[str] = frozenset()  # without steps: the topics that it could be a request for
+    unanswered: bool = False  # it has left a skill's question open
 
 
 @dataclass(frozen=True)
@@ -58,7 +59,12 @@ class Planner:
                 unmet = [part for part in rest if self.toolbox.is_action(part.routes[0].skill)]
                 talk = join_text([steps[0].request.talk, *(part.words for part in rest if part not in unmet)])
                 return Plan([*steps, *(waiting[1:] if follows else ())], talk, unmet)
-        return Plan(unmet=understood.parts, leanings=understood.leanings)
+        if waiting and waiting[0].act and not understood.parts and begins_with_yes(request.text):
+            doubt = request.line("skills.yes_or_no")
+            again = replace(waiting[0].act, confirm=join_text([doubt, waiting[0].question.removeprefix(doubt)]))
+            return Plan([replace(waiting[0], act=again, sources=(*waiting[0].sources, self.source)), *waiting[1:]])
+        unconfirmed = {step.skill.name for step in waiting}
+        return Plan(unmet=understood.parts, leanings=understood.leanings | unconfirmed, unanswered=bool(waiting))
 
     async def called(self, request: Request, calls: Sequence[ToolCall], context: Sequence[str]) -> list[SkillStep]:
         """`context` is what was said just before, if the message may be a reply to it."""

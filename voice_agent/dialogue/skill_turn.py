@@ -147,7 +147,7 @@ class SkillTurn:
         if orders:
             return Asked.PERHAPS
         # Just after an action the model may truthfully speak of it, unless the words bring something new.
-        if request.last_skill and not plan.unmet:
+        if request.last_skill and not plan.unmet and not plan.unanswered:
             return Asked.PERHAPS if values_in(request.words) and toolbox.is_action(request.last_skill) else Asked.NO
         leanings = plan.leanings | await toolbox.leanings(self._context if self._replies_briefly else ())
         return Asked.PERHAPS if any(map(toolbox.is_action, leanings)) else Asked.NO

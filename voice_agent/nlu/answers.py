@@ -31,6 +31,12 @@ def answer_in(text: str, names: Sequence[str] = (), question: str = "") -> bool 
     return None
 
 
+def begins_with_yes(text: str) -> bool:
+    """As "sure, if it isn't too dear" does, which is worth asking again."""
+    first = re.split("[,.!;，。！；]", text.strip(), maxsplit=1)[0]
+    return bool(answer_in(first)) and not re.search("[?？]", text)
+
+
 def calls_off(text: str) -> bool:
     """Whether it is all "never mind" or the like."""
     plain = plain_words(text)

@@ -5,6 +5,7 @@ weight. The weights are solved so that every example scores 1 for its own label 
 alike but differently labelled thus sharpen the border between them, and a sentence far from all scores 0 for all.
 """
 
+import mmap
 import re
 import zlib
 from collections.abc import Sequence
@@ -22,6 +23,7 @@ RIDGE = 0.1  # how far an example may miss its own label, so that one odd exampl
 MEANING = 0.7  # the share of likeness that comes from vectors, where there are any
 SHARPNESS = 1.5  # how fast likeness of meaning falls away
 UNKNOWN = 0.3  # of the rarest word's weight, for one that no example has: it is mostly a name or a subject
+_MOST_STEPS, _NEAR_ENOUGH = 200, 1e-3  # of solving; the second is a sum of squared errors in scores
 
 
 class Wording:
@@ -41,8 +43,8 @@ class Wording:
     def likeness(self, text: str) -> Floats:
         return self._likeness(_features(text))
 
-    def among_examples(self) -> Floats:
-        return np.stack([self._likeness(row) for row in self._rows])
+    def of_example(self, index: int) -> Floats:
+        return self._likeness(self._rows[index])
 
     def _likeness(self, features: NDArray[np.uint32]) -> Floats:
         places = np.minimum(np.searchsorted(self._features, features), len(self._features) - 1)
@@ -57,16 +59,20 @@ class Wording:
 class Classifier:
     def __init__(self, wording: Wording, labels: Sequence[int], vectors: Floats | None = None) -> None:
         self._wording = wording
-        likeness = wording.among_examples()
         self._centre: Floats | None = None
         self._vectors: Floats | None = None
         if vectors is not None:
             # Centred, the cosines of any embedder spread over much the same range.
             self._centre = _unit(vectors).mean(axis=0)
             self._vectors = _unit(_unit(vectors) - self._centre)
-            likeness = _mixed(likeness, self._vectors @ self._vectors.T)
-        likeness[np.diag_indices(len(labels))] += RIDGE
-        self._weights = np.linalg.solve(likeness, np.eye(max(labels) + 1, dtype=np.float32)[list(labels)])
+        # Memory that is mapped goes back to the system afterwards, where malloc would keep these megabytes.
+        likeness = np.frombuffer(mmap.mmap(-1, 4 * len(labels) ** 2), np.float32).reshape(len(labels), -1)
+        for index, row in enumerate(likeness):
+            row[:] = wording.of_example(index)
+            if self._vectors is not None:
+                row[:] = _mixed(row, self._vectors @ self._vectors[index])
+            row[index] += RIDGE
+        self._weights = _solve(likeness, np.eye(max(labels) + 1, dtype=np.float32)[list(labels)])
 
     def scores(self, text: str, vector: Floats | None = None) -> Floats:
         """For each label, from about 0 to about 1. It takes a vector if it was made with vectors."""
@@ -74,6 +80,22 @@ class Classifier:
         if self._vectors is not None and self._centre is not None and vector is not None:
             likeness = _mixed(likeness, self._vectors @ _unit(_unit(vector) - self._centre))
         return np.asarray(likeness @ self._weights, np.float32)
+
+
+def _solve(matrix: Floats, targets: Floats) -> Floats:
+    """By conjugate gradients, for each column. `numpy.linalg.solve` would copy the matrix at twice its size."""
+    weights, residual, direction = np.zeros_like(targets), targets.copy(), targets.copy()
+    error = np.square(residual).sum(axis=0)
+    for _ in range(_MOST_STEPS):
+        pushed = matrix @ direction
+        step = error / np.maximum((direction * pushed).sum(axis=0), 1e-20)
+        weights += step * direction
+        residual -= step * pushed
+        before, error = error, np.square(residual).sum(axis=0)
+        if error.max() < _NEAR_ENOUGH:
+            break
+        direction = residual + error / np.maximum(before, 1e-20) * direction
+    return weights
 
 
 def _mixed(wording: Floats, cosines: Floats) -> Floats:

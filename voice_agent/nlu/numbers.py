@@ -35,7 +35,7 @@ NUMBER = (
     r"|[零〇一二两三四五六七八九十][零〇一二两三四五六七八九十百千]*)"
 )
 # In these, 一 and 十 count nothing: "a bit", "together", "very". 一点 before 钟, 半 or minutes is one o'clock.
-_IDIOM = r"一(?:下|些|会|起|直|定|样|共|切|般|声|遍|点(?![钟半一二三四五十\d]))|十分(?!钟)|(?<=一点)点|百分之"
+_IDIOM = r"一(?:下|些|会|起|直|定|样|共|切|般|声|遍|(?<![午晨上]一)点(?![钟半一二三四五十\d]))|十分(?!钟)|百分之"
 
 
 @dataclass(frozen=True)

@@ -16,6 +16,7 @@ from voice_agent.nlu.words import PUNCTUATION, has, pattern, tokens
 # A clause among others has more chances to look like a request, so it must look more like one.
 LEAST_AMONG_TALK = 0.55
 _SHORT = 12  # words; up to this, a message may be a request although no clause of it is
+_MOST_CLAUSES = 24  # more are a monologue, and slow to read
 _QUOTED = re.compile(r'"[^"]*"|“[^”]*”|「[^」]*」')
 
 
@@ -50,7 +51,7 @@ async def split(message: str, names: Sequence[str], router: Router) -> Split:
     """`names` are what the persona may be called by."""
     text = fluent(message, names)
     clauses, whole = _clauses(text), bare(text)
-    if not clauses:
+    if not clauses or len(clauses) > _MOST_CLAUSES:
         return Split(talk=text)
     alone = len(clauses) == 1
     short = not alone and len(tokens(text)) <= _SHORT and not any(clause.reported for clause in clauses)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Literal, cast
 
-from voice_agent.nlu.numbers import NUMBER, numbers_in
+from voice_agent.nlu.numbers import numbers_in
 from voice_agent.nlu.words import pattern
 
 Kind = Literal["duration", "clock", "day", "period", "number"]
@@ -20,9 +20,12 @@ class Value:
 
 
 def values_in(text: str) -> list[Value]:
-    counted = {number.start for number in numbers_in(text)}
-    found = (Value(cast(Kind, each.lastgroup), *each.span(), each[0]) for each in _values().finditer(text))
-    return [value for value in found if value.kind != "number" or value.start in counted]
+    # With each number as a run of digits of its own length, the pattern below is a twentieth of the size.
+    masked = text
+    for number in numbers_in(text):
+        masked = masked[: number.start] + "0" * (number.end - number.start) + masked[number.end :]
+    found = _values().finditer(masked)
+    return [Value(cast(Kind, each.lastgroup), *each.span(), text[each.start() : each.end()]) for each in found]
 
 
 @cache
@@ -30,16 +33,16 @@ def _values() -> re.Pattern[str]:
     unit, day, month, period, noon, which = (
         pattern(f"speech.{name}").pattern for name in ("units", "days", "months", "periods", "noon", "which")
     )
-    half = "(?: and a half)?"
-    length = rf"(?:(?:{NUMBER}{half}|\b(?:half an?|an?|a couple of|a few))[ -]?个?半?|半个?) ?{unit}{half}"
-    hour = rf"(?:\b(?:half|(?:a )?quarter|{NUMBER}) (?:past|to) )?{NUMBER}(?::\d\d| (?:oh )?{NUMBER})?"
+    number, half = "0++", "(?: and a half)?"
+    length = rf"(?:(?:{number}{half}|\b(?:half an?|an?|a couple of|a few))[ -]?个?半?|半个?) ?{unit}{half}"
+    hour = rf"(?:\b(?:half|(?:a )?quarter|{number}) (?:past|to) )?{number}(?::\d\d| (?:oh )?{number})?"
     kinds = {
-        "duration": rf"{length}(?:(?: and)? ?{length})*(?: {NUMBER})?",
+        "duration": rf"{length}(?:(?: and)? ?{length})*(?: {number})?",
         "clock": rf"{hour} ?(?:[ap]\.m\.|[ap]\.?m\b|o['’]?clock)|\d\d?:\d\d|(?<=\bat ){hour}|{noon}"
-        rf"|\b(?:half|quarter) (?:past|to) {NUMBER}"
-        rf"|(?<![大小快慢高低声早晚]){NUMBER} ?点(?:半|钟|[一三]刻|{NUMBER}分?)?",
-        "day": rf"(?:{which} ?)?{day}|{month} (?:the )?{NUMBER}|{NUMBER} (?:of )?{month}|(?:{NUMBER}月)?{NUMBER}[号日]",
+        rf"|\b(?:half|quarter) (?:past|to) {number}"
+        rf"|(?<![大小快慢高低声早晚]){number} ?点(?:半|钟|0刻|{number}分?)?",
+        "day": rf"(?:{which} ?)?{day}|{month} (?:the )?{number}|{number} (?:of )?{month}|(?:{number}月)?{number}[号日]",
         "period": period,
-        "number": NUMBER,
+        "number": number,
     }
     return re.compile("|".join(f"(?P<{kind}>{source})" for kind, source in kinds.items()), re.IGNORECASE)

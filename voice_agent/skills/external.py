@@ -16,6 +16,9 @@ from voice_agent.skills.runner import Runner
 if TYPE_CHECKING:
     from mcp.types import Tool
 
+# Built-in skills that are newer than the skill API, so that a user's own may already have had the name.
+_GIVE_WAY = ("forget", "lists", "nickname", "quiet", "repeat", "speech_rate", "volume")
+
 
 class SkillRegistry(Protocol):
     """The toolbox, as far as installing goes."""
@@ -65,6 +68,12 @@ class ExternalSkills:
     async def _load(self) -> None:
         skills, self._broken = await asyncio.to_thread(load_skills, self.folder)
         for source, skill in skills:
+            if (
+                skill.name in _GIVE_WAY
+                and (ours := self._toolbox.get(skill.name))
+                and all(ours is not each for _, each in skills)
+            ):
+                self._toolbox.remove([skill.name])
             try:
                 self._toolbox.add(skill)
             except VoiceAgentError as error:

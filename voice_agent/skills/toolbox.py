@@ -29,7 +29,7 @@ from voice_agent.storage.database import Database
 log = logging.getLogger(__name__)
 
 MOST_EXAMPLES = 200  # of one skill
-_ONLY_ANSWERED = ("clock", "repeat", "answers")  # topics
+_ONLY_ANSWERED = ("clock", "repeat")  # topics
 _MOST_READ_OUT = 200  # characters of a call's arguments
 
 
