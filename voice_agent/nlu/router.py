@@ -25,7 +25,7 @@ from voice_agent.nlu.words import tokens
 log = logging.getLogger(__name__)
 
 CHAT = "chat"  # the examples of a topic whose name starts so are plain talk
-LEAST_BY_MEANING, LEAST_BY_WORDING = 0.3, 0.42  # scores
+LEAST_BY_MEANING, LEAST_BY_WORDING = 0.3, 0.47  # scores
 _LEANING = 0.2
 # Of a message's clauses, only the likeliest by wording are embedded, since each takes 3 to 12 ms.
 MOST_EMBEDDED, _WORTH_EMBEDDING = 2, 0.25

@@ -8,13 +8,14 @@ from functools import cache
 from voice_agent.language import has_han, join_text
 from voice_agent.nlu.answers import calls_off
 from voice_agent.nlu.corrections import has_correction
-from voice_agent.nlu.router import Route, Router
+from voice_agent.nlu.router import Route, Router, Routing
 from voice_agent.nlu.tidying import bare, fluent, is_courtesy
 from voice_agent.nlu.values import values_in
 from voice_agent.nlu.words import PUNCTUATION, has, pattern, tokens
 
 # A clause among others has more chances to look like a request, so it must look more like one.
 LEAST_AMONG_TALK = 0.55
+_LEAST_IF_NARRATED = 0.9
 _SHORT = 12  # words; up to this, a message may be a request although no clause of it is
 _MOST_CLAUSES = 24  # more are a monologue, and slow to read
 _QUOTED = re.compile(r'"[^"]*"|“[^”]*”|「[^」]*」')
@@ -55,7 +56,9 @@ async def split(message: str, names: Sequence[str], router: Router) -> Split:
         return Split(talk=text)
     alone = len(clauses) == 1
     short = not alone and len(tokens(text)) <= _SHORT and not any(clause.reported for clause in clauses)
-    found = await router.route([*(bare(clause.text) for clause in clauses), *[whole] * short])
+    texts = [*(bare(clause.text) for clause in clauses), *[whole] * short]
+    found = await router.route(texts)
+    found = [_unless_narrated(words, routing) for words, routing in zip(texts, found, strict=True)]
     own = [(clause, routing) for clause, routing in zip(clauses, found, strict=False) if not clause.reported]
     leanings = frozenset(topic for _, routing in own for topic in routing.leanings)
     routed = {
@@ -66,6 +69,13 @@ async def split(message: str, names: Sequence[str], router: Router) -> Split:
     if (alone or short) and found[-1].routes and not _called_off(text):
         return Split([Part(whole, found[-1].routes)], "", leanings)
     return Split((), text, leanings)
+
+
+def _unless_narrated(words: str, routing: Routing) -> Routing:
+    """What starts as "he" or "my aunt" does is seldom a request, unless it goes on to one: "she's ill so remind me"."""
+    if not pattern("speech.narration").match(words) or has(words, "speech.appeals") or len(tokens(words)) <= 3:
+        return routing
+    return replace(routing, routes=[route for route in routing.routes if route.confidence >= _LEAST_IF_NARRATED])
 
 
 def compile_patterns() -> None:
