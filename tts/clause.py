@@ -51,6 +51,7 @@ class Clause:
     first: bool = False
     emotion: str | None = None
     pace: float = 1.0
+    gain: float = 1.0  # times the usual amplitude
 
 
 def speakable(text: str) -> bool:

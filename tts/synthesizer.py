@@ -5,6 +5,7 @@ from contextlib import aclosing
 from dataclasses import replace
 from typing import Protocol
 
+from tts.amplifier import Amplifier
 from tts.audio import Audio, Samples
 from tts.clause import Clause, pause_after
 from tts.errors import VoiceError
@@ -41,17 +42,17 @@ async def render(
     """`levels` remembers how loud each voice is."""
     voice = synthesizer.voice
     clause = replace(clause, pace=min(2.0, max(0.5, clause.pace)))
-    shaper = Shaper(levels.get(voice.id))
+    shaper, amplifier = Shaper(levels.get(voice.id)), Amplifier(clause.gain)
     try:
         async with aclosing(synthesizer.stream(clause, patient=patient)) as stream:
             async for audio in stream:
-                if len(samples := shaper.feed(audio)):
+                if len(samples := amplifier.feed(shaper.feed(audio))):
                     yield samples
     except VoiceError:
         # Fades out what was playing, so that the failure makes no click.
         if shaper.started:
-            yield shaper.finish(_PAUSE_AFTER_FAILURE)
+            yield amplifier.feed(shaper.finish(_PAUSE_AFTER_FAILURE), last=True)
         raise
     if shaper.started:
         levels[voice.id] = shaper.level
-        yield shaper.finish(pause_after(clause.text) / clause.pace)
+        yield amplifier.feed(shaper.finish(pause_after(clause.text) / clause.pace), last=True)

@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Callable, Mapping
 from contextlib import AsyncExitStack, suppress
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from datetime import datetime, tzinfo
 from functools import partial
 from typing import Any, TypeVar
@@ -14,7 +14,7 @@ from tts.voice import VoiceInfo
 from voice_agent import asr
 from voice_agent.asr.recognizer import Recognizer
 from voice_agent.asr.whisper import LANGUAGES, Transcript
-from voice_agent.builtin_skills import make_toolbox, persona_switch, voice_switch
+from voice_agent.builtin_skills import controls, make_toolbox, persona_switch, voice_switch
 from voice_agent.bundled import bundled
 from voice_agent.call.group.guests import Guests
 from voice_agent.call.group.skill import GuestSkill
@@ -45,6 +45,7 @@ from voice_agent.storage.database import Database
 from voice_agent.storage.members import LOCAL_USER as LOCAL_USER
 from voice_agent.storage.members import Members
 from voice_agent.storage.messages import MessageLog
+from voice_agent.storage.preferences import PreferenceStore
 from voice_agent.telemetry import Telemetry
 from voice_agent.voices import open_voices, warm_local_voice
 
@@ -79,6 +80,7 @@ class App:
         self.database = Database(settings.data_dir / "voice-agent.db")
         self.personas = PersonaLibrary(bundled("personas"), settings.data_dir / "personas")
         self.members = Members(self.database)
+        self.preferences = PreferenceStore(self.database)
         self.life = Life(self.database, self.now)
         self.guard = load_guard(settings.guard)
         self.voices = open_voices(settings.data_dir / "voices", self.store, configuration.environ)
@@ -88,6 +90,7 @@ class App:
                 self.personas, self.calls, self.conversation, self.skills, lambda: self.settings, self.change_settings
             ),
             voice_switch(self.voices, self.calls, lambda: self.settings, self.change_settings),
+            *controls(self.preferences),
             WebSearch(lambda: self.settings.web_search),
             Forget(self.conversation),
         )
@@ -234,6 +237,8 @@ class App:
                     undo.push_async_callback(self.memory.reconfigure, memory_config(old))
                 self.configuration.save(changes)
                 undo.pop_all()
+            if new.user_name != old.user_name:  # the later choice holds
+                await self.preferences.of(LOCAL_USER).change(name=None)
 
     @property
     def active_persona_id(self) -> str | None:
@@ -245,14 +250,16 @@ class App:
 
     def profile(self, user: str = LOCAL_USER, persona_name: str | None = None) -> Profile:
         voice = self.settings.voice or self.voices.environment_voice
-        return profile_of(self.settings, self.personas, user, persona_name or self.persona_name, voice)
+        profile = profile_of(self.settings, self.personas, user, persona_name or self.persona_name, voice)
+        return replace(profile, user_name=self.preferences.of(user).current.name or profile.user_name)
 
     async def conversation(self, user: str | None = None, persona_name: str | None = None) -> Conversation:
         key = user or LOCAL_USER, self.personas.get(persona_name or self.persona_name).id
         if key not in self._conversations:
             log, profile = MessageLog(self.database, *key), keeping_last(partial(self.profile, *key))
             conversation = Conversation(
-                key[0], log, profile, self.llm, self.life, self.guard, self.memory, self.skills, self.telemetry
+                *(key[0], log, profile, self.llm, self.life, self.guard, self.memory, self.skills, self.telemetry),
+                self.preferences.of(key[0]),
             )
             for feature in self.features.values():
                 conversation.prompt.informants += feature.informants
@@ -262,6 +269,7 @@ class App:
 
     async def call_factory(self, user: str | None = None, persona: str | None = None) -> SessionFactory:
         conversation = await self.conversation(user, persona)
+        await conversation.preferences.load()  # a terminal chat may have changed them
         speaker = partial(Speaker, self.voices)
         return partial(Session, conversation, self.recognizer, speaker, self.calls.add)
 

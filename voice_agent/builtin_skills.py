@@ -12,13 +12,19 @@ from voice_agent.errors import VoiceAgentError
 from voice_agent.nlu.router import Encoder, Router
 from voice_agent.persona.library import PersonaLibrary
 from voice_agent.settings import Settings
+from voice_agent.skills.api import Skill
+from voice_agent.skills.call_me import CallMe
 from voice_agent.skills.clock import Clock
+from voice_agent.skills.dials import SpeechRate, Volume
 from voice_agent.skills.external import ExternalSkills
+from voice_agent.skills.quiet import Quiet
+from voice_agent.skills.repeat import SayAgain
 from voice_agent.skills.switching import ChangePersona, ChangeVoice, Option
 from voice_agent.skills.toolbox import SkillsConfig, Toolbox
 from voice_agent.skills.undo import Undo
 from voice_agent.storage.database import Database
 from voice_agent.storage.members import is_owner
+from voice_agent.storage.preferences import PreferenceStore
 from voice_agent.voices.library import VoiceLibrary
 
 ChangeSettings = Callable[[Mapping[str, Any]], Awaitable[None]]
@@ -41,6 +47,10 @@ def make_toolbox(
     )
     toolbox.add(Clock(), Undo(toolbox))
     return toolbox
+
+
+def controls(preferences: PreferenceStore) -> list[Skill]:
+    return [SayAgain(), Volume(preferences), SpeechRate(preferences), Quiet(preferences), CallMe(preferences)]
 
 
 def persona_switch(

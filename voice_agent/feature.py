@@ -31,6 +31,7 @@ if TYPE_CHECKING:  # `voice-agent --help` imports this module, and must not wait
 NAMES: tuple[str, ...] = (
     "economy",
     "reminders",
+    "lists",
     "town",
 )
 

@@ -51,8 +51,8 @@ async def main():
 asyncio.run(main())
 assert wanted == [], wanted
 """
-ROUTES = {"economy": "/api/purse", "reminders": "/api/reminders", "town": "/api/town"}
-SKILLS = {"economy": "check_in", "reminders": "reminders", "town": "town"}
+ROUTES = {"economy": "/api/purse", "lists": "/api/lists", "reminders": "/api/reminders", "town": "/api/town"}
+SKILLS = {"economy": "check_in", "lists": "lists", "reminders": "reminders", "town": "town"}
 
 
 def python(*arguments):

@@ -17,6 +17,7 @@ ANSWERS = {
     "What day is it today?": "It's Sunday, March 1st, 2026.",
     "What's tomorrow's date?": "Tomorrow is Monday, March 2nd, 2026.",
     "What day was yesterday?": "Yesterday was Saturday, February 28th, 2026.",
+    "What day is Christmas?": "That's Friday, December 25th, 2026.",
     "现在几点了？": "现在是下午两点5分。",
     "小雀，请问 现在几点": "现在是下午两点5分。",
     "北京现在几点？": "北京现在是晚上10点5分。",
@@ -40,7 +41,7 @@ ACTS = {
 CHAT = """What time do you usually wake up?|I had a great time|What time is it good to go running?
 What time is the match?|What time is it in your story?|Do you have time?|Do you have the time to talk?
 Time flies|What a day|What day is best for you?|How was your date?|What's the date of the election?
-I asked him what time it is|What year was that?|What day is Christmas?|I love your voice
+I asked him what time it is|What year was that?|I love your voice
 My voice has changed|I want to talk to my mother|Can I talk to you?|I want to switch to decaf
 Change is hard|I should change my character in the game|Use your inside voice|I talked to Barnaby
 Let me talk to the manager|I can't undo what I said|Undo is my favourite key|How do I undo a commit?

@@ -23,7 +23,10 @@ MOST_WAITING = 20
 
 
 class Announcer:
-    """Each is said once, in order, when the floor is free. Those still waiting end with their call."""
+    """Each is said once, in order, when the floor is free. Those still waiting end with their call.
+
+    In a quiet spell they are only shown.
+    """
 
     def __init__(self, calls: LiveCalls) -> None:
         self._calls = calls
@@ -42,7 +45,9 @@ class Announcer:
     async def attend(self, call: Session) -> None:
         queue = self._queue(call)
         while True:
-            await call.speak_up(partial(_line, call, await queue.get()))
+            text = await queue.get()
+            await call.until_quiet()
+            await call.speak_up(partial(_line, call, text), aloud=not call.hushed)
 
     def _queue(self, call: Session) -> asyncio.Queue[str]:
         return self._waiting.setdefault(call, asyncio.Queue(MOST_WAITING))
@@ -131,7 +136,7 @@ class SmallTalk:
         return (
             settings.initiative != "never"
             and not in_quiet_hours(settings.quiet_hours, now)
-            and not (call.muted or call.wake_gate.dozing)
+            and not (call.muted or call.hushed or call.wake_gate.dozing)
             and call.quiet_seconds >= IDLE.total_seconds()
             # Typing elsewhere is not being idle.
             and not (latest and abs(now.astimezone(UTC) - latest.time) < IDLE)

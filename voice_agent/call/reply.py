@@ -148,8 +148,9 @@ class Reply:
         self.playout.segments.append(segment)
         try:
             if self._speaker:
-                emotion = self.exchange.emotion
-                spoken = Clause(clause.text, clause.language, first, emotion, pace_of(emotion))
+                emotion, wanted = self.exchange.emotion, self.exchange.conversation.preferences.current
+                pace = pace_of(emotion) * wanted.speech_rate
+                spoken = Clause(clause.text, clause.language, first, emotion, pace, wanted.gain)
                 async with aclosing(self._speaker.speak(spoken)) as sound:
                     async for samples in sound:
                         if segment.withdrawn:

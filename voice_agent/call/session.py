@@ -48,7 +48,9 @@ class Session:
         self._make_speaker = make_speaker
         self.speaker = self.speaker_for(lambda: self.conversation.profile().voices)
         self.party = Party(lambda: self.conversation, self.speaker)
-        self.wake_gate = WakeGate(lambda: self.party.profile())
+        self.wake_gate = WakeGate(
+            lambda: self.party.profile(), hushed=lambda: self.hushed, ringing=lambda: self.chime.ringing
+        )
         self.reply: Reply | None = None
         self.chime = Chime()  # it sounds whoever has the floor
         self.live = False  # from when the client is ready until the call begins to close
@@ -81,6 +83,11 @@ class Session:
         """How long neither side has had the floor, on the microphone's clock."""
         return self._quiet / asr.RATE
 
+    @property
+    def hushed(self) -> bool:
+        """Whether the user has asked for quiet, and the time is not up."""
+        return self.conversation.preferences.current.quiet
+
     def speaker_for(self, voices: Callable[[], Sequence[str]]) -> Speaker:
         return self._make_speaker(voices, self._report)
 
@@ -93,7 +100,7 @@ class Session:
         self._show_state()
         self.spawn(self.speaker.warm())
         self.spawn(self.conversation.warm())
-        if greet and self._machine.idle and (greeting := greeting_for(self.conversation)):
+        if greet and self._machine.idle and not self.hushed and (greeting := greeting_for(self.conversation)):
             self.spawn(self._drop_if_late(self._begin(greeting)))
 
     async def close(self) -> None:
@@ -278,6 +285,8 @@ class Session:
         self._do(self._machine.set_push_to_talk(mode == "push-to-talk"))
 
     def wake(self) -> None:
+        if self.hushed:
+            self.spawn(self.conversation.preferences.end_quiet())
         self.wake_gate.engage()
         self._show_state()
 
@@ -318,6 +327,8 @@ class Session:
 
     def _take_words(self, text: str) -> None:
         self._addressed = False
+        if self.wake_gate.ends_quiet(text):
+            self.spawn(self.conversation.preferences.end_quiet())
         self.wake_gate.committed(text)
         self.emit(events.UserWords(text, final=True))
 

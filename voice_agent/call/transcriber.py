@@ -78,6 +78,6 @@ class Transcriber:
     def _weigh(self, heard: Transcript, profile: Profile, suspect: str) -> tuple[str, float]:
         if bare(heard.text) in bare(suspect):
             return "", 0.0  # at most a scrap of our own words, which got past the judge of echoes
-        if self._wake_gate.mode == "wake" and self._wake_gate.admit(heard.text) == profile.persona.name:
+        if self._wake_gate.by_name and self._wake_gate.admit(heard.text) == profile.persona.name:
             return heard.text, end_of_turn.GOING_ON  # the name alone is usually followed by what is wanted
         return heard.text, end_of_turn.completeness(heard.text, heard.finality)

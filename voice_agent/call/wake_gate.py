@@ -8,6 +8,7 @@ from voice_agent.asr.guards import bare
 from voice_agent.asr.wake import spoken_names, wake_match
 from voice_agent.dialogue.profile import Profile
 from voice_agent.language import has_han, join_text
+from voice_agent.nlu.words import has, without
 
 Mode = Literal["open", "push-to-talk", "wake"]
 
@@ -33,18 +34,32 @@ def _names(profile: Profile) -> tuple[str, ...]:
 
 
 class WakeGate:
-    def __init__(self, profile: Callable[[], Profile], mode: Mode = "open") -> None:
+    def __init__(
+        self,
+        profile: Callable[[], Profile],
+        mode: Mode = "open",
+        hushed: Callable[[], bool] = lambda: False,
+        ringing: Callable[[], bool] = lambda: False,
+    ) -> None:
+        """While `hushed`, it waits for the name even with an open microphone, except to stop what is `ringing`."""
         self._profile = profile
         self._mode = mode
         self._awake_for = 0.0  # seconds of quiet that are left
+        self._hushed = hushed
+        self._ringing = ringing
 
     @property
     def mode(self) -> Mode:
         return self._mode
 
     @property
+    def by_name(self) -> bool:
+        """Whether it listens for the name."""
+        return self._mode == "wake" or (self._mode == "open" and self._hushed())
+
+    @property
     def dozing(self) -> bool:
-        return self._mode == "wake" and self._awake_for <= 0
+        return self.by_name and (self._awake_for <= 0 or self._hushed())
 
     @property
     def hints(self) -> tuple[str, ...]:
@@ -62,7 +77,7 @@ class WakeGate:
 
     def admit(self, text: str) -> str:
         """The words of a transcript that were meant for the persona, or "". The name alone gives the name."""
-        if self._mode != "wake" or not text:
+        if not self.by_name or not text or self._silences(text):
             return text
         profile = self._profile()
         match = wake_match(text, _names(profile))
@@ -72,12 +87,16 @@ class WakeGate:
 
     def script_for(self, text: str) -> str | None:
         """The fixed answer to admitted words that need no model: the name alone, or being sent to sleep."""
-        if self._mode != "wake":
+        if not self.by_name:
             return None
         profile = self._profile()
         if text == profile.persona.name:
             return _HERE[profile.usual_language]
         return _DOZING["zh" if has_han(text) else "en"] if _DISMISSAL.fullmatch(bare(text)) else None
+
+    def ends_quiet(self, text: str) -> bool:
+        """Whether these admitted words end a quiet spell. Stopping an alarm does not, nor being sent to sleep."""
+        return self._hushed() and not self._silences(text) and not _DISMISSAL.fullmatch(bare(text))
 
     def committed(self, text: str) -> None:
         """Admitted words have become a turn."""
@@ -91,3 +110,8 @@ class WakeGate:
         """Time on the microphone's clock. It counts only while neither side has the floor."""
         if quiet and self._awake_for > 0:
             self._awake_for -= seconds
+
+    def _silences(self, text: str) -> bool:
+        if not (self._ringing() and self._hushed() and has(text, "quiet.silencing")):
+            return False
+        return not without(text, "quiet.silencing", "quiet.with_silencing")

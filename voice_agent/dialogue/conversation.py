@@ -16,6 +16,7 @@ from voice_agent.memory.learning import LearningMemory
 from voice_agent.persona.life import Life
 from voice_agent.skills.toolbox import Toolbox
 from voice_agent.storage.messages import Message, MessageLog, Role
+from voice_agent.storage.preferences import UserPreferences
 from voice_agent.telemetry import Telemetry
 
 # After this long a silence, messages get a new conversation id. The model still sees the old ones.
@@ -35,6 +36,7 @@ class Conversation:
         memory: LearningMemory,
         toolbox: Toolbox,
         telemetry: Telemetry,
+        preferences: UserPreferences,
     ) -> None:
         self.user = user
         self.log = log
@@ -44,6 +46,7 @@ class Conversation:
         self.guard = guard
         self.memory = memory
         self.telemetry = telemetry
+        self.preferences = preferences
         self.remembering = ConversationMemory(memory, user, self._tell_of_memory)
         self.forgotten: dict[str, Sequence[str]] = {}  # the messages that last went on request, by the id of the yes
         self.skills = SkillState(toolbox)
@@ -55,6 +58,7 @@ class Conversation:
     async def resume(self) -> None:
         """Pick up where the stored messages end."""
         self.skills.untold = None
+        await self.preferences.load()
         self.latest = next(iter(await self.log.latest(1)), None)
 
     async def warm(self) -> None:

@@ -59,6 +59,7 @@ class Exchange:
         self._supersedes = supersedes
         self._superseded: list[str] = []  # once they are gone
         self._reworded = before not in (None, self.text)
+        self._anew = before is None
         self._effects: list[Effect] = []
         self._writes: list[asyncio.Future[Any]] = []
         self._reported = False
@@ -108,6 +109,9 @@ class Exchange:
             if self._reworded or not self.repeat:
                 self._remember("facts", conversation.memory.learn_from(*self.parties, self.question))
         if self.skills and answered:
+            # Typing ends a quiet spell, before the message can ask for another. The wake gate judges speech.
+            if self._anew and self.trace.source == "typed" and conversation.preferences.current.quiet:
+                self.on_commit(conversation.preferences.end_quiet)
             self.skills.start()
         for effect in self._effects:
             self.on_commit(effect)

@@ -58,7 +58,7 @@ class Planner:
                 rest = [part for part in understood.parts if part.words not in met] if reading[0].routed else []
                 unmet = [part for part in rest if self.toolbox.is_action(part.routes[0].skill)]
                 talk = join_text([steps[0].request.talk, *(part.words for part in rest if part not in unmet)])
-                return Plan([*steps, *(waiting[1:] if follows else ())], talk, unmet)
+                return Plan([*_without_restated(steps), *(waiting[1:] if follows else ())], talk, unmet)
         if waiting and waiting[0].act and not understood.parts and begins_with_yes(request.text):
             doubt = request.line("skills.yes_or_no")
             again = replace(waiting[0].act, confirm=join_text([doubt, waiting[0].question.removeprefix(doubt)]))
@@ -138,3 +138,8 @@ class Planner:
             return None
         moment = await self.life.consider(request.user, request.persona, "", request.language, action)
         return Answer(moment.script or "") if moment.refused else None
+
+
+def _without_restated(steps: Sequence[SkillStep]) -> list[SkillStep]:
+    last = {step.skill: step for step in steps}
+    return [step for step in steps if not step.skill.last_counts or last[step.skill] is step]

@@ -60,6 +60,7 @@ class SkillTurn:
         self._decided = False
         self._context: list[str] = []  # the exchange before, if it ended in a question of the model's
         self._plan = Plan()
+        self._waiting: Sequence[SkillStep] = ()  # for an answer, before this message
         self._asked = Asked.NO
         self._claims: ClaimFilter | None = None
         self._stale: Sequence[Run] = ()  # what the message did before it was corrected
@@ -126,7 +127,7 @@ class SkillTurn:
         async with self._deciding:
             if not self._decided and not self._barred():
                 await self._toolbox.prepare()
-                waiting = await self._look_back()
+                waiting = self._waiting = await self._look_back()
                 self._plan = await self._after_earlier(await self._planner.read(self._request, waiting))
                 self._asked = await self._what_was_asked()
             self._decided = True
@@ -238,6 +239,8 @@ class SkillTurn:
         reply = self._reply(answers if acted >= len(undone) and not failed else [*undone, *answers], steps)
         if questions := [step for step in steps if step.question]:
             self._state.note_questions(self._answer_id, questions)
+        elif self._waiting and reply.line.endswith(self._waiting[0].question):  # "say that again"
+            self._state.note_questions(self._answer_id, self._waiting)
         if acted and reply.line:
             self._state.untold = reply.line, self._answer_id
         return reply

@@ -1,6 +1,6 @@
 """The names of days and months. `strftime` would follow the machine's locale."""
 
-from datetime import date
+from datetime import date, datetime
 
 WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 MONTHS = (
@@ -38,3 +38,9 @@ def chinese_hour(hour: int) -> str:
     """Such as 下午两点, to which the minutes are added."""
     part = next(name for end, name in _CHINESE_PARTS if hour < end)
     return f"{part}{'两' if hour % 12 == 2 else '零' if hour == 0 else hour % 12 or 12}点"
+
+
+def spoken_time(at: datetime, language: str) -> str:
+    if language == "zh":
+        return chinese_hour(at.hour) + (f"{at.minute}分" if at.minute else "整")
+    return english_time(at.hour, at.minute)

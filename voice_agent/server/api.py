@@ -21,6 +21,7 @@ from voice_agent.server import (
     monitoring,
     pages,
     personas,
+    preferences,
     settings,
     skills,
     voices,
@@ -30,7 +31,7 @@ from voice_agent.server.context import admit
 from voice_agent.server.openapi import DocumentedApi
 from voice_agent.transport.connections import ConnectionManager
 
-_UNDER_API = (call_control, calls, chat, household, life, memory, personas, settings, voices, skills)
+_UNDER_API = (call_control, calls, chat, household, life, memory, personas, preferences, settings, voices, skills)
 # Any other code is an engine's failure, which is a 502.
 _CODES = {
     400: "bad_request",

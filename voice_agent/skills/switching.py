@@ -7,16 +7,13 @@ from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
 
 from voice_agent.language import has_han, listed
+from voice_agent.nlu.corrections import has_correction
 from voice_agent.nlu.sounds import Likeness, likeness
-from voice_agent.nlu.words import plain_words
+from voice_agent.nlu.words import has, pattern, without
 from voice_agent.skills.api import Act, Answer, Arguments, Ask, Match, Request, Skill
-from voice_agent.skills.words import Phrases
 
 _ALIKE = 0.8  # the share of letters that two spellings have in common
 _MOST_NAMED = 6
-_REPLY = Phrases(
-    r"(?:(?:use|try|pick|switch to|let's (?:try|go with)|make it|the) |就?(?:用|要|选|换成|找))?(?P<name>.+?)(?:'s|的)?"
-)
 
 
 @dataclass(frozen=True)
@@ -29,14 +26,15 @@ class Option:
 
 
 class _Switch(Skill):
+    """`name` is also the topic of its words and lines."""
+
     owner_only = True
+    last_counts = True
     parameters = {  # noqa: RUF012
         "type": "object",
         "properties": {"name": {"type": "string", "description": "The one that the user named, if they did."}},
     }
-    plainly: Phrases  # these can mean nothing else
-    loosely: Phrases  # these count only with a name that exists
-    noun: tuple[str, str]
+    samples = (("switch to Amy, I mean to Joe", {"name": "Joe"}),)
 
     def __init__(
         self,
@@ -50,17 +48,21 @@ class _Switch(Skill):
         self._change = change
 
     def match(self, request: Request) -> Match | None:
-        # In "switch to Wren", the name is no form of address.
-        for text in (request.plain, plain_words(request.text)):
-            if (found := self.plainly.read(text)) is not None:
-                return Match(0.9, found)
-            if found := self.loosely.read(text):
-                return Match(0.7, found | {"loose": True})
-        return None
+        found = self.parse(request, "") if pattern(f"{self.name}.leads").match(request.words) else None
+        return replace(found, confidence=0.6) if found and not has_correction(request.words) else None
+
+    def parse(self, request: Request, intent: str) -> Match | None:
+        """The name is what the word lists leave. A `loose` request counts only with a name that exists."""
+        words, name = request.words, self._name_in(request.words)
+        if has(words, "switching.negations") or not has(words, "switching.changes", f"{self.name}.verbs"):
+            return None
+        plainly = has(words, f"{self.name}.things") and has(words, "switching.changes")
+        if plainly and (not name or has(words, "switching.into")):
+            return Match(0.9, {"name": name})
+        return Match(0.7, {"name": name, "loose": True}) if name else None
 
     def follow_up(self, request: Request, arguments: Arguments) -> Match | None:
-        found = _REPLY.read(request.plain or plain_words(request.text))
-        return Match(0.8, found | {"loose": True}) if found else None
+        return Match(0.8, {"name": self._name_in(request.words), "loose": True})
 
     async def consider(self, request: Request, arguments: Arguments) -> Answer | Ask | Act | None:
         options = await asyncio.to_thread(self._options)
@@ -69,19 +71,23 @@ class _Switch(Skill):
         if sure:
             return step
         if isinstance(step, Act):
-            name = step.arguments["name"]
-            return replace(step, confirm=step.confirm or request.pick(f"Do you mean {name}?", f"你是说{name}吗？"))
+            return replace(
+                step, confirm=step.confirm or request.line("switching.you_mean", name=step.arguments["name"])
+            )
         if arguments.get("loose"):
             return None
-        english, chinese = self.noun
-        names = [each.name for each in self._others(request, options)][:_MOST_NAMED]
-        if not names:
-            return Answer(request.pick(f"There is no other {english}.", f"没有别的{chinese}了。"))
-        unknown = (
-            request.pick(f"I don't know that {english}. ", f"我没找到这个{chinese}。") if arguments.get("name") else ""
-        )
-        choice = listed(names, "en", "or")
-        return Ask(unknown + request.pick(f"Would you like {choice}?", f"有{'、'.join(names)}，要换哪一个？"))
+        if not (names := [each.name for each in self._others(request, options)][:_MOST_NAMED]):
+            return Answer(request.line(f"{self.name}.no_other"))
+        unknown = request.line(f"{self.name}.unknown") if arguments.get("name") else ""
+        return Ask(unknown + request.line("switching.which", names=listed(names, request.language, "or")))
+
+    async def undo(self, request: Request, data: Arguments) -> Answer:
+        return await self._set(request, data["before"], request.line(f"{self.name}.back"))
+
+    def _name_in(self, words: str) -> str:
+        own = (f"{self.name}.things", f"{self.name}.verbs")
+        shared = ("switching.changes", "switching.into", "switching.around")
+        return without(re.sub(r"['’]s\b", "", words), *own, *shared)
 
     def _others(self, request: Request, options: Sequence[Option]) -> Sequence[Option]:
         raise NotImplementedError
@@ -89,93 +95,54 @@ class _Switch(Skill):
     def _decide(self, request: Request, chosen: Option) -> Answer | Act:
         raise NotImplementedError
 
-    async def _set(self, request: Request, value: str | None, english: str, chinese: str) -> Answer:
+    async def _set(self, request: Request, value: str | None, line: str) -> Answer:
         before = self._setting()
         await self._change(request.user, value)
-        return Answer(request.pick(english, chinese), undo={"before": before})
-
-
-_VOICE = "(?:声音|嗓音|音色)"
+        return Answer(line, undo={"before": before})
 
 
 class ChangeVoice(_Switch):
     name = "change_voice"
     description = "Changes the voice that you speak in."
-    noun = ("voice", "声音")
-    plainly = Phrases(
-        r"(?:use|(?:go|switch|change) back to|switch to) your (?P<own>own|usual|normal|original|default|old) voice",
-        f"(?:换回|用回|恢复|换成|用)你?(?P<own>自己|原来|本来|默认)的?{_VOICE}",
-        r"(?:change|switch|swap) (?:your |the )?voices?(?: to (?:the )?(?P<name>.+?)(?:'s)?(?: voice)?)?",
-        r"(?:use|try|(?:switch|change) to|(?:speak|talk) (?:in|with)) (?:a different|another|a new) voice",
-        r"(?:what|which) (?:other )?voices (?:do you have|are there|can you do)",
-        f"换一?[个种下]?(?:别的)?{_VOICE}|有(?:哪些|什么)(?:别的)?{_VOICE}可以[换选用]",
-        f"把?你?的?{_VOICE}(?:换|改|切换)[成为到](?P<name>.+?)的?",
-    )
-    loosely = Phrases(
-        r"(?:use|try|(?:switch|change) to|(?:speak|talk) (?:in|with)) (?:the )?(?P<name>.+?)(?:'s)? voice",
-        r"(?:use|try|(?:switch|change) to) (?:the )?voice (?:of |called |named )?(?P<name>.+?)",
-        f"(?:换成|切换[到成]|改[成用]|换|用)(?P<name>.+?)的?{_VOICE}(?:说话)?",
-        r"(?:switch|change) to (?P<name>.+?)",
-    )
+    ability = "change your voice"
+
+    def parse(self, request: Request, intent: str) -> Match | None:
+        found = super().parse(request, intent)
+        own = has(request.words, "change_voice.own") and has(request.words, "change_voice.things")
+        return Match(0.9, {"own": True}) if found and own else found
 
     async def consider(self, request: Request, arguments: Arguments) -> Answer | Ask | Act | None:
         return Act({"voice": None}) if arguments.get("own") else await super().consider(request, arguments)
 
     async def act(self, request: Request, arguments: Arguments, key: str) -> Answer:
         if (name := arguments.get("name")) is None:
-            return await self._set(request, None, "I'm back to my own voice.", "换回我自己的声音了。")
-        return await self._set(
-            request, arguments["voice"], f"I've switched to {name}'s voice.", f"已经换成{name}的声音了。"
-        )
-
-    async def undo(self, request: Request, data: Arguments) -> Answer:
-        return await self._set(request, data["before"], "I'm back to the voice I had.", "换回之前的声音了。")
+            return await self._set(request, None, request.line("change_voice.own"))
+        return await self._set(request, arguments["voice"], request.line("change_voice.switched", name=name))
 
     def _others(self, request: Request, options: Sequence[Option]) -> Sequence[Option]:
         others = [each for each in options if each.id != (self._setting() or request.persona.voice)]
         return [each for each in others if each.language == request.language] or others
 
     def _decide(self, request: Request, chosen: Option) -> Act:
-        fetch = request.pick(
-            f"{chosen.name}'s voice has to be downloaded. Go ahead?", f"{chosen.name}的声音要先下载，可以吗？"
-        )
-        return Act({"voice": chosen.id, "name": chosen.name}, "" if chosen.ready else fetch)
-
-
-_PERSONA = "(?:角色|人设|人物)"
+        fetch = "" if chosen.ready else request.line("change_voice.download", name=chosen.name)
+        return Act({"voice": chosen.id, "name": chosen.name}, fetch)
 
 
 class ChangePersona(_Switch):
     name = "change_persona"
     description = "Hands the conversation over to another character."
-    noun = ("character", "角色")
-    plainly = Phrases(
-        r"(?:change|switch|swap) (?:your |the )?(?:persona|character)s?(?: to (?P<name>.+?))?",
-        r"(?:switch|change) to (?:a different|another) (?:persona|character)|let me (?:talk|speak) to someone else",
-        f"(?:切换|换)一?[个下]?(?:别的)?{_PERSONA}|换一?个人(?:跟|和|陪)我(?:聊天?|说话)",
-        f"把?{_PERSONA}(?:换|改|切换)[成为到](?P<name>.+?)",
-    )
-    loosely = Phrases(
-        r"(?:(?:switch|change)(?: back| over)? to|(?:let me|can i|could i|may i|i want to|i'd like to) (?:talk|speak)"
-        r" (?:to|with)|put me through to) (?P<name>.+?)",
-        "(?:切换[到成回]|换[成到回])(?P<name>.+?)",
-        "我[想要](?:和|跟|找)(?P<name>.+?)(?:聊聊天?|聊天|说说?话|聊)",
-        "(?:叫|让|换)(?P<name>.+?)(?:出来|过来|来)(?:(?:跟|和|陪)我(?:聊天?|说话))?",
-    )
+    ability = "hand over to another character"
 
     async def act(self, request: Request, arguments: Arguments, key: str) -> Answer:
-        name = arguments["name"]
-        return await self._set(request, arguments["persona"], f"All right, here's {name}.", f"好，换{name}来陪你。")
-
-    async def undo(self, request: Request, data: Arguments) -> Answer:
-        return await self._set(request, data["before"], "All right, switching back.", "好，这就换回去。")
+        line = request.line("change_persona.switched", name=arguments["name"])
+        return await self._set(request, arguments["persona"], line)
 
     def _others(self, request: Request, options: Sequence[Option]) -> Sequence[Option]:
         return [each for each in options if each.id != request.persona.id]
 
     def _decide(self, request: Request, chosen: Option) -> Answer | Act:
         if chosen.id == request.persona.id:
-            return Answer(request.pick("That's me. I'm right here.", "就是我呀，我在呢。"))
+            return Answer(request.line("change_persona.me"))
         # A voice can say only a name in its own script.
         names = (name for name in (chosen.name, *chosen.aliases) if has_han(name) == (request.language == "zh"))
         return Act({"persona": chosen.id, "name": next(names, chosen.name)})

@@ -92,7 +92,7 @@ class Group(Party):
 
     def admit(self, text: str, gate: WakeGate) -> str:
         """Any of their names wakes a dozing call. It stays in the words, since it says who is to answer."""
-        named = called(text, list(self._present)) if gate.mode == "wake" else []
+        named = called(text, list(self._present)) if gate.by_name else []
         if not named or (named == [self._addressed] == [self.call.conversation]):
             return gate.admit(text)
         if not gate.dozing:
