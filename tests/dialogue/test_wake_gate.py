@@ -49,6 +49,8 @@ def test_follow_ups_last_for_a_stretch_of_quiet():
         ("Okay, Wren, you can go back to sleep now.", True),
         ("That's all, thanks.", True),
         ("小雀，去睡觉吧。", True),
+        ("Um, alright, that'll be all, thank you.", True),
+        ("That's all I can do.", False),
         ("I can't go to sleep.", False),
         ("Remind me to go to sleep.", False),
         ("我想睡觉了。", False),

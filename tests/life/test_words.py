@@ -22,7 +22,8 @@ SPOKEN = {
     "|我想买两个面包|能不能买点糖？|买一个苹果|不好意思我要买灯",
     None: "I need to feed my cat.|Don't play.|Play some music.|Let's play some music.|Let's not play.|I have a snack."
     "|I need to take a nap.|Don't take a nap.|My mom said, have a snack.|If it rains, let's play.|The rest is history."
-    "|I told my dog, let's play."
+    "|I told my dog, let's play.|I'm so tired, let's rest.|I'm so tired let's rest"
+    "|I'm exhausted. Time for a nap.|我好累，休息一下吧"
     "|I have a pet.|Work, rest, play.|Did you have lunch?|I won't feed you.|Give me a break.|I don't want to buy it."
     "|Where did you buy that?|Don't sell me anything.|That's a buyer's market.|Have a nice day."
     "|我要去喂猫。|不要玩了|放点音乐|我吃饭了|吃饭了吗？|你吃饭了吗|我想休息一下|别摸头|妈妈说，休息一下|我不想买|不能买这个"

@@ -1,31 +1,25 @@
 """Whether speech is meant for the persona. One for each call, with no I/O and no clock of its own."""
 
-import re
 from collections.abc import Callable
 from typing import Literal
 
-from voice_agent.asr.guards import bare
+from voice_agent import locales
 from voice_agent.asr.wake import spoken_names, wake_match
 from voice_agent.dialogue.profile import Profile
 from voice_agent.language import has_han, join_text
+from voice_agent.nlu.intents import meant_in
+from voice_agent.nlu.tidying import tidy
 from voice_agent.nlu.words import has, without
 
 Mode = Literal["open", "push-to-talk", "wake"]
 
 FOLLOW_UP_S = 20  # of quiet, after which the name is needed again
 
-# The whole utterance, without spaces or punctuation: "I can't go to sleep" is talk.
-_DISMISSAL = re.compile(
-    r"(?:ok|okay|alright|right|thanks|thankyou|please|now|youcan|youmay)*"
-    r"(?:go(?:back)?(?:to|2)sleep|stoplistening|thatsall|thatisall|thatllbeall|thatwillbeall)"
-    r"(?:now|fornow|please|thanks|thankyou)*"
-    r"|(?:好了|好的|好|行了|谢谢|请|你|可以|先|快)*"
-    r"(?:去?睡觉?|去?休息(?:一下)?|退下|别听|不用听|不要听|没事|没你的事)[吧了啦啊]+(?:谢谢)?|你?去(?:睡觉|休息)"
-)
-# Whisper tends to skip a name that its prompt ends on, as a repeat, and copies the commas that it is shown.
-_HINT = {"en": "{0}, are you there? What do you think, {0}? I am here", "zh": "{0}"}
-_HERE = {"en": "Yes?", "zh": "我在。"}
-_DOZING = {"en": "All right. Call me when you need me.", "zh": "好，有事叫我。"}
+
+def _dismisses(text: str) -> bool:
+    """It must be all that was said: "I can't go to sleep" is talk."""
+    meant = meant_in("wake", tidy(text))
+    return bool(meant and not meant.unknown)
 
 
 def _names(profile: Profile) -> tuple[str, ...]:
@@ -69,7 +63,7 @@ class WakeGate:
             return profile.expected_names
         language, names = profile.usual_language, _names(profile)
         name = next((name for name in names if has_han(name) == (language == "zh")), names[0])
-        return (*profile.expected_names, _HINT[language].format(name))
+        return (*profile.expected_names, locales.line(language, "wake.hint", name=name))
 
     def set_mode(self, mode: Mode) -> None:
         if mode != self._mode:
@@ -91,16 +85,16 @@ class WakeGate:
             return None
         profile = self._profile()
         if text == profile.persona.name:
-            return _HERE[profile.usual_language]
-        return _DOZING["zh" if has_han(text) else "en"] if _DISMISSAL.fullmatch(bare(text)) else None
+            return locales.line(profile.usual_language, "wake.here")
+        return locales.line("zh" if has_han(text) else "en", "wake.dozing") if _dismisses(text) else None
 
     def ends_quiet(self, text: str) -> bool:
         """Whether these admitted words end a quiet spell. Stopping an alarm does not, nor being sent to sleep."""
-        return self._hushed() and not self._silences(text) and not _DISMISSAL.fullmatch(bare(text))
+        return self._hushed() and not self._silences(text) and not _dismisses(text)
 
     def committed(self, text: str) -> None:
         """Admitted words have become a turn."""
-        self._awake_for = 0 if _DISMISSAL.fullmatch(bare(text)) else FOLLOW_UP_S
+        self._awake_for = 0 if self._mode == "wake" and _dismisses(text) else FOLLOW_UP_S
 
     def engage(self) -> None:
         """The user has typed, or the persona has spoken unasked, so an answer needs no name."""

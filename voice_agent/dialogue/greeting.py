@@ -4,6 +4,7 @@ import random
 import re
 from datetime import UTC, datetime, timedelta
 
+from voice_agent import locales
 from voice_agent.dialogue.conversation import Conversation
 from voice_agent.dialogue.exchange import Exchange
 from voice_agent.dialogue.pipeline import say
@@ -14,12 +15,7 @@ _A_MOMENT = timedelta(minutes=10)
 _A_WHILE = timedelta(hours=3)
 _A_NIGHT = timedelta(hours=6)  # any less, and yesterday was only the other side of midnight
 _FIRST_SENTENCE = re.compile(r".+?(?:(?<!\bMr)(?<!\bMs)(?<!\bDr)(?<!\bMrs)[.!?]+(?= |$)|[。！？]+|$)")
-_COUNTS = {
-    "en": ["a", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve"],
-    "zh": ["一", "两", "三", "四", "五", "六", "七", "八", "九", "十", "十一", "十二"],
-}
-_UNITS = ((30, "month", "个月"), (7, "week", "个星期"), (1, "day", "天"))
-_WELCOME = {"en": "Welcome back.", "zh": "欢迎回来。"}
+_UNITS = ((30, "month"), (7, "week"), (1, "day"))  # in days
 
 
 def greet(conversation: Conversation) -> Exchange | None:
@@ -34,7 +30,7 @@ def greet(conversation: Conversation) -> Exchange | None:
             fresh = [each for each in returning if not all(part in latest.text for part in _split(each))]
             line = _weave(random.choice(fresh or returning), absence(latest.time, now, language))
         elif now - latest.time >= _A_WHILE:
-            line = _weave(_WELCOME[language], absence(latest.time, now, language))
+            line = _weave(locales.line(language, "small_talk.welcome"), absence(latest.time, now, language))
     return say(conversation, line) if line else None
 
 
@@ -48,24 +44,23 @@ def language_now(conversation: Conversation) -> str:
 
 def absence(last: datetime, now: datetime, language: str) -> str:
     """A sentence on the time between, which blames nobody. Nothing, where that is not worth a word."""
-    away, chinese = now.astimezone(UTC) - last, language == "zh"
+    away = now.astimezone(UTC) - last
     days = (now.date() - last.astimezone(now.tzinfo).date()).days
     if away < timedelta(0) or _A_MOMENT <= away < _A_WHILE:
         return ""
     if away < _A_MOMENT:
-        return "这么快又见面了。" if chinese else "That was quick."
+        return locales.line(language, "small_talk.moment")
     if days < 1 or away < _A_NIGHT:
-        return "几个小时没见了。" if chinese else "It's been a few hours."
+        return locales.line(language, "small_talk.hours")
     if days == 1:
-        return "上次聊天还是昨天呢。" if chinese else "We last talked yesterday."
+        return locales.line(language, "small_talk.yesterday")
     if days > 365:
-        return "一年多没见了。" if chinese else "It's been over a year."
-    length, english, mandarin = next(unit for unit in _UNITS if days >= unit[0])
-    count = round(days / length)
-    word, rough = _COUNTS[language][count - 1], days % length > 0
-    if chinese:
-        return f"{'差不多' * rough}{word}{mandarin}没见了。"
-    return f"It's been {'about ' * rough}{word} {english}{'s' * (count > 1)}."
+        return locales.line(language, "small_talk.years")
+    size, unit = next(each for each in _UNITS if days >= each[0])
+    count = round(days / size)
+    word = locales.words("small_talk.counts", language)[count - 1]
+    length = locales.line(language, f"small_talk.{unit}{'s' * (count > 1)}", count=word)
+    return locales.line(language, "small_talk.roughly" if days % size else "small_talk.exactly", length=length)
 
 
 def _split(line: str) -> tuple[str, str]:

@@ -63,8 +63,9 @@ class Planner:
             doubt = request.line("skills.yes_or_no")
             again = replace(waiting[0].act, confirm=join_text([doubt, waiting[0].question.removeprefix(doubt)]))
             return Plan([replace(waiting[0], act=again, sources=(*waiting[0].sources, self.source)), *waiting[1:]])
-        unconfirmed = {step.skill.name for step in waiting}
-        return Plan(unmet=understood.parts, leanings=understood.leanings | unconfirmed, unanswered=bool(waiting))
+        declined = {choice.skill.name for reading in understood.readings for choice in reading}
+        leanings = understood.leanings | declined | {step.skill.name for step in waiting}
+        return Plan(unmet=understood.parts, leanings=leanings, unanswered=bool(waiting))
 
     async def called(self, request: Request, calls: Sequence[ToolCall], context: Sequence[str]) -> list[SkillStep]:
         """`context` is what was said just before, if the message may be a reply to it."""

@@ -1,10 +1,10 @@
 """What a persona brings up by itself: a plan whose time has passed, and its own mood. No model is asked."""
 
-import random
 from collections.abc import Awaitable, Callable
 from datetime import datetime, timedelta
 from functools import partial
 
+from voice_agent import locales
 from voice_agent.dialogue.plans import plan_in
 from voice_agent.memory.learning import LearningMemory
 from voice_agent.memory.learning.facts import PLAN_CUES
@@ -23,24 +23,7 @@ SAME_MOOD = timedelta(hours=20)  # before it is remarked on again
 _MOST_READ = 300
 # Vitals give at least this. What is left of a passing feeling after five idle minutes is less.
 _SETTLED = 0.3
-_MOODS = {
-    "hungry": {
-        "en": ("I'm getting a bit peckish. Is it just me?", "I keep thinking about snacks. Have you eaten?"),
-        "zh": ("我有点饿了。你呢，吃东西了吗？", "肚子咕咕叫了，我满脑子都是点心。"),
-    },
-    "tired": {
-        "en": ("I'm getting sleepy. How are you holding up?", "Was that a yawn? I think it was mine."),
-        "zh": ("我有点困了。你累不累？", "刚才打了个哈欠，我想歇一会儿了。"),
-    },
-    "sad": {
-        "en": ("I'm feeling a little low. It'll pass. How are you?", "It's a bit of a grey day in here. How is yours?"),
-        "zh": ("我有点提不起劲，过会儿就好了。你怎么样？", "心里有点闷闷的，不过没关系。你今天还好吗？"),
-    },
-    "happy": {
-        "en": ("I'm in such a good mood. I just thought I'd say.", "You know what? This is turning into a good day."),
-        "zh": ("我现在心情特别好，就想跟你说一声。", "今天真不错，我挺开心的。"),
-    },
-}
+_MOODS = ("hungry", "tired", "sad", "happy")
 
 
 class Topics:
@@ -79,7 +62,7 @@ class Topics:
         moods = {name: time for name, time in (await self._raised(user, persona)).items() if name.startswith("mood:")}
         if moods and max(moods, key=moods.__getitem__) == topic and abs(self._now() - moods[topic]) < SAME_MOOD:
             return None
-        return self._remark(random.choice(_MOODS[status.emotion][language]), user, persona, topic)
+        return self._remark(locales.line(language, f"small_talk.{status.emotion}"), user, persona, topic)
 
     async def _raised(self, user: str, persona: Persona) -> dict[str, datetime]:
         return await self._database.read(partial(remarks.raised, user=user, persona=persona.id))

@@ -73,6 +73,30 @@ async def test_a_sale_needs_credits_and_a_yes_and_can_be_undone(user):
     assert not user.llm.requests
 
 
+async def test_any_yes_makes_the_sale_and_the_model_announces_none(user):
+    await user.says("Check in")
+    for count, yes in enumerate(["Sure, why not", "Oh, go on then.", "Sold!", "Yeah, wrap it up.", "我要了"], 1):
+        await user.says("Buy a candle", yes)
+        assert (await user.has())["candle"] == count
+    assert "Shall I wrap" in await user.says("Buy a candle", "Yes, it is for my aunt in Leeds")
+    user.llm.replies = ["Here you go, friend, one candle."]
+    for said in (["You drive a hard bargain"], ["Hello", "Hello", "I suppose a candle is what I should buy from you"]):
+        assert "one candle." not in await user.says(*said)
+    assert (await user.has())["candle"] == 5
+
+
+async def test_what_a_model_read_is_checked_and_confirmed(user):
+    await user.says("Check in")
+    user.llm.replies = ['{"want": "buy", "goods": "three candles"}']
+    assert "how many?" in await user.says("I'd like to buy two candles for the dinner table")
+    user.llm.replies = ['{"want": "buy", "goods": "two candles"}']
+    assert "2 candles for 4" in await user.says("I'd like to buy two candles for the dinner table")
+    user.llm.replies = ['{"goods": "candles"}']
+    assert await user.says("Yes", "I want to return the candles as they smoke") == "Shall I take back 2 candles?"
+    assert await user.has() == {"credits": 46, "candle": 2}
+    assert "refunded 4" in await user.says("Please do.")
+
+
 async def test_stock_is_real_and_regulars_pay_less(user):
     await user.says("签到")
     assert await user.says("我要买五条围巾") == "我只剩3件羊毛围巾了。这些行吗？"

@@ -1,28 +1,32 @@
 """Which words reach which skill. The misspellings are those of Whisper base."""
 
+import asyncio
+
 import pytest
 
 from tests.life.world import at
 from voice_agent.bundled import bundled
 from voice_agent.features.economy.feature import economy_skills
-from voice_agent.nlu.words import plain_words
 from voice_agent.persona.library import PersonaLibrary
-from voice_agent.skills import Request
+from voice_agent.skills.toolbox import Toolbox
 
 
 @pytest.fixture(scope="module")
 def hear(tmp_path_factory):
     barnaby = PersonaLibrary(bundled("personas"), tmp_path_factory.mktemp("personas")).get("barnaby")
+    toolbox = Toolbox(None)
     # Feeding is decided by what is in the bag, not by the words alone.
-    skills = [skill for skill in economy_skills(None, bool) if skill.name != "give_food"]
+    toolbox.add(*(skill for skill in economy_skills(None, bool) if skill.name != "give_food"))
 
     def hear(text):
-        request = Request(text, plain_words(text, ["Barnaby"]), "en", "ada", True, barnaby, at("2026-01-06 12:00"))
-        found = [(skill.name, dict(match.arguments)) for skill in skills if (match := skill.match(request))]
-        assert len(found) < 2
-        return found[0] if found else None
+        request = toolbox.request(text, "ada", barnaby, at("2026-01-06 12:00"), "en")
+        for choice, *_ in asyncio.run(toolbox.understand(request)).readings:
+            if choice.arguments != {"want": "talk"}:  # which the shop declines
+                return choice.skill.name, {"want": "unparsed"} if choice.unparsed else dict(choice.arguments)
+        return None
 
-    return hear
+    yield hear
+    asyncio.run(toolbox.close())
 
 
 def test_orders(hear):
@@ -37,6 +41,9 @@ def test_orders(hear):
         "I want to buy some smoke tea.": {"smoked tea": 1},
         "Could I get half a dozen candles and two scarves?": {"candle": 6, "wool scarf": 2},
         "I'll have twenty-one of your candles": {"candle": 21},
+        "Um, could I grab, uh, a couple loaves of bread?": {"bread": 2},
+        "Give me two candles, no wait, three.": {"candle": 3},
+        "I'll try the tea.": {"smoked tea": 1},
         "Two candles, please.": {"candle": 2},
         "I'd like a cup of tea, a cake and a couple of loaves.": {"smoked tea": 1, "honey cake": 1, "bread": 2},
         "Barnaby, sell me the compass": {"brass compass": 1},

@@ -3,33 +3,17 @@
 import re
 from collections.abc import Sequence
 
+from voice_agent import locales
 from voice_agent.asr.guards import bare
 from voice_agent.call.group.floor import name_in
 from voice_agent.dialogue.conversation import Conversation
 from voice_agent.dialogue.exchange import Exchange
 from voice_agent.dialogue.profile import Profile
+from voice_agent.language import listed
 from voice_agent.persona.life import Moment
 from voice_agent.persona.model import Persona
 from voice_agent.storage.terms import terms
 
-_COMPANY = {
-    "en": "A group call, with {others} listening. You are {name}, and speak for nobody else. "
-    "Keep to yourself what you were told in private.",
-    "zh": "这是多人通话，{others}也在听。你是{name}，只说自己的话。私下听到的事不要说出来。",
-}
-_HELLO = {"en": "Hello, it's {name}.", "zh": "你好，我是{name}。"}
-CUES = {
-    "asked": {"en": "This was said to you too. Give your own answer.", "zh": "这话也是对你说的，请说你自己的回答。"},
-    "named": {
-        "en": "{who} has just spoken of you. Reply in one sentence.",
-        "zh": "{who}刚才提到了你，请用一句话回应。",
-    },
-    "subject": {
-        "en": "{who} has answered, but this is your subject. Add one sentence that is new.",
-        "zh": "{who}已经回答了，不过这是你在行的事，请补充一句新的。",
-    },
-    "event": {"en": "You were there: {event}. Add one sentence.", "zh": "这件事你也在场：{event}。请补充一句。"},
-}
 _SENTENCE = re.compile(r"[^.!?。！？\n]+")
 _ENDS = ".!?。！？\n"
 _SHORTEST_ECHO = 12  # letters; anyone may say "Good morning"
@@ -50,12 +34,12 @@ class Remark(Exchange):
 
 def company_note(profile: Profile, others: Sequence[Persona]) -> str:
     language = profile.usual_language
-    names = ("、" if language == "zh" else " and ").join(name_in(each, language) for each in others)
-    return _COMPANY[language].format(others=names, name=profile.persona.name)
+    names = listed([name_in(each, language) for each in others], language)
+    return locales.line(language, "guests.company", others=names, name=profile.persona.name)
 
 
 def hello(profile: Profile) -> str:
-    return _HELLO[profile.usual_language].format(name=name_in(profile.persona, profile.usual_language))
+    return locales.line(profile.usual_language, "guests.hello", name=name_in(profile.persona, profile.usual_language))
 
 
 class OwnLines:

@@ -3,8 +3,9 @@
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
 
+from voice_agent import locales
 from voice_agent.call.group import floor
-from voice_agent.call.group.lines import CUES, Remark
+from voice_agent.call.group.lines import Remark
 from voice_agent.call.session import Session
 from voice_agent.dialogue.conversation import Conversation
 from voice_agent.dialogue.exchange import Exchange
@@ -50,7 +51,7 @@ class Moderator:
         for conversation in asked:
             if conversation not in spoken:
                 spoken.append(conversation)
-                note = CUES["asked"][conversation.profile().usual_language]
+                note = locales.line(conversation.profile().usual_language, "guests.asked")
                 last = await self._give_floor(conversation, said, note, HANDOVER_S, aloud, owed=True) or last
         if len(spoken) > 1:
             return
@@ -79,15 +80,15 @@ class Moderator:
             if conversation in spoken:
                 # One who has had its say comes back only for a question that is put to it.
                 if _asks(line) and conversation in called(line, present):
-                    return conversation, f"{who}: {line}", CUES["named"][language].format(who=who)
+                    return conversation, f"{who}: {line}", locales.line(language, "guests.named", who=who)
             elif floor.mentions(line, persona):
-                return conversation, f"{who}: {line}", CUES["named"][language].format(who=who)
+                return conversation, f"{who}: {line}", locales.line(language, "guests.named", who=who)
             elif floor.own_subject(said, persona):
-                return conversation, plain, CUES["subject"][language].format(who=who)
+                return conversation, plain, locales.line(language, "guests.subject", who=who)
             else:
                 for witnessed in self._witnesses:
                     if event := await witnessed(persona.id, f"{said} {line}", language):
-                        return conversation, plain, CUES["event"][language].format(event=event)
+                        return conversation, plain, locales.line(language, "guests.event", event=event)
         return None
 
     async def _give_floor(

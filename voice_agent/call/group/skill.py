@@ -9,27 +9,20 @@ from voice_agent.call.group.guests import Guests
 from voice_agent.call.live import LiveCalls
 from voice_agent.call.session import Session
 from voice_agent.language import has_han
-from voice_agent.nlu.words import plain_words
+from voice_agent.nlu.names import names_in
+from voice_agent.nlu.words import has, pattern, tokens, trimmed
 from voice_agent.persona.library import PersonaLibrary
 from voice_agent.skills.api import Act, Answer, Arguments, Match, Request, Skill, SkillError
-from voice_agent.skills.switching import Option, named_option
-from voice_agent.skills.words import Phrases
 
-_CALL = "(?:the|this|our) (?:call|chat|conversation)"
-_INVITE = Phrases(
-    rf"(?:let's )?(?:invite|bring in|call in) (?P<name>.+?)(?: (?:in|over|too|to join(?: us)?|(?:in)?to {_CALL}))?",
-    rf"(?:let's )?(?:add|bring|get) (?P<name>.+?) (?:in|in here|(?:to|into|on|in on) {_CALL})",
-    rf"(?:let's )?(?:ask|get|have|let|can|could) (?P<name>.+?) (?:to )?join(?: us| in| {_CALL})?",
-    "邀请(?P<name>.+?)(?:加入|进来|来)?(?:通话|聊天)?",
-    "(?:把|让|叫|请)(?P<name>.+?)也?(?:拉进来|加进来|叫进来|加入(?:通话|我们)?|来?一起来?聊天?)",
-)
-_DISMISS = Phrases(
-    rf"you (?:can|may) (?:go|leave)(?: {_CALL})?(?: now)?|你(?:可以|先)(?:走|退下|退出)了?",
-    rf"let (?P<name>.+?) (?:go|leave)(?: {_CALL})?",
-    rf"(?:ask|tell) (?P<name>.+?) to leave(?: {_CALL})?",
-    rf"(?:dismiss|remove|drop) (?P<name>.+?)(?: from {_CALL})?",
-    "(?:让|请|叫)(?P<name>.+?)先?(?:走|离开|退出)(?:通话)?",
-)
+_FRAME = ("guests.joining", "guests.leaving", "guests.around")
+_LONGEST_NAME = 8  # words
+_LIKELY = 0.75  # until the name is known to be a persona's
+
+
+def _calls_by_name(request: Request) -> bool:
+    return bool(names_in(request.text, {"": request.persona.names}, by_sound=False)) and has(
+        request.words, "guests.may"
+    )
 
 
 class GuestSkill(Skill):
@@ -37,6 +30,12 @@ class GuestSkill(Skill):
 
     name = "guests"
     description = "Brings another character into the call, or lets one go."
+    ability = "bring another character into a call"
+    parameters = {  # noqa: RUF012
+        "type": "object",
+        "properties": {"name": {"type": "string"}, "join": {"type": "boolean", "description": "False lets them go."}},
+        "required": ["name", "join"],
+    }
     read_only = True  # nothing of it is stored
 
     def __init__(
@@ -52,46 +51,64 @@ class GuestSkill(Skill):
         self._spawn = spawn
 
     def match(self, request: Request) -> Match | None:
-        if call := self._calls.of(request.user):
-            for text in (request.plain, plain_words(request.text)):
-                if found := _INVITE.read(text):
-                    return Match(0.75, found | {"join": True})
-                if self._guests.of(call) and (found := _DISMISS.read(text)) is not None:
-                    return Match(0.75, {"name": request.persona.id} | found | {"join": False})
-        return None
+        """No example knows the user's own personas, so whatever stands between the known words may be a name."""
+        words = request.words
+        if not self._calls.of(request.user) or not has(words, "guests.joining", "guests.leaving"):
+            return None
+        name = trimmed(words, _FRAME, _FRAME)
+        frame = words.replace(name, " ") if name else words
+        join, leave = has(frame, "guests.joining"), has(frame, "guests.leaving")
+        # "Barnaby can go", said to Barnaby, has lost the name as a form of address.
+        if leave and (pattern("guests.you").fullmatch(name) or (not name and _calls_by_name(request))):
+            name = request.persona.name
+        named = 0 < len(tokens(name)) <= _LONGEST_NAME
+        return Match(_LIKELY, {"name": name, "join": join}) if named and join != leave else None
+
+    def parse(self, request: Request, intent: str) -> Match | None:
+        return self.match(request)
+
+    def check(self, request: Request, arguments: Arguments) -> bool:
+        verbs = "guests.joining" if arguments["join"] else "guests.leaving"
+        return has(request.words, verbs, "guests.around") and bool(names_in(request.text, {"": [arguments["name"]]}))
 
     async def consider(self, request: Request, arguments: Arguments) -> Answer | Act | None:
-        chosen, sure = await asyncio.to_thread(lambda: named_option(arguments["name"], self._options()))
-        if chosen is None or not (call := self._calls.of(request.user)):
+        found = await asyncio.to_thread(self._named, arguments["name"], request.language)
+        if found is None or not (call := self._calls.of(request.user)):
             return None
-        names = (name for name in (chosen.name, *chosen.aliases) if has_han(name) == (request.language == "zh"))
-        name, present = next(names, chosen.name), [call.conversation.profile().persona.id, *self._guests.of(call)]
+        (id, name, sure), guests = found, self._guests.of(call)
+        chosen = {"persona": id, "name": name, "join": arguments["join"]}
         if not arguments["join"]:
-            return (
-                Act({"persona": chosen.id, "name": name, "join": False}) if sure and chosen.id in present[1:] else None
-            )
-        if chosen.id in present:
-            return Answer(request.pick(f"{name} is here already.", f"{name}已经在了。")) if sure else None
-        if len(self._guests.of(call)) >= MAX_GUESTS:
-            return Answer(request.pick("The call is full. Let somebody go first.", "人已经满了，先请一位离开吧。"))
-        check = "" if sure else request.pick(f"Do you mean {name}?", f"你是说{name}吗？")
-        return Act({"persona": chosen.id, "name": name, "join": True}, check)
+            question = request.line("guests.confirm_leaving", name=name)
+            return Act(chosen, "" if sure else question, question) if id in guests else None
+        if id in guests or id == call.conversation.profile().persona.id:
+            return Answer(request.line("guests.here_already", name=name)) if sure else None
+        if len(guests) >= MAX_GUESTS:
+            return Answer(request.line("guests.full"))
+        question = request.line("guests.did_you_mean", name=name)
+        return Act(chosen, "" if sure else question, request.line("guests.confirm_joining", name=name))
 
     async def act(self, request: Request, arguments: Arguments, key: str) -> Answer:
         if not (call := self._calls.of(request.user)):
-            raise SkillError(request.pick("The call has ended.", "通话已经结束了。"))
+            raise SkillError(request.line("guests.ended"))
         name = arguments["name"]
         if arguments["join"]:
             await self._guests.invite(call, arguments["persona"])
-            return Answer(request.pick(f"I'll fetch {name}.", f"我去叫{name}。"))
+            return Answer(request.line("guests.fetching", name=name))
         self._spawn(self._see_out(call, arguments["persona"]))
-        if arguments["persona"] == request.persona.id:
-            return Answer(request.pick("Goodbye for now.", "那我先走了。"))
-        return Answer(request.pick(f"Goodbye, {name}.", f"{name}，再见。"))
+        own = arguments["persona"] == request.persona.id
+        return Answer(request.line("guests.going" if own else "guests.goodbye", name=name))
 
-    def _options(self) -> list[Option]:
+    def _named(self, heard: str, language: str) -> tuple[str, str, bool] | None:
+        """The id of the one persona whose name is all of `heard`, its name in that language, and whether it is sure."""
         summaries = (listing.summary for listing in self._personas.listings())
-        return [Option(each.id, each.name, each.aliases) for each in summaries if not each.problem]
+        names = {each.id: (each.name, *each.aliases) for each in summaries if not each.problem}
+        # "Ada" will do for Ada Lovelace.
+        spellings = {id: (*each, *each[0].split()[:1]) for id, each in names.items()}
+        found = [each for each in names_in(heard, spellings) if each.end - each.start == len(heard)]
+        if len(found) != 1:
+            return None
+        own = names[found[0].key]
+        return found[0].key, next((each for each in own if has_han(each) == (language == "zh")), own[0]), found[0].sure
 
     async def _see_out(self, call: Session, persona_id: str) -> None:
         """Once the goodbye has been said."""

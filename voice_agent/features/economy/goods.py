@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 
 from sqlalchemy import Connection
 
+from voice_agent import locales
 from voice_agent.features.economy import ledger_store as store
 from voice_agent.features.economy.ledger import CREDITS, holdings
 from voice_agent.language import has_han
@@ -15,14 +16,6 @@ from voice_agent.persona.model import Good
 
 # Its marks describe each good that was ever sold, so that a bag still makes sense after the shop has gone.
 _CATALOGUE = "town:catalogue"
-# Other words for the wares, and what Whisper writes for them.
-_OTHER_NAMES = {
-    "wheat": ("weet", "weed", "week", "sheaf", "麦子"),
-    "flour": ("flower",),
-    "bread": ("loaf", "bred", "brad"),
-    "wood": ("would", "plank", "log", "timber", "木头", "木板", "木柴"),
-    "stone": ("rock", "石头", "石材"),
-}
 
 
 @dataclass(frozen=True)
@@ -117,7 +110,9 @@ def plural(name: str) -> str:
 
 
 def ware_product(good: str) -> Product:
-    return Product(good, (good, good_name(good, "zh"), *_OTHER_NAMES.get(good, ())), WARES[good].food)
+    tables = (locales.table("goods.other_names", language) for language in locales.languages())
+    others = (name for table in tables for name in table.get(good, ()))
+    return Product(good, (good, good_name(good, "zh"), *others), WARES[good].food)
 
 
 def shop_product(good: Good) -> Product:

@@ -1,143 +1,142 @@
-"""Reading amounts and goods in plain words, as Whisper writes them. No I/O."""
+"""Reading goods and their amounts in a sentence. No I/O."""
 
 import re
 import unicodedata
-from collections.abc import Iterable
-from difflib import SequenceMatcher
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from functools import lru_cache
 
+from voice_agent import locales
 from voice_agent.features.economy.goods import Product, plural
-from voice_agent.language import HAN, close_up, has_han
-from voice_agent.nlu.numbers import SMALL, TENS, number_of
+from voice_agent.language import has_han
+from voice_agent.nlu.names import Named, names_in
+from voice_agent.nlu.numbers import NUMBER, SMALL, numbers_in
+from voice_agent.nlu.sounds import likeness
+from voice_agent.nlu.words import any_of, has, pattern, tokens, trimmed, without
 
 Order = dict[str, int | None]  # amounts by good; None where none was said
 
-_WHOLE = {"half a dozen": 6, "a couple": 2, "couple": 2, "a pair": 2, "another": 1, "an": 1, "a": 1}
-_MISHEARD = {"won": 1, "to": 2, "too": 2, "tree": 3, "free": 3, "for": 4, "fore": 4, "ate": 8}
-_WORD = f"(?:{'|'.join(sorted((*SMALL, *TENS, 'hundred', 'thousand', 'dozen'), key=len, reverse=True))})"
-NUMBER = (
-    rf"(?:\d{{1,9}}(?: \d{{3}})?|(?:an? )?{_WORD}(?: (?:and )?{_WORD}){{0,4}}"
-    rf"|[零一二两俩仨三四五六七八九十百千]{{1,7}}打?)"
-)
-_AMOUNT = re.compile(rf"(?:{NUMBER}|{'|'.join((*_WHOLE, *_MISHEARD))})(?![a-z0-9]) ?")
-_BEFORE = re.compile(
-    r"(?:(?:and|plus|also|the|your|my|some|that|this|those|these|just)\b ?|还有|还要|再来|再加|以及|你的|[和跟加那这])*"
-)
-_MEASURE = re.compile(
-    r"(?:(?:of|more|the|your|those|these|nice|fresh|little|x)\b ?|[a-z]+ of\b ?"
-    r"|[个根支块条份袋捆包盒只件杯瓶张把点些儿的])*"
-)
-# Characters that Whisper takes for one another, in the names of the bundled goods.
-_ALIKE = str.maketrans("腊辣拉竹主逐峰风封密秘维为金斤勋薰", "蜡蜡蜡烛烛烛蜂蜂蜂蜜蜜围围巾巾熏熏")
-_LIKENESS = 0.75
-_MOST_NAME_WORDS = 12
-_MOST_CHARACTERS = 120
+MOST_CHARACTERS = 200  # a longer sentence is no order
+_MOST_MISHEARD = 3  # words; comparing more by sound would delay every turn
+_FILLING = ("goods.measures", "goods.joiners", "speech.openings", "speech.closings")
 
 
-def tight(plain: str) -> str:
-    """Without the spaces that punctuation left beside Chinese, and with full-width digits as plain ones."""
-    return close_up(unicodedata.normalize("NFKC", plain))
+@dataclass(frozen=True)
+class GoodsSaid:
+    order: Order
+    rest: str  # the other words
+    unknown: str  # those of them that no word list accounts for
+    sure: bool = True  # or a name was only near in sound
+
+    @property
+    def filled(self) -> dict[str, int]:
+        return {good: 1 if amount is None else amount for good, amount in self.order.items()}
 
 
-def value_of(text: str) -> int:
-    """The value of what `NUMBER` matched."""
-    # "1,000" has lost its comma by now.
-    return round(number_of(text.replace(" ", "") if text[0].isdigit() else text))
+def goods_in(text: str, products: Iterable[Product], known: Sequence[str] = ()) -> GoodsSaid:
+    """`known` names the word lists of what else may be said."""
+    text, names = unicodedata.normalize("NFKC", text), _spellings(tuple(products))
+    if len(text) > MOST_CHARACTERS:
+        return GoodsSaid({}, text, text)
+    exact = names_in(text, names, by_sound=False)
+    found = _read(text, exact, known)
+    if not (near := _misheard(text, found.unknown, names, exact)):
+        return found
+    apart = [name for name in exact if all(name.end <= each.start or each.end <= name.start for each in near)]
+    again = _read(text, sorted([*apart, *near], key=lambda name: name.start), known)
+    return again if len(again.unknown) < len(found.unknown) else found
 
 
-def amount_in(text: str) -> int | None:
+def amount_in(text: str, known: Sequence[str] = ()) -> int | None:
     """The amount, if that is all there is: "two", "a couple of them", "三个"."""
-    found = _AMOUNT.match(text)
-    rest = (
-        re.fullmatch(
-            r"(?:more ?)?(?:of (?:them|those|these)|loa(?:f|ves))?|[个根支块条份袋捆包盒只件]?", text[found.end() :]
-        )
-        if found
-        else None
-    )
-    return _value(found[0]) if found and rest else None
+    amount, rest = _amount_at_end(trimmed(text, (), (*known, *_FILLING)), ())
+    return None if without(rest, *known, *_FILLING) else amount
 
 
-def order_in(text: str, products: Iterable[Product]) -> Order | None:
-    """None unless all of the text is goods and their amounts: "two candles and a loaf of bread"."""
-    if len(text) > _MOST_CHARACTERS:
-        return None
-    names = _names(tuple(products))
-    order: Order = {}
-    while text:
-        if not (found := _item(text, names)):
-            return None
-        good, amount, text = found
-        order[good] = (order[good] or 1) + (amount or 1) if good in order else amount
-    return order or None
+def sounds_like(heard: str, *keys: str) -> bool:
+    """Whether these few words could be a mishearing of a phrase in the word lists."""
+    phrases = (phrase for key in keys for phrase in locales.words(key) if has_han(phrase) == has_han(heard))
+    return 0 < len(tokens(heard)) <= _MOST_MISHEARD and any(likeness(phrase, heard) for phrase in phrases)
 
 
 def mentioned(text: str, products: Iterable[Product]) -> list[str]:
     """The goods that are named anywhere in it, exactly."""
-    text = text.casefold()
-    found = (good for name, good in _names(tuple(products)).items() if name in text.replace(" ", ""))
-    return list(dict.fromkeys(found))
+    names = _spellings(tuple(products))
+    return [good for good, spellings in names.items() if re.search(any_of(spellings), text, re.IGNORECASE)]
 
 
-def _value(words: str) -> int:
-    words = words.strip()
-    return (_WHOLE | _MISHEARD).get(words) or value_of(words)
+def _misheard(
+    text: str, unknown: str, names: Mapping[str, Sequence[str]], exact: Sequence[Named[str]]
+) -> list[Named[str]]:
+    """Names by sound, among the unknown words and their neighbours: "smoke tea" is more than its "tea"."""
+    words, strange = tokens(text), {word[0] for word in tokens(re.sub(NUMBER, " ", unknown, flags=re.I))}
+    odd = [index for index, word in enumerate(words) if word[0] in strange]
+    if not odd or odd[-1] - odd[0] >= _MOST_MISHEARD:
+        return []
+    start, end = words[max(odd[0] - 1, 0)].start(), words[min(odd[-1] + 1, len(words) - 1)].end()
+    spelt = {text[name.start : name.end].casefold() for name in exact}
+    others = {
+        good: [each for each in spellings if has_han(each) == has_han(unknown) and each not in spelt and each[1:]]
+        for good, spellings in names.items()
+    }
+    return names_in(" " * start + text[start:end], others)
 
 
-def _item(text: str, names: dict[str, str]) -> tuple[str, int | None, str] | None:
-    """The first good, its amount and the rest. A name may itself begin like an amount, as 三明治 does."""
-    bare = _after(_BEFORE, text)
-    counted = _AMOUNT.match(bare)
-    amount, measured = (_value(counted[0]), bare[counted.end() :]) if counted else (None, bare)
-    readings = [(None, text), (None, bare), (amount, measured), (amount, _after(_MEASURE, measured))]
-    if counted and has_han(measured[:1]):
-        readings.append((amount, measured[1:]))
-    best, likeness = None, _LIKENESS - 1e-9
-    for count, rest in readings:
-        ends = [word.end() for word in re.finditer(f"[{HAN}]|[^ {HAN}]+", rest)][:_MOST_NAME_WORDS]
-        for end in reversed(ends):
-            # "Loaves of bread" is read by its last word.
-            if rest[end:].startswith(" of "):
-                continue
-            good, alike = _nearest(rest[:end].replace(" ", "").translate(_ALIKE), names)
-            if alike > likeness:
-                best, likeness = (good, count, rest[end:].strip()), alike
-    return best
+def _read(text: str, names: Sequence[Named[str]], known: Sequence[str]) -> GoodsSaid:
+    order: Order = {}
+    rest: list[str] = []
+    at = 0
+    for name, following in zip(names, [*names[1:], None], strict=False):
+        # "Loaves of bread" is read by its last word.
+        if name.start < at or (following and text[name.end : following.start].strip() == "of"):
+            continue
+        amount, before = _amount_at_end(text[at : name.start], known)
+        order[name.key] = (order[name.key] or 1) + (amount or 1) if name.key in order else amount
+        rest, at = [*rest, before], name.end
+    after = text[at:]
+    if list(order.values()) == [None] and (late := amount_in(after, known)) is not None:  # "candles, two of them"
+        order = dict.fromkeys(order, late)
+        after = " ".join(each[0] for each in pattern(*known).finditer(after))
+    others = " ".join([*rest, after])
+    return GoodsSaid(order, others, without(others, *known, *_FILLING), all(name.sure for name in names))
 
 
-def _after(pattern: re.Pattern[str], text: str) -> str:
-    return pattern.sub("", text, count=1)
-
-
-def _nearest(heard: str, names: dict[str, str]) -> tuple[str, float]:
-    if heard in names:
-        return names[heard], 1.0
-    best = "", 0.0
-    # Shorter words are too like too many others.
-    for name, good in names.items() if len(heard) > (2 if has_han(heard) else 5) else ():
-        if has_han(name):
-            wrong = sum(a != b for a, b in zip(heard, name, strict=True)) if len(heard) == len(name) else 2
-            alike = _LIKENESS if wrong == 1 else 0
-        else:
-            near = heard[0] == name[0] and abs(len(heard) - len(name)) < 3
-            alike = SequenceMatcher(None, heard, name).ratio() if near else 0
-        best = (good, alike) if alike > best[1] else best
-    return best
+def _amount_at_end(text: str, known: Sequence[str]) -> tuple[int | None, str]:
+    """And what stands before it. The "for" that ends a `known` phrase, such as "how much for", is no four."""
+    bare = trimmed(text, (), ("goods.measures",))
+    # Anything can be a measure before "of", as in "three bags of".
+    heads = [bare, bare.rpartition(" ")[0]] if re.search(r"\bof\b", text[len(bare) :]) else [bare]
+    counts: dict[str, int] = locales.table("goods.counts")
+    for head in heads:
+        for count in re.finditer(f"{any_of(counts)}$", head, re.IGNORECASE):
+            return counts[count[0].casefold()], head[: count.start()]
+        for number in numbers_in(head):
+            if number.end == len(head) and number.value == int(number.value):
+                return int(number.value), head[: number.start]
+    before, _, last = bare.rpartition(" ")
+    spoken_for = any(each.end() == len(bare) for each in pattern(*known).finditer(bare) if " " in each[0])
+    plain = has(last, *known, *_FILLING) and not has(last, "speech.links")
+    if last.isascii() and not spoken_for and not plain:
+        alike = max((likeness(word, last), value) for value, word in enumerate(SMALL[1:11], 1))
+        if alike[0]:
+            return alike[1], before
+    return None, text
 
 
 @lru_cache(32)
-def _names(products: tuple[Product, ...]) -> dict[str, str]:
-    """Goods by what they may be called, without spaces. A name's end will do, where no other has it: "cake"."""
-    whole: dict[str, str] = {}
+def _spellings(products: tuple[Product, ...]) -> Mapping[str, Sequence[str]]:
+    """A name's end will do, where no other good has it: "cake"."""
+    whole: dict[str, list[str]] = {product.id: [] for product in products}
     ends: dict[str, set[str]] = {}
     for product in products:
         for name in product.names:
-            words = re.sub(r"[^\w']+", " ", unicodedata.normalize("NFKC", name).casefold()).strip()
-            for form in (words, plural(words), f"{words}s"):
-                whole.setdefault(form.replace(" ", "").translate(_ALIKE), product.id)
-                end = words[-2:] if has_han(words) else form.rpartition(" ")[2]
-                ends.setdefault(end.translate(_ALIKE), set()).add(product.id)
-            if words[-1:] in ("茶", "酒", "糖"):
-                ends.setdefault(words[-1], set()).add(product.id)
-    names = {end: next(iter(goods)) for end, goods in ends.items() if len(goods) == 1} | whole
-    return {name: good for name, good in names.items() if name}
+            name = unicodedata.normalize("NFKC", name).casefold()
+            whole[product.id] += [name, plural(name)]
+            short = [name[-2:], name[-1:]] if has_han(name) else [name.rpartition(" ")[2]]
+            for end in short:
+                if len(end) > 1 or end in locales.words("goods.kinds"):
+                    ends.setdefault(end, set()).add(product.id)
+    taken = {name for names in whole.values() for name in names}
+    for end, (good, *others) in ends.items():
+        whole[good] += [] if others or end in taken else [end, plural(end)]
+    return {good: list(dict.fromkeys(names)) for good, names in whole.items()}

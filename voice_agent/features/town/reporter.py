@@ -8,6 +8,7 @@ from functools import partial
 
 from sqlalchemy import Connection
 
+from voice_agent import locales
 from voice_agent.call.group.floor import EVENT_WORDS, topics
 from voice_agent.errors import VoiceAgentError
 from voice_agent.features.town import phrases, recollection, record
@@ -31,10 +32,6 @@ log = logging.getLogger(__name__)
 MOST_TOKENS = 160
 _SPOKEN_TOKENS = {"en": 70, "zh": 110}
 _NEWS_FOR = timedelta(hours=20)
-_LEAD = {
-    "en": "True of your life in {town}; answer from it, adding nothing: ",
-    "zh": "你在{town}的真实经历，照此回答，不要编造：",
-}
 
 
 @dataclass(frozen=True)
@@ -53,7 +50,7 @@ class TownReporter:
         if not (found := await self._find(user, persona, text)):
             return []
         language = found.asked.language
-        lead = _LEAD[language].format(town=found.world.layout.name[language])
+        lead = locales.line(language, "town.lead", town=found.world.layout.name[language])
         told = found.account.within(min(budget, MOST_TOKENS) - estimate_tokens(lead))
         return [lead + told] if told else []
 
@@ -127,10 +124,8 @@ class TownReporter:
         if user == LOCAL_USER and self._town.settings().town_sharing == "on":
             for reporter, id in account.confided:
                 for item in await memory.get(user, reporter, [id]):
-                    name = found.world.members[reporter].name
-                    account.add(
-                        say("{who} told me: {it}", "{who}告诉我：{it}", who=name, it=item.text)[asked.language], 0.9
-                    )
+                    name = found.world.members[reporter].name[asked.language]
+                    account.add(locales.line(asked.language, "town.told_me", who=name, it=item.text), 0.9)
         return found
 
 

@@ -1,89 +1,90 @@
-"""What a customer's words ask of a shop. Each rule takes the whole message, so talk about buying is left alone."""
+"""What a customer's words ask of a shop. No I/O."""
 
-import re
 from collections.abc import Sequence
 
 from voice_agent.features.economy.goods import Product
-from voice_agent.features.economy.skills.phrases import I_WANT, WO_XIANG, captured, filled, whole
-from voice_agent.features.economy.words import amount_in, order_in
-from voice_agent.skills import Arguments
+from voice_agent.features.economy.skills.phrases import SURE, WISHING
+from voice_agent.features.economy.words import amount_in, goods_in, sounds_like
+from voice_agent.nlu.answers import answer_in, begins_with_yes
+from voice_agent.nlu.words import has, pattern, tokens, without
+from voice_agent.skills import Arguments, Match, Request
+from voice_agent.skills.api import Unparsed
 
-_BUY = "(?:buy|by|bye|purchase|order)"
-_FROM_YOU = "(?: from you(?:r shop)?)?"
-_MAI = "(?:购买|买|卖)"  # Whisper mixes up the tones
-_ORDER = whole(
-    rf"{I_WANT}(?:{_BUY}|(?:sell|cell) me|give me|get me|take|have|get) (.+?){_FROM_YOU}",
-    r"(?:i(?:'d| would) like|i want|i need|summary) (.+)",
-    f"{WO_XIANG}[再还]?(?:[跟向找]你)?(?:卖给?我|{_MAI}|来|拿|要)(.+?)吗?",
-    "给我(.+)",
-)
-# These ask for a sale so plainly that an unknown good gets an answer.
-_PLAIN_ORDER = whole(
-    r"(?:(?:can|could|may) i (?:buy|purchase)|(?:(?:can|could|will|would) you )?sell me|do you sell) ("
-    r"(?:\w+ ){0,2}\w+)",
-    "(?:卖给我|你们?这?[里儿]?卖)(.{1,6}?)吗?",
-)
-_SOMETHING = whole(
-    rf"{I_WANT}(?:buy|purchase)(?: (?:something|a few things|some things|some food))?{_FROM_YOU}",
-    f"{WO_XIANG}买[点些]?儿?东西吗?",
-)
-_BROWSE = whole(
-    r"what(?: else)? (?:do you (?:sell|have (?:for sale|in stock|to sell))|are you selling|can i buy(?: here)?"
-    r"|have you got(?: for sale| in stock)?|do you have)",
-    r"what(?:'s| is) (?:for sale|in stock|on the shelves)|show me (?:your (?:goods|wares|stock)|what you"
-    r"(?:'ve got| have| sell))",
-    "(?:你们?|店里)?(?:这[里儿]?|店里)?都?(?:卖些?(?:什么|啥)(?:东西)?|有(?:些?什么|啥|哪些)(?:东西卖?|商品|货"
-    "|可以买的?|卖的))",
-)
-_ASKING = whole(
-    r"how much (?:is|are|for|does|do|would|will) (.+?)(?: cost| be)?",
-    r"(?:what's|what is) the price (?:of|for) (.+)|what (?:does|do) (.+) cost",
-    r"how (?:many|much) (.+?) (?:do you have|have you(?: got)?|(?:are|is) (?:there|left))(?: left| in stock)?",
-    r"(?:do you (?:still )?(?:have|sell|stock)|have you(?: got)?|(?:is|are) there|got) (?:any |some )?(.+?)"
-    r"(?: left| in stock| for sale)?",
-    r"(?:is|are) (.+?) (?:still )?(?:in stock|for sale|sold out)",
-    "(.+?)(?:一[个根支块条份包])?(?:要|卖|是)?(?:多少钱|多少个?金币|怎么卖|什么价格?)(?:一[个根支块条份包])?",
-    "(.+?)还?(?:有|剩下?)(?:多少|几)[个根支块条份包]?|(.+?)还?有货?吗",
-    "(?:你们?|店里)?(?:这[里儿]?)?还?(?:(?:有没有|有|剩下?)(?:多少|几)?|卖)(.+?)卖?吗?",
-)
-_AGREEING = whole(
-    r"(?:yes |yeah )?(?:(?:it's a |that's a )?deal|sold|(?:that's |sounds )(?:fine|good|fair)|fine|go on|wrap "
-    r"(?:it|them) up|(?:i'll |i will )?(?:take|buy) (?:it|them))",
-    "(?:好的?|行)?(?:成交|我?[就都]?[买要]|包起来|没问题)",
-)
-_INSTEAD = whole(
-    r"(?:(?:no|yes|wait|but|actually) )*(?:make (?:it|that)|(?:i'll|i will|can i|could i) (?:take|have|buy|get)"
-    r"|i meant?|i said|i want|i'd like|give me|just|only)? ?(.+?)(?: instead)?",
-)
-_INSTEAD_ZH = re.compile("(?:不对?|不是|等等|还是)*(?:改成|换成|我说的是|给我来?|我?[就只]?(?:要买?|买|来))?(.+)")
+_ORDER = ("shop.verbs", *WISHING)
+_QUESTION = (*_ORDER, "shop.asking", "shop.browsing", "shop.around_questions")
+_REPLY = (*_ORDER, "shop.instead", "shop.adding", "answers.yes", "answers.no")
+_RETURN = (*_ORDER, "refund.verbs", "refund.returning", "refund.things", "refund.around")
+_LONGEST_NAME = 4  # words, of a good that the shop lacks
+_DOUBTFUL = 0.6  # any request in the same words comes first
 
 
-def read(text: str, products: Sequence[Product], please: bool) -> Arguments | None:
-    """`want` is buy, ask, browse, choose or unknown. With `please`, an order needs no verb."""
-    if please and (order := order_in(text, products)):
-        return {"want": "buy", "order": filled(order)}
-    if _SOMETHING.fullmatch(text):
-        return {"want": "choose"}
-    if _BROWSE.fullmatch(text):
+def read(request: Request, products: Sequence[Product]) -> Arguments | None:
+    """None unless every word is accounted for. `want` is buy, ask, browse, choose or unknown."""
+    words = request.words
+    asks = has(words, "shop.asking", "shop.browsing") and not pattern("shop.ordering", "shop.wishing").match(words)
+    said = goods_in(words, products, _QUESTION if asks else _ORDER)
+    if asks and not said.unknown and not has(said.rest, "shop.browsing") and said.order:
+        return {"want": "ask", "order": said.filled}
+    browses = has(words, "shop.browsing") or (asks and has(words, "shop.what") and has(words, "shop.selling"))
+    if browses and not without(without(words, "shop.browsing"), *_QUESTION, "goods.measures"):
         return {"want": "browse"}
-    for want, pattern in (("buy", _ORDER), ("ask", _ASKING)):
-        if (words := captured(pattern, text)) and (order := order_in(words, products)):
-            # "Have some bread" offers it, and "I have a candle" is news.
-            offered = want == "buy" and re.match("(?:have|take|get) ", text)
-            return None if offered else {"want": want, "order": filled(order)}
-    other = captured(_PLAIN_ORDER, text)
-    return {"want": "unknown"} if other and not re.search(r"\b(?:you|it|that|one|on)\b", other) else None
+    if said.order and not asks:
+        # A verb may be misheard, or left out before a "please".
+        ordered = _orders(said.rest) or (said.sure and has(request.text, "shop.please"))
+        meant = sounds_like(said.unknown, "shop.verbs") if said.unknown else ordered
+        return {"want": "buy", "order": said.filled} if meant else None
+    if has(words, "shop.verbs") and not asks and not without(said.unknown, "shop.something"):
+        return {"want": "choose"}
+    other = without(said.unknown, "speech.articles")
+    lacking = not said.order and 0 < len(tokens(other)) <= _LONGEST_NAME and not has(other, "shop.not_goods")
+    opens = pattern("shop.of_the_shop").search(words)
+    return {"want": "unknown"} if lacking and opens and len(tokens(words[: opens.start()])) < 2 else None
 
 
-def read_reply(text: str, agreed: bool, products: Sequence[Product], before: Arguments) -> Arguments | None:
+def _orders(words: str) -> bool:
+    return has(words, "shop.verbs", "shop.ordering") or (has(words, "shop.wishing") and has(words, "shop.taking"))
+
+
+def read_loosely(request: Request, products: Sequence[Product], intent: str) -> Match | Unparsed | None:
+    """For words that mean much the same as a customer's, though some are unknown. A price may be told on less."""
+    said = goods_in(request.words, products, _QUESTION)
+    if has(said.rest, "goods.negations"):
+        return None
+    if not said.order:
+        return Match(SURE, {"want": "browse"}) if intent == "browse" and has(said.rest, "shop.browsing") else None
+    if intent == "ask" and has(said.rest, "shop.asking"):
+        return Match(SURE, {"want": "ask", "order": said.filled})
+    opens = pattern("shop.verbs", *WISHING).match(request.words) and _orders(said.rest)
+    return Unparsed(request.line("shop.which")) if opens else None
+
+
+def read_reply(request: Request, products: Sequence[Product], before: Arguments) -> Match | None:
     """What follows a price or a question: a yes, another amount, or other goods."""
-    order = dict(before.get("order", {}))
-    if order and (agreed or _AGREEING.fullmatch(text)):
-        return {**before, "agreed": True} if "total" in before else {"want": "buy", "order": order}
-    words = captured(_INSTEAD if text.isascii() else _INSTEAD_ZH, text) or ""
-    if len(order) == 1 and (amount := amount_in(words)) is not None:
-        return {"want": "buy", "order": dict.fromkeys(order, amount)}
-    if other := order_in(words, products):
-        added = re.match("(?:and|plus|also) |再|还[要有]", text) and "total" in before
-        return {"want": "buy", "order": (order if added else {}) | filled(other)}
-    return None
+    order, words, names = dict(before.get("order", {})), request.words, request.persona.names
+    again = {"want": "buy", "order": order}
+    if order and answer_in(pattern("shop.agreeing").sub(" yes ", request.text), names):
+        return Match(SURE, {**before, "agreed": True} if "total" in before else again)
+    if len(order) == 1 and (amount := amount_in(words, _REPLY)) is not None:
+        more = sum(order.values()) if has(words, "shop.more") else 0
+        return Match(SURE, {"want": "buy", "order": dict.fromkeys(order, amount + more)})
+    said = goods_in(words, products, _REPLY)
+    if said.order and not said.unknown and not has(said.rest, "answers.no"):
+        outside = pattern("goods.joiners").sub("", request.text) if len(said.order) > 1 else request.text
+        adds = "total" in before and (has(outside, "shop.adding") or pattern("shop.adding").match(request.text))
+        kept = order if adds else {}
+        added = {good: kept.get(good, 0) + amount for good, amount in said.filled.items()}
+        return Match(SURE, {"want": "buy", "order": kept | added})
+    # A yes among other words is no sale, but the model must not be left to close it either.
+    return Match(_DOUBTFUL, again) if order and begins_with_yes(request.text) else None
+
+
+def read_return(request: Request, products: Sequence[Product]) -> Match | Unparsed | None:
+    """`order` is None for the whole of the last purchase."""
+    said = goods_in(request.words, products, _RETURN)
+    something = said.order or has(said.rest, "refund.things")
+    if not (has(said.rest, "refund.verbs") or (has(said.rest, "refund.returning") and something)):
+        return None
+    if not said.unknown:
+        return Match(SURE, {"order": said.order or None, "sure": said.sure})
+    wishes = pattern(*_RETURN).match(request.words) and not has(said.unknown, "goods.negations")
+    return Unparsed(request.line("refund.which")) if wishes and said.order else None

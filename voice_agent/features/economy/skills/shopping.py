@@ -1,6 +1,5 @@
 """Buying from a persona that has goods, and bringing things back. All that is said of stock comes from the ledger."""
 
-import re
 from collections.abc import Awaitable, Callable, Iterable, Sequence
 from datetime import datetime
 from functools import lru_cache
@@ -13,39 +12,26 @@ from voice_agent.features.economy.goods import Product, product_of, shop_product
 from voice_agent.features.economy.ledger import CREDITS, Refused, holdings, user_account
 from voice_agent.features.economy.shop import Receipt, Shelf, StockLine
 from voice_agent.features.economy.skills import shop_words
-from voice_agent.features.economy.skills.phrases import (
-    I_WANT,
-    SURE,
-    WO_XIANG,
-    captured,
-    goods,
-    money,
-    said,
-    too_dear,
-    whole,
-)
-from voice_agent.features.economy.words import mentioned, order_in, tight
-from voice_agent.language import estimate_tokens, listed
-from voice_agent.nlu.answers import answer_in
+from voice_agent.features.economy.skills.phrases import SURE, goods, money, schema, too_dear
+from voice_agent.features.economy.words import goods_in, mentioned
+from voice_agent.language import estimate_tokens, join_text, listed
+from voice_agent.nlu.support import was_said
+from voice_agent.nlu.words import has
 from voice_agent.persona.life.life import refusal
 from voice_agent.persona.model import Good, Persona
 from voice_agent.skills import Act, Answer, Arguments, Ask, Match, Request, Skill, SkillError
+from voice_agent.skills.api import Unparsed
 from voice_agent.storage.database import Database
 
 _MOST_LISTED = 8  # aloud
-_REFUND = whole(
-    rf"(?:i(?:'d| would) like|i want|i need|{I_WANT}(?:have|get|give me)) (?:(?:a|my) refund|my (?:money"
-    r"|credits) back)(?: (?:on|for) (.+))?",
-    rf"{I_WANT}(?:refund(?: me)?(?: for)?|return|bring back|give back)(?: (.+))?|{I_WANT}(?:undo|cancel) (?:my"
-    r"|the|that) (?:last )?(?:purchase|order)",
-    f"{WO_XIANG}(?:申请)?(?:退[款货钱]|退掉?(.+?)|把(.+?)退[掉了]?)吗?|(.+?)我?(?:不要了)?[想要能]退[掉货款]?吗?",
-)
-_THAT = re.compile(
-    r"(?:it|that|them|this|(?:my|the|that) (?:last )?(?:purchase|order)|(?:刚才?买?的|这个|那个|它)(?:东西)?)?"
-)
-_SHOP_TALK = re.compile(
-    r"\b(?:buy|sell|sale|stock|sold|shelf|shelves|price|cost|left)\b|[买卖货价]|库存|多少钱", re.IGNORECASE
-)
+_MERE_TALK = 0.51  # it is declined, which has the model's reply checked for a sale
+_EXCUSES = {
+    "good": "shop.not_stocked",
+    "amount": "shop.amount",
+    "price": "shop.price_changed",
+    "credits": "goods.no_credits",
+}
+_GOODS = {"type": "string", "description": "Only the amounts and names, in the user's words."}
 
 
 @lru_cache(16)
@@ -58,27 +44,52 @@ class Shop(Skill):
 
     name = "shop"
     description = "Sell the persona's goods for credits, and say what they cost and how many are left."
+    ability = "sell your goods for credits"
+    parameters = schema("want", want={"enum": ["buy", "ask", "browse"]}, goods=_GOODS)
+    samples = (
+        ("I'll take two lamps for my aunt and a rope", {"want": "buy", "goods": "two lamps and a rope"}),
+        ("what would that old map set me back", {"want": "ask", "goods": "map"}),
+    )
 
     def __init__(self, database: Database) -> None:
         self._database = database
 
+    def offered(self, persona: Persona) -> bool:
+        return bool(persona.goods)
+
     def match(self, request: Request) -> Match | None:
-        if not request.persona.goods:
+        """No example knows a persona's own goods, so words that they account for need no router."""
+        if not (products := _products(request.persona.goods)):
             return None
-        found = shop_words.read(said(request), _products(request.persona.goods), request.plain.endswith(" please"))
-        return Match(SURE, found) if found else None
+        if found := shop_words.read(request, products):
+            return Match(SURE, found)
+        shop_talk = has(request.words, "shop.verbs", "shop.ordering", "shop.wishing") and mentioned(
+            request.words, products
+        )
+        return Match(_MERE_TALK, {"want": "talk"}) if shop_talk else None
+
+    def parse(self, request: Request, intent: str) -> Match | Unparsed | None:
+        if not (products := _products(request.persona.goods)):
+            return None
+        found = shop_words.read(request, products)
+        return Match(SURE, found) if found else shop_words.read_loosely(request, products, intent)
+
+    def check(self, request: Request, arguments: Arguments) -> bool:
+        return _bears_out(request, arguments)
 
     def follow_up(self, request: Request, arguments: Arguments) -> Match | None:
-        persona = request.persona
-        agreed = bool(answer_in(request.text, persona.names))
-        text = tight(request.plain) if request.plain.startswith("and ") else said(request)
-        found = shop_words.read_reply(text.removesuffix(" please"), agreed, _products(persona.goods), arguments)
-        return Match(SURE, found) if found else None
+        return shop_words.read_reply(request, _products(request.persona.goods), arguments)
 
-    async def consider(self, request: Request, arguments: Arguments) -> Answer | Ask | Act:
+    async def consider(self, request: Request, arguments: Arguments) -> Answer | Ask | Act | None:
+        if arguments.get("want") == "talk":
+            return None
         if arguments.get("agreed"):
             return Act({"order": arguments["order"], "total": arguments["total"]})
-        return await self._database.read(lambda connection: _serve(connection, request, arguments))
+        want = arguments["want"]
+        order = arguments.get("order") or goods_in(arguments.get("goods", ""), _products(request.persona.goods)).filled
+        if want in ("buy", "ask") and not order:
+            want = "unknown" if arguments.get("goods") else "choose"
+        return await self._database.read(lambda connection: _serve(connection, request, want, order))
 
     async def act(self, request: Request, arguments: Arguments, key: str) -> Answer:
         user, persona, order = request.user, request.persona, arguments["order"]
@@ -92,10 +103,7 @@ class Shop(Skill):
                 raise SkillError(_excuse(connection, request, order, refused)) from refused
             products, cost = _goods(connection, receipt.lines, request), money(receipt.total, request)
             left = holdings(connection, user_account(user))[CREDITS]
-            line = request.pick(
-                f"Here you are: {products}, for {cost}. You have {left} left.",
-                f"给你，{products}，收你{cost}。你还剩{left}个金币。",
-            )
+            line = request.line("shop.sold", goods=products, cost=cost, left=left)
             return Answer(line, undo={"purchase": receipt.id, "persona": persona.id})
 
         return await self._database.write(work)
@@ -110,31 +118,47 @@ class Shop(Skill):
 class Refund(Skill):
     name = "refund"
     description = "Take back something that the persona sold, and return what was paid."
+    ability = "refund a purchase"
+    parameters = schema(goods=_GOODS)
+    samples = (("return the two lamps since they leak", {"goods": "two lamps"}), ("it broke so refund me", {}))
 
     def __init__(self, database: Database) -> None:
         self._database = database
 
+    def offered(self, persona: Persona) -> bool:
+        return bool(persona.goods)
+
     def match(self, request: Request) -> Match | None:
-        text = said(request)
-        words = captured(_REFUND, text) if request.persona.goods else None
-        if words is None or (not words and re.search("(?:return|back)$", text) and "my" not in text):
-            return None
-        order = (
-            None
-            if _THAT.fullmatch(words)
-            else order_in(re.sub(" i (?:just )?bought$|^刚才?买的", "", words), _products(request.persona.goods))
-        )
-        return Match(SURE, {"order": order}) if order or _THAT.fullmatch(words) else None
+        found = self.parse(request, "")
+        return found if isinstance(found, Match) else None
+
+    def parse(self, request: Request, intent: str) -> Match | Unparsed | None:
+        asks = request.persona.goods and has(request.words, "refund.verbs", "refund.returning")
+        return shop_words.read_return(request, _products(request.persona.goods)) if asks else None
+
+    def check(self, request: Request, arguments: Arguments) -> bool:
+        return _bears_out(request, arguments)
+
+    def follow_up(self, request: Request, arguments: Arguments) -> Match | None:
+        said = goods_in(request.words, _products(request.persona.goods))
+        return Match(SURE, {"order": said.order, "sure": said.sure}) if said.order and not said.unknown else None
 
     async def consider(self, request: Request, arguments: Arguments) -> Answer | Act:
-        order = arguments["order"]
-        for receipt in await self._database.read(lambda db: shop.purchases(db, request.user, request.persona.id)):
-            only = order and {
-                line.good: order[line.good] or line.amount for line in receipt.lines if line.good in order
-            }
-            if only or not order:
-                return Act({"purchase": receipt.id, "only": only})
-        return Answer(request.pick("I have no such purchase of yours to refund.", "我这儿没有你可以退的东西。"))
+        named = arguments.get("goods")
+        order = goods_in(named, _products(request.persona.goods)).order if named else arguments.get("order")
+
+        def work(connection: Connection) -> Answer | Act:
+            for receipt in shop.purchases(connection, request.user, request.persona.id):
+                bought = {line.good: line.amount for line in receipt.lines}
+                only = {good: amount or bought[good] for good, amount in (order or {}).items() if good in bought}
+                if only or not (order or named):
+                    back = ((product_of(connection, good), amount) for good, amount in (only or bought).items())
+                    question = request.line("refund.confirm", goods=goods(back, request))
+                    sure = arguments.get("sure")  # never from a model
+                    return Act({"purchase": receipt.id, "only": only or None}, "" if sure else question)
+            return Answer(request.line("refund.nothing"))
+
+        return await self._database.read(work)
 
     async def act(self, request: Request, arguments: Arguments, key: str) -> Answer:
         persona, id, only = request.persona.id, arguments["purchase"], arguments["only"]
@@ -148,11 +172,11 @@ def stock_notes(
 
     async def inform(user: str, persona: Persona, text: str, budget: int) -> Sequence[str]:
         named = mentioned(text, _products(persona.goods)) if persona.goods else []
-        if not named and not (persona.goods and _SHOP_TALK.search(text)):
+        if not named and not (persona.goods and has(text, "shop.talk")):
             return ()
         stocked = await database.read(lambda connection: shop.shelves(connection, persona, now()))
         counts = [f"{stocked[good].product.names[0]} {stocked[good].stock or 'sold out'}" for good in named or stocked]
-        how = 'Nothing is sold until the customer says "buy" and the good.'
+        how = 'You have sold nothing now. For a sale, the customer must say "buy" and the good.'
         while counts and estimate_tokens(note := f"In stock now: {', '.join(counts)}. {how}") > budget:
             counts.pop()
         return (note,) if counts else ()
@@ -160,62 +184,60 @@ def stock_notes(
     return inform
 
 
-def _serve(connection: Connection, request: Request, arguments: Arguments) -> Answer | Ask:
-    user, persona, want, order = request.user, request.persona, arguments["want"], arguments.get("order", {})
-    stocked, language = shop.shelves(connection, persona, request.now), request.language
-    closed = refusal(connection, persona, shop.SALE_ACTION, language, request.now)
+def _bears_out(request: Request, arguments: Arguments) -> bool:
+    return bool(request.persona.goods) and was_said(arguments.get("goods", ""), request.words)
+
+
+def _serve(connection: Connection, request: Request, want: str, order: dict[str, int]) -> Answer | Ask:
+    stocked = shop.shelves(connection, request.persona, request.now)
+    closed = refusal(connection, request.persona, shop.SALE_ACTION, request.language, request.now)
     if want == "ask" and set(order) <= set(stocked):
-        lines = [_price_and_stock(stocked[good], amount, request) for good, amount in order.items()]
-        line = request.pick(" ", "").join(lines)
+        line = join_text(_price_and_stock(stocked[good], amount, request) for good, amount in order.items())
         if closed or not all(stocked[good].stock for good in order):
             return Answer(line)
-        return Ask(line + request.pick(" Would you like some?", "要来点吗？"), {"order": order})
+        return Ask(join_text([line, request.line("shop.want_some")]), {"order": order})
     if closed:
         return Answer(_wares(stocked, request) if want == "browse" else closed)
-    if want != "buy":
-        sorry = request.pick("I don't stock that. ", "这个我不卖。") if want == "unknown" else ""
-        line = sorry + _wares(stocked, request)
-        anything = any(shelf.stock for shelf in stocked.values())
-        return Ask(line + request.pick(" Would you like anything?", "想要点什么吗？")) if anything else Answer(line)
+    if want == "buy":
+        return _quote(connection, request, stocked, order)
+    line = join_text([request.line("shop.not_stocked") if want == "unknown" else "", _wares(stocked, request)])
+    anything = any(shelf.stock for shelf in stocked.values())
+    return Ask(join_text([line, request.line("shop.want_anything")])) if anything else Answer(line)
+
+
+def _quote(connection: Connection, request: Request, stocked: dict[str, Shelf], order: dict[str, int]) -> Answer | Ask:
     try:
-        quoted = shop.quote(connection, user, persona, order, request.now, language)
+        quoted = shop.quote(connection, request.user, request.persona, order, request.now, request.language)
     except Refused as refused:
         line = _excuse(connection, request, order, refused)
         if refused.reason != "stock" or not all(stocked[good].stock for good in order):
             return Answer(line)
         fewer = {good: min(amount, stocked[good].stock) for good, amount in order.items()}
-        return Ask(line + request.pick(" Will that do?", "这些行吗？"), {"order": fewer})
-    total, account = sum(line.credits for line in quoted), user_account(user)
+        return Ask(join_text([line, request.line("shop.will_that_do")]), {"order": fewer})
+    total, account = sum(line.credits for line in quoted), user_account(request.user)
     if total > (purse := holdings(connection, account)[CREDITS]):
         return Answer(too_dear(total, purse, not checked_in(connection, account, request.now), request))
-    products, cost = (
-        goods(((stocked[line.good].product, line.amount) for line in quoted), request),
-        money(total, request),
-    )
+    products = goods(((stocked[line.good].product, line.amount) for line in quoted), request)
+    cost = money(total, request)
     if total < sum(stocked[good].price * amount for good, amount in order.items()):
-        cost += request.pick(", with your regular's discount", "，已经给你算了熟客价")
-    question = request.pick(f"That's {products} for {cost}. Shall I wrap that up?", f"{products}，一共{cost}。要买吗？")
-    return Ask(question, {"order": order, "total": total})
+        cost = request.line("shop.discounted", cost=cost)
+    return Ask(request.line("shop.quote", goods=products, cost=cost), {"order": order, "total": total})
 
 
 def _wares(stocked: dict[str, Shelf], request: Request) -> str:
     there, language = [shelf for shelf in stocked.values() if shelf.stock], request.language
     if not there:
-        return request.pick("I'm sold out until tomorrow.", "今天都卖完了，明天再来吧。")
-    offers = [request.pick("{} at {}", "{}{}个金币").format(each.product.name(language), each.price) for each in there]
+        return request.line("shop.all_sold_out")
+    offers = [request.line("shop.ware", name=each.product.name(language), price=each.price) for each in there]
     if (more := len(offers) - _MOST_LISTED) > 1:
-        offers[_MOST_LISTED:] = [request.pick(f"{more} other things", f"另外{more}样")]
-    return request.pick(f"In credits, I have {listed(offers, language)}.", f"现在有：{'，'.join(offers)}。")
+        offers[_MOST_LISTED:] = [request.line("shop.more_wares", count=more)]
+    return request.line("shop.wares", wares=listed(offers, language))
 
 
 def _price_and_stock(shelf: Shelf, amount: int, request: Request) -> str:
     products, cost = shelf.product.counted(amount, request.language), money(shelf.price * amount, request)
-    left = (
-        request.pick(f"I have {shelf.stock} left", f"还剩{shelf.stock}件")
-        if shelf.stock
-        else request.pick("I'm sold out until tomorrow", "今天已经卖完了")
-    )
-    return request.pick(f"It's {cost} for {products}, and {left}.", f"{products}卖{cost}，{left}。")
+    key = "shop.price" if shelf.stock else "shop.price_sold_out"
+    return request.line(key, goods=products, cost=cost, left=shelf.stock)
 
 
 def _excuse(connection: Connection, request: Request, order: Arguments, refused: Refused) -> str:
@@ -223,16 +245,9 @@ def _excuse(connection: Connection, request: Request, order: Arguments, refused:
     if refused.reason == "stock":
         shelf = next(stocked[good] for good, amount in order.items() if amount > stocked[good].stock)
         name, left = shelf.product.name(language), shelf.product.counted(shelf.stock, language)
-        if shelf.stock:
-            return request.pick(f"I only have {left} left.", f"我只剩{left}了。")
-        return request.pick(f"The {name} is sold out until tomorrow.", f"{name}卖完了，明天才有。")
-    chinese = {
-        "good": "这个我不卖。",
-        "amount": f"每样东西一次可以买1到{shop.MAX_AMOUNT}件。",
-        "price": "价钱变了，请重新说一遍要买什么。",
-        "credits": "你的金币不够了。",
-    }
-    return request.pick(str(refused), chinese.get(refused.reason, str(refused)))
+        return request.line("shop.only_left" if shelf.stock else "shop.sold_out", name=name, left=left)
+    key = _EXCUSES.get(refused.reason)
+    return request.line(key, most=shop.MAX_AMOUNT) if key else str(refused)
 
 
 def _refund(
@@ -241,20 +256,10 @@ def _refund(
     try:
         receipt: Receipt = shop.refund(connection, request.user, persona, id, request.now, only, key)
     except Refused as refused:
-        excuses = {
-            "eaten": ("That's been eaten, so I can't take it back.", "已经吃掉了，没法退啦。"),
-            "too_late": (str(refused), f"买了超过{shop.REFUND_WITHIN.days}天就不能退了。"),
-            "unknown": ("That has been refunded already.", "这笔已经退过了。"),
-        }
-        raise SkillError(request.pick(*excuses[refused.reason])) from refused
+        raise SkillError(request.line(f"refund.{refused.reason}", days=shop.REFUND_WITHIN.days)) from refused
     products, back = _goods(connection, receipt.lines, request), money(receipt.total, request)
     purse = holdings(connection, user_account(request.user))[CREDITS]
-    return Answer(
-        request.pick(
-            f"I've taken back {products} and refunded {back}. You now have {purse}.",
-            f"{products}退回来了，还你{back}。你现在有{purse}个金币。",
-        )
-    )
+    return Answer(request.line("refund.done", goods=products, back=back, purse=purse))
 
 
 def _goods(connection: Connection, lines: Iterable[StockLine], request: Request) -> str:
