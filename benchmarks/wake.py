@@ -30,7 +30,7 @@ silero = cache(Silero)
 
 def as_in_a_call(*arguments):
     heard = whisper().transcribe(*arguments, hasty=True)
-    return (whisper().transcribe(*arguments, doubted=heard) if heard.provisional else heard).text
+    return (whisper().transcribe(*arguments) if heard.provisional else heard).text
 
 
 class Bench:

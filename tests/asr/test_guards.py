@@ -1,6 +1,6 @@
 import pytest
 
-from voice_agent.asr import guards
+from voice_agent.asr import guards, prompt
 
 
 @pytest.mark.parametrize(
@@ -45,7 +45,37 @@ def test_loops_are_told_from_speech():
     ],
 )
 def test_doubtful_sound_needs_a_confident_transcript(text, log_probability, no_speech, voice, believed):
-    assert guards.credible(text, log_probability, no_speech, False, voice) is believed
+    assert guards.credible(text, guards.Evidence(voice, log_probability, no_speech)) is believed
+
+
+@pytest.mark.parametrize(
+    ("voice", "log_probability", "noise", "believed", "spoken"),
+    [(0.75, -0.9, 0.04, True, True), (0.85, -1.8, 0.08, False, True), (0.85, -0.5, 0.45, False, False)],
+)
+def test_whisper_tells_a_short_word_from_a_noise_where_the_detector_cannot(
+    voice, log_probability, noise, believed, spoken
+):
+    evidence = guards.Evidence(voice, log_probability, 0.35, noise=noise)
+    assert (guards.credible("Three.", evidence), evidence.spoken) == (believed, spoken)
+
+
+@pytest.mark.parametrize(
+    ("reply", "question"),
+    [
+        ("Eggs it is. How many do you want?", "How many do you want?"),
+        ("Tea? Or coffee? Take your time.", "Or coffee?"),
+        ("好呀。你想几点出发？", "你想几点出发？"),
+        ("Who knows? " + "It went on raining. " * 3, ""),
+    ],
+)
+def test_only_a_question_near_the_end_of_a_reply_is_awaiting_an_answer(reply, question):
+    assert prompt.last_question(reply) == question
+
+
+def test_a_prompt_holds_no_words_of_the_other_language_and_is_known_when_read_back():
+    assert "How" not in prompt.hint("zh", (), "How many?")
+    assert prompt.repeats("你想几点出发", prompt.hint("zh", (), "你想几点出发？"))
+    assert not prompt.repeats("八点", prompt.hint("zh", (), "七点还是八点？"))
 
 
 def test_a_sentence_that_comes_twice_is_a_loop():

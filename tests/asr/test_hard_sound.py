@@ -87,6 +87,14 @@ def test_quiet_speech_is_a_turn(text):
     assert hear(in_a_room(speech))[0] == bare(text)
 
 
+@pytest.mark.parametrize(
+    ("word", "written"),
+    [("Five.", ("five", "5")), ("Two.", ("two", "2")), ("Tomorrow.", ("tomorrow",)), ("Bye.", ("bye",))],
+)
+def test_one_word_is_a_turn(word, written):
+    assert hear(in_a_room(spoken(word, RATE)))[0] in written
+
+
 def test_speech_in_telephone_bandwidth_is_a_turn():
     spectrum = np.fft.rfft(speech := spoken(SENTENCE, RATE))
     hertz = np.fft.rfftfreq(len(speech), 1 / RATE)

@@ -58,6 +58,12 @@ async def test_invented_text_is_dropped_with_or_without_the_servers_scores(whisp
     assert [form["response_format"] for form in server.requests[2:]] == ["verbose_json", "json", "json"]
 
 
+@pytest.mark.parametrize(("plain", "heard"), [("Good morning.", "Good morning."), ("Is it raining", "Is it raining?")])
+async def test_a_prompt_that_is_read_back_is_believed_only_if_it_is_heard_without(whisper, server, plain, heard):
+    server.text, server.unprompted = "Is it raining?", plain
+    assert (await whisper.transcribe(SOUND, "en", [], 1.0, "Is it raining?")).text == heard
+
+
 async def test_each_failure_is_named_without_the_key(whisper, server, monkeypatch):
     for name, value, said in [
         ("key", "another", "refused the API key"),

@@ -20,14 +20,13 @@ async def test_a_first_pass_overtakes_a_second_opinion_and_abandoned_work_never_
     class Whisper:
         def __init__(self, _): ...
 
-        def transcribe(self, samples, language, names, voice, abandoned, before, hasty, doubted):
+        def transcribe(self, samples, language, names, voice, abandoned, before, hasty, draft):
             order.append(before)
             free.wait()
             return Transcript(before, language)
 
     def ask(name, hasty):
-        doubted = None if hasty else Transcript(name, "en")
-        return asyncio.create_task(shared.transcribe(np.ones(9, np.float32), "en", [], 1.0, name, doubted))
+        return asyncio.create_task(shared.transcribe(np.ones(9, np.float32), "en", [], 1.0, name, hasty=hasty))
 
     monkeypatch.setattr(recognizer, "Whisper", Whisper)
     shared = recognizer.Recognizer()

@@ -2,6 +2,7 @@
 
 import asyncio
 import threading
+from copy import copy
 from dataclasses import replace
 
 import ctranslate2
@@ -12,21 +13,39 @@ from tests.speech import model, spoken, whisper
 from tests.support import until
 from voice_agent.asr import RATE
 from voice_agent.asr.buffer import AudioBuffer
-from voice_agent.asr.guards import bare, first_round
+from voice_agent.asr.gpu_network import GpuNetwork
+from voice_agent.asr.guards import bare
 from voice_agent.asr.recognizer import Recognizer, speech_pieces
+from voice_agent.asr.search import Hypothesis
 from voice_agent.asr.vad import Silero, VoiceDetector
-from voice_agent.asr.whisper import WINDOW_FRAMES, Whisper
+from voice_agent.asr.whisper import Whisper
+from voice_agent.errors import VoiceAgentError
 
 SENTENCE = "The weather is lovely this morning."
+WHOLE = 1500  # positions in a window of 30 s
 
 
 @pytest.fixture
 def windows(monkeypatch):
-    """The length of each window that the encoder is given."""
-    engine, lengths = whisper()._model, []
-    encode = engine.encode
-    monkeypatch.setattr(engine, "encode", lambda mel: lengths.append(mel.shape[1]) or encode(mel))
+    """How many positions the encoder is given in each run."""
+    network, lengths = whisper()._network, []
+    encode = network.encode
+
+    def noting(*arguments):
+        sound = encode(*arguments)
+        lengths.append(len(sound.bias))
+        return sound
+
+    monkeypatch.setattr(network, "encode", noting)
     return lengths
+
+
+@pytest.fixture
+def steps(monkeypatch):
+    network, taken = whisper()._network, []
+    step = network.step
+    monkeypatch.setattr(network, "step", lambda *arguments: taken.append(1) or step(*arguments))
+    return taken
 
 
 def alter_decoding(monkeypatch, *changes):
@@ -38,16 +57,48 @@ def test_auto_costs_one_pass_on_a_short_window(windows):
     heard = whisper().transcribe(spoken(SENTENCE, RATE), "auto")
     assert (bare(heard.text), heard.language) == (bare(SENTENCE), "en")
     assert len(windows) == 1
-    assert windows[0] < WINDOW_FRAMES / 2
+    assert windows[0] < WHOLE / 4
 
 
-def test_haste_encodes_little_and_a_second_opinion_encodes_nothing(windows, monkeypatch):
+def test_doubtful_words_are_provisional_in_haste_and_a_beam_search_settles_them(monkeypatch):
     speech = spoken(SENTENCE, RATE)
     alter_decoding(monkeypatch, {"text": "The feather.", "weakest": 0.1})
-    first = whisper().transcribe(speech, "en", hasty=True)
-    second = whisper().transcribe(speech, "en", doubted=first)
+    first, second = (whisper().transcribe(speech, "en", hasty=hasty) for hasty in (True, False))
     assert (first.provisional, second.provisional, bare(second.text)) == (True, False, bare(SENTENCE))
-    assert windows == [pytest.approx(len(speech) / 160 + 150, abs=5)]
+
+
+@pytest.mark.parametrize(
+    ("draft", "most_steps"),
+    [(SENTENCE, 1), ("The weather is love.", 5), ("The feather is lovely this morning.", 3), ("Nothing alike", 8)],
+)
+def test_a_draft_saves_steps_and_changes_no_word(steps, draft, most_steps):
+    assert whisper().transcribe(spoken(SENTENCE, RATE), "en", hasty=True, draft=draft).text == SENTENCE
+    assert len(steps) <= most_steps
+
+
+def test_a_pass_that_is_abandoned_stops_at_its_next_step(steps, monkeypatch):
+    abandoned, step = threading.Event(), whisper()._network.step
+    monkeypatch.setattr(whisper()._network, "step", lambda *arguments: abandoned.set() or step(*arguments))
+    whisper().transcribe(spoken(SENTENCE, RATE), "en", abandoned=abandoned, hasty=True)
+    assert len(steps) == 1
+
+
+@pytest.mark.parametrize("hasty", [True, False])
+def test_the_network_for_a_gpu_hears_the_same(hasty):
+    """It runs on the CPU here, with the whole window."""
+    other, folder = copy(whisper()), model("whisper-base")
+    other._network = GpuNetwork(folder, "cpu")
+    ours, theirs = (each.transcribe(spoken(SENTENCE, RATE), "auto", hasty=hasty) for each in (whisper(), other))
+    assert (ours.text, ours.language) == (theirs.text, theirs.language) == (SENTENCE, "en")
+    assert not hasty or ours.finality == pytest.approx(theirs.finality, abs=0.7)
+
+
+@pytest.mark.parametrize("kept", [0, 40, 5000])
+def test_a_damaged_model_is_named(tmp_path, kept):
+    with (model("whisper-base") / "model.bin").open("rb") as file:
+        (tmp_path / "model.bin").write_bytes(file.read(kept))
+    with pytest.raises(VoiceAgentError, match="does not load"):
+        Whisper(tmp_path)
 
 
 def test_a_whole_sentence_sounds_more_final_than_its_beginning():
@@ -72,30 +123,12 @@ async def test_the_event_loop_runs_on_while_whisper_does(monkeypatch):
 def test_a_loop_is_decoded_again_on_the_full_window(windows, monkeypatch):
     alter_decoding(monkeypatch, {"text": "the weather " * 20, "looping": True})
     assert bare(whisper().transcribe(spoken(SENTENCE, RATE), "en").text) == bare(SENTENCE)
-    assert windows[1:] == [WINDOW_FRAMES]
-
-
-def test_a_sentence_that_is_only_begun_again_is_taken_in_haste_and_checked_on_more_silence(windows, monkeypatch):
-    speech = spoken(SENTENCE, RATE)
-    alter_decoding(monkeypatch, {"looping": True, "restarted": True})
-    first = whisper().transcribe(speech, "en", hasty=True)
-    second = whisper().transcribe(speech, "en", doubted=first)
-    assert (first.provisional, bare(first.text), bare(second.text)) == (True, bare(SENTENCE), bare(SENTENCE))
-    assert windows[0] < windows[1] < WINDOW_FRAMES / 2
-
-
-@pytest.mark.parametrize(
-    ("tokens", "length"),
-    [([1, 2, 3, 4, 5] * 2 + [1, 2], 5), ([1, 2, 3, 4, 5, 1, 2], None), ([9, *[1, 2, 3, 4] * 3], None)],
-)
-def test_only_a_loop_from_the_start_has_a_first_round(tokens, length):
-    assert first_round(tokens) == length
+    assert windows[1:] == [WHOLE]
 
 
 def test_mandarin_comes_out_in_simplified_script(monkeypatch):
-    alter_decoding(
-        monkeypatch, {"text": "今天天氣很好,我們出去吧?", "log_probability": -0.2, "no_speech": 0, "looping": False}
-    )
+    tokens = whisper()._tokenizers["zh"].encode("今天天氣很好,我們出去吧?")
+    monkeypatch.setattr(whisper()._network, "generate", lambda *_: Hypothesis(tokens))
     assert whisper().transcribe(spoken("Hello.", RATE), "zh").text == "今天天气很好，我们出去吧？"
 
 

@@ -1,5 +1,6 @@
 import pytest
 
+from tests.dialogue.phone import Phone
 from tests.fakes.llm_server import FakeLlm
 from tests.wiring import open_app
 
@@ -14,3 +15,10 @@ async def llm(no_leaked_tasks):
 async def app(tmp_path, llm):
     async with open_app(tmp_path, llm_url=llm.url, llm_model="fake") as app:
         yield app
+
+
+@pytest.fixture
+async def phone(app):
+    phone = Phone(await app.conversation())
+    yield phone
+    await phone.call.close()

@@ -21,14 +21,14 @@ class Speech:
         self.failing = False
         self.excused = set()  # words whose transcription failed, which the user is told
 
-    async def transcribe(self, samples, language, names, voice, before="", doubted=None):
+    async def transcribe(self, samples, language, names, voice, before="", draft="", hasty=True):
         words = [f"w{round(level * 1000) - 100}x" for level in dict.fromkeys(samples[samples > 0.05].tolist())]
         for _ in range(self.rng.choice([1, 5, 20])):
             await asyncio.sleep(0)
         if self.failing:
             self.excused.update(words)
             raise VoiceAgentError("It failed.", "asr_failed")
-        return Transcript(" ".join(words), language, self.rng.uniform(-2, 2), not doubted and self.rng.random() < 0.3)
+        return Transcript(" ".join(words), language, self.rng.uniform(-2, 2), hasty and self.rng.random() < 0.3)
 
 
 @pytest.mark.parametrize("seed", range(6))

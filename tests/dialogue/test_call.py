@@ -3,7 +3,6 @@ from dataclasses import replace
 
 import pytest
 
-from tests.dialogue.phone import Phone
 from tests.fakes.llm_server import Fault, error
 from tests.support import until
 from voice_agent.call import timing
@@ -11,13 +10,6 @@ from voice_agent.dialogue.events import ClauseStarted, Latency, Notice, StateCha
 from voice_agent.errors import VoiceAgentError
 
 STORY = "One two three four five six. Seven eight nine ten eleven twelve. The end."
-
-
-@pytest.fixture
-async def phone(app):
-    phone = Phone(await app.conversation())
-    yield phone
-    await phone.call.close()
 
 
 async def start_story(phone, llm, seconds):

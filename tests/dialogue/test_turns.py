@@ -70,7 +70,8 @@ def test_the_span_starts_before_the_first_voiced_frame():
         ("I went home", -0.5, 1.1),
         ("I went to.", 0, 1.4),
         ("No", -3, 0.4),
-        ("Is it far?", -3, 0.4),
+        ("Is it far?", -0.5, 0.4),
+        ("Can I have a large?", -3, 1.5),
         ("你吃饭了吗", -3, 0.4),
         ("I went home and", 2, 1.5),
         ("Well...", 2, 1.5),
@@ -79,6 +80,11 @@ def test_the_span_starts_before_the_first_voiced_frame():
 )
 def test_the_wait_depends_on_the_words_and_how_they_end(text, finality, seconds):
     assert wait_after(TurnMachine(), text, finality) == pytest.approx(seconds, abs=0.06)
+
+
+def test_a_word_or_two_are_a_whole_answer_to_a_question():
+    assert completeness("Five.", -1) < 0 < completeness("Five.", -1, asked=True)
+    assert completeness("We went down to the river.", -1, asked=True) < 0
 
 
 def test_the_patience_setting_stretches_the_wait():
@@ -185,7 +191,7 @@ def test_other_short_words_over_a_reply_are_answered(text):
 
 def test_a_yes_at_the_end_of_a_question_is_its_answer():
     machine = speaking_machine()
-    machine.reply_held(closing_question=True)
+    machine.reply_held(words_count=True)
     assert say(machine, "Yeah.", 0.2)[-1] == Draft("Yeah.")
 
 

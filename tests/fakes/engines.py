@@ -36,15 +36,17 @@ class FakeRecognizer:
 
     def __init__(self):
         self.transcripts = deque()
+        self.lead_ins = []
 
     def detector(self):
         return LoudnessDetector()
 
-    async def transcribe(self, samples, language, names, voice, before="", doubted=None):
+    async def transcribe(self, samples, language, names, voice, before="", draft="", hasty=True):
+        self.lead_ins.append(before)
         await asyncio.sleep(0)
         if isinstance(text := self.transcripts.popleft(), Exception):
             raise text
-        return Transcript(text, language)
+        return text if isinstance(text, Transcript) else Transcript(text, language)
 
 
 class FakeSpeaker:

@@ -20,6 +20,7 @@ class FakeTranscriptionServer(FakeHttpServer):
         super().__init__()
         self.text, self.key, self.delay = text, key, delay
         self.scores = {"avg_logprob": -0.2, "no_speech_prob": 0.01}
+        self.unprompted = None  # what it hears in place of `text` when it is given no prompt
         self.fault = None
         self.connections = 0
 
@@ -49,11 +50,12 @@ class FakeTranscriptionServer(FakeHttpServer):
             return (200, "<html>Sign in</html>") if self.fault == "page" else (503, f"No memory for {authorization}")
         if form["model"] != self.model:
             return 404, {"error": {"message": f"The model `{form['model']}` does not exist."}}
+        text = self.unprompted if self.unprompted and "prompt" not in form else self.text
         if form["response_format"] == "json":
-            return 200, {"text": self.text}
+            return 200, {"text": text}
         if self.scores is None:
             return 400, {"error": {"message": "response_format 'verbose_json' is not compatible with this model."}}
-        return 200, {"text": self.text, "segments": [{"text": self.text, **self.scores}]}
+        return 200, {"text": text, "segments": [{"text": text, **self.scores}]}
 
 
 def _form(content_type, content):

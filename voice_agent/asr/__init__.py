@@ -4,4 +4,5 @@ import numpy as np
 from numpy.typing import NDArray
 
 RATE = 16_000
+WINDOW_FRAMES = 3000  # Whisper's 30 s, in frames of its spectrogram
 Samples = NDArray[np.float32]

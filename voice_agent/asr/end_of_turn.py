@@ -18,7 +18,9 @@ _DANGLING = re.compile(
 # These can end a sentence, but seldom do.
 _LEANING = re.compile(r"(?:\b(?:of|to|with|for|from|at|is|was|were|which|when|very)|[是在和把被给跟])[\s.。]*$", re.I)
 _CLOSED = re.compile(r"[.!?。！？][\"'”’]?\s*$")
-_QUESTION = re.compile(r"(?:[?？][\"'”’]?|[吗呢吧]。?)\s*$")
+_QUESTION = re.compile(r"[?？][\"'”’]?\s*$")
+_FINAL_PARTICLE = re.compile(r"[吗呢吧][。？]?\s*$")
+_SHORT_ANSWER = 16  # bytes: about three words, or five characters
 _WHOLE_ANSWER = re.compile(
     r"yes|yeah|yep|no|nope|sure|ok|okay|hi|hello|hey|thanks|thankyou|bye|goodbye|good(?:morning|evening|night)"
     r"|[对好是行]的?|不是?|不[要用]|没有|你好|谢谢|再见|晚安|早上好"
@@ -39,7 +41,7 @@ _HUSH = re.compile(
 def finality(closure: float, samples: Samples) -> float:
     """Log odds that an utterance is whole, from Whisper's `closure` and from how far its end dies away.
 
-    The weights are a logistic fit to read sentences and their beginnings. Pitch added nothing to it.
+    The weights are a logistic fit to requests and read sentences, and to their beginnings. Pitch added nothing to it.
     """
     frames = samples[: len(samples) // 160 * 160].reshape(-1, 160)
     if not len(frames):
@@ -49,15 +51,18 @@ def finality(closure: float, samples: Samples) -> float:
     speech = power[loud[0] : loud[-1] + 1]
     # Over the last 0.2 s and 0.7 s, in decibels under the whole.
     short, long = (10 * np.log10(power[loud].mean() / speech[-count:].mean()) for count in (20, 70))
-    return float(-1.93 + 0.36 * np.clip(closure, -4, 4) + 0.14 * short + 0.24 * long)
+    return float(-2.62 + 1.03 * np.clip(closure, -3, 3) + 0.28 * np.clip(short, -2, 10) + 0.16 * np.clip(long, -2, 6))
 
 
-def completeness(text: str, finality: float) -> float:
-    """Log odds that the speaker is done, once their words are weighed too."""
+def completeness(text: str, finality: float, asked: bool = False) -> float:
+    """Log odds that the speaker is done, once their words are weighed too, and whether they were `asked` something."""
     if _DANGLING.search(text):
         return GOING_ON
-    if _QUESTION.search(text) or _WHOLE_ANSWER.fullmatch(bare(text)):
+    if _FINAL_PARTICLE.search(text) or _WHOLE_ANSWER.fullmatch(bare(text)):
         return DONE
+    # A question need not die away at its end. But Whisper puts the mark after half of one too, so it proves nothing.
+    finality += 1.0 * bool(_QUESTION.search(text))
+    finality += 1.5 * (asked and len(bare(text).encode()) <= _SHORT_ANSWER)
     return finality - 1.0 * bool(_LEANING.search(text)) - 0.3 * (not _CLOSED.search(text))
 
 

@@ -2,7 +2,7 @@
 
 import re
 import zlib
-from collections.abc import Sequence
+from dataclasses import dataclass
 
 # Subtitle credits that Whisper learned with its training videos. Nobody says these to a companion, so they go
 # wherever they stand. Chinese is matched after its conversion to simplified script.
@@ -24,11 +24,30 @@ _SUSPECT = {"you", "thankyou", "thanks", "bye", "byebye", "so", "the", "谢谢",
 # One syllable gives Whisper too little to be sure of.
 _CURT = {"no", "nope", "yes", "yeah", "stop", "wait", "不", "对", "好", "停"}
 CLEARLY_A_VOICE = 0.93
+# A single word is often over before the detector is surer than this. Then Whisper decides, by how much it wants to
+# describe the sound: seldom above the second figure for speech, and seldom under it for a sneeze or a cry.
+_PERHAPS_A_VOICE, _NOISE = 0.65, 0.33
+_EXCLAMATION_BYTES = 16  # what it makes of a noise is seldom longer
 _SOUND_LABEL = re.compile(r"\[[^\]]*\]|\([^)]*\)|（[^）]*）|\*[^*]*\*|[♪♫\ufffd]")
 _SENTENCE = re.compile(r".+?(?:[.!?]+(?=\s|$)|[。！？]+|$)", re.DOTALL)
 # A few words many times over, or a whole sentence twice.
 _REPEAT = re.compile(r"(\D{1,40}?)\1{5,}|^(\D{24,})\2")
-_SHORTEST_ROUND = 4  # tokens
+
+
+@dataclass(frozen=True)
+class Evidence:
+    voice: float  # the detector's highest probability in the sound
+    log_probability: float  # the mean for a token
+    no_speech: float  # Whisper's own belief that nobody spoke
+    looping: bool = False
+    noise: float | None = None  # see `Impression`. A server does not tell it
+
+    @property
+    def spoken(self) -> bool:
+        """Whether somebody spoke, whatever the words were."""
+        if self.noise is None:
+            return self.voice >= CLEARLY_A_VOICE and self.no_speech < 0.6
+        return self.voice >= _PERHAPS_A_VOICE and self.noise < _NOISE
 
 
 def bare(text: str) -> str:
@@ -41,25 +60,21 @@ def loops(text: str) -> bool:
     return len(data) > 2.4 * len(zlib.compress(data)) or bool(_REPEAT.search(bare(text)))
 
 
-def first_round(tokens: Sequence[int]) -> int | None:
-    """The length of a phrase that these tokens say over and over from their start, if that is all that they do."""
-    rounds = range(_SHORTEST_ROUND, len(tokens) // 2 + 1)
-    return next((length for length in rounds if tokens[length:] == tokens[:-length]), None)
-
-
 def without_inventions(text: str) -> str:
     text = _CREDITS.sub("", _SOUND_LABEL.sub("", text))
     kept = "".join(sentence for sentence in _SENTENCE.findall(text) if not _SIGN_OFF.fullmatch(bare(sentence)))
     return " ".join(kept.split()) if bare(kept) else ""
 
 
-def credible(text: str, log_probability: float, no_speech: float, looping: bool, voice: float) -> bool:
-    """Whether anybody spoke. Whisper gives words for a sneeze too, but it and the detector are seldom both sure.
-
-    `log_probability` is the mean for a token, `no_speech` is Whisper's own belief that nobody spoke, and `voice` is
-    the detector's highest probability in the sound.
-    """
-    if voice < CLEARLY_A_VOICE or bare(text) in _SUSPECT:
+def credible(text: str, evidence: Evidence) -> bool:
+    """Whether these words were said. Whisper gives words for a sneeze too."""
+    log_probability, no_speech, looping = evidence.log_probability, evidence.no_speech, evidence.looping
+    if evidence.noise is not None:
+        if evidence.spoken and log_probability > -1.2 and not looping:
+            return True
+        if evidence.noise >= _NOISE and len(bare(text).encode()) <= _EXCLAMATION_BYTES:
+            return False
+    if evidence.voice < CLEARLY_A_VOICE or bare(text) in _SUSPECT:
         return no_speech < 0.3 and log_probability > -0.8 and not looping
     if bare(text) in _CURT:
         return no_speech < 0.6

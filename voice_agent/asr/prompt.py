@@ -4,36 +4,68 @@ import re
 from collections.abc import Sequence
 from difflib import SequenceMatcher
 
+from voice_agent import locales
 from voice_agent.asr import guards
-from voice_agent.language import HAN
+from voice_agent.language import HAN, has_han, join_text
 
 # Biases Whisper toward simplified script and punctuation.
 MANDARIN_HINT = "以下是普通话的句子。"
 # Whisper mixes these with their full-width forms.
 _AFTER_HAN = re.compile(f"(?<=[{HAN}])([,?!;:]) ?")
+_NARROW = str.maketrans("，？！；：", ",?!;:")
+_OPENING = re.compile(rf"\W*(?:(?:[{HAN}]\W*){{4}}|\S+\s+\S+\s+\S+)")
+_LAST_QUESTION = re.compile(r"[^.!?。！？\n]{1,120}[?？](?=[^?？]{0,40}$)")
 
 
-def hint(language: str, names: Sequence[str], before: str) -> str:
-    """Text that Whisper takes to have come just before, and whose spellings it follows."""
+def last_question(reply: str) -> str:
+    """The question that a reply ends on, or nearly. After "How many?", Whisper hears "five" and not "bye"."""
+    found = _LAST_QUESTION.search(reply[-200:])
+    return found[0].strip() if found else ""
+
+
+def hint(language: str, names: Sequence[str], before: str, brief: bool = False) -> str:
+    """Text that Whisper takes to have come just before, and whose spellings it follows.
+
+    A `brief` sound alone in its window is, to Whisper, the "Bye." or "Thanks." that ends a video. So it is shown
+    other things that people say in one word.
+    """
+    if language != "auto" and has_han(before) != (language == "zh"):
+        before = ""  # or Whisper would translate
+    answers = join_text(_short_answers(language)) if brief else ""
     if language == "zh":
-        return ("、".join(names) + "。" if names else "") + MANDARIN_HINT + before
-    return (f" {', '.join(names)}." if names else "") + (f" {before}" if before else "")
+        return ("、".join(names) + "。" if names else "") + MANDARIN_HINT + answers + before
+    return "".join(f" {part}" for part in (answers, names and f"{', '.join(names)}.", before) if part)
 
 
 def repeats(text: str, hint: str) -> bool:
-    """Whether the text opens with a phrase of the hint."""
-    return len(text.split()) > 2 and guards.bare(" ".join(text.split()[:3])) in guards.bare(hint)
+    """Whether the text opens with a phrase of the hint, or is one of the short answers that it shows."""
+    answers = (each for language in locales.languages() for each in _short_answers(language))
+    opening = text if guards.bare(text) in map(guards.bare, answers) else (_OPENING.match(text) or [""])[0]
+    return bool(opening) and guards.bare(opening) in guards.bare(hint)
 
 
-def agree(one: str, other: str) -> bool:
-    return SequenceMatcher(None, guards.bare(one), guards.bare(other)).ratio() > 0.6
+def _short_answers(language: str) -> tuple[str, ...]:
+    return locales.words("hearing.short_answers", language)
 
 
-def believed(text: str, log_probability: float, no_speech: float, looping: bool, voice: float) -> str:
-    """What somebody really said, of a text in simplified script. The figures are those of `guards.credible`."""
+def read_back(prompted: str, plain: str) -> bool:
+    """Of a text that `repeats` its hint: whether it came from the hint, and not from the sound.
+
+    Given sound that it cannot read, Whisper reads out its prompt. Real words come out much the same without one.
+    """
+    return SequenceMatcher(None, guards.bare(prompted), guards.bare(plain)).ratio() <= 0.6
+
+
+def believed(text: str, evidence: guards.Evidence) -> str:
+    """What somebody really said, of a text in simplified script."""
     text = guards.without_inventions(text)
-    text = guards.unlooped(text) if looping else text
+    text = guards.unlooped(text) if evidence.looping else text
     parroted = guards.bare(text) == guards.bare(MANDARIN_HINT)
-    if parroted or not guards.credible(text, log_probability, no_speech, looping, voice):
+    if parroted or not guards.credible(text, evidence):
         return ""
     return _AFTER_HAN.sub(lambda mark: chr(ord(mark[1]) + 0xFEE0), text)
+
+
+def as_written(text: str) -> str:
+    """A text that was `believed`, as Whisper would write it again."""
+    return text.translate(_NARROW) if has_han(text) else f" {text}"

@@ -106,22 +106,25 @@ class Recognizer:
         names: Sequence[str],
         voice: float,
         before: str = "",
-        doubted: Transcript | None = None,
+        draft: str = "",
+        hasty: bool = True,
     ) -> Transcript:
         """One utterance of a call, of up to 30 s. Cancelling frees the model soon.
 
-        For a second opinion on a provisional result, ask again with that as `doubted`.
+        The arguments are those of `Whisper.transcribe`. For a second opinion, ask again without haste.
         """
         model = self._loaded()[1]
         if isinstance(model, RemoteWhisper) and not model.local:
             await asyncio.sleep(HESITATION_S)
-        slack = _SECOND_OPINION_S if doubted else 0
-        return await self._transcribe(samples, language, names, voice, before, doubted, slack)
+        slack = 0 if hasty else _SECOND_OPINION_S
+        return await self._transcribe(samples, language, names, voice, before, draft, hasty, slack)
 
     async def transcribe_recording(self, samples: Samples, language: str, names: Sequence[str] = ()) -> Transcript:
         """A recording of any length. Under "auto", its language is the one with the most text."""
         pieces = await asyncio.to_thread(speech_pieces, samples, self.detector())
-        parts = [await self._transcribe(each, language, names, voice, "", None, _RECORDING_S) for each, voice in pieces]
+        parts = [
+            await self._transcribe(each, language, names, voice, "", "", False, _RECORDING_S) for each, voice in pieces
+        ]
         longest = max(parts, key=lambda part: len(part.text.encode()), default=Transcript("", language))
         return Transcript(join_text(part.text for part in parts), longest.language)
 
@@ -144,10 +147,11 @@ class Recognizer:
         names: Sequence[str],
         voice: float,
         before: str,
-        doubted: Transcript | None,
+        draft: str,
+        hasty: bool,
         slack: float,
     ) -> Transcript:
-        """Work with no `slack` is awaited by a turn, and is done in haste."""
+        """It gives way to later work for `slack` seconds."""
         model = self._loaded()[1]
         if isinstance(model, RemoteWhisper):
             return await model.transcribe(samples, language, names, voice, before)
@@ -155,7 +159,7 @@ class Recognizer:
         self._crowded_at = self._crowded_at if alone else began
         self._waiting += 1
         try:
-            job = partial(model.transcribe, samples, language, names, voice, abandoned, before, not slack, doubted)
+            job = partial(model.transcribe, samples, language, names, voice, abandoned, before, hasty, draft)
             transcript = await self._worker.run(job, began + slack)
             if alone:
                 self._recent.append(time.monotonic() - began)

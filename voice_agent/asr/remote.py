@@ -28,7 +28,7 @@ _PROMPT_BYTES = 400
 # Far more than 30 s of speech holds.
 _LONGEST_TEXT = 2000
 # Log odds that a sentence ends where the words do. Whisper closes most of what it is given, so a stop says little.
-_CLOSED, _OPEN = 1.5, -2.0
+_CLOSED, _OPEN = 1.0, -2.0
 
 
 class RemoteWhisper:
@@ -56,18 +56,26 @@ class RemoteWhisper:
         """As `Whisper.transcribe`."""
         if not samples.any():
             return Transcript("", language)
-        fields = {"model": self._model, "temperature": "0"} | ({} if language == "auto" else {"language": language})
-        if hint := prompt.hint(language, names, before).encode()[-_PROMPT_BYTES:].decode(errors="ignore").strip():
-            fields["prompt"] = hint
-        answer = await self._ask(fields, samples)
-        text = self._simplify(answer["text"][:_LONGEST_TEXT].encode(errors="ignore").decode()).strip()
-        # Where the server does not say how sure it is, the detector has to be.
-        scores = _mean(answer, "avg_logprob", 0.0), _mean(answer, "no_speech_prob", 2 * (1 - voice))
-        text = prompt.believed(text, *scores, guards.loops(text), voice)
+        hint = prompt.hint(language, names, before).encode()[-_PROMPT_BYTES:].decode(errors="ignore").strip()
+        bare_hint = prompt.hint(language, (), "")
+        text, evidence = await self._hear(samples, language, hint, voice)
+        if hint != bare_hint and prompt.repeats(text, hint):
+            plain = await self._hear(samples, language, bare_hint, voice)
+            text, evidence = plain if prompt.read_back(text, plain[0]) else (text, evidence)
+        # A server that finds no words gives no scores, and so nothing to tell a voice from a noise by.
+        worded, text = bool(guards.without_inventions(text)), prompt.believed(text, evidence)
         if language == "auto":
             language = "zh" if re.search(f"[{HAN}]", text) else "en"
         closure = _CLOSED if re.search(r"(?<!\.)[.!?。！？]\W?$", text) else _OPEN
-        return Transcript(text, language, finality(closure, samples))
+        return Transcript(text, language, finality(closure, samples), unclear=worded and not text and evidence.spoken)
+
+    async def _hear(self, samples: Samples, language: str, hint: str, voice: float) -> tuple[str, guards.Evidence]:
+        fields = {"model": self._model, "temperature": "0"} | ({} if language == "auto" else {"language": language})
+        answer = await self._ask(fields | ({"prompt": hint} if hint else {}), samples)
+        text = self._simplify(answer["text"][:_LONGEST_TEXT].encode(errors="ignore").decode()).strip()
+        # Where the server does not say how sure it is, the detector has to be.
+        scores = _mean(answer, "avg_logprob", 0.0), _mean(answer, "no_speech_prob", 2 * (1 - voice))
+        return text, guards.Evidence(voice, *scores, guards.loops(text))
 
     async def check(self) -> None:
         """Raises unless the server takes half a second of hiss."""

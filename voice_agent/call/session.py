@@ -12,15 +12,15 @@ import numpy as np
 from tts import audio
 from tts.errors import VoiceError
 from tts.speaker import Speaker
-from voice_agent import asr
+from voice_agent import asr, locales
 from voice_agent.asr.recognizer import Recognizer
 from voice_agent.call import timing
 from voice_agent.call.chime import Chime
 from voice_agent.call.party import Party
 from voice_agent.call.reply import Reply
 from voice_agent.call.tasks import CallTasks
-from voice_agent.call.transcriber import Transcriber
-from voice_agent.call.turns import Abandon, Action, Draft, Keep, Order, Show, Span, Transcribe, TurnMachine
+from voice_agent.call.transcriber import Transcriber, Words
+from voice_agent.call.turns import Abandon, Action, AskAgain, Draft, Keep, Order, Show, Span, Transcribe, TurnMachine
 from voice_agent.call.wake_gate import Mode, WakeGate
 from voice_agent.dialogue import events, pipeline
 from voice_agent.dialogue.conversation import Conversation
@@ -139,7 +139,8 @@ class Session:
                     now, profile = time.monotonic(), self.party.profile()
                     self._marks = {"last_sound": now - action.silence / asr.RATE, "transcribing": now}
                     self._machine.configure(profile.patience, self._transcriber.captions)
-                    self._transcriber.begin(action, profile, self.reply.just_played if self.reply else "")
+                    just_played = self.reply.just_played if self.reply else ""
+                    self._transcriber.begin(action, profile, just_played, self.party.addressee().latest)
                 case Abandon(span):
                     self._transcriber.abandon(span)
                 case Show(text) if text or self._addressed or not self.wake_gate.dozing:
@@ -153,13 +154,18 @@ class Session:
                     self._cut_in = None
                     self._take_words(text)
                     self.spawn(self._keep(text, "spoken").stored())
+                case AskAgain():
+                    asked = self.party.addressee()
+                    self.play(pipeline.say(asked, locales.line(asked.profile().usual_language, "hearing.unclear")))
                 case Order():
                     self._order(action)
         self._show_state()
 
-    def _transcribed(self, span: Span, text: str, completeness: float, provisional: bool) -> None:
-        admitted = self.party.admit(self._machine.words_with(span, text), self.wake_gate)
-        self._do(self._machine.transcribed(span, text, completeness, provisional, admitted))
+    def _transcribed(self, span: Span, words: Words) -> None:
+        admitted = self.party.admit(self._machine.words_with(span, words.text), self.wake_gate)
+        self._do(
+            self._machine.transcribed(span, words.text, words.completeness, words.provisional, admitted, words.unclear)
+        )
 
     def _exchange_for(self, text: str) -> Exchange:
         if script := self.wake_gate.script_for(text):
@@ -195,7 +201,8 @@ class Session:
                 reply.exchange.commit()
             case Order.HOLD:
                 reply.playout.hold()
-                self._machine.reply_held(reply.closing_question)
+                barely_begun = bool(self._spoken) and reply.playout.played < timing.OPENING_S * audio.RATE
+                self._machine.reply_held(reply.closing_question or barely_begun)
             case Order.RESUME:
                 reply.playout.resume()
             case Order.STOP | Order.DISCARD:

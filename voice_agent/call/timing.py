@@ -21,7 +21,9 @@ PRE_ROLL = _ms(320)
 # The silence at which transcription, and after it the reply, begins in private.
 PAUSE = _ms(64)
 # The silence before a reply may sound, by the log odds that the words are complete. Between these it is graded.
-PATIENCE = ((-1.1, _ms(1500)), (-0.5, _ms(650)), (1.5, _ms(400)))
+PATIENCE = ((-1.1, _ms(1500)), (-0.5, _ms(650)), (0.3, _ms(400)))
+# The log odds for the persona's name alone, which is often followed by what is wanted.
+NAME_ALONE = -0.65
 # A pause this long inside a turn is a halt. Each of the last few turns that had one lowers those odds, and the
 # longest wait grows to outlast them.
 HALT, HALT_MARGIN, LONGEST_HALT = _ms(900), _ms(200), _ms(2500)
@@ -52,6 +54,10 @@ LONGEST_TURN = _ms(180_000)
 
 # A reply that is spoken over within this many seconds cut in on a pause, and the speech joins the same message.
 FALSE_START_S = 1.0
+# A word that is said before this much of the reply has played is no response to it, but the speaker's last word.
+OPENING_S = 0.4
+# After asking this many times in a row for words to be repeated, it takes the voice for a television or a neighbour.
+MOST_ASKING_AGAIN = 2
 # A "yeah" this near the end of a question is its answer.
 CLOSING_S = 1.2
 # The silence that is left before saying something unasked.

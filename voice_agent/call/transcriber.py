@@ -2,12 +2,13 @@
 
 import asyncio
 from collections.abc import Callable, Coroutine
-from functools import partial
+from dataclasses import dataclass, replace
 from typing import Any
 
 from voice_agent.asr import Samples, end_of_turn
 from voice_agent.asr.guards import bare
 from voice_agent.asr.input import AudioInput
+from voice_agent.asr.prompt import last_question
 from voice_agent.asr.recognizer import Recognizer
 from voice_agent.asr.whisper import Transcript
 from voice_agent.call import timing
@@ -15,6 +16,17 @@ from voice_agent.call.turns import Span, Transcribe
 from voice_agent.call.wake_gate import WakeGate
 from voice_agent.dialogue.profile import Profile
 from voice_agent.errors import VoiceAgentError
+from voice_agent.storage.messages import Message
+
+
+@dataclass(frozen=True)
+class Words:
+    """The fields are as in `TurnMachine.transcribed`."""
+
+    text: str
+    completeness: float = 0.0
+    provisional: bool = False
+    unclear: bool = False
 
 
 class Transcriber:
@@ -23,26 +35,28 @@ class Transcriber:
         recognizer: Recognizer,
         wake_gate: WakeGate,
         spawn: Callable[[Coroutine[Any, Any, None]], asyncio.Task[None]],
-        deliver: Callable[[Span, str, float, bool], None],
+        deliver: Callable[[Span, Words], None],
     ) -> None:
-        """`deliver` gets each span's words, their completeness, and whether a second opinion will follow."""
         self.audio_input = AudioInput(recognizer.detector())
         self._recognizer = recognizer
         self._wake_gate = wake_gate
         self._spawn = spawn
         self._deliver = deliver
         self._tasks: dict[Span, asyncio.Task[None]] = {}
+        self._drafts: dict[int, str] = {}  # the latest words, by the start of their span
         self._failed_at: int | None = None  # the start of the speech that last could not be transcribed
 
     @property
     def captions(self) -> bool:
         return self._recognizer.captions
 
-    def begin(self, order: Transcribe, profile: Profile, just_played: str) -> None:
-        samples = self.audio_input.buffer.between(order.span.start, order.span.end)
-        brief = len(samples) < timing.LONGEST_LEAK
-        suspect = just_played if brief and self.audio_input.echo.leaking else ""
-        self._tasks[order.span] = self._spawn(self._transcribe(order, samples, profile, suspect))
+    def begin(self, order: Transcribe, profile: Profile, just_played: str, latest: Message | None) -> None:
+        """`latest` is the conversation's last message."""
+        span, echo = order.span, self.audio_input.echo
+        leak = span.end - span.start < timing.LONGEST_LEAK and echo.leaking and echo.sounding
+        before = order.before or ("" if self._wake_gate.dozing else _lead_in(latest, order.over_reply))
+        samples, suspect = self.audio_input.buffer.between(span.start, span.end), just_played if leak else None
+        self._tasks[span] = self._spawn(self._transcribe(order, samples, profile, before, suspect))
 
     def abandon(self, span: Span) -> None:
         self._tasks.pop(span).cancel()
@@ -50,34 +64,52 @@ class Transcriber:
     async def finish(self) -> None:
         await asyncio.gather(*self._tasks.values(), return_exceptions=True)
 
-    async def _transcribe(self, order: Transcribe, samples: Samples, profile: Profile, suspect: str) -> None:
-        heard, recognizer = Transcript("", profile.language), self._recognizer
-        ask = partial(
-            recognizer.transcribe, samples, profile.language, self._wake_gate.hints, order.voice, order.before
-        )
+    async def _transcribe(
+        self, order: Transcribe, samples: Samples, profile: Profile, before: str, suspect: str | None
+    ) -> None:
+        """`suspect` is what we have just said, if the sound may be its echo."""
+        span, heard = order.span, Transcript("", profile.language)
+
+        async def ask(hasty: bool) -> Transcript:
+            hints, draft = self._wake_gate.hints, self._drafts.get(span.start, "")
+            found = await self._recognizer.transcribe(
+                samples, profile.language, hints, order.voice, before, draft, hasty
+            )
+            self._drafts = {span.start: found.text}
+            return found
+
         try:
-            if order.preview and (self._wake_gate.dozing or not recognizer.has_time):
+            if order.preview and (self._wake_gate.dozing or not self._recognizer.has_time):
                 return
-            heard = await ask()
+            heard = await ask(hasty=True)
             # The second opinion comes while the language model is being waited for.
             if heard.provisional and not order.preview:
-                self._deliver(order.span, *self._weigh(heard, profile, suspect), True)
-                if order.span in self._tasks:
-                    heard = await ask(doubted=heard)
+                self._deliver(span, self._weigh(heard, profile, before, suspect, provisional=True))
+                if span in self._tasks:
+                    heard = replace(await ask(hasty=False), finality=heard.finality)  # a beam search gives none
         except VoiceAgentError:
             # The same speech is asked about at each of its pauses, and one notice will do.
-            if order.span.start != self._failed_at:
-                self._failed_at = order.span.start
+            if span.start != self._failed_at:
+                self._failed_at = span.start
                 raise
         finally:
             # Whatever went wrong, the machine must hear back, unless it has abandoned the span.
-            if self._tasks.get(order.span) is asyncio.current_task():
-                del self._tasks[order.span]
-                self._deliver(order.span, *self._weigh(heard, profile, suspect), False)
+            if self._tasks.get(span) is asyncio.current_task():
+                del self._tasks[span]
+                self._deliver(span, self._weigh(heard, profile, before, suspect, provisional=False))
 
-    def _weigh(self, heard: Transcript, profile: Profile, suspect: str) -> tuple[str, float]:
-        if bare(heard.text) in bare(suspect):
-            return "", 0.0  # at most a scrap of our own words, which got past the judge of echoes
-        if self._wake_gate.by_name and self._wake_gate.admit(heard.text) == profile.persona.name:
-            return heard.text, end_of_turn.GOING_ON  # the name alone is usually followed by what is wanted
-        return heard.text, end_of_turn.completeness(heard.text, heard.finality)
+    def _weigh(self, heard: Transcript, profile: Profile, before: str, suspect: str | None, provisional: bool) -> Words:
+        if suspect is not None and bare(heard.text) in bare(suspect):
+            return Words("", provisional=provisional)  # at most a scrap of our own words, which got past the judge
+        gate = self._wake_gate
+        completeness = end_of_turn.completeness(heard.text, heard.finality, asked=before.endswith(("?", "？")))
+        if gate.by_name and gate.admit(heard.text) == profile.persona.name:
+            completeness = timing.NAME_ALONE
+        return Words(heard.text, completeness, provisional, heard.unclear and not gate.dozing)
+
+
+def _lead_in(latest: Message | None, over_reply: bool) -> str:
+    """What the speech may follow on from: the persona's question, or the user's own words if it cut them off."""
+    if latest is None or (latest.role == "user" and not over_reply):
+        return ""
+    return latest.text if latest.role == "user" else last_question(latest.text)

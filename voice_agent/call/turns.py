@@ -28,6 +28,7 @@ class Transcribe:
     silence: int  # how much of the span's end came after the last speech
     voice: float  # the detector's highest probability in the turn
     before: str = ""  # the turn's settled words
+    over_reply: bool = False
     preview: bool = False  # only for the caption, so it may be answered with nothing
 
 
@@ -55,6 +56,11 @@ class Keep:
     text: str
 
 
+@dataclass(frozen=True)
+class AskAgain:
+    """Somebody spoke, and no words could be made out."""
+
+
 class Order(Enum):
     """What to do with the reply."""
 
@@ -65,7 +71,7 @@ class Order(Enum):
     STOP = auto()
 
 
-Action = Transcribe | Abandon | Show | Draft | Keep | Order
+Action = Transcribe | Abandon | Show | Draft | Keep | AskAgain | Order
 
 
 class Phase(Enum):
@@ -85,6 +91,7 @@ class _Turn:
     last_voice: int
     shown: int  # when the caption was last renewed
     after: int | None  # the silence since the turn before, if this one broke into its reply
+    over_reply: bool  # it began while a reply was sounding
     speaking: bool = True
     deliberate: bool = False  # ended by a button, so there is nothing to wait for
     ends_at: int | None = None  # once the talk button has come up
@@ -96,6 +103,7 @@ class _Turn:
     completeness: float = 0.0
     unanswered: Action | None = None  # how it closes, if its words so far want no reply
     hushed: bool = False  # it stopped a reply with "wait"
+    unclear: bool = False
 
     @property
     def text(self) -> str:
@@ -105,8 +113,9 @@ class _Turn:
 class TurnMachine:
     def __init__(self) -> None:
         self._patience = Patience()
-        self._answer_expected = False
+        self._words_count = False
         self._captions = True
+        self._asked_again = 0  # times since words were last made out
         self._last_word = 0  # when the last committed turn ended, if it may only have paused
         self.now = 0
         self.phase = Phase.NONE
@@ -160,12 +169,19 @@ class TurnMachine:
         return self._onset() if self._voiced >= timing.ONSET else self._commit_if_due()
 
     def transcribed(
-        self, span: Span, text: str, completeness: float = 0.0, provisional: bool = False, admitted: str | None = None
+        self,
+        span: Span,
+        text: str,
+        completeness: float = 0.0,
+        provisional: bool = False,
+        admitted: str | None = None,
+        unclear: bool = False,
     ) -> list[Action]:
         """`completeness` is the log odds that the speaker is done.
 
         A reply is drafted on `provisional` words, but is not committed until they have been given again.
         `admitted` is the part of `words_with` that was meant for us, if not all. Nothing else is shown or answered.
+        `unclear` says that the span has no text though somebody spoke in it.
         """
         turn, words = self._turn, self.words_with(span, text) if admitted is None else admitted
         if turn and span == turn.preview:
@@ -175,7 +191,7 @@ class TurnMachine:
             return [Abandon(span)] * provisional + [Show(words)] * bool(text and words)
         if turn is None or (turn.texts.get(span, "") is not None and span not in turn.checking):
             return []
-        earlier = turn.texts[span]
+        earlier, turn.unclear = turn.texts[span], unclear
         (turn.checking.add if provisional else turn.checking.discard)(span)
         if earlier is not None and bare(text) in ("", bare(earlier)):
             return self._commit_if_due()
@@ -186,7 +202,7 @@ class TurnMachine:
         if turn.speaking or None in turn.texts.values():
             return [Show(words)] if text and words else []
         turn.shown, turn.unanswered, actions = self.now, None, self._discard()
-        if not words or (held and not self._answer_expected and is_backchannel(words)):
+        if not words or (held and not self._words_count and is_backchannel(words)):
             turn.unanswered = Show("")
             return [*actions, *self._commit_if_due()]
         actions += [*self._stop(), Show(words)]
@@ -204,9 +220,9 @@ class TurnMachine:
             self.phase = Phase.READY
         return self._commit_if_due()
 
-    def reply_held(self, closing_question: bool) -> None:
-        """`Order.HOLD` has been carried out. If the reply was about to end on a question, a "yeah" answers it."""
-        self._answer_expected = closing_question
+    def reply_held(self, words_count: bool) -> None:
+        """`Order.HOLD` has been carried out. With `words_count`, even a "yeah" or a "right" is more than a murmur."""
+        self._words_count = words_count
 
     def reply_over(self) -> list[Action]:
         """The committed reply has been heard to its end, or has failed."""
@@ -259,8 +275,9 @@ class TurnMachine:
             actions.append(Order.HOLD)
         turn = self._turn
         if turn is None:
-            after = began - self._last_word if self.phase is Phase.HELD and self._last_word else None
-            self._turn = _Turn(began, max(self._floor, began - timing.PRE_ROLL), self.now, began, after)
+            held = self.phase is Phase.HELD
+            after = began - self._last_word if held and self._last_word else None
+            self._turn = _Turn(began, max(self._floor, began - timing.PRE_ROLL), self.now, began, after, held)
             return actions
         span = turn.asked
         assert span
@@ -291,7 +308,7 @@ class TurnMachine:
 
     def _transcribe(self, turn: _Turn, span: Span) -> list[Action]:
         stale, turn.preview = turn.preview, None
-        asking = Transcribe(span, self.now - turn.last_voice, self._peak, turn.text)
+        asking = Transcribe(span, self.now - turn.last_voice, self._peak, turn.text, turn.over_reply)
         turn.texts[span] = None
         return [Abandon(stale), asking] if stale else [asking]
 
@@ -300,7 +317,7 @@ class TurnMachine:
         if busy or self.now - turn.shown < timing.PREVIEW_EVERY:
             return []
         turn.preview, turn.shown = Span(turn.start, self.now), self.now
-        return [Transcribe(turn.preview, 0, self._peak, turn.text, preview=True)]
+        return [Transcribe(turn.preview, 0, self._peak, turn.text, turn.over_reply, preview=True)]
 
     def _commit_if_due(self) -> list[Action]:
         turn = self._turn
@@ -310,7 +327,7 @@ class TurnMachine:
         if turn.unanswered and (turn.deliberate or silence >= timing.AFTERTHOUGHT):
             self._close_turn()
             if self.phase is not Phase.HELD:
-                return [turn.unanswered]
+                return [turn.unanswered, *self._ask_again(turn)]
             self.phase = Phase.LIVE
             return [turn.unanswered, Order.RESUME]
         if not self._drafting:
@@ -319,8 +336,15 @@ class TurnMachine:
         wait = wait if self.phase is Phase.READY else max(wait, timing.LONGEST_WAIT)
         return self._commit() if turn.deliberate or silence >= wait else []
 
+    def _ask_again(self, turn: _Turn) -> list[Action]:
+        if not turn.unclear or turn.text or turn.over_reply or self._asked_again >= timing.MOST_ASKING_AGAIN:
+            return []
+        self._asked_again += 1
+        return [AskAgain()]
+
     def _commit(self) -> list[Action]:
         assert self._turn
+        self._asked_again = 0
         self._last_word = self._turn.last_voice if self._turn.completeness < timing.SURELY_DONE else 0
         self._patience.end_turn()
         self._close_turn()
