@@ -73,14 +73,14 @@ def test_doubtful_words_are_provisional_in_haste_and_a_beam_search_settles_them(
 )
 def test_a_draft_saves_steps_and_changes_no_word(steps, draft, most_steps):
     assert whisper().transcribe(spoken(SENTENCE, RATE), "en", hasty=True, draft=draft).text == SENTENCE
-    assert len(steps) <= most_steps
+    assert len(steps) <= 1 + most_steps  # the first is for its impression of the sound
 
 
 def test_a_pass_that_is_abandoned_stops_at_its_next_step(steps, monkeypatch):
     abandoned, step = threading.Event(), whisper()._network.step
     monkeypatch.setattr(whisper()._network, "step", lambda *arguments: abandoned.set() or step(*arguments))
     whisper().transcribe(spoken(SENTENCE, RATE), "en", abandoned=abandoned, hasty=True)
-    assert len(steps) == 1
+    assert len(steps) == 2  # its impression, and then the prompt
 
 
 @pytest.mark.parametrize("hasty", [True, False])

@@ -104,7 +104,7 @@ def beam(
             for token in np.flatnonzero(probabilities > probabilities.max() * np.exp(-_HOPELESS)):
                 options.append((score + float(np.log(probabilities[token])), [*tokens, int(token)], parent))
         options = sorted(options, reverse=True)[:width]
-        best, live = max(score for score, *_ in (options[0], *ended)), []
+        best, live = max([options[0][0], *(score for score, _ in ended)]), []
         for score, tokens, parent in options:
             if tokens[-1] == vocabulary.end or len(tokens) > limit or abandoned.is_set():
                 ended.append((score, tokens))

@@ -41,7 +41,7 @@ class Weights:
     def quantized(self, name: str) -> tuple[NDArray[np.int8], NDArray[np.float32]]:
         """A matrix in eight bits, and what each of its rows must be multiplied by."""
         if self._tensors[name].dtype == np.int8:
-            return self._tensors[name], 1 / self.floats(f"{name}_scale")
+            return self._tensors[name], np.reciprocal(self.floats(f"{name}_scale"))
         values = self.floats(name)
         steps = np.maximum(np.abs(values).max(axis=1), 1e-9) / 127
         return np.rint(values / steps[:, None]).astype(np.int8), steps
