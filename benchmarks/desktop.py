@@ -36,7 +36,11 @@ async def share_of_a_core(processes):
 
 async def main():
     with open_screen() as screen, tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
-        async with FakeLlm() as llm, open_companion(screen, Path(folder), llm) as (process, tab):
+        async with (
+            FakeLlm() as llm,
+            open_companion(screen, Path(folder), "--llm-url", llm.url, "--llm-model", "fake", motion=True) as opened,
+        ):
+            process, tab = opened
             command = psutil.Process(process.pid)
             for name, script in STEPS.items():
                 await tab.page.evaluate(script)

@@ -22,11 +22,11 @@ expect.set_options(timeout=PATIENCE_S * 1000)
 
 
 @asynccontextmanager
-async def open_companion(screen, data_dir, *options):
+async def open_companion(screen, data_dir, *options, motion=False):
     """Yields the command's process and its page, once the call is live. `options` are flags of the command."""
     microphone, port = write_wav(data_dir / MICROPHONE, SILENCE, RATE), free_port()
     flags = [flag for flag in FLAGS if " " not in flag]  # Qt splits the variable at every space
-    flags.append("--force-prefers-reduced-motion")  # drawing it in software takes a core
+    flags += [] if motion else ["--force-prefers-reduced-motion"]  # drawing it in software takes a core
     env = environment(
         DISPLAY=screen.display,
         QT_QPA_PLATFORM="xcb",

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 from onnx import TensorProto, helper, numpy_helper
 
-from voice_agent.asr.weights import Weights
+from voice_agent.asr.weights import ModelFile
 
 HEAD_WIDTH = 64  # in every size of Whisper
 _RUNTIME_OPERATORS = ("DynamicQuantizeMatMul", "FusedMatMul", "Gelu")
@@ -23,11 +23,11 @@ class Graph:
     tensors: dict[str, NDArray[Any]]  # kept apart, since a model's own bytes are copied often and may not pass 2 GB
 
 
-def layers(weights: Weights, half: str) -> list[str]:
+def layers(weights: ModelFile, half: str) -> list[str]:
     return [name for index in range(64) if f"{(name := f'{half}/layer_{index}')}/ffn/linear_0/weight" in weights]
 
 
-def encoder(weights: Weights) -> Graph:
+def encoder(weights: ModelFile) -> Graph:
     """From the chosen `rows` of a convolved `mel`, to the keys and values that the decoder's layers attend to."""
     graph = _Builder(weights)
     x, positions, bias = graph.input("mel"), graph.input("positions"), graph.input("bias")
@@ -44,7 +44,7 @@ def encoder(weights: Weights) -> Graph:
     return graph.finish()
 
 
-def decoder(weights: Weights) -> Graph:
+def decoder(weights: ModelFile) -> Graph:
     """From `embedded` tokens, and the keys and values of the sound and then of earlier tokens, to those of all tokens.
 
     The last output is the logits of the rows that are `wanted`.
@@ -65,7 +65,7 @@ def decoder(weights: Weights) -> Graph:
 class _Builder:
     """Each method adds nodes, and returns the names of their results."""
 
-    def __init__(self, weights: Weights) -> None:
+    def __init__(self, weights: ModelFile) -> None:
         self.outputs: list[str] = []
         self._weights = weights
         self._tensors: dict[str, NDArray[Any]] = {}

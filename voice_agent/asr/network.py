@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 
 from voice_agent.asr import Samples, graph, search
 from voice_agent.asr.search import Hypothesis, Impression, Vocabulary
-from voice_agent.asr.weights import Weights
+from voice_agent.asr.weights import ModelFile
 
 # In the encoder's positions, of 20 ms each. Errors stay level up to a stride of 13, and have doubled by 23.
 _STRIDE = 10
@@ -65,7 +65,7 @@ class CpuNetwork:
     device = "cpu"
 
     def __init__(self, folder: Path, threads: int) -> None:
-        weights = Weights(folder / "model.bin")
+        weights = ModelFile(folder / "model.bin")
         self.mels = weights.shape("encoder/conv1/weight")[1]
         self._encoder = _Session(graph.encoder(weights), threads)
         self._decoder = _Session(graph.decoder(weights), threads)

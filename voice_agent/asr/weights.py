@@ -13,7 +13,7 @@ _TYPES = ("<f4", "i1", "<i2", "<i4", "<f2", "<u2")
 _OLDEST_VERSION, _NEWEST_VERSION = 4, 6
 
 
-class Weights:
+class ModelFile:
     def __init__(self, path: Path) -> None:
         with path.open("rb") as file:
             self._map = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)

@@ -19,7 +19,7 @@ from voice_agent.call.chime import Chime
 from voice_agent.call.party import Party
 from voice_agent.call.reply import Reply
 from voice_agent.call.tasks import CallTasks
-from voice_agent.call.transcriber import Transcriber, Words
+from voice_agent.call.transcriber import Recognized, Transcriber
 from voice_agent.call.turns import Abandon, Action, AskAgain, Draft, Keep, Order, Show, Span, Transcribe, TurnMachine
 from voice_agent.call.wake_gate import Mode, WakeGate
 from voice_agent.dialogue import events, pipeline
@@ -161,7 +161,7 @@ class Session:
                     self._order(action)
         self._show_state()
 
-    def _transcribed(self, span: Span, words: Words) -> None:
+    def _transcribed(self, span: Span, words: Recognized) -> None:
         admitted = self.party.admit(self._machine.words_with(span, words.text), self.wake_gate)
         self._do(
             self._machine.transcribed(span, words.text, words.completeness, words.provisional, admitted, words.unclear)

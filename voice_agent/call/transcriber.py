@@ -20,7 +20,7 @@ from voice_agent.storage.messages import Message
 
 
 @dataclass(frozen=True)
-class Words:
+class Recognized:
     """The fields are as in `TurnMachine.transcribed`."""
 
     text: str
@@ -35,7 +35,7 @@ class Transcriber:
         recognizer: Recognizer,
         wake_gate: WakeGate,
         spawn: Callable[[Coroutine[Any, Any, None]], asyncio.Task[None]],
-        deliver: Callable[[Span, Words], None],
+        deliver: Callable[[Span, Recognized], None],
     ) -> None:
         self.audio_input = AudioInput(recognizer.detector())
         self._recognizer = recognizer
@@ -98,14 +98,16 @@ class Transcriber:
                 del self._tasks[span]
                 self._deliver(span, self._weigh(heard, profile, before, suspect, provisional=False))
 
-    def _weigh(self, heard: Transcript, profile: Profile, before: str, suspect: str | None, provisional: bool) -> Words:
+    def _weigh(
+        self, heard: Transcript, profile: Profile, before: str, suspect: str | None, provisional: bool
+    ) -> Recognized:
         if suspect is not None and bare(heard.text) in bare(suspect):
-            return Words("", provisional=provisional)  # at most a scrap of our own words, which got past the judge
+            return Recognized("", provisional=provisional)  # at most a scrap of our own words
         gate = self._wake_gate
         completeness = end_of_turn.completeness(heard.text, heard.finality, asked=before.endswith(("?", "？")))
         if gate.by_name and gate.admit(heard.text) == profile.persona.name:
             completeness = timing.NAME_ALONE
-        return Words(heard.text, completeness, provisional, heard.unclear and not gate.dozing)
+        return Recognized(heard.text, completeness, provisional, heard.unclear and not gate.dozing)
 
 
 def _lead_in(latest: Message | None, over_reply: bool) -> str:
