@@ -221,9 +221,10 @@ def _remove(command: Command, found: Sequence[Reminder], given: Situation) -> De
         lines.append(say.line(key, what=say.described(gone[0]), count=count))
     if put and spans:
         (first, last), when = spans[0], say.moment(min(each.due for each in put))
-        one_day = first == last and len(set(spans)) == 1 and any(due_within(each, spans[0], now) for each in found)
         hourly = not whens and put[0].repeat and put[0].repeat.period == "second"
-        lines.append(say.line("skipped" if one_day and not hourly else "skipped_until", day=say.day(first), when=when))
+        key = "skipped_until" if hourly or len(set(spans)) > 1 else "skipped" if first == last else "skipped_days"
+        ends = {"first": say.day(first, bare=True), "last": say.day(last, bare=True)}
+        lines.append(say.line(key, day=say.day(first), when=when, **ends))
     elif put:
         lines.append(say.confirmation(put))
     key = "ask_skip" if spans else "ask_change" if put else "ask_cancel" if count == 1 else "ask_cancel_all"

@@ -5,7 +5,7 @@ Every word must be a part of the frame, a time, or the user's name for the thing
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import cast
+from typing import Literal, cast
 
 from voice_agent.features.reminders.command import Action, Command, Target, Wanted
 from voice_agent.features.reminders.frames import Frame, frame_of, unglued
@@ -38,28 +38,30 @@ _HARMLESS = {
     "stop",
     "add",
 }  # beside another verb: "what's left", "put on hold"
+# What the message comes after, if the one before was about reminders. A correction begins with "no" or "actually".
+Follows = Literal["reminders", "correction"] | None
 _QUESTIONS = ("list", "left", "agenda")
 
 
-def command_in(text: str, talk: str = "", correcting: bool = False) -> Command | None:
-    """None if the words ask for nothing here.
-
-    `talk` is the rest of the message. `correcting` says that it began with a "no" or an "actually".
-    """
-    words = words_of(text)
+def command_in(text: str, talk: str = "", follows: Follows = None, intent: str = "") -> Command | None:
+    """None if the words ask for nothing here. `talk` is the rest of the message, and `intent` the router's guess."""
+    words, before = words_of(text), words_of(talk)
     if has(words, "dismiss") and all(word.of("dismiss", "glue", "it", "comma", "stop") for word in words):
-        latest = any(word.classes.get("verb") in ("cancel", "stop") for word in words) and has(words, "it")
-        return Command("stop", target=Target(it=True), vague=True) if latest else Command("dismiss", vague=True)
-    words = unglued(by_sound(words) if has(words, "kind", "kinds") else words)
+        verbs = {word.classes.get("verb") for word in words}
+        cancels = "cancel" in verbs or (has(words, "it") and has(words, "from"))  # "turn it off"
+        return Command("stop", target=Target(it=True), vague=True) if cancels else Command("dismiss", vague=True)
+    words = unglued(by_sound(words, intent) if has(words, "kind", "kinds") else words)
+    if (naming := first(words, "naming")) is not None and not has(words[:naming], *ASKING):
+        return _renaming(frame_of(words[: naming + 1]), words[naming + 1 :])
+    if intent and (start := _request_start(words)):
+        words, before = words[start:], [*before, *words[:start]]
     frame = frame_of(words)
-    if _is_talk(frame):
-        return None
-    if (action := _action(frame, correcting)) is None:
+    if _is_talk(frame) or (action := _action(frame, follows)) is None:
         return None
     if action != "set":
-        return _about_pending(action, frame, words)
+        return _about_pending(action, frame, words, before)
     words = words[_name_length(frame) :]
-    command = settings_in(words, words_of(talk), None if frame.anchor or frame.has("another") else "timer")
+    command = settings_in(words, before, None if frame.anchor or frame.has("another") else "timer")
     if frame.anchor and frame.anchor.of("tell", "call") and not frame.has("kind") and not command.items[0].when:
         return None
     # Without a verb, "my alarm at seven" may be the start of any sentence.
@@ -85,7 +87,11 @@ def guessed(text: str, talk: str, intent: str) -> Command | None:
     if intent == "agenda" or (intent == "list" and topical):
         target = Target(frame.kind, whens=tuple(phrase.when for phrase in times[:1]))
         return Command("agenda" if intent == "agenda" else "list", target=target, unsure=True)
-    if intent == "set" and (topical or any(phrase.when.timed or phrase.when.length for phrase in times)):
+    if (
+        intent == "set"
+        and not frame.verbs - {"set", "add"}
+        and (topical or any(phrase.when.timed or phrase.when.length for phrase in times))
+    ):
         kind = frame.kind or ("timer" if times and times[0].when.length else "reminder")
         command = settings_in([Word("", "", {"remind": ""}), *words], words_of(talk))
         text = "" if kind != "reminder" or not times else command.items[0].text
@@ -110,6 +116,25 @@ def target_in(text: str) -> Target:
     words = words_of(text)
     kinds = [word.classes.get("kind") or word.classes.get("kinds") for word in words if word.of("kind", "kinds")]
     return replace(_target(words, [word for word in words if word.of("word")]), kind=next(iter(kinds), None))
+
+
+def _request_start(words: Sequence[Word]) -> int:
+    """Where talk ends that runs on into the request: "I have to ring the bank at four, can you remind me"."""
+    frame = frame_of(words)
+    stray = [words.index(word) for word in frame.stray if word in frame.lead]
+    if not stray or frame.anchor is None or _is_told(frame):
+        return 0
+    anchor = words.index(frame.anchor)
+    pause = next((at + 1 for at in range(stray[-1], anchor) if words[at].of("comma", "stop")), 0)
+    return pause or (anchor if words[0].of("intent") and frame.anchor.of("remind") and len(stray) > 1 else 0)
+
+
+def _renaming(frame: Frame, name: Sequence[Word]) -> Command | None:
+    if not has(name, "word"):  # "let's call it a day"
+        return None
+    named = [*frame.label, *(word for word in frame.subject if not word.of("naming"))]
+    target = replace(_target([*frame.words, *named], named), kind=frame.kind)
+    return Command("rename", target=target, text=text_of(name), vague=frame.anchor is None, unsure=bool(frame.stray))
 
 
 def _is_told(frame: Frame) -> bool:
@@ -166,7 +191,7 @@ def _name_length(frame: Frame) -> int:
     return len(stray) if short and asks and all(word.of("word") for word in stray) else 0
 
 
-def _action(frame: Frame, correcting: bool) -> str | None:
+def _action(frame: Frame, follows: Follows) -> str | None:
     verbs, noun = frame.verbs, frame.has("kind", "kinds")
     times = [word for word in frame.words if word.phrase]
     lengths = [word for word in times if word.phrase and word.phrase.when.length is not None]
@@ -199,13 +224,14 @@ def _action(frame: Frame, correcting: bool) -> str | None:
             return "list"
         if frame.has("again") and "set" in verbs and not times:
             return "restart"
-        changes = frame.has("instead") or (frame.has("the") and (correcting or _shifts(times)))
+        changes = frame.has("instead") or (frame.has("the") and (follows == "correction" or _shifts(times)))
         return "move_or_set" if changes and not frame.has("a") else "set"
     if not times:
         return None
     if frame.has("another", "one") and not frame.has("it"):
         return "set"
-    if not frame.subject and (correcting or frame.has("instead") or (frame.has("it") and "set" in verbs)):
+    changes = frame.has("instead") or (frame.has("it") and "set" in verbs) or _shifts(times)
+    if not frame.subject and follows and (follows == "correction" or changes):
         return "move"
     return "set" if lengths and "set" in verbs else None
 
@@ -214,7 +240,7 @@ def _shifts(times: Sequence[Word]) -> bool:
     return any(word.phrase and (word.phrase.when.early or has_class(word.text, "later")) for word in times)
 
 
-def _about_pending(action: str, frame: Frame, words: Sequence[Word]) -> Command | None:
+def _about_pending(action: str, frame: Frame, words: Sequence[Word], talk: Sequence[Word]) -> Command | None:
     named, text = [*frame.label, *frame.subject], ""
     rest = [*frame.words, *frame.subject]
     unsure = len(frame.verbs - _HARMLESS) > 1 or has(frame.subject, "stop", "and", "comma")
@@ -223,7 +249,7 @@ def _about_pending(action: str, frame: Frame, words: Sequence[Word]) -> Command 
         split = None if frame.intro and frame.intro.of("to") else first(frame.subject, "to")
         new = frame.subject if split is None else frame.subject[split + 1 :]
         named, text = [*frame.label, *frame.subject[: split or 0]], text_of(new)
-        if frame.anchor is None and split is None and not any(has_class(word.text, "it") for word in frame.words):
+        if frame.anchor is None and split is None:
             return None
     elif action in ("move", "move_or_set", "extend", "shorten", "delay", "advance", "snooze", "restart"):
         value = next((word for word in reversed(rest) if word.phrase), None)
@@ -241,6 +267,9 @@ def _about_pending(action: str, frame: Frame, words: Sequence[Word]) -> Command 
         # "The alarm at ten to eleven" may be to go from ten to eleven.
         unsure |= (when.minute or 0) < 0 and not has(rest, "to")
         action, when = _direction(action, when, value, frame)
+    if action in ("refuse", "cancel", "stop", "skip") and not target.whens:  # "I'm off tomorrow, so no alarm"
+        days = (word.phrase.when for word in talk if word.phrase and word.of("time") and word.phrase.when.dated)
+        target = replace(target, whens=tuple(each.but("hour", "minute", "part") for each in days if not target.text))
     if action == "refuse":
         # "Don't wake me" may be for tonight or for good.
         action, unsure = "cancel", unsure or not (target.whens or target.text)

@@ -29,7 +29,7 @@ def answered(command: Command, text: str, is_question: bool) -> Command | None:
         whens = _only_times(words)
         return replace(command, when=whens[0], unsure=len(whens) > 1) if whens else None
     item, *others = command.items
-    if not (whens := _only_times(words) or _settling(item.when, text, words)):
+    if not (whens := _settling(item.when, text, words) or _only_times(words)):
         # "I had a nap at three" has a time in it, but is no answer.
         if item.text or has(words, *ANCHORS, "person") or not words[0].phrase:
             return None
@@ -48,20 +48,27 @@ def _only_times(words: list[Word]) -> list[When]:
 
 
 def _settling(old: When, text: str, words: list[Word]) -> list[When]:
-    """From a city, where the zone was unknown."""
-    zone = zone_in(text)
-    return [When(zone=zone[0])] if zone and old.timed and len(words) <= 5 else []
+    """From "the first one", where a date could be read two ways, or from a city, where the zone was unknown."""
+    if old.doubt == "date_order" and len(words) <= 3 and not has(words, "time"):
+        target = target_in(text)
+        place = 1 if target.latest else target.place
+        if place in (0, 1):
+            return [When(month=old.day, day=old.month) if place else old.only("month", "day")]
+    zone = (
+        zone_in(text)
+        if old.timed and len(words) <= 5 and not any(word.phrase and word.phrase.when.timed for word in words)
+        else None
+    )
+    return [When(zone=zone[0])] if zone else []
 
 
 def _completed(old: When, new: When, count: int) -> When:
     if new.seconds is not None or new.every == "second":
         return new
     if old.doubt == "date_order" and old.month and old.day:
-        # "The first", "March" and "the ninth" each tell which way round it is.
+        # "March" and "the ninth" each tell which way round it is.
         dates = [When(month=old.month, day=old.day), When(month=old.day, day=old.month)]
         fitting = [each for each in dates if new.dated and each | new.only("month", "day") == each]
-        if not fitting and new.given == {"day"} and new.day in (1, 2):
-            fitting = [dates[new.day - 1]]
         new = new | fitting[0] if len(fitting) == 1 else new
         old = old.but("doubt", "month", "day") if new.month and new.day else old
     elif new.dated and not old.repeats:

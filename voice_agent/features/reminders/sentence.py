@@ -80,11 +80,16 @@ def has_class(text: str, name: str) -> bool:
     return any(name in token.classes for token in _lexicon().tokens(text))
 
 
-def by_sound(words: Sequence[Word]) -> list[Word]:
-    """With a first word that no list has taken for a verb that sounds like it: "council the timer"."""
+def by_sound(words: Sequence[Word], intent: str) -> list[Word]:
+    """With a first word that no list has taken for a verb that sounds like it: "council the timer".
+
+    Before "a timer for five minutes" it can hardly be any but "set", if the router thinks so too.
+    """
     if len(words) > 2 and words[0].of("word") and words[1].of("a", "the", "all", "time") and words[0].text.isascii():
         verbs = locales.table("reminders.classes", "en")["verb"]
         fits = {verb: likeness(verbs[verb][0], words[0].text.casefold()) for verb in ("set", "cancel", "pause", "add")}
+        if intent == "set" and words[1].of("a") and has(words, "time"):
+            fits["set"] = Likeness.SAME
         if fits[best := max(fits, key=fits.__getitem__)] >= Likeness.LOOSE:
             return [replace(words[0], classes={"verb": best}), *words[1:]]
     return list(words)

@@ -44,6 +44,8 @@ def as_due(when: When, kind: Kind | None) -> When:
     """A length counts from now, and a plain number is a timer's minutes or else an hour."""
     if when.length is not None and not when.repeats:
         return when.but("length") | When(seconds=when.length)
+    if kind is None:
+        return when
     if when.number is not None and (kind == "timer" or when.hour is None) and not when.dated:
         return When(seconds=60 * when.number, doubt=when.doubt) if kind == "timer" else When(doubt="no_such_time")
     if kind == "timer" and when.days and when.same_time:

@@ -11,7 +11,7 @@ from voice_agent.features.reminders.agenda import agenda
 from voice_agent.features.reminders.book import MOST_PENDING, Reminders
 from voice_agent.features.reminders.command import Command, Target, packed, unpacked
 from voice_agent.features.reminders.deciding import Change, Situation, decide
-from voice_agent.features.reminders.reading import command_in, guessed, is_plain
+from voice_agent.features.reminders.reading import Follows, command_in, guessed, is_plain
 from voice_agent.features.reminders.replies import answered
 from voice_agent.features.reminders.sentence import has_class
 from voice_agent.features.reminders.store import RINGS_FOR, Reminder, from_row, to_row
@@ -53,7 +53,7 @@ class ReminderSkill(Skill):
         return Match(0.95 if named else 0.6, packed(replace(command, vague=command.vague or command.action == "list")))
 
     def parse(self, request: Request, intent: str) -> Match | Unparsed | None:
-        command = self._read(request) or guessed(request.words, request.talk, intent)
+        command = self._read(request, intent) or guessed(request.words, request.talk, intent)
         if command is None or _only_thanks(request, command):
             return None
         if command.action in _QUESTIONS:
@@ -125,9 +125,10 @@ class ReminderSkill(Skill):
             return Answer(say.line("restored", listing=say.listing(restored)))
         return Answer(say.line("cancelled", what=say.all_of(put)))
 
-    def _read(self, request: Request) -> Command | None:
+    def _read(self, request: Request, intent: str = "") -> Command | None:
         correcting = has(_opening(request), "speech.corrections", "speech.hesitations")
-        return command_in(request.words, request.talk, correcting and request.last_skill == self.name)
+        follows: Follows = None if request.last_skill != self.name else "correction" if correcting else "reminders"
+        return command_in(request.words, request.talk, follows, intent)
 
     async def _situation(self, request: Request, command: Command) -> Situation:
         user, reply = request.user, request.last_reply

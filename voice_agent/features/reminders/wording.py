@@ -83,7 +83,7 @@ class ReminderWords:
             return self.line("in", length=self.length(left if left < 600 else round(left / 60) * 60))
         return self.moment(reminder.due)
 
-    def repeats(self, repeat: Repeat) -> str:
+    def repeats(self, repeat: Repeat, times: Sequence[time] = ()) -> str:
         missing = [day for day in EVERY_DAY if day not in repeat.weekdays]
         if repeat.period == "second":
             key = {60: "every_minute", 3600: "every_hour"}.get(repeat.interval, "every_length")
@@ -96,7 +96,11 @@ class ReminderWords:
             period = "day" if daily else "week" if repeat.period == "day" else repeat.period
             key = {1: "every", 2: "every_other"}.get(repeat.interval, "every_few")
             days = self.line(f"{key}_{period}", count=repeat.interval, days=self._days(repeat))
-            said = self.line("day_at", day=days, time=self.clock(repeat.at or time()))
+            said = self.line(
+                "day_at",
+                day=days,
+                time=listed([self.clock(at) for at in times or [repeat.at or time()]], self.language),
+            )
             said = self.line("except", when=said, days=self._weekdays(missing)) if daily and missing else said
         if repeat.zone:
             said = self.line("in_zone", when=said, place=self._place(repeat.zone))
@@ -126,13 +130,19 @@ class ReminderWords:
         lines = [
             self.line(
                 f"set_{group[0].kind}",
-                when=listed([self.schedule(each) for each in group], self.language),
+                when=self._schedules(group),
                 length=self.length(group[0].seconds or 0),
                 about=self.about(group[0]),
             )
             for group in groups.values()
         ]
         return self.line("separator").join(lines)
+
+    def _schedules(self, reminders: Sequence[Reminder]) -> str:
+        rules = [each.repeat for each in reminders if each.repeat and each.repeat.at]
+        if len(rules) == len(reminders) and len({(each.period, each.weekdays, each.day) for each in rules}) == 1:
+            return self.repeats(max(rules, key=lambda each: each.start), [each.at or time() for each in rules])
+        return listed([self.schedule(each) for each in sorted(reminders, key=lambda each: each.due)], self.language)
 
     def announcement(self, reminder: Reminder) -> str:
         """Its subject comes last, so whoever heard the end has heard that."""
@@ -144,6 +154,8 @@ class ReminderWords:
         key = (
             "the_paused" if reminder.paused is not None else "the_timer" if reminder.kind == "timer" else "the_reminder"
         )
+        if key == "the_timer" and reminder.left(self.now) > (reminder.seconds or 0) - 5:
+            key = "the_new_timer"
         return self.line(key, name=self._name(reminder), when=self.schedule(reminder), about=self.about(reminder))
 
     def all_of(self, reminders: Sequence[Reminder]) -> str:
