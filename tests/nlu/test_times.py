@@ -45,6 +45,7 @@ in 24 hours | 03-05 14:00
 at 132pm | 03-05 13:32
 at four hundred am | 03-05 04:00
 at 8-30 pm | 03-04 20:30
+at 6.4.5 tomorrow morning | 03-05 06:45
 at half seven | 03-04 19:30
 at 05:00 | 03-05 05:00
 twelve o clock on saturday | 03-07 12:00

@@ -19,7 +19,7 @@ _HAN = "[零〇一二两俩三四五六七八九十百千]"
 _NUMERAL = re.compile(
     rf"(?P<iso>\d{{4}}-\d\d-\d\d)|(?P<slashed>\d{{1,4}}/\d{{1,2}}(?:/\d{{1,4}})?)|(?P<hhmm>\d{{1,2}}[:：]\d\d)(?::00)?"
     rf"|(?P<nth>(?:\d{{1,2}}(?:st|nd|rd|th)|(?:(?:twenty|thirty)[ -])?(?:{'|'.join(ORDINALS)})|thirtieth)\b)"
-    rf"|(?P<decimal>{_HAN}+点五(?=个?小时))|(?P<oh>oh?[ -](?:{_ONES})\b)"
+    rf"|(?P<spelt>\d{{1,2}}\.[0-5]\.\d\b)|(?P<decimal>{_HAN}+点五(?=个?小时))|(?P<oh>oh?[ -](?:{_ONES})\b)"
     rf"|\d{{1,3}}(?:,\d{{3}}){{1,3}}|\d{{1,12}}(?:\.\d{{1,3}})?|{_HAN}{{1,6}}"
     rf"|(?:an?|{_ONES}) hundred(?:(?: and)? {_TO_99})?\b|{_TO_99}\b"
 )
@@ -83,6 +83,8 @@ def _numeral(text: str, at: int) -> list[Token]:
     classes: dict[str, Any]
     if kind in ("iso", "slashed", "hhmm"):
         classes = {kind: tuple(map(int, re.findall(r"\d+", match[kind])))}
+    elif kind == "spelt":  # Whisper may write "six forty-five" as "6.4.5"
+        classes = {"hhmm": (int(said[:-4]), int(said[-3] + said[-1]))}
     elif kind == "decimal":
         classes = {"num": number_of(said[:-2]) + 0.5}
     elif kind:

@@ -21,6 +21,9 @@ def meant(target: Target, pending: Sequence[Reminder], now: datetime) -> list[Re
     found = [each for each in found if not target.whens or any(_fits(when, each, now) for when in target.whens)]
     if target.text:
         found = _named(target.text, found)
+    if target.sparing:
+        spared = meant(target.sparing, found, now)
+        found = [each for each in found if spared and each not in spared]
     if target.place is not None:
         return found[target.place :][:1]
     return sorted(found, key=lambda each: each.created)[-1:] if target.latest else found

@@ -37,6 +37,7 @@ class Target:
     place: int | None = None  # among those that fit, from 0; -1 is the last
     latest: bool = False  # the one that was set last
     it: bool = False  # the one that was just spoken of
+    sparing: "Target | None" = None  # "all but the seven o'clock one"
     among: tuple[str, ...] = ()  # ids, where the choice has been narrowed
 
 

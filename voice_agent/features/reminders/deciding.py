@@ -17,6 +17,7 @@ from voice_agent.nlu.when import DATE_FIELDS, Unclear, When, resolve
 from voice_agent.skills import Answer, Ask
 
 _FOR_TIMERS = ("left", "extend", "shorten", "pause", "resume", "restart")
+_ENDING = ("cancel", "stop")
 _UNPROMPTED = ("left", "extend", "shorten")  # they mean a running timer even in the midst of other talk
 
 
@@ -72,6 +73,8 @@ def decide(command: Command, given: Situation) -> Decision:
     if command.action == "left":
         timers = [each for each in found if each.kind == "timer"] or found[:1]
         return Answer(say.line("separator").join(map(say.remaining, timers[:MOST_READ_OUT])))
+    if command.action == "pause" and any(days_named(when, given.now) for when in command.target.whens):
+        command = replace(command, action="skip") if all(each.repeat for each in found) else command
     removing = command.action in ("cancel", "stop", "skip")
     named = command.target.all or count == len(command.target.whens)
     if count > 1 and not (named and (removing or command.action in _FOR_TIMERS)):
@@ -95,7 +98,7 @@ def _ask(question: str, command: Command, asked: str) -> Ask:
 
 def _trouble(unclear: Unclear, when: When, kind: str, say: ReminderWords) -> str:
     if unclear.trouble == "no_time":
-        return say.line("ask_hour" if when else f"ask_{kind}")
+        return say.line("ask_hour" if when.but("doubt") else f"ask_{kind}")
     if unclear.trouble == "date_order" and when.month and when.day:
         first, second = say.month_day(when.month, when.day), say.month_day(when.day, when.month)
         return say.line("date_order", first=first, second=second)
@@ -178,7 +181,7 @@ def _found(command: Command, given: Situation) -> list[Reminder]:
     if not (target.text or target.whens or target.among or target.latest or target.place is not None):
         if command.vague and not given.on_topic:
             return [each for each in found if each.kind == "timer" and action in _UNPROMPTED and not command.unsure]
-        if target.it or (action != "left" and (command.vague or action not in ("cancel", "stop"))):
+        if not target.all and (target.it or (action != "left" and (command.vague or action not in _ENDING))):
             found = [each for each in found if each in given.mentioned] or found
     if action == "resume":
         found = [each for each in found if each.paused is not None] or found
@@ -191,7 +194,7 @@ def _none(command: Command, given: Situation) -> Answer | None:
     # "How long is left?" and "don't remind me of it" may be about anything.
     if command.vague or (target.among and command.asked):
         return None
-    if given.pending and (target.text or target.whens or target.place is not None):
+    if given.pending and (target.text or target.whens or target.sparing or target.place is not None):
         return Answer(say.line("not_found", kind=say.line(target.kind or "reminder")))
     return Answer(say.line(f"none_{target.kind or 'reminder'}"))
 

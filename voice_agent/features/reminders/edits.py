@@ -6,7 +6,7 @@ from datetime import UTC, date, datetime, time, timedelta
 from voice_agent.features.reminders.command import Wanted
 from voice_agent.features.reminders.store import Reminder
 from voice_agent.nlu.repeats import Repeat, moment_of, next_time
-from voice_agent.nlu.when import DATE_FIELDS, Unclear, When, hours_of, resolve
+from voice_agent.nlu.when import DATE_FIELDS, DAY_S, Unclear, When, hours_of, resolve
 
 _MOST_SKIPPED = 366  # days at once
 
@@ -77,6 +77,8 @@ def moved(reminder: Reminder, when: When, now: datetime) -> Reminder:
                 Wanted(reminder.kind, reminder.text, When(seconds=seconds)), reminder.id, reminder.language, now
             )
             return replace(new, created=reminder.created)
+    # "No, seven p.m." corrects the alarm that was taken to be tomorrow morning's.
+    afresh = reminder.kind == "alarm" and when.part is not None and reminder.left(now) < DAY_S
     if when.hour is None and when.part in ("am", "pm"):
         when |= When(hour=old.hour % 12 or 12, minute=old.minute)
     elif when.hour is None and when.part is None and when.every != "second":
@@ -87,7 +89,7 @@ def moved(reminder: Reminder, when: When, now: datetime) -> Reminder:
         when |= When(hour=hour, part="am" if hour < 12 else "pm")
     if reminder.repeat and not when.repeats:
         return _repeat_moved(reminder, reminder.repeat, when, now)
-    if not when.repeats and not when.dated and old.date() > now.date():
+    if not when.repeats and not when.dated and old.date() > now.date() and not afresh:
         when |= at_time(old, now).only(*DATE_FIELDS)
     elif when.given & {"weeks", "months"} and not when.given & {"weekday", "day"} and not when.repeats:
         when |= When(weekday=old.weekday()) if when.weeks is not None else When(day=old.day)

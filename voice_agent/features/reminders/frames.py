@@ -49,7 +49,7 @@ class Frame:
 
 
 # A word that has only these classes is no part of a request's frame.
-_CONTENT = {"person", "doubt", "unread", "question", "intent", "dismiss", "memory", "told"}
+_CONTENT = {"person", "doubt", "unread", "question", "intent", "dismiss", "memory", "told", "span", "except"}
 
 
 def frame_of(words: Sequence[Word]) -> Frame:
@@ -149,8 +149,7 @@ def _after_verb(words: Sequence[Word], start: int) -> tuple[int, Word | None, bo
         start += 1
     if start < len(words) and words[start].of("intro"):
         return start + 1, words[start], False
-    if start < len(words) and words[start].of("unread", "maybe") and words[start].text.isascii():
-        intro = next((at for at in range(start, len(words)) if words[at].text.casefold() in ("to", "about")), None)
-        if intro is not None:
-            return intro + 1, words[intro], True
+    intro = next((at for at in range(start, len(words)) if words[at].text.casefold() in ("to", "about")), None)
+    if intro is not None and (words[start].of("unread", "maybe") or has(words[start:intro], "span")):
+        return intro + 1, words[intro], True
     return start, None, False

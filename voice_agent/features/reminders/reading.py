@@ -22,7 +22,7 @@ from voice_agent.features.reminders.sentence import (
 )
 from voice_agent.features.reminders.setting import as_due, settings_in
 from voice_agent.nlu.times import clash, joined, times_in
-from voice_agent.nlu.when import When
+from voice_agent.nlu.when import DAY_S, When
 
 # Where a request has several of these verbs, the earlier says what it is for.
 _VERBS = (
@@ -53,11 +53,15 @@ def command_in(text: str, talk: str = "", follows: Follows = None, intent: str =
     words = unglued(by_sound(words, intent) if has(words, "kind", "kinds") else words)
     if (naming := first(words, "naming")) is not None and not has(words[:naming], *ASKING):
         return _renaming(frame_of(words[: naming + 1]), words[naming + 1 :])
-    if intent and (start := _request_start(words)):
+    if start := _request_start(words):
         words, before = words[start:], [*before, *words[:start]]
     frame = frame_of(words)
     if _is_talk(frame) or (action := _action(frame, follows)) is None:
         return None
+    if action != "set" and (cut := first(words, "except")) and has(words[:cut], "all", "kinds"):
+        command = _about_pending(action, frame_of(words[:cut]), words[:cut], before)
+        sparing = target_in(text_of(words[cut + 1 :]))
+        return command and replace(command, target=replace(command.target, sparing=sparing))
     if action != "set":
         return _about_pending(action, frame, words, before)
     words = words[_name_length(frame) :]
@@ -107,8 +111,16 @@ def guessed(text: str, talk: str, intent: str) -> Command | None:
 def is_plain(text: str) -> bool:
     """Whether it is one clause, with no room for a second request or for talk."""
     words = words_of(text)
+    if (start := _request_start(words)) and words[0].of("intent") and not has(words[start:], "word"):
+        words = words[: start - 1]  # the clause before is its subject
     content = first(words, "word")
-    return content is None or not has(words[content:], "and", "comma", "stop")
+    return not _two_verbs(words) and (content is None or not has(words[content:], "and", "comma", "stop"))
+
+
+def _two_verbs(words: Sequence[Word]) -> bool:
+    """Whether there is one on each side of an "and" or a pause."""
+    joins = (at for at, word in enumerate(words) if word.of("and", "comma", "stop"))
+    return any(has(words[:at], "verb", *ASKING) and has(words[at:], "verb", *ASKING) for at in joins)
 
 
 def target_in(text: str) -> Target:
@@ -243,7 +255,7 @@ def _shifts(times: Sequence[Word]) -> bool:
 def _about_pending(action: str, frame: Frame, words: Sequence[Word], talk: Sequence[Word]) -> Command | None:
     named, text = [*frame.label, *frame.subject], ""
     rest = [*frame.words, *frame.subject]
-    unsure = len(frame.verbs - _HARMLESS) > 1 or has(frame.subject, "stop", "and", "comma")
+    unsure = len(frame.verbs - _HARMLESS) > 1 or has(frame.subject, "stop", "and", "comma", "doubt", "except", "or")
     value: Word | None = None
     if action == "rename":
         split = None if frame.intro and frame.intro.of("to") else first(frame.subject, "to")
@@ -253,6 +265,9 @@ def _about_pending(action: str, frame: Frame, words: Sequence[Word], talk: Seque
             return None
     elif action in ("move", "move_or_set", "extend", "shorten", "delay", "advance", "snooze", "restart"):
         value = next((word for word in reversed(rest) if word.phrase), None)
+    elif action == "pause":  # "for a second" says no more than "pause"
+        value = next((word for word in rest if word.phrase and 0 < (word.phrase.when.length or 0) < DAY_S), None)
+        unsure |= bool(value and value.phrase and (value.phrase.when.length or 0) > 60)
     own = [word for word in [*frame.words, *named] if word is not value and word not in frame.stray]
     target = replace(
         _target(own, [word for word in named if not word.of("time") and word is not value]), kind=frame.kind
@@ -282,6 +297,7 @@ def _about_pending(action: str, frame: Frame, words: Sequence[Word], talk: Seque
     if action in ("move_or_set", "restart") and when:
         action = "move"
     unsure |= bool(frame.stray) or frame.unread or (frame.has("forward") and "advance" not in frame.verbs)
+    unsure |= _two_verbs(frame.words)
     unsure |= frame.has("a") and "set" in frame.verbs and action not in _QUESTIONS
     if frame.anchor and frame.anchor.of("remind", "tell", "call"):
         target = replace(target, kind="alarm" if frame.kind == "alarm" else None if action == "snooze" else "reminder")
@@ -292,14 +308,16 @@ def _about_pending(action: str, frame: Frame, words: Sequence[Word], talk: Seque
 
 def _direction(action: str, when: When, value: Word, frame: Frame) -> tuple[str, When]:
     """ "Move it ten minutes earlier" takes time off, and "put it off until eight" moves it."""
-    if when.early is not None:
+    if value.text.casefold().startswith("by ") and when.given == {"hour", "minute"} and not when.minute:
+        when = When(number=when.hour)
+    if when.early is not None and action != "pause":
         return "shorten", When(length=when.early)
     if (
         action != "snooze"
         and when.given <= {"seconds", "days", "same_time"}
         and value.text.casefold().endswith("later")
     ):
-        return "extend", When(length=when.seconds or 86400 * (when.days or 0))
+        return "extend", When(length=when.seconds or DAY_S * (when.days or 0))
     if action in ("extend", "shorten", "delay", "advance"):
         to = frame.words[frame.words.index(value) - 1].of("to") if value in frame.words else False
         return ("move" if to or not (when.length or when.number or when.seconds) else action), when

@@ -48,6 +48,10 @@ def as_due(when: When, kind: Kind | None) -> When:
         return when
     if when.number is not None and (kind == "timer" or when.hour is None) and not when.dated:
         return When(seconds=60 * when.number, doubt=when.doubt) if kind == "timer" else When(doubt="no_such_time")
+    if kind == "timer" and when.given == {"until"} and when.until:
+        return when.until.but("number")
+    if kind == "timer" and when.given == {"hour", "minute"}:  # "1:30" may be a length
+        return When(doubt="no_time")
     if kind == "timer" and when.days and when.same_time:
         return When(seconds=when.days * DAY_S)
     return when.but("number")
@@ -107,6 +111,8 @@ def _read(frame: Frame, talk: Sequence[Word], kind: Kind | None) -> tuple[str, l
         whens = [When()]
     loose = frame.intro is None and kind != "reminder" and frame.anchor is not None and frame.anchor.of("kind", "kinds")
     unsure |= left_over or (loose and bool(subject) and (len(subject) > 4 or frame.has("and", "stop")))
+    # A number where the time belongs: "wake me at 6 point 5 tomorrow".
+    unsure |= frame.intro is None and has(subject[:1], "maybe", "num") and subject[0].text.isascii()
     while label and label[-1].of("of"):
         label.pop()
     text = text_of(subject)

@@ -11,7 +11,7 @@ from voice_agent.features.reminders.agenda import agenda
 from voice_agent.features.reminders.book import MOST_PENDING, Reminders
 from voice_agent.features.reminders.command import Command, Target, packed, unpacked
 from voice_agent.features.reminders.deciding import Change, Situation, decide
-from voice_agent.features.reminders.reading import Follows, command_in, guessed, is_plain
+from voice_agent.features.reminders.reading import Follows, command_in, guessed, is_plain, target_in
 from voice_agent.features.reminders.replies import answered
 from voice_agent.features.reminders.sentence import has_class
 from voice_agent.features.reminders.store import RINGS_FOR, Reminder, from_row, to_row
@@ -50,7 +50,9 @@ class ReminderSkill(Skill):
             return None
         # Above 0.9, so that "remind me at five to search the web" is no search, and "stop" hushes an alarm.
         named = not command.vague or command.action == "dismiss" or command.when
-        return Match(0.95 if named else 0.6, packed(replace(command, vague=command.vague or command.action == "list")))
+        # "What's the best alarm clock?" names one that is not there.
+        doubted = command.action == "list" and bool(command.target.text)
+        return Match(0.97 if named else 0.6, packed(replace(command, vague=command.vague or doubted)))
 
     def parse(self, request: Request, intent: str) -> Match | Unparsed | None:
         command = self._read(request, intent) or guessed(request.words, request.talk, intent)
@@ -76,10 +78,10 @@ class ReminderSkill(Skill):
             return None
         command = unpacked(arguments)
         if command.asked == "yes" and answer_in(request.text, request.persona.names):
-            return Match(0.97, packed(replace(command, unsure=False)))
+            return Match(0.98, packed(replace(command, unsure=False)))
         if (found := answered(command, request.words, request.text.rstrip().endswith(("?", "？")))) is None:
             return None
-        return Match(0.6 if command.asked == "text" else 0.97, packed(found))
+        return Match(0.6 if command.asked == "text" else 0.98, packed(found))
 
     async def consider(self, request: Request, arguments: Arguments) -> Answer | Ask | Act | None:
         command = unpacked(arguments) if "command" in arguments else tool.command_of(request, arguments)
@@ -126,9 +128,17 @@ class ReminderSkill(Skill):
         return Answer(say.line("cancelled", what=say.all_of(put)))
 
     def _read(self, request: Request, intent: str = "") -> Command | None:
-        correcting = has(_opening(request), "speech.corrections", "speech.hesitations")
+        opening, words = _opening(request), request.words
+        # The "no" of "no alarm tomorrow" has been tidied away with that of "no, an alarm".
+        if has_class(denial := opening[-3:] + words.partition(" ")[0].strip(",."), "not"):
+            words, opening = denial[:3] + words, ""
+        correcting = has(opening, "speech.corrections", "speech.hesitations")
         follows: Follows = None if request.last_skill != self.name else "correction" if correcting else "reminders"
-        return command_in(request.words, request.talk, follows, intent)
+        command = command_in(words, request.talk, follows, intent)
+        if command and command.items and command.items[0].kind is None and (kind := target_in(opening).kind):
+            # "Cancel the timer and set one for twenty minutes."
+            return replace(command, items=tuple(replace(each, kind=kind) for each in command.items), vague=False)
+        return command
 
     async def _situation(self, request: Request, command: Command) -> Situation:
         user, reply = request.user, request.last_reply

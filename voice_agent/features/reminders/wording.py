@@ -168,7 +168,7 @@ class ReminderWords:
 
     def time_left(self, reminder: Reminder) -> str:
         left = reminder.left(self.now)
-        step = 1 if left < 600 else 60 if left < 86400 else 3600
+        step = 1 if left < 600 else 30 if left < 1800 else 60 if left < 86400 else 3600
         return self.length(round(left / step) * step)
 
     def remaining(self, reminder: Reminder) -> str:
