@@ -3,14 +3,17 @@
 import asyncio
 from datetime import timedelta
 
+import numpy as np
+import pytest
 from sqlalchemy.exc import OperationalError
 
+from tests.support import until
 from voice_agent.call.proactive import MOST_WAITING
 from voice_agent.dialogue.chat import write_reply
 from voice_agent.dialogue.events import ClauseStarted
 from voice_agent.features.reminders import store as store
 from voice_agent.features.reminders.feature import reminders_of
-from voice_agent.features.reminders.scheduler import MOST_TRIES
+from voice_agent.features.reminders.scheduler import MOST_TRIES, STALLED_S
 
 LINE = "Here's your reminder: stretch."
 
@@ -180,3 +183,82 @@ async def test_scripts_speak_in_turn_in_the_right_call(app, http, dial):
     assert await phone.history() == [("assistant", "The washing is done."), ("assistant", "Cancel all my reminders.")]
     statuses = [(await say("More.", user="ada")).status_code for _ in range(MOST_WAITING + 2)]
     assert (statuses[MOST_WAITING - 1], statuses[-1]) == (200, 429)
+
+
+def loudness(phone, seconds=2.4):
+    """The peak of one round of the chime, with nobody speaking."""
+    return float(abs(np.concatenate([phone.call.speak(960) for _ in range(round(seconds * 50))])).max())
+
+
+async def ringing(app, tell, dial, clock, request="Wake me every day at 3 p.m."):
+    await tell(request)
+    phone = await dial()
+    assert loudness(phone) == 0
+    clock.move(hours=1)
+    await hear_out(phone)
+    await run(app, phone, seconds=1)
+    assert loudness(phone) > 0.2
+    return phone
+
+
+async def silent(app, phone):
+    await until(lambda: not phone.call.chime.ringing)
+    await run(app, phone, seconds=1)
+    return loudness(phone) == 0
+
+
+async def test_an_alarm_rings_for_a_minute_and_is_said_once(app, tell, dial, clock, http):
+    phone = await ringing(app, tell, dial, clock)
+    clock.move(seconds=59)
+    await run(app, phone, seconds=1)
+    assert (loudness(phone) > 0.2, (await http.get("/api/reminders")).json()[0]["ringing"]) == (True, True)
+    clock.move(seconds=1)
+    assert await silent(app, phone)
+    assert said(phone) == "It's 3 PM. This is your alarm."
+    assert (await http.get("/api/reminders")).json()[0]["due"] == "2026-03-05T15:00:00+08:00"
+
+
+@pytest.mark.parametrize(
+    ("words", "left"),
+    [
+        *((words, [1440]) for words in ("Stop.", "Okay, I'm up.", "Turn it off", "Cancel the alarm", "知道了")),
+        ("Snooze", [5, 1440]),
+        ("Ten more minutes", [10, 1440]),
+    ],
+)
+async def test_a_word_stops_the_ringing_and_tomorrows_alarm_stands(app, tell, dial, clock, llm, words, left):
+    phone = await ringing(app, tell, dial, clock)
+    await phone.say(words)
+    await hear_out(phone)
+    assert await silent(app, phone)
+    assert [each.left(clock.now) / 60 for each in await reminders_of(app).pending("local")] == left
+    assert not [request for request in llm.requests if words in str(request)]
+
+
+@pytest.mark.parametrize(("button", "left"), [("dismiss", []), ("snooze", [300])])
+async def test_a_button_stops_the_ringing(app, tell, dial, clock, http, button, left):
+    phone = await ringing(app, tell, dial, clock, "Set a timer for an hour")
+    (timer,) = await reminders_of(app).pending("local")
+    assert (await http.post(f"/api/reminders/{timer.id}/{button}?user=ada")).status_code == 404
+    assert [(await http.post(f"/api/reminders/{timer.id}/{button}")).status_code for _ in "12"] == [204, 404]
+    assert await silent(app, phone)
+    later = await reminders_of(app).pending("local")
+    assert [each.left(clock.now) for each in later] == left
+    assert [(await http.post(f"/api/reminders/{each.id}/{button}")).status_code for each in later] == [409] * len(left)
+
+
+async def test_a_timer_does_not_wait_behind_a_stalled_model(app, tell, dial, clock, monkeypatch):
+    async def stalled(*_, **__):
+        await asyncio.Event().wait()
+        yield
+
+    await tell("Set a timer for a minute")
+    monkeypatch.setattr(app.llm, "stream", stalled)
+    phone = await dial()
+    phone.call.write("Tell me about otters")
+    await run(app, phone, seconds=1)
+    clock.move(minutes=1)
+    await until(lambda: phone.call.chime.ringing)
+    assert (phone.state, loudness(phone) > 0.2) == ("thinking", True)
+    await run(app, phone, seconds=STALLED_S + 3)
+    assert said(phone) == "Your 1-minute timer is up."

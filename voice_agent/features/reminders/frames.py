@@ -49,7 +49,7 @@ class Frame:
 
 
 # A word that has only these classes is no part of a request's frame.
-_CONTENT = {"person", "doubt", "unread", "question", "intent", "dismiss", "memory", "told", "span", "except"}
+_CONTENT = {"person", "doubt", "unread", "question", "intent", "dismiss", "memory", "told", "span", "except", "self"}
 
 
 def frame_of(words: Sequence[Word]) -> Frame:

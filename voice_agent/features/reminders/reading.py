@@ -88,7 +88,9 @@ def guessed(text: str, talk: str, intent: str) -> Command | None:
         return None
     times = [word.phrase for word in words if word.phrase and word.of("time")]
     topical = has(words, "memory", *ANCHORS)
-    if intent == "agenda" or (intent == "list" and topical):
+    if (intent == "agenda" and (has(words, "self") or not frame.subject and not frame.stray)) or (
+        intent == "list" and topical
+    ):
         target = Target(frame.kind, whens=tuple(phrase.when for phrase in times[:1]))
         return Command("agenda" if intent == "agenda" else "list", target=target, unsure=True)
     if (
@@ -138,7 +140,7 @@ def _request_start(words: Sequence[Word]) -> int:
         return 0
     anchor = words.index(frame.anchor)
     pause = next((at + 1 for at in range(stray[-1], anchor) if words[at].of("comma", "stop")), 0)
-    return pause or (anchor if words[0].of("intent") and frame.anchor.of("remind") and len(stray) > 1 else 0)
+    return pause or (anchor if words[0].of("intent") and frame.anchor.of("remind") else 0)
 
 
 def _renaming(frame: Frame, name: Sequence[Word]) -> Command | None:

@@ -130,8 +130,9 @@ class ReminderSkill(Skill):
     def _read(self, request: Request, intent: str = "") -> Command | None:
         opening, words = _opening(request), request.words
         # The "no" of "no alarm tomorrow" has been tidied away with that of "no, an alarm".
-        if has_class(denial := opening[-3:] + words.partition(" ")[0].strip(",."), "not"):
-            words, opening = denial[:3] + words, ""
+        denial, noun = opening[-3:], words.partition(" ")[0]
+        if has_class(denial + noun, "not") and not has_class(noun, "not"):
+            words, opening = denial + words, ""
         correcting = has(opening, "speech.corrections", "speech.hesitations")
         follows: Follows = None if request.last_skill != self.name else "correction" if correcting else "reminders"
         command = command_in(words, request.talk, follows, intent)
