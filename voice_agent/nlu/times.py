@@ -95,7 +95,9 @@ def joined(first: When, second: When) -> When:
     if both.same_time and both.days and both.weekday is not None:  # "in two weeks on Friday"
         both = replace(both, days=None, same_time=None, weeks=both.days // 7)
     # "Tonight at 1 a.m." is in the night that begins today.
-    return replace(both, part="night") if parts == {"night", "am"} and both.dated else both
+    if parts == {"night", "am"} and both.dated and (both.hour or 0) % 12 < 5:
+        return replace(both, part="night")
+    return replace(both, part="pm" if "pm" in parts else "am" if "am" in parts else both.part)
 
 
 @cache

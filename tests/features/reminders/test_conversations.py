@@ -17,6 +17,7 @@ Set a timer until 3 pm. | 04 15:00
 Set two timers, one for 5 minutes and one for 12 minutes. | 04 14:05; 04 14:12
 Set a timer for 10 minutes and an alarm for 7. | 04 14:10; 05 07:00
 Set a timer for 10 minutes / And another one for 25 for the bread. | 04 14:10; 04 14:25 the bread
+Set a timer for 10 minutes / Cancel the timer and set one for 20 minutes. | 04 14:20
 Remind me to call Sam at 5 and to feed the cat at 6. | 04 17:00 call Sam; 04 18:00 feed the cat
 Remind me at 8 to take my pills and again at 10. | 04 20:00 take my pills; 04 22:00 take my pills
 Remind me daily at 7 am and 7 pm to feed him | 04 19:00* feed him; 05 07:00* feed him
@@ -46,7 +47,6 @@ Set a timer for 10 minutes / Extend it by 5. | 04 14:15
 Set a timer for 10 minutes / No, I said 20. | 04 14:20
 Set a timer for 10 minutes / Call it laundry. | 04 14:10 laundry
 Set a timer for 10 minutes / Never mind, cancel that. |
-Set a timer for 10 minutes / Cancel the timer and set one for 20 minutes. | 04 14:20
 Set an egg timer for 6 minutes / Set a rice timer for 20 minutes / Add 2 minutes to the eggs. | 04 14:08 egg; 04 14:20 rice
 Set a timer for 10 minutes / Set a timer for 20 minutes / Cancel the timer / The 20 minute one | 04 14:10
 Set a timer for 10 minutes / Set a timer for 20 minutes / Cancel both. |

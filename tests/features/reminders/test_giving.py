@@ -229,7 +229,7 @@ async def test_an_alarm_rings_for_a_minute_and_is_said_once(app, tell, dial, clo
 async def test_a_word_stops_the_ringing_and_tomorrows_alarm_stands(app, tell, dial, clock, llm, words, left):
     phone = await ringing(app, tell, dial, clock)
     await phone.say(words)
-    await hear_out(phone)
+    await run(app, phone)
     assert await silent(app, phone)
     assert [each.left(clock.now) / 60 for each in await reminders_of(app).pending("local")] == left
     assert not [request for request in llm.requests if words in str(request)]

@@ -72,6 +72,9 @@ Remind me in 10 to go | 600 | reminder | go
 Remind me at 5 take out the bins | 03-04 17:00 | reminder | take out the bins
 Remind me on 2026-03-09 at 14:00 to eat | 03-09 14:00 | reminder | eat
 I want to be reminded at five to go | 03-04 17:00 | reminder | go
+Would you mind setting a timer for 9 minutes? | 540 | timer |
+Is it possible to set an alarm for 7? | 03-05 07:00 | alarm |
+Why don't you remind me at 5 to call Ada | 03-04 17:00 | reminder | call Ada
 Alarm for 7 am | 03-05 07:00 | alarm |
 Set a timer for 1 minute 30 | 90 | timer |
 小团十分钟后提醒我喝水 | 600 | reminder | 喝水

@@ -1,6 +1,8 @@
+import json
 from dataclasses import replace
 from datetime import timedelta
 
+import pytest
 from sqlalchemy.exc import OperationalError
 
 from voice_agent.features.reminders import store as store
@@ -106,3 +108,56 @@ async def test_a_models_call_is_read_and_a_repeated_key_sets_one(app, clock):
         timedelta(minutes=n) for n in (4, 30, 60)
     ]
     assert (await skill.consider(request, {"action": "set", "text": "tea", "time": "soonish"})).question
+
+
+UNREAD = "Whack the timer on for 9 minutes"
+
+
+@pytest.mark.parametrize(
+    ("written", "reply"),
+    [
+        ({"action": "set", "kind": "timer", "time": "nine minutes"}, "Timer set for 9 minutes."),
+        ({"action": "set", "kind": "timer", "time": "90 minutes"}, "?"),
+        ({"action": "set", "kind": "timer", "time": "9 minutes", "text": "the roast"}, "?"),
+        ({"action": "set", "kind": "timer"}, "?"),
+        ("Of course!", "?"),
+    ],
+)
+async def test_the_models_reading_is_checked_against_what_was_said(tell, http, llm, written, reply):
+    llm.replies = [written if isinstance(written, str) else json.dumps(written)]
+    assert (await tell(UNREAD)).endswith(reply)
+    assert (len(llm.requests), len(await pending(http))) == (1, reply != "?")
+
+
+async def test_a_proposal_is_set_after_a_yes_or_with_another_time(tell, http, llm):
+    llm.replies = ["I do not write JSON."]
+    for answer in ("No", "Yes", "At 8"):
+        assert (await tell("Remind me at 7 to water the lawn unless it rains")).startswith("Shall I")
+        await tell(answer)
+        if answer == "Yes":
+            assert [due for due, _ in await pending(http)] == ["03-04T19:00"]
+            await tell("Cancel it")
+    assert [due for due, _ in await pending(http)] == ["03-04T20:00"]
+
+
+async def test_a_model_can_ask_for_each_action_and_what_loses_one_is_confirmed(app, tell, clock):
+    await tell("Set a rice timer for 10 minutes")
+    skill = app.skills.get("reminders")
+    request = app.skills.request("Do something", "local", app.profile().persona, clock.now, "en")
+    for arguments, line, confirmed in [
+        ({"action": "add_time", "time": "5 minutes"}, "Okay, that leaves 15 minutes: rice.", False),
+        (
+            {"action": "take_off_time", "time": "a minute", "which": "rice"},
+            "Okay, that leaves 14 minutes: rice.",
+            False,
+        ),
+        ({"action": "pause", "kind": "timer"}, "Paused, with 14 minutes left.", True),
+        ({"action": "resume"}, "It's running again, with 14 minutes left.", False),
+        ({"action": "move", "time": "20 minutes"}, "Timer set for 20 minutes: rice.", False),
+        ({"action": "restart"}, "Timer set for 20 minutes: rice.", False),
+        ({"action": "rename", "text": "barley"}, "Okay, it's now called barley.", False),
+        ({"action": "cancel", "which": "all"}, "I've cancelled the 20-minute timer: barley.", True),
+    ]:
+        decided = await skill.consider(request, arguments)
+        assert bool(decided.confirm_if_inferred) == confirmed
+        assert (await skill.act(request, decided.arguments, str(arguments))).line == line

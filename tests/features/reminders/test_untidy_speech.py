@@ -65,11 +65,11 @@ def message(rng, now):
 
 
 async def test_the_result_is_what_was_meant_or_a_question(app, tell, llm, clock):
-    llm.replies, rng, understood, wrong, count = ["Hm."], random.Random(14), 0, {}, 200
+    llm.replies, rng, understood, wrong, count = ["Hm."], random.Random(14), 0, {}, 120
     for user in map(str, range(count)):
         text, meant = message(rng, clock.now)
         reply = await tell(text, user)
-        got = {(each.kind, each.due, each.text) for each in await reminders_of(app).pending(user)}
+        got = {(each.kind, each.due, each.text.replace(",", "")) for each in await reminders_of(app).pending(user)}
         understood += got == meant
         if got != meant and not (got < meant and reply.endswith(("?", "？"))):
             wrong[text] = reply

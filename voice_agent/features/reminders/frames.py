@@ -42,14 +42,10 @@ class Frame:
     @property
     def stray(self) -> list[Word]:
         """The words that nothing accounts for."""
-        return [word for word in self.words if word.of("word") or word.classes.keys() <= _CONTENT]
+        return [word for word in self.words if word.content]
 
     def has(self, *names: str) -> bool:
         return has(self.words, *names)
-
-
-# A word that has only these classes is no part of a request's frame.
-_CONTENT = {"person", "doubt", "unread", "question", "intent", "dismiss", "memory", "told", "span", "except", "self"}
 
 
 def frame_of(words: Sequence[Word]) -> Frame:
@@ -103,7 +99,7 @@ def _label_start(words: Sequence[Word], noun: int) -> int:
     start = noun
     for at in range(noun - 1, max(noun - 1 - _MOST_LABEL, -1), -1):
         word, han = words[at], not words[at].text.isascii()
-        if word.of("word", "time", "maybe") or (han and word.classes.keys() <= _CONTENT and at):
+        if word.of("word", "time", "maybe") or (han and word.content and at):
             start = at
         # Chinese has no spaces, so what looks like a small word may be a part of the label.
         elif not (word.of("of") or (han and word.of("glue", "to", "and") and start < noun)):
@@ -113,7 +109,7 @@ def _label_start(words: Sequence[Word], noun: int) -> int:
 
 def _subject_start(words: Sequence[Word], after: int) -> int:
     """At the first word that no list has, or just after the "to" or "for" that leads up to it."""
-    unknown = next((at for at in range(after, len(words)) if _is_content(words, at)), len(words))
+    unknown = next((at for at in range(after, len(words)) if words[at].content), len(words))
     if unknown == len(words):
         return unknown
     for at in range(after, unknown):
@@ -123,10 +119,6 @@ def _subject_start(words: Sequence[Word], after: int) -> int:
     while unknown > after and words[unknown - 1].of("the", "a") and words[unknown - 1].text.isascii():
         unknown -= 1
     return unknown
-
-
-def _is_content(words: Sequence[Word], at: int) -> bool:
-    return words[at].of("word") or words[at].classes.keys() <= _CONTENT
 
 
 def _is_timed(word: Word) -> bool:

@@ -119,6 +119,12 @@ def is_plain(text: str) -> bool:
     return not _two_verbs(words) and (content is None or not has(words[content:], "and", "comma", "stop"))
 
 
+def opens_with_request(text: str) -> bool:
+    frame = frame_of(words_of(text))
+    asks = frame.anchor is not None and (frame.anchor.of("remind", "wake") or "set" in frame.verbs)
+    return asks and not any(word in frame.lead for word in frame.stray)
+
+
 def _two_verbs(words: Sequence[Word]) -> bool:
     """Whether there is one on each side of an "and" or a pause."""
     joins = (at for at, word in enumerate(words) if word.of("and", "comma", "stop"))

@@ -82,7 +82,7 @@ def _chosen(command: Command, text: str, words: list[Word]) -> Command | None:
     target = target_in(text)
     if target.latest:
         target = replace(target, latest=False, place=min(len(command.target.among), MOST_READ_OUT) - 1)
-    if has(words, "not", "question") or (target.all and has(words, "word")):
+    if has(words, "not", "question") or (target.all and any(word.content for word in words)):
         return None
     if not (target.text or target.whens or target.kind or target.all or target.place is not None):
         return None

@@ -17,6 +17,9 @@ _TRADITIONAL = re.compile("[後鐘點個時週禮號兩計鬧設麼還幫請記�
 _WIDE = {code: code - 0xFEE0 for code in map(ord, "０１２３４５６７８９．")}
 ASKING = ("remind", "wake", "tell", "call")
 ANCHORS = (*ASKING, "kind", "kinds")
+# These classes tell something about a word, but do not account for it.
+_CONTENT = {"person", "doubt", "unread", "question", "intent", "dismiss", "memory", "told", "span", "except", "self"}
+_CONTENT |= {"retracting"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +33,11 @@ class Word:
 
     def of(self, *names: str) -> bool:
         return any(name in self.classes for name in names)
+
+    @property
+    def content(self) -> bool:
+        """Whether it can be no part of a request's frame."""
+        return self.of("word") or self.classes.keys() <= _CONTENT
 
 
 def words_of(text: str) -> list[Word]:

@@ -110,7 +110,7 @@ def _read(frame: Frame, talk: Sequence[Word], kind: Kind | None) -> tuple[str, l
     if frame.unread:
         whens = [When()]
     loose = frame.intro is None and kind != "reminder" and frame.anchor is not None and frame.anchor.of("kind", "kinds")
-    unsure |= left_over or (loose and bool(subject) and (len(subject) > 4 or frame.has("and", "stop")))
+    unsure |= left_over or (loose and bool(subject) and (len(subject) > 4 or bool(label) or frame.has("and", "stop")))
     # A number where the time belongs: "wake me at 6 point 5 tomorrow".
     unsure |= frame.intro is None and has(subject[:1], "maybe", "num") and subject[0].text.isascii()
     while label and label[-1].of("of"):
@@ -153,6 +153,9 @@ def _peeled(
         if word.phrase is None:
             continue
         when, have = word.phrase.when, whens[0]
+        if has(before, "retracting"):  # "...the vet no twelve minutes"
+            left_over = True
+            continue
         # In "my daily walk" and "the 3 pm meeting" it is a part of the name.
         naming = has(before, "the", "a") and has(after, "word") and word.text.isascii()
         if word.of("maybe") and not (when.number and not have.timed and kind != "reminder" and not after):

@@ -11,7 +11,7 @@ from voice_agent.features.reminders.agenda import agenda
 from voice_agent.features.reminders.book import MOST_PENDING, Reminders
 from voice_agent.features.reminders.command import Command, Target, packed, unpacked
 from voice_agent.features.reminders.deciding import Change, Situation, decide
-from voice_agent.features.reminders.reading import Follows, command_in, guessed, is_plain, target_in
+from voice_agent.features.reminders.reading import Follows, command_in, guessed, is_plain, opens_with_request, target_in
 from voice_agent.features.reminders.replies import answered
 from voice_agent.features.reminders.sentence import has_class
 from voice_agent.features.reminders.store import RINGS_FOR, Reminder, from_row, to_row
@@ -44,8 +44,12 @@ class ReminderSkill(Skill):
     def match(self, request: Request) -> Match | None:
         """A plain request needs no router, and "stop" or "make it twelve" has no meaning for one to go by."""
         command = self._read(request)
-        if command is None or command.unsure or has_correction(request.words) or not is_plain(request.words):
+        if command is None:
             return None
+        if command.unsure or has_correction(request.words) or not is_plain(request.words):
+            # Should the router pass over "remind me at five...", the user is asked rather than ignored.
+            asks = command.action == "set" and command.items[0].when and opens_with_request(request.words)
+            return Match(0.52, packed(replace(command, unsure=True))) if asks else None
         if _only_thanks(request, command) or (command.vague and command.action == "set" and command.items[0].kind):
             return None
         # Above 0.9, so that "remind me at five to search the web" is no search, and "stop" hushes an alarm.
