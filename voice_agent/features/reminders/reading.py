@@ -88,7 +88,7 @@ def guessed(text: str, talk: str, intent: str) -> Command | None:
         return None
     times = [word.phrase for word in words if word.phrase and word.of("time")]
     topical = has(words, "memory", *ANCHORS)
-    if (intent == "agenda" and (has(words, "self") or not frame.subject and not frame.stray)) or (
+    if (intent == "agenda" and (has(words, "self") or (not frame.subject and not frame.stray))) or (
         intent == "list" and topical
     ):
         target = Target(frame.kind, whens=tuple(phrase.when for phrase in times[:1]))
