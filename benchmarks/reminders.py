@@ -45,6 +45,16 @@ REQUESTS = (
     "Set a timer for four minutes.",
     "Set a twenty-five minute timer.",
     "Start a timer for two and a half minutes.",
+    "Set a timer for ten minutes, no wait, fifteen.",
+    "Um, remind me at five, sorry, at six to call the vet.",
+    "Remind me every day at eight AM and eight PM to take my pills.",
+    "Remind me on the first of every month at nine to pay the rent.",
+    "Remind me every other Tuesday at seven PM to take the bins out.",
+    "Add five minutes to the timer.",
+    "Pause the timer.",
+    "Move my alarm to half past seven.",
+    "Don't wake me tomorrow.",
+    "What have I got on tomorrow?",
     "How long is left on the timer?",
     "What reminders do I have?",
     "Cancel the timer.",
@@ -57,10 +67,13 @@ REQUESTS = (
 
 
 def meaning(text: str) -> object:
-    if (command := command_in(tidy(text))) is None or command.unsure:
+    if (command := command_in(tidy(text))) is None:
         return None
+    if command.unsure:
+        return "asked"
     try:
-        return command.action, [resolve(item.when, NOW, item.kind == "alarm") for item in command.items]
+        dues = [resolve(item.when, NOW, item.kind == "alarm") for item in command.items]
+        return command.action, dues, command.when.but("number"), command.target.whens
     except Unclear as unclear:
         return command.action, unclear.trouble
 

@@ -19,10 +19,10 @@ def model(name):
 
 
 @cache
-def _voice():
+def _voice(name):
     from piper import PiperVoice
 
-    return PiperVoice.load(model("en_US-john-medium"))
+    return PiperVoice.load(model(name))
 
 
 @cache
@@ -33,12 +33,12 @@ def whisper():
 
 
 @cache
-def spoken(text, rate, pace=None):
+def spoken(text, rate, pace=None, voice="en_US-john-medium"):
     """Float32 samples, the same on every run."""
     from piper import SynthesisConfig
 
     config = SynthesisConfig(length_scale=pace and 1 / pace, noise_scale=0, noise_w_scale=0, volume=0.5)
-    chunks = list(_voice().synthesize(text, config))
+    chunks = list(_voice(voice).synthesize(text, config))
     return soxr.resample(np.concatenate([chunk.audio_float_array for chunk in chunks]), chunks[0].sample_rate, rate)
 
 

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 
-import { dueText } from "../../web_client/js/chat/reminders.js";
+import { dueText } from "../../web_client/js/chat/due-text.js";
 import en from "../../web_client/js/locales/en.js";
 import "./support.js";
 

@@ -41,6 +41,7 @@ class AsrModelChoice(ApiModel):
 class SettingsView(_KeysSet):  # type: ignore[misc, valid-type]
     values: SettingValues  # type: ignore[valid-type]
     locked: list[str] = Field(description="The settings that a flag or a variable fixes.")
+    timezone_in_use: str = Field(description="The `timezone` setting, or else this computer's zone.")
     asr_models: list[AsrModelChoice]
     notices: list[Notice]
 
@@ -106,6 +107,7 @@ def _describe(app: App) -> dict[str, Any]:
         "values": app.settings.model_dump(mode="json", include=set(_SHOWN)),
         **{f"{key}_set": getattr(app.settings, key) is not None for key in URL_OF_KEY},
         "locked": [name for name in app.configuration.locked if name in _CHANGEABLE],
+        "timezone_in_use": str(app.timezone or app.now().tzname()),
         "asr_models": [
             {"name": model.name, "size": model.size, "installed": app.store.installed(model.name)}
             for model in app.store.catalog()

@@ -21,6 +21,7 @@ import { keepStatusFresh, setStatus } from "./personas/status.js";
 import { setUpAppearance } from "./settings/appearance.js";
 import { setUpInspector } from "./settings/inspector.js";
 import { SettingsSheet } from "./settings/settings-sheet.js";
+import { offerTimeZone } from "./settings/time-zone.js";
 import { SkillsSheet } from "./skills/skills-sheet.js";
 import { Guests } from "./stage/guests.js";
 import { showLatency } from "./stage/indicators.js";
@@ -51,7 +52,7 @@ const settings = new SettingsSheet(({ notices }) => {
   showAdvisories(notices);
 });
 const memory = new MemorySheet(chat);
-const refreshReminders = setUpReminders(report);
+const refreshReminders = setUpReminders(speaker, report);
 const recalled = new RecalledSheet(chat);
 const guests = new Guests(call, stage);
 const picker = new PersonaPicker((persona, done) => guests.buttonFor(persona, done));
@@ -166,8 +167,9 @@ function refresh() {
 async function onReady() {
   refresh();
   if (!(await whoAmI()).owner) return;
-  const { notices } = await request("GET", "/api/settings");
-  showAdvisories(notices);
+  const current = await request("GET", "/api/settings");
+  showAdvisories(current.notices);
+  offerTimeZone(current, report, refreshReminders);
 }
 
 call.onFailure = report;

@@ -162,6 +162,7 @@ Don't remind me.
 Tell me a story.
 Tell me in 30 seconds what relativity is.
 Tell me tomorrow.
+Drop that, tell me a joke.
 Call me Ada.
 He's an old timer.
 I need a new alarm clock.

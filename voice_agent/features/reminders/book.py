@@ -68,6 +68,12 @@ class Reminders:
 
         return await self._database.write(work)
 
+    async def remove_all(self, user: str) -> None:
+        """With what is remembered of those that have been given."""
+        await self.change(user, [each.id for each in await self.pending(user)])
+        self._heard.pop(user, None)
+        self._clock.forget(user)
+
     async def claim(self, user: str, reminder: Reminder, token: str) -> bool:
         """Whether `token` alone may say it, for the length of a lease. Claiming again renews that."""
         return await self._database.write(lambda db: store.claim(db, user, reminder, token, self.now()))

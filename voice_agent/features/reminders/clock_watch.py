@@ -39,6 +39,11 @@ class ClockWatch:
         if (user, reminder) not in self._given:
             self._given.append((user, reminder))
 
+    def forget(self, user: str) -> None:
+        self._given = deque((each for each in self._given if each[0] != user), _MOST_GIVEN)
+        if self._went_back:
+            self._went_back = self._went_back[0], [each for each in self._went_back[1] if each[0] != user]
+
     async def check(self) -> None:
         """It reads nothing unless this is the first look, or the clock or the zone has changed."""
         async with self._checking:

@@ -3,6 +3,7 @@
 from collections.abc import Awaitable, Callable
 from functools import partial
 
+from voice_agent import locales
 from voice_agent.app import App
 from voice_agent.dialogue.conversation import Conversation
 from voice_agent.dialogue.exchange import Exchange
@@ -22,6 +23,13 @@ class RemindersFeature(Feature):
 
     async def attend_terminal(self, conversation: Conversation, show: Callable[[Exchange], Awaitable[None]]) -> None:
         await self._scheduler.attend_in_writing(conversation, show)
+
+    async def belongings(self, user: str, language: str) -> str:
+        count = len(await self.reminders.pending(user))
+        return locales.line(language, "reminders.one" if count == 1 else "reminders.some", count=count) if count else ""
+
+    async def remove_belongings(self, user: str) -> None:
+        await self.reminders.remove_all(user)
 
     async def kept_note(self, user: str) -> str:
         return await self.reminders.kept_note(user)

@@ -221,6 +221,8 @@ def _action(frame: Frame, follows: Follows) -> str | None:
     if asking and not verbs - {"set", "add"}:
         again = frame.has("again") and all(word.of("it", "glue") for word in frame.subject)
         return "snooze" if again else "move_or_set" if has([*frame.words, *frame.subject], "instead") else "set"
+    if frame.anchor and frame.anchor.of("tell", "call"):  # "forget that, tell me a joke"
+        return None
     if asking and "stop" in verbs:
         return "cancel"
     if lengths and not frame.has("a"):

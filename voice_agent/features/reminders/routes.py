@@ -43,6 +43,7 @@ class PendingReminder(ApiModel):
     repeat: RepeatJson | None
     repeat_text: str | None = Field(description="The whole repeat in words, in the reminder's language.")
     paused: bool
+    overdue: bool = Field(description="It is due, and has been neither heard nor dismissed.")
     ringing: bool = Field(description="An alarm or a timer, in the minute after it fell due.")
 
 
@@ -99,6 +100,7 @@ def _shown(reminder: Reminder, now: datetime) -> PendingReminder:
         repeat=_repeat(repeat, now) if repeat else None,
         repeat_text=say.repeats(repeat) if repeat else None,
         paused=reminder.paused is not None,
+        overdue=reminder.left(now) <= 0,
         ringing=reminder.ringing(now),
     )
 

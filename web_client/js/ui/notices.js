@@ -16,6 +16,8 @@ const NOT_FAILURES = [
   "voice_downloading",
   "embeddings",
   "learning",
+  "notifications",
+  "time_zone",
 ];
 const list = byId("notices");
 

@@ -74,6 +74,14 @@ export default {
 
   "reminders.title": "Reminders and timers",
   "reminders.due": "Due",
+  "reminders.paused": "Paused",
+  "reminders.stop": "Stop",
+  "reminders.done": "Done",
+  "reminders.snooze": "Snooze",
+  "notice.notifications": "Reminders can also show as notifications",
+  "action.notify": "Allow notifications",
+  "notice.time_zone": "This browser is in another time zone",
+  "action.useTimeZone": "Use it for the clock and reminders",
   "reminders.repeats": "Repeats",
   "reminders.cancel": "Cancel: {text}",
 

@@ -72,6 +72,14 @@ export default {
 
   "reminders.title": "提醒和计时器",
   "reminders.due": "已到时间",
+  "reminders.paused": "已暂停",
+  "reminders.stop": "停止",
+  "reminders.done": "知道了",
+  "reminders.snooze": "稍后提醒",
+  "notice.notifications": "提醒也可以用系统通知显示",
+  "action.notify": "允许通知",
+  "notice.time_zone": "这个浏览器在另一个时区",
+  "action.useTimeZone": "时钟和提醒改用这个时区",
   "reminders.repeats": "会重复",
   "reminders.cancel": "取消：{text}",
 
