@@ -235,6 +235,17 @@ async def test_a_word_stops_the_ringing_and_tomorrows_alarm_stands(app, tell, di
     assert not [request for request in llm.requests if words in str(request)]
 
 
+async def test_a_stop_over_its_line_ends_the_ringing_too(app, tell, dial, clock):
+    await tell("Set a timer for an hour")
+    phone = await dial()
+    clock.move(hours=1)
+    await phone.run_until("speaking")
+    await phone.say("Stop.")
+    await run(app, phone)
+    assert await silent(app, phone)
+    assert (len(phone.seen(ClauseStarted)), await reminders_of(app).pending("local")) == (1, [])
+
+
 @pytest.mark.parametrize(("button", "left"), [("dismiss", []), ("snooze", [300])])
 async def test_a_button_stops_the_ringing(app, tell, dial, clock, http, button, left):
     phone = await ringing(app, tell, dial, clock, "Set a timer for an hour")

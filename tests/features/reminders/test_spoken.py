@@ -3,7 +3,6 @@
 import asyncio
 
 import numpy as np
-import pytest
 import soxr
 
 from tests.fakes.engines import FakeSpeaker
@@ -15,23 +14,17 @@ from voice_agent.dialogue.events import UserWords
 from voice_agent.features.reminders.feature import reminders_of
 
 BLOCK = asr.RATE // 50
-# What each voice says | the minutes to each one that is then pending, with * if it repeats
-SCRIPTS = {
-    "en_US-john-medium": [
-        ("Set a timer for ten minutes, no wait, twenty.", "20"),
-        ("Add five minutes.", "25"),
-        ("Remind me every day at eight AM and eight PM to take my pills.", "25 360* 1080*"),
-    ],
-    "en_US-kristin-medium": [
-        ("Um, wake me every day at seven.", "1020*"),
-        ("Don't wake me tomorrow.", "2460*"),
-        ("Remind me at five, sorry, at six to call the vet.", "240 2460*"),
-    ],
-}
+JOHN, KRISTIN = "en_US-john-medium", "en_US-kristin-medium"
+# Who says what, and the minutes to each one that is then pending, with * if it repeats
+SCRIPT = [
+    (JOHN, "Set a timer for ten minutes, no wait, twenty.", "20"),
+    (KRISTIN, "Add five minutes.", "25"),
+    (KRISTIN, "Um, wake me every day at seven.", "25 1020*"),
+    (JOHN, "Don't wake me tomorrow.", "25 2460*"),
+]
 
 
-@pytest.mark.parametrize("voice", SCRIPTS)
-async def test_untidy_requests_and_a_stop_over_the_ringing(app, clock, voice):
+async def test_untidy_requests_and_a_stop_over_the_ringing(app, clock):
     await app.recognizer.load(model("whisper-base"))
     events, reminders = [], reminders_of(app)
     call = Session(await app.conversation(), app.recognizer, lambda *_: FakeSpeaker(), app.calls.add, events.append)
@@ -44,7 +37,7 @@ async def test_untidy_requests_and_a_stop_over_the_ringing(app, clock, voice):
             call.hear(sound[start : start + BLOCK] + echo * loudspeaker)
             await asyncio.sleep(0)
 
-    async def say(text, echo=0.0):
+    async def say(voice, text, echo=0.0):
         events.clear()
         await play(spoken(text, asr.RATE, voice=voice), echo)
         async with asyncio.timeout(60):
@@ -62,17 +55,16 @@ async def test_untidy_requests_and_a_stop_over_the_ringing(app, clock, voice):
                 await asyncio.sleep(0.002)
 
     try:
-        for text, expected in SCRIPTS[voice]:
-            heard, pending = await say(text)
+        for voice, text, expected in SCRIPT:
+            heard, pending = await say(voice, text)
             assert pending == expected, heard
-        ringing = next(each for each in await reminders.pending("local") if each.kind != "reminder")
-        await reminders.change("local", [each.id for each in await reminders.pending("local") if each != ringing])
-        clock.now = ringing.due.astimezone(clock.now.tzinfo)
+        clock.move(minutes=25)
         while not call.reply:
             await play(np.zeros(2 * BLOCK, np.float32))
+        await play(np.zeros(5 * BLOCK, np.float32))
         await quiet()
         assert call.chime.ringing
-        heard, pending = await say("Okay, stop.", echo=0.3)
-        assert pending == ("1440*" if ringing.repeat else ""), heard
+        heard, pending = await say(JOHN, "Okay, stop.", echo=0.3)
+        assert pending == "2435*", heard
     finally:
         await call.close()

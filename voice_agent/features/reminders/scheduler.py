@@ -17,8 +17,10 @@ from voice_agent.dialogue.conversation import Conversation
 from voice_agent.dialogue.exchange import Exchange
 from voice_agent.errors import VoiceAgentError
 from voice_agent.features.reminders.book import Reminders
+from voice_agent.features.reminders.reading import command_in
 from voice_agent.features.reminders.store import LEASE, Reminder
 from voice_agent.features.reminders.wording import ReminderWords
+from voice_agent.storage.messages import Message
 
 log = logging.getLogger(__name__)
 
@@ -39,6 +41,7 @@ class ReminderScheduler:
     async def attend(self, call: Session) -> None:
         user, tries, floor = call.conversation.user, Counter[Reminder](), asyncio.Lock()
         giving: dict[Reminder, asyncio.Task[None]] = {}
+        earlier: Message | None = None  # the last before the ringing began
 
         async def give(reminder: Reminder) -> None:
             try:
@@ -49,8 +52,16 @@ class ReminderScheduler:
                 del giving[reminder]
 
         async def give_what_is_due() -> None:
+            nonlocal earlier
             due = await self._reminders.due(user) if self._calls.of(user) is call else []
-            call.chime.ringing = any(each.ringing(self._reminders.now()) for each in due)
+            ringing, latest = [each for each in due if each.ringing(self._reminders.now())], call.conversation.latest
+            if not call.chime.ringing:
+                earlier = latest
+            elif latest is not earlier and not call.reply and _hushes(latest):
+                earlier, call.chime.ringing = latest, False
+                await asyncio.gather(*(self._reminders.finish(user, each) for each in ringing))
+                return
+            call.chime.ringing = bool(ringing)
             for reminder in due:
                 if reminder not in giving and tries[reminder] < MOST_TRIES:
                     giving[reminder] = tasks.create_task(give(reminder))
@@ -130,6 +141,12 @@ class ReminderScheduler:
                 self._taken.discard(key)
                 with suppress(VoiceAgentError):
                     await self._reminders.release(user, reminder, token)
+
+
+def _hushes(message: Message | None) -> bool:
+    """A "stop" that cuts a reply short is kept and not answered, so the skill never sees it."""
+    command = command_in(message.text) if message and message.role == "user" and len(message.text) < 60 else None
+    return command is not None and command.action in ("dismiss", "stop")
 
 
 def _heard(said: list[Exchange]) -> bool:
