@@ -1,7 +1,7 @@
 """The one place that wires the packages together."""
 
 import asyncio
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import AsyncExitStack, suppress
 from dataclasses import asdict, replace
 from datetime import datetime, tzinfo
@@ -23,7 +23,8 @@ from voice_agent.call.proactive import Announcer, SmallTalk
 from voice_agent.call.session import Session, SessionFactory
 from voice_agent.configuration import Configuration
 from voice_agent.dialogue.conversation import Conversation
-from voice_agent.dialogue.events import Notice
+from voice_agent.dialogue.eraser import Eraser
+from voice_agent.dialogue.events import MessageRemoved, Notice
 from voice_agent.dialogue.forgetting import Forget
 from voice_agent.dialogue.profile import Profile
 from voice_agent.dialogue.topics import Topics
@@ -45,6 +46,7 @@ from voice_agent.storage.database import Database
 from voice_agent.storage.members import LOCAL_USER as LOCAL_USER
 from voice_agent.storage.members import Members
 from voice_agent.storage.messages import MessageLog
+from voice_agent.storage.ownership import DataOwner, persona_ids
 from voice_agent.storage.preferences import PreferenceStore
 from voice_agent.telemetry import Telemetry
 from voice_agent.voices import open_voices, warm_local_voice
@@ -72,13 +74,13 @@ class App:
         self.progress: dict[str, Progress] = {}
         self.start_notices: list[Notice] = []
         self._on_progress = on_progress
-        self._conversations: dict[tuple[str, str], Conversation] = {}
+        self.conversations: dict[tuple[str, str], Conversation] = {}  # by user and persona
         self._changing = asyncio.Lock()
         self.calls = LiveCalls()
         settings = configuration.settings
         self.store = ModelStore(settings.models_dir, self._note_progress)
         self.database = Database(settings.data_dir / "voice-agent.db")
-        self.personas = PersonaLibrary(bundled("personas"), settings.data_dir / "personas")
+        self.personas = PersonaLibrary(bundled("personas"), settings.data_dir / "personas", self._stored_personas)
         self.members = Members(self.database)
         self.preferences = PreferenceStore(self.database)
         self.life = Life(self.database, self.now)
@@ -99,6 +101,9 @@ class App:
         self.memory: LearningMemory = LearningMemory(self.database, self.store, memory_config(settings), self.now)
         self.telemetry = Telemetry(lambda: self.settings)
         self.memory.on_erased = self.telemetry.forget
+        self.eraser = Eraser(
+            self.database, self.memory, self.telemetry, self.preferences, self._stop_spoiled_replies, self._tell_removed
+        )
         chain = ModelChain(self.llm, self.store, lambda: ChainConfig.of(self.settings))
         self.learner = Learner(self.memory, chain, settings.data_dir / "learning.lock", self.now, self._restore_cache)
         self.announcer = Announcer(self.calls)
@@ -117,6 +122,7 @@ class App:
         self.initiative.sources.append(topics.plan)
         for feature in self.features.values():
             self.skills.add(*feature.skills)
+            self.eraser.keepers.append(feature)
             self.initiative.sources += feature.small_talk
             self.calls.attendants += feature.attendants
         self.initiative.sources.append(topics.mood)
@@ -255,17 +261,30 @@ class App:
 
     async def conversation(self, user: str | None = None, persona_name: str | None = None) -> Conversation:
         key = user or LOCAL_USER, self.personas.get(persona_name or self.persona_name).id
-        if key not in self._conversations:
+        if (known := self.conversations.get(key)) and known.latest and not await known.log.latest(1):
+            await self.start_afresh(DataOwner("user", key[0]))  # a command has erased it, or given it away
+        if key not in self.conversations:
             log, profile = MessageLog(self.database, *key), keeping_last(partial(self.profile, *key))
             conversation = Conversation(
                 *(key[0], log, profile, self.llm, self.life, self.guard, self.memory, self.skills, self.telemetry),
                 self.preferences.of(key[0]),
+                self.eraser,
             )
             for feature in self.features.values():
                 conversation.prompt.informants += feature.informants
             await conversation.resume()
-            self._conversations.setdefault(key, conversation)
-        return self._conversations[key]
+            self.conversations.setdefault(key, conversation)
+        return self.conversations[key]
+
+    async def start_afresh(self, owner: DataOwner) -> None:
+        """Drop what this process holds of a user or a persona whose stored data has gone."""
+        self.telemetry.forget()
+        self.memory.reload_given()
+        if owner.kind == "user":
+            await self.preferences.of(owner.id).load()
+        for (user, persona), conversation in list(self.conversations.items()):
+            if owner.id == (user if owner.kind == "user" else persona):
+                await conversation.resume()
 
     async def call_factory(self, user: str | None = None, persona: str | None = None) -> SessionFactory:
         conversation = await self.conversation(user, persona)
@@ -293,13 +312,27 @@ class App:
             return Transcript("", language)
         return await self.recognizer.transcribe_recording(clip.samples(asr.RATE), language)
 
+    def _stored_personas(self) -> set[str]:
+        return self.database.snapshot(persona_ids) if self.database.path.exists() else set()
+
+    def _stop_spoiled_replies(self) -> None:
+        for call in self.calls:
+            if call.reply and call.reply.exchange.trace.spoiled:
+                call.interrupt()
+
+    async def _tell_removed(self, user: str, persona: str, ids: Sequence[str]) -> None:
+        if conversation := self.conversations.get((user, persona)):
+            await conversation.resume()
+            for id in ids:
+                conversation.publish(MessageRemoved(id))
+
     async def _restore_cache(self, afresh: bool) -> None:
         """For the conversation likeliest to go on: one in a call, else the one that spoke last."""
 
         def liveliness(each: Conversation) -> tuple[bool, float]:
             return bool(each.listeners), each.latest.time.timestamp() if each.latest else 0
 
-        live = max(self._conversations.values(), key=liveliness, default=None)
+        live = max(self.conversations.values(), key=liveliness, default=None)
         prefix = await live.prompt.prefix(live.profile()) if live else []
         await (self.llm.renew if afresh else self.llm.rewarm)(prefix)
 

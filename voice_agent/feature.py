@@ -7,24 +7,28 @@ A feature is a folder, `features/NAME/`, and an entry in `NAMES`. The core looks
     commands.py    `cli`, run as `voice-agent NAME`; optional, and imported even for `--help`, so keep it light
 
 A feature declares its tables in its own folder, on `storage.tables.metadata`. Their migrations join the one chain in
-`storage/migrations`, so a database has every table whichever features are loaded.
+`storage/migrations`, so a database has every table whichever features are loaded. Rows with a `user_id` or
+`persona_id` column are exported and erased with that member or persona.
 """
 
 from __future__ import annotations
 
-from collections.abc import Awaitable, Callable, Iterable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from importlib import import_module
 from pathlib import Path
 from types import ModuleType
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:  # `voice-agent --help` imports this module, and must not wait for the engines
+    from sqlalchemy import Connection
+
     from voice_agent.call.live import Attendant
     from voice_agent.call.proactive import Source
     from voice_agent.dialogue.conversation import Conversation
     from voice_agent.dialogue.exchange import Exchange
     from voice_agent.dialogue.prompt import Informant
     from voice_agent.skills.api import Skill
+    from voice_agent.storage.ownership import DataOwner, Rows
 
 # Any may be left out, except that town needs economy, whose ledger its residents live on.
 # The earlier one wins a tie between skills, and has first call on the prompt's room for notes.
@@ -62,9 +66,22 @@ class Feature:
         """For group calls: the persona's own account of an event that `text` is about, if it took part in one."""
         return None
 
-    async def kept_note(self, user: str) -> str:
-        """A sentence for a user who erases a conversation, if the feature keeps something of theirs all the same."""
+    async def belongings(self, user: str, language: str) -> str:
+        """What the user would miss, such as "3 reminders". Forgetting everything takes it only if they agree."""
         return ""
+
+    async def remove_belongings(self, user: str) -> None:
+        """All that `belongings` names."""
+
+    def rows_of(self, owner: DataOwner) -> Rows:
+        """A removed member's or deleted persona's rows, to export or erase, in tables that lack the usual columns."""
+        return {}
+
+    def release(self, connection: Connection, owner: DataOwner) -> None:
+        """The owner's rows are about to be erased, in this transaction. Settle whatever else depends on them."""
+
+    def reassign(self, connection: Connection, user: str, to: str) -> None:
+        """Give the user's `rows_of` to another, because a new member is taking their name."""
 
 
 def modules(part: str) -> dict[str, ModuleType]:
@@ -75,7 +92,3 @@ def modules(part: str) -> dict[str, ModuleType]:
         for name in NAMES
         if part == "feature" or (folder / name / f"{part}.py").is_file()
     }
-
-
-async def kept_notes(features: Iterable[Feature], user: str) -> str:
-    return " ".join([note for feature in features if (note := await feature.kept_note(user))])

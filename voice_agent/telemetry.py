@@ -15,9 +15,11 @@ from functools import cached_property, partial
 from io import TextIOWrapper
 from logging.handlers import QueueHandler, QueueListener, RotatingFileHandler
 from pathlib import Path
-from queue import SimpleQueue
+from queue import Queue
 from typing import TYPE_CHECKING, Any, Literal
 
+from voice_agent.errors import VoiceAgentError
+from voice_agent.files import write_atomically
 from voice_agent.llm import CompletionRecord
 from voice_agent.settings import URL_OF_KEY, Settings
 from voice_agent.storage.members import TOKEN_PREFIX
@@ -47,8 +49,17 @@ class Trace:
     recalled: tuple[str, ...] = ()
     matched: tuple[str, ...] = ()
     shown: set[str] = field(default_factory=set)  # every stored message and memory that a prompt drew on
+    history: tuple[str, ...] = ()  # the messages that its last prompt held in full
+    erased: frozenset[str] = frozenset()  # the memories that have been forgotten or corrected since it began
+    all_erased: bool = False
+    finished: bool = False
     voices: list[str] = field(default_factory=list)
     failures: list[str] = field(default_factory=list)  # codes
+
+    @property
+    def spoiled(self) -> bool:
+        """Whether it drew on something that has been forgotten since, so that its reply must not be kept."""
+        return self.all_erased or not self.erased.isdisjoint(self.shown)
 
     def reached(self, stage: str) -> None:
         """Only the first time counts."""
@@ -64,7 +75,8 @@ class Trace:
         self, history: Sequence[Message], recalled: tuple[str, ...], matched: tuple[str, ...]
     ) -> CompletionRecord:
         self.recalled, self.matched = recalled, matched
-        self.shown.update(recalled, (message.id for message in history))
+        self.history = tuple(message.id for message in history)
+        self.shown.update(recalled, self.history)
         self.receipts.append(CompletionRecord())
         return self.receipts[-1]
 
@@ -191,8 +203,9 @@ class TurnLog:
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        self._queue: SimpleQueue[logging.LogRecord] = SimpleQueue()
+        self._queue: Queue[logging.LogRecord] = Queue()
         self._handler = _UnformattedQueueHandler(self._queue)
+        self._file = _PrivateFileHandler(path)
         self._listener: QueueListener | None = None
         self._closed = False
 
@@ -202,6 +215,26 @@ class TurnLog:
             self._listener = self._listener or self._listen()
             self._handler.handle(logging.makeLogRecord({"turn": record, "to_file": to_file, "secrets": secrets}))
 
+    async def rewrite(self, change: Callable[[Record], Record | None]) -> None:
+        """Change the records of both files, after those that are waiting have been written. None drops a record."""
+
+        def work() -> None:
+            self._queue.join()
+            self._file.acquire()
+            try:
+                # In this order, so that no record escapes if another process rotates them meanwhile.
+                for path in (self.path, _older(self.path)):
+                    _rewrite(path, change)
+            finally:
+                self._file.release()
+
+        try:
+            await asyncio.to_thread(work)
+        except OSError as error:
+            raise VoiceAgentError(
+                f"The turn log in {self.path.parent} cannot be rewritten: {error.strerror}. Delete it.", "storage"
+            ) from error
+
     async def close(self) -> None:
         self._closed = True
         listener, self._listener = self._listener, None
@@ -209,13 +242,34 @@ class TurnLog:
             await asyncio.to_thread(listener.stop)
 
     def _listen(self) -> QueueListener:
-        file, console = _PrivateFileHandler(self.path), logging.StreamHandler()
+        file, console = self._file, logging.StreamHandler()
         file.addFilter(lambda entry: vars(entry)["to_file"])
         console.addFilter(lambda entry: not vars(entry)["to_file"])
         file.formatter = console.formatter = _JsonFormatter()
         listener = QueueListener(self._queue, file, console)
         listener.start()
         return listener
+
+
+def _older(path: Path) -> Path:
+    return path.with_suffix(".1.jsonl")
+
+
+def _rewrite(path: Path, change: Callable[[Record], Record | None]) -> None:
+    if not path.is_file():
+        return
+    old, new = path.read_bytes(), []
+    for line in old.splitlines(keepends=True):
+        try:
+            record = json.loads(line)
+        except ValueError:  # cut short by a crash, and so nobody's for certain
+            continue
+        if (changed := change(record)) is record:
+            new.append(line)
+        elif changed is not None:
+            new.append(json.dumps(changed, ensure_ascii=False).encode(errors="replace") + b"\n")
+    if (data := b"".join(new)) != old:
+        write_atomically(path, data, private=True)
 
 
 class _UnformattedQueueHandler(QueueHandler):
@@ -238,7 +292,7 @@ class _PrivateFileHandler(RotatingFileHandler):
 
     def __init__(self, path: Path) -> None:
         super().__init__(path, maxBytes=MAX_FILE_BYTES, backupCount=1, delay=True)
-        self.namer = lambda _: str(path.with_suffix(".1.jsonl"))
+        self.namer = lambda _: str(_older(path))
         self._failing = False
 
     def emit(self, record: logging.LogRecord) -> None:
@@ -300,14 +354,15 @@ class Telemetry:
         """If there have been more `erasures` since the turn began, its prompt may hold what was forgotten."""
         self.metrics.add(record)
         requests = [receipt.body for receipt in trace.sent if receipt.body]
-        if requests and trace.erasures == erasures:
+        current = trace.erasures == erasures and not trace.spoiled
+        if requests and current:
             self._last.pop(trace.user, None)
             self._last[trace.user] = LastPrompt(record, requests, frozenset(trace.shown))
             if len(self._last) > _MOST_USERS:
                 del self._last[next(iter(self._last))]
         settings = self._settings()
         if settings.turn_log != "off":
-            text = {"text": words | {"requests": requests}} if settings.turn_log_text == "on" else {}
+            text = {"text": words | {"requests": requests}} if settings.turn_log_text == "on" and current else {}
             self.log.write(record | text, settings.turn_log == "file", self._secrets() if text else ())
 
     def last_prompt(self, user: str) -> LastPrompt | None:
@@ -315,6 +370,18 @@ class Telemetry:
 
     def forget(self) -> None:
         self._last.clear()
+
+    async def erase_text(self, user: str, since: datetime | None = None) -> None:
+        """From all the user's turns, or those from `since` on, because a prompt repeats much that was said before."""
+
+        def change(record: Record) -> Record:
+            if "text" not in record or record.get("user") != user:
+                return record
+            if since and datetime.fromisoformat(record["time"]) < since.replace(microsecond=0):
+                return record
+            return {name: value for name, value in record.items() if name != "text"}
+
+        await self.log.rewrite(change)
 
     def _secrets(self) -> list[str]:
         settings = self._settings()

@@ -65,7 +65,7 @@ async def test_a_topic_takes_later_echoes_and_leaves_the_rest(app, llm):
 
 
 async def test_nothing_goes_without_a_yes_in_the_next_turn(app):
-    for answers in (["No.", "Yes."], ["What?", "Yes."], ["Yes, but wait."], ["Forget that."]):
+    for answers in (["No.", "Yes."], ["It is raining.", "Yes."], ["Yes, but wait."], ["Forget that."]):
         conversation = await app.conversation(answers[0])
         for text in ("I live in Zanzibar.", "Forget that.", *answers):
             await chat(conversation, text)

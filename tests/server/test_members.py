@@ -144,7 +144,9 @@ async def test_a_members_name_is_nobody_elses(http, app, ann):
     ):
         assert {(await http.post("/api/members", json={"name": name})).status_code for name in names} == {status}
     await http.delete("/api/members/ann")
-    assert (await http.post("/api/members", json={"name": "ann"})).json()["name"] == "Ann", "her history is still hers"
+    back = await http.post("/api/members", json={"name": "ann", "returning": True})
+    assert back.json()["name"] == "Ann", "her history is still hers"
+    assert (await http.post("/api/members", json={"name": "Bob", "returning": True})).status_code == 404
 
 
 async def test_members_and_wrong_tokens_are_slowed_and_the_owner_never(http, ann, monkeypatch):

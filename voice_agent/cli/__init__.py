@@ -9,7 +9,19 @@ import typer
 
 from tts.errors import VoiceError
 from voice_agent import feature
-from voice_agent.cli import desktop, doctor, engines, members, memory, models, personas, serve, terminal, voices
+from voice_agent.cli import (
+    desktop,
+    doctor,
+    engines,
+    members,
+    memory,
+    models,
+    personas,
+    removed,
+    serve,
+    terminal,
+    voices,
+)
 from voice_agent.cli.common import tell
 from voice_agent.errors import VoiceAgentError
 
@@ -25,6 +37,7 @@ cli.add_typer(members.cli, name="members")
 cli.add_typer(memory.cli, name="memory")
 cli.add_typer(models.cli, name="models")
 cli.add_typer(personas.cli, name="personas")
+cli.add_typer(removed.cli, name="removed")
 cli.add_typer(voices.cli, name="voices")
 
 

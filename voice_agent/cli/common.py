@@ -5,6 +5,7 @@ import functools
 import inspect
 import json
 import os
+import sys
 from collections.abc import Awaitable, Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, TypeVar
@@ -23,6 +24,7 @@ T = TypeVar("T")
 Command = Callable[..., None]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Force = Annotated[bool, typer.Option("--force", help="Replace the file if it exists.")]
+Yes = Annotated[bool, typer.Option("--yes", "-y", help="Go ahead without being asked.")]
 
 stderr = Console(stderr=True, highlight=False, markup=False, emoji=False, soft_wrap=True)
 
@@ -38,6 +40,14 @@ _TYPES: dict[str, type] = {"str": str, "int": int, "float": float, "Path": Path}
 
 def tell(text: str) -> None:
     stderr.print(text)
+
+
+def agreed(question: str) -> bool:
+    """False where there is no terminal to ask at."""
+    try:
+        return sys.stdin.isatty() and typer.confirm(question, err=True)
+    except typer.Abort:
+        return False
 
 
 def show_qr(text: str) -> None:

@@ -1,7 +1,7 @@
 """`voice-agent members`."""
 
 from collections.abc import Awaitable, Callable
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -17,9 +17,18 @@ _ADDRESS = ("host", "port", "public_url")
 
 @cli.command()
 @with_flags(*_ADDRESS)
-def add(context: typer.Context, name: str, as_json: AsJson = False) -> None:
+def add(
+    context: typer.Context,
+    name: str,
+    returning: Annotated[
+        bool, typer.Option("--returning", help="A removed member, who gets their history back.")
+    ] = False,
+    as_json: AsJson = False,
+) -> None:
     """Add a member, and print their link. It is shown only this once."""
-    _invite(context, lambda app: app.members.add(name, app.persona_name), as_json)
+    from voice_agent import erasure
+
+    _invite(context, lambda app: erasure.add_member(app, name, returning), as_json)
 
 
 @cli.command()
@@ -50,7 +59,7 @@ def list_members(context: typer.Context, as_json: AsJson = False) -> None:
 def revoke(context: typer.Context, name: str) -> None:
     """Stop a member's link, and end their call. What is remembered of them stays."""
     member = run(context, lambda app: app.members.revoke(name))
-    tell(f"{member.name}'s link no longer works. Their history and memory are kept.")
+    tell(f"{member.name}'s link no longer works. Their data is kept: see `voice-agent removed --help`.")
 
 
 def _invite(context: typer.Context, issue: Callable[["App"], Awaitable[tuple["Member", str]]], as_json: bool) -> None:

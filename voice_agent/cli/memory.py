@@ -7,9 +7,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from voice_agent.cli.common import AsJson, Force, print_json, run, tell, with_flags, write_new
+from voice_agent.cli.common import AsJson, Force, Yes, agreed, print_json, run, tell, with_flags, write_new
 from voice_agent.errors import VoiceAgentError
-from voice_agent.feature import kept_notes
 
 if TYPE_CHECKING:
     from voice_agent.app import App
@@ -39,7 +38,7 @@ def search(
         )
 
     async def work(app: "App") -> None:
-        owners = _owners(app, user)
+        owners = await _owners(app, user)
         await app.memory.load_embedder()
         hits = await app.memory.search(*owners, text, k, kinds)
         if as_json:
@@ -65,7 +64,11 @@ def export(
     user: User = None,
 ) -> None:
     """Write every memory as JSON Lines."""
-    data = run(context, lambda app: app.memory.export_lines(*_owners(app, user)))
+
+    async def work(app: "App") -> bytes:
+        return await app.memory.export_lines(*await _owners(app, user))
+
+    data = run(context, work)
     if output is None or str(output) == "-":
         sys.stdout.buffer.write(data)
     else:
@@ -78,21 +81,28 @@ def import_lines(
     context: typer.Context,
     file: Annotated[Path, typer.Argument(help="JSON Lines, or - for standard input.")],
     user: User = None,
+    yes: Yes = False,
     as_json: AsJson = False,
 ) -> None:
     """Add memories. Those that are there already are skipped, and a bad line imports nothing."""
+    from voice_agent import erasure
     from voice_agent.memory import Names
-    from voice_agent.memory.records import MAX_IMPORT_BYTES
+    from voice_agent.memory.records import MAX_EXPORT_BYTES, MAX_IMPORT_BYTES, is_export
 
     try:
         with sys.stdin.buffer if str(file) == "-" else file.open("rb") as stream:
             data = stream.read(MAX_IMPORT_BYTES + 1)
+            if len(data) > MAX_IMPORT_BYTES and is_export(data):
+                data += stream.read(MAX_EXPORT_BYTES - MAX_IMPORT_BYTES)
     except OSError as error:
         raise VoiceAgentError(f"Cannot read {file}: {error.strerror}.", "bad_file") from error
 
     async def work(app: "App") -> None:
-        owners = _owners(app, user)
+        owners = await _owners(app, user, new=True)
         profile = app.profile(*owners)
+        doubt = None if yes else await erasure.foreign_origin(app, owners[1], data)
+        if doubt and not agreed(f"{doubt} Import it all the same?"):
+            raise VoiceAgentError(f"{doubt} Add --yes to import it all the same.", "other_persona")
         await app.memory.load_embedder()
         done = await app.memory.import_lines(*owners, data, Names(profile.user_name, profile.persona.name))
         if as_json:
@@ -114,26 +124,30 @@ def forget(
         bool, typer.Option("--sources", help="Also the messages that a fact or summary came from.")
     ] = False,
     everything: Annotated[bool, typer.Option("--all", help="Everything for this user and persona.")] = False,
+    every_persona: Annotated[bool, typer.Option("--every-persona", help="With --all: for all personas.")] = False,
+    belongings: Annotated[
+        bool, typer.Option("--belongings", help="With --all: also remove the user's reminders and lists.")
+    ] = False,
     user: User = None,
     as_json: AsJson = False,
 ) -> None:
     """Remove memories, and what was derived from them, from the disk. It cannot be undone."""
     if bool(ids) == everything:
         raise VoiceAgentError("Give either the ids that `voice-agent memory search` prints, or --all.", "invalid")
+    if ids and (every_persona or belongings):
+        raise VoiceAgentError("--every-persona and --belongings go with --all.", "invalid")
 
     async def work(app: "App") -> int:
-        owners = _owners(app, user)
+        owners = await _owners(app, user)
         if not ids:
-            if note := await kept_notes(app.features.values(), owners[0]):
-                tell(note)
-            return await app.memory.forget_all(*owners)
+            return await _forget_all(app, *owners, every_persona, belongings, "persona" in context.obj)
         if missing := set(ids) - {item.id for item in await app.memory.get(*owners, ids)}:
             raise VoiceAgentError(
                 f"There is no memory with the id {min(missing)!r}, so nothing was forgotten. "
                 "`voice-agent memory search` prints the ids.",
                 "not_found",
             )
-        return await app.memory.forget(*owners, ids, sources=sources)
+        return (await app.eraser.forget(*owners, ids, sources=sources)).count
 
     count = run(context, work)
     if as_json:
@@ -142,8 +156,31 @@ def forget(
         print(f"Forgot {count:,}.")
 
 
-def _owners(app: "App", user: str | None) -> tuple[str, str]:
+async def _forget_all(app: "App", user: str, persona: str, every_persona: bool, belongings: bool, named: bool) -> int:
+    """`named` says that the persona was given, and is not merely the one in the settings."""
+    from voice_agent.memory import Selection
+
+    every = await app.eraser.personas_of(user)
+    knowing = [each for each in every if await app.memory.count(user, each, Selection(["message", "fact"]))]
+    others = ", ".join(each for each in knowing if each != persona and not every_persona)
+    remedy = "Name one with --persona, or add --every-persona."
+    if others and persona not in knowing and not named:
+        raise VoiceAgentError(f"{user} has said nothing to {persona}, but has to {others}. {remedy}", "not_found")
+    gone = await app.eraser.forget_all(user, every if every_persona else [persona])
+    if others:
+        tell(f"What {user} said to {others} is still remembered. {remedy}")
+    if kept := await app.eraser.belongings(user, "en"):
+        if belongings or agreed(f"{user} also has {kept}. Remove those too?"):
+            await app.eraser.remove_belongings(user)
+        else:
+            tell(f"Kept: {kept}. Add --belongings to remove those too.")
+    return gone.count
+
+
+async def _owners(app: "App", user: str | None, new: bool = False) -> tuple[str, str]:
+    from voice_agent import erasure
     from voice_agent.memory.wire import read_user
     from voice_agent.storage.members import LOCAL_USER
 
-    return LOCAL_USER if user is None else read_user(user), app.personas.get(app.persona_name).id
+    found = LOCAL_USER if user is None else await erasure.find_user(app, read_user(user), new)
+    return found, await erasure.find_persona(app, app.persona_name)

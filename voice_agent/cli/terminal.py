@@ -11,7 +11,6 @@ import typer
 
 from voice_agent.cli.common import FLAGS, run, stderr, tell, with_flags, write_new
 from voice_agent.errors import VoiceAgentError
-from voice_agent.feature import kept_notes
 from voice_agent.files import decode_text
 
 if TYPE_CHECKING:
@@ -116,11 +115,22 @@ async def _turn(app: "App", conversation: "Conversation", line: str, lines: Asyn
 async def _reset(app: "App", conversation: "Conversation", lines: AsyncIterator[str]) -> None:
     persona = conversation.profile().persona
     tell(f"{persona.name} will forget everything about you, and it cannot be undone. Type yes to go ahead.")
-    if (await anext(lines, "")).lower().rstrip(".。!！") not in ("y", "yes", "是", "是的", "确定"):
+    if not await _says_yes(lines):
         print("Nothing was forgotten.")
         return
-    await conversation.forget_all()
-    print(f"Everything is forgotten. {await kept_notes(app.features.values(), conversation.user)}".rstrip())
+    await app.eraser.forget_all(conversation.user, [persona.id])
+    print("Everything is forgotten.")
+    if not (kept := await app.eraser.belongings(conversation.user, "en")):
+        return
+    # A script's next line is no answer.
+    tell(f"You still have {kept}." + " Type yes to remove those too." * sys.stdin.isatty())
+    if sys.stdin.isatty() and await _says_yes(lines):
+        await app.eraser.remove_belongings(conversation.user)
+        print("Those are removed too.")
+
+
+async def _says_yes(lines: AsyncIterator[str]) -> bool:
+    return (await anext(lines, "")).lower().rstrip(".。!！") in ("y", "yes", "是", "是的", "确定")
 
 
 async def _stream(exchange: "Exchange") -> None:

@@ -2,9 +2,10 @@
 
 import asyncio
 import uuid
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from datetime import timedelta
 
+from voice_agent.dialogue.eraser import Eraser
 from voice_agent.dialogue.events import Event, Listener, MessageRemoved, MessageSaved, Notice
 from voice_agent.dialogue.profile import Profile
 from voice_agent.dialogue.prompt import PromptBuilder
@@ -21,7 +22,6 @@ from voice_agent.telemetry import Telemetry
 
 # After this long a silence, messages get a new conversation id. The model still sees the old ones.
 CONVERSATION_GAP = timedelta(hours=2)
-_MOST_SHOWN = 200  # messages that a page may have on screen
 
 
 class Conversation:
@@ -37,8 +37,10 @@ class Conversation:
         toolbox: Toolbox,
         telemetry: Telemetry,
         preferences: UserPreferences,
+        eraser: Eraser,
     ) -> None:
         self.user = user
+        self.eraser = eraser
         self.log = log
         self.profile = profile
         self.llm = llm
@@ -91,13 +93,13 @@ class Conversation:
         speaker = profile.persona.name if role == "assistant" else profile.user_name or self.user
         return Message(uuid.uuid4().hex, going_on or uuid.uuid4().hex, role, speaker, now, text, len(text))
 
-    def save(self, message: Message, remove: Sequence[str]) -> asyncio.Future[None]:
-        """Listeners hear of it once it is on disk."""
+    def save(self, message: Message, remove: Sequence[str], needs: Collection[str] = ()) -> asyncio.Future[bool]:
+        """As `MessageLog.save`. Listeners hear of it once it is on disk."""
         self.latest = message
-        saved = self.log.save(message, remove)
+        saved = self.log.save(message, remove, needs)
 
         def announce(_: object) -> None:
-            if not saved.cancelled() and not saved.exception():
+            if not saved.cancelled() and not saved.exception() and saved.result():
                 for id in remove:
                     self.publish(MessageRemoved(id))
                 self.publish(MessageSaved(message))
@@ -105,28 +107,8 @@ class Conversation:
         saved.add_done_callback(announce)
         return saved
 
-    async def forget(self, ids: Sequence[str]) -> list[str]:
-        """Remove these memories, and tell the listeners of the messages among them. Returns those messages' ids."""
-        persona, self.skills.untold = self.profile().persona.id, None
-        gone = [item.id for item in await self.memory.get(self.user, persona, ids) if item.kind == "message"]
-        try:
-            await self.memory.forget(self.user, persona, ids)
-        finally:
-            # A full disk can fail the scrubbing of the file after the messages have gone.
-            left = {item.id for item in await self.memory.get(self.user, persona, gone)}
-            for id in gone:
-                if id not in left:
-                    self.publish(MessageRemoved(id))
-        return gone
-
-    async def forget_all(self) -> tuple[int, list[str]]:
-        """How many memories went, and the ids of the messages that the listeners were told of."""
-        shown = [message.id for message in await self.log.latest(_MOST_SHOWN)]
-        count = await self.memory.forget_all(self.user, self.profile().persona.id)
-        await self.resume()
-        for id in shown:
-            self.publish(MessageRemoved(id))
-        return count, shown
+    async def forget(self, ids: Sequence[str]) -> None:
+        await self.eraser.forget(self.user, self.profile().persona.id, ids)
 
     def publish(self, event: Event) -> None:
         for listener in tuple(self.listeners):

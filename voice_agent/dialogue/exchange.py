@@ -2,7 +2,7 @@
 
 import asyncio
 import uuid
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Collection, Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
@@ -52,6 +52,8 @@ class Exchange:
         self.last_filter: Callable[[], ReplyFilter] | None = None  # one more for the model's words
         source: Source = "typed" if question else "unasked"
         self.trace = Trace(*self.parties, self.profile.now(), source, conversation.memory.erasures)
+        self.trace.shown.update([question.id] if question else ())
+        conversation.eraser.watch(self.trace, question.id if question else "", self.answer_id)
         self.skills: SkillTurn | None = None
         if question and moment is None:
             turn = (question, self.answer_id, self.without, before)
@@ -62,7 +64,6 @@ class Exchange:
         self._anew = before is None
         self._effects: list[Effect] = []
         self._writes: list[asyncio.Future[Any]] = []
-        self._reported = False
 
     @property
     def parties(self) -> tuple[str, str]:
@@ -120,14 +121,17 @@ class Exchange:
             self.finish("unanswered")
 
     def record(self, text: str, heard: int) -> None:
-        """Store the answer so far, and how much of it reached the user. One that nobody heard is not kept."""
-        if not text[:heard].strip():
+        """Store the answer so far, and how much of it reached the user.
+
+        One that nobody heard is not kept, and nor is one that drew on something that has been forgotten since.
+        """
+        if not text[:heard].strip() or self.trace.spoiled:
             return
         answer = self.answer or replace(self.conversation.new_message("assistant", text), id=self.answer_id)
         answer = replace(answer, text=text, heard=heard)
         if answer != self.answer:
             self.answer = answer
-            self._save(answer, supersede=True)
+            self._save(answer, supersede=True, needs=self._answered_messages())
             self.on_saved()
         if self.skills:
             self.skills.heard()
@@ -146,19 +150,31 @@ class Exchange:
 
     def finish(self, outcome: Outcome) -> None:
         """Report the turn, once. A draft is never reported."""
-        if not self.committed.is_set() or self._reported:
+        if not self.committed.is_set() or self.trace.finished:
             return
-        self._reported, trace, question, answer = True, self.trace, self.question, self.answer
-        trace.shown.update([question.id] if question else ())
+        trace, question, answer = self.trace, self.question, self.answer
+        trace.finished = True
         ids = {"message_id": question.id if question else None, "answer_id": answer.id if answer else None}
         record = trace.record("failed" if trace.failures else outcome, self.skill, ids)
         words = {"message": question.text if question else None, "answer": answer.heard_text if answer else None}
         self.conversation.telemetry.report(trace, record, words, self.conversation.memory.erasures)
 
-    def _save(self, message: Message, supersede: bool) -> None:
+    def _answered_messages(self) -> set[str]:
+        """Those that the answer cannot stay without. The yes to "forget everything" is gone before its answer."""
+        asked = self.question and self.committed.is_set() and self.question.id not in self.conversation.forgotten
+        return {*self.trace.history, *([self.question.id] if self.question and asked else ())}
+
+    def _save(self, message: Message, supersede: bool, needs: Collection[str] = ()) -> None:
         remove = [id for id in self._supersedes if supersede and id not in self._superseded]
         self._superseded += remove
-        self._writes.append(self.conversation.save(message, remove))
+        self._writes.append(saved := self.conversation.save(message, remove, needs))
+
+        def note_refusal(_: object) -> None:
+            """Another process has forgotten something that it drew on."""
+            if not saved.cancelled() and not saved.exception() and not saved.result():
+                self.trace.all_erased = True
+
+        saved.add_done_callback(note_refusal)
 
     def _remember(self, job: str, write: Awaitable[object] | None) -> None:
         async def finish(write: Awaitable[object]) -> None:

@@ -6,11 +6,15 @@ from voice_agent.skills.api import Arguments
 
 _MOST_CHARACTERS = 200  # a longer message is about something else
 _VERBS = ("forget.verbs", "forget.not_keeping", "forget.removing")
+# They say who is to forget, or name what is offered in any case, and are no part of a topic.
+_WIDENING = ("forget.everyone", "forget.with_belongings")
 _CUES = ("forget.said", "forget.memory", "forget.all", "forget.pointers")
 
 
 def scope_in(words: str, message: str) -> Arguments | None:
     """`scope` is last, everything, or topic with a `topic`. `words` are tidied, and `message` is all that was said."""
+    if has(words, *_WIDENING):
+        words = without(words, *_WIDENING)
     if pattern("forget.off_the_record").fullmatch(words):
         return {"scope": "last"}
     if len(words) > _MOST_CHARACTERS or not (order := _order(words, message)):

@@ -4,9 +4,11 @@ import asyncio
 from collections.abc import Awaitable, Callable, Sequence
 from itertools import dropwhile, takewhile
 
+from voice_agent import locales
 from voice_agent.dialogue.conversation import Conversation
 from voice_agent.dialogue.forget_words import scope_in
 from voice_agent.dialogue.window import MOST_MESSAGES
+from voice_agent.language import join_text
 from voice_agent.memory import Selection
 from voice_agent.memory.learning import targets
 from voice_agent.memory.learning.targets import Targets
@@ -23,7 +25,7 @@ _NOTES_READ = 100_000
 _EXCLAMATION = 4  # words; more than "oh my god" before the request is something to forget
 # Both are above the reply to another skill's question, which would take the words for its subject. Only with "what I
 # said" or "your memory" do they beat "forget my dentist reminder".
-_SURE, _LIKELY = 0.97, 0.92
+_SURE, _LIKELY, _UNROUTED = 0.97, 0.92, 0.91
 
 
 class Forget(Skill):
@@ -36,6 +38,7 @@ class Forget(Skill):
         "type": "object",
         "properties": {"scope": {"enum": ["last", "topic", "everything"]}, "topic": {"type": "string"}},
         "required": ["scope"],
+        "additionalProperties": False,
     }
     samples = (
         ("forget my address, no, the thing about my boss", {"scope": "topic", "topic": "my boss"}),
@@ -49,6 +52,17 @@ class Forget(Skill):
         """`conversation` takes a user and a persona's id."""
         self._conversation = conversation
 
+    def match(self, request: Request) -> Match | None:
+        """The answer to the offer that follows the forgetting of everything, or words too plain to need the router."""
+        offers = tuple(locales.line(language, "forget.those_too") for language in locales.languages())
+        if request.last_skill == self.name and request.last_reply.rstrip().endswith(offers):
+            agreed = answer_in(request.text, request.persona.names, request.last_reply)
+            if agreed is not None:
+                return Match(_SURE, {"belongings": agreed})
+        cued = has(request.words, "forget.said", "forget.memory", "forget.not_keeping")
+        scope = scope_in(request.words, request.text) if cued else None
+        return Match(_UNROUTED, scope) if scope and "topic" not in scope else None
+
     def parse(self, request: Request, intent: str) -> Match | None:
         # In "forget that, tell me a joke" it only changes the subject.
         moves_on = calls_off(request.words) and request.talk and not _talk_before(request)
@@ -61,27 +75,47 @@ class Forget(Skill):
         return arguments["scope"] != "topic" or (bool(topic) and was_said(topic, request.words))
 
     async def consider(self, request: Request, arguments: Arguments) -> Answer | Act:
-        if arguments["scope"] == "everything":
-            return Act({}, request.line("forget.everything"))
+        if "belongings" in arguments:
+            return Act({"belongings": True}) if arguments["belongings"] else Answer(request.line("forget.kept"))
         conversation = await self._conversation(request.user, request.persona.id)
+        # From the whole message, since "and that goes for all of you" is split off as talk.
+        everyone = has(request.text, "forget.everyone")
+        if arguments["scope"] == "everything":
+            return Act(
+                {"everyone": everyone}, request.line("forget.everything_everyone" if everyone else "forget.everything")
+            )
+        ours = request.persona.id
         if arguments["scope"] == "topic":
-            found = await _about(conversation, request, arguments["topic"])
+            personas = await conversation.eraser.personas_of(request.user) if everyone else [ours]
+            found = {each: await _about(conversation, request, each, arguments["topic"]) for each in personas}
         else:
-            found = _last_said(await _recent(conversation, request), request)
-        if not found.ids:
+            found = {ours: _last_said(await _recent(conversation, request), request)}
+        if not (ids := {persona: each.ids for persona, each in found.items() if each.ids}):
             return Answer(request.line("forget.nothing"))
-        return Act({"ids": found.ids, "asked": request.message_id}, _question(found, request))
+        said = tuple(line for each in found.values() for line in each.said)
+        whole = Targets(said, notes=tuple(note for each in found.values() for note in each.notes))
+        return Act({"ids": ids, "asked": request.message_id}, _question(whole, request))
 
     async def act(self, request: Request, arguments: Arguments, key: str) -> Answer:
-        conversation = await self._conversation(request.user, request.persona.id)
+        user, ours, yes = request.user, request.persona.id, request.message_id
+        conversation = await self._conversation(user, ours)
+        eraser, gone, kept = conversation.eraser, list[str](), ""
+        conversation.forgotten = {yes: gone}
+        if "belongings" in arguments:
+            await eraser.remove_belongings(user)
+            return Answer(request.line("forget.removed"))
         if "ids" in arguments:
             # The request and the question both repeat the words.
             asking = dropwhile(lambda line: line.id != arguments["asked"], await _recent(conversation, request))
-            gone = await conversation.forget(list(dict.fromkeys([*arguments["ids"], *(line.id for line in asking)])))
+            by_persona = {**arguments["ids"], ours: [*arguments["ids"].get(ours, ()), *(line.id for line in asking)]}
+            for persona, ids in by_persona.items():
+                gone += (await eraser.forget(user, persona, ids, by=yes)).messages.get(ours, ())
         else:
-            _, gone = await conversation.forget_all()
-        conversation.forgotten = {request.message_id: gone}
-        return Answer(request.line("forget.done"))
+            personas = await eraser.personas_of(user) if arguments["everyone"] else [ours]
+            gone += (await eraser.forget_all(user, personas, by=yes)).messages.get(ours, ())
+            kept = await eraser.belongings(user, request.language)
+        offer = [request.line("forget.still_has", kept=kept), request.line("forget.those_too")] if kept else []
+        return Answer(join_text([request.line("forget.done"), *offer]))
 
 
 def _before(lines: Sequence[TranscriptLine], request: Request) -> list[TranscriptLine]:
@@ -93,8 +127,8 @@ async def _recent(conversation: Conversation, request: Request) -> list[Transcri
     return _before([TranscriptLine(each.id, each.role, each.text) for each in messages], request)
 
 
-async def _about(conversation: Conversation, request: Request, topic: str) -> Targets:
-    memory, owners = conversation.memory, (request.user, request.persona.id)
+async def _about(conversation: Conversation, request: Request, persona: str, topic: str) -> Targets:
+    memory, owners = conversation.memory, (request.user, persona)
     lines = _before(await memory.transcript(*owners), request)
     notes = await memory.browse(*owners, Selection(["fact", "summary", "diary"], superseded=None), _NOTES_READ)
     return await asyncio.to_thread(targets.about, topic, lines, notes, request.persona.names)

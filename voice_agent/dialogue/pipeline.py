@@ -94,6 +94,8 @@ def _ask_model(
         stream = conversation.llm.stream(prompt, max_tokens=REPLY_TOKENS, calls=calls, receipt=receipt)
         async with aclosing(stream):
             async for chunk in stream:
+                if exchange.trace.spoiled:
+                    return
                 if passed := chain.feed(chunk):
                     yield passed
                 if chain.stopped:
@@ -180,8 +182,20 @@ async def redo(conversation: Conversation, text: str | None = None) -> Exchange:
     for index, message in reversed(list(enumerate(history))):
         if message.role == "user":
             text = text or message.text
-            return revise(conversation, message, text, history[index + 1 :], repeat=text == message.text)
+            answers = history[index + 1 :]
+            exchange = revise(conversation, message, text, answers, repeat=text == message.text)
+            if text != message.text:
+                exchange.on_commit(partial(_erase_replaced, exchange, message, answers))
+            return exchange
     raise VoiceAgentError("You have not said anything yet.", "conflict")
+
+
+async def _erase_replaced(exchange: Exchange, old: Message, answers: Sequence[Message]) -> None:
+    conversation = exchange.conversation
+    if settling := conversation.skills.latest:  # it needs the skill log to take back what the old words did
+        await asyncio.wait([settling])
+    await conversation.eraser.replaced(*exchange.parties, old, exchange.text, answers, by=exchange.answer_id)
+    exchange.trace.erasures = conversation.memory.erasures  # its own prompt never held them
 
 
 async def act(conversation: Conversation, action: str) -> Exchange:

@@ -160,7 +160,7 @@ class Memory:
     ) -> Item:
         """Correct or pin. What was derived from a corrected message goes, and the old words leave the disk."""
         item = await self._database.write(lambda db: edits.edit(db, user, persona, id, text, pinned))
-        await self._scrub()
+        await self.scrub()
         return item
 
     async def forget(self, user: str, persona: str, ids: Sequence[str], *, sources: bool = False) -> int:
@@ -169,7 +169,7 @@ class Memory:
         A current fact takes its history along. With `sources`, a note takes the messages that it came from.
         """
         count = await self._database.write(lambda db: edits.forget(db, user, persona, ids, sources))
-        await self._scrub()
+        await self.scrub()
         return count
 
     async def forget_all(self, user: str, persona: str) -> int:
@@ -179,7 +179,7 @@ class Memory:
             partial(edits.forget_some, user=user, persona=persona, limit=_FORGET_BATCH)
         ):
             total += count
-        await self._scrub()
+        await self.scrub()
         return total
 
     async def import_lines(self, user: str, persona: str, data: bytes, names: Names | None = None) -> Imported:
@@ -204,7 +204,7 @@ class Memory:
 
         def work(db: Connection) -> bytes:
             lines = (records.write_line(record).encode() for record in paced(transfer.dump(db, user, persona)))
-            return b"".join([records.header(transfer.dismissed(db, user, persona)).encode(), *lines])
+            return b"".join([records.header(persona, transfer.dismissed(db, user, persona)).encode(), *lines])
 
         return await self._database.peek(work)
 
@@ -220,9 +220,10 @@ class Memory:
 
     async def _prepare(self) -> None:
         await self._searcher.warm()
-        await self._scrub()  # one that a crash or a full disk cut short
+        await self.scrub()  # one that a crash or a full disk cut short
 
-    async def _scrub(self) -> None:
+    async def scrub(self) -> None:
+        """Rewrite the database's files, if anything has been removed whose bytes may still be in them."""
         if not (owed := await self._database.read(edits.scrubs_owed)):
             return
         await self._searcher.drop_caches()

@@ -5,8 +5,10 @@ import json
 import re
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import replace
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta, tzinfo
+from itertools import islice
 from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, StringConstraints, ValidationError
@@ -15,6 +17,7 @@ from voice_agent.errors import VoiceAgentError
 from voice_agent.files import decode_text
 from voice_agent.memory.pacing import paced
 from voice_agent.storage.items import USUAL_IMPORTANCE, Kind, Scope
+from voice_agent.storage.messages import OVERHEARD
 from voice_agent.storage.transfer import Record
 
 FORMAT, VERSION = "voice-agent-memory", 1
@@ -22,9 +25,15 @@ MAX_IMPORT_BYTES = 100_000_000
 MAX_RECORDS = 250_000
 MAX_TEXT_CHARACTERS = 20_000
 MAX_LINE_CHARACTERS = 1_000_000
+# An export has to import again, whatever was said and however much. These are for a file with a version line.
+MAX_EXPORT_BYTES = 2_000_000_000
+MAX_EXPORT_LINE_CHARACTERS = 20_000_000
+_LEAST_EXPORT_LINE_BYTES = 100  # on average, which bounds the records in a file of a given size
+_HEAD_BYTES, _HEAD_LINES = 2_000_000, 200  # read to find whose export it is
 # Messages that name no conversation start a new one after this long a silence, as live ones do.
 CONVERSATION_GAP = timedelta(hours=2)
 
+_SURROGATE = re.compile("[\ud800-\udfff]")  # JSON can spell one, but it cannot be stored
 _HINTS = {
     "time": "should be ISO 8601 between 1970 and 2999, such as 2026-03-01T09:30:00+08:00",
     "role": 'should be "user" or "assistant"',
@@ -57,6 +66,8 @@ def _not_blank(text: str) -> str:
 Time = Annotated[datetime, BeforeValidator(_iso_time)]
 Label = Annotated[str, StringConstraints(min_length=1, max_length=200, pattern=r"^\P{Cc}*$"), BeforeValidator(_digits)]
 Words = Annotated[str, StringConstraints(max_length=MAX_TEXT_CHARACTERS), AfterValidator(_not_blank)]
+# With a constraint, pydantic also refuses half of a surrogate pair.
+_Unlimited = Annotated[str, StringConstraints(max_length=MAX_EXPORT_LINE_CHARACTERS)]
 
 
 class _ExportLine(BaseModel):
@@ -83,11 +94,46 @@ class _ExportLine(BaseModel):
     last_used: Time | None = None
 
 
+class _StoredLine(_ExportLine):
+    """What a model wrote or a card named was never held to an import's limits."""
+
+    text: Annotated[_Unlimited, AfterValidator(_not_blank)]
+    speaker: Annotated[_Unlimited, BeforeValidator(_digits)] | None = None
+    key: Annotated[_Unlimited, BeforeValidator(_digits)] | None = None
+    situation: tuple[Annotated[_Unlimited, BeforeValidator(_digits)], ...] = ()
+
+
+@dataclass(frozen=True)
+class ExportOrigin:
+    persona: str | None  # its id, which the first release did not write
+    speaker: str | None  # of its first replies
+
+
 _DEFAULTS = {name: field.default for name, field in _ExportLine.model_fields.items() if name != "kind"}
 
 
-def header(dismissed: list[str]) -> str:
-    return json.dumps({"format": FORMAT, "version": VERSION} | ({"dismissed": dismissed} if dismissed else {})) + "\n"
+def header(persona: str, dismissed: list[str]) -> str:
+    always = {"format": FORMAT, "version": VERSION, "persona": persona}
+    return json.dumps(always | ({"dismissed": dismissed} if dismissed else {})) + "\n"
+
+
+def is_export(data: bytes) -> bool:
+    """Whether it starts as we write them."""
+    return FORMAT.encode() in data[:100]
+
+
+def origin_of(data: bytes) -> ExportOrigin | None:
+    """Whose export it is, as far as its first lines tell. None for a file with no version line."""
+    lines: list[dict[str, Any]] = []
+    with suppress(VoiceAgentError):  # `read_lines` reports it
+        head = data if len(data) <= _HEAD_BYTES else data[: data.rfind(b"\n", 0, _HEAD_BYTES) + 1]
+        lines.extend(value for _, value in islice(_objects(head), _HEAD_LINES))
+    if not lines or not _is_header(lines[0]):
+        return None
+    replies = (each for each in lines if each.get("role") == "assistant")
+    speakers = (each.get("speaker") for each in replies if not str(each.get("id")).startswith(OVERHEARD))
+    persona, speaker = lines[0].get("persona"), next(speakers, None)
+    return ExportOrigin(*(each if isinstance(each, str) else None for each in (persona, speaker)))
 
 
 def write_line(record: Record) -> str:
@@ -101,13 +147,13 @@ def read_lines(data: bytes, zone: tzinfo | None, speakers: dict[str, str]) -> tu
     records: dict[str, Record] = {}
     dismissed: list[str] = []
     repeats: Counter[str] = Counter()
-    exported = False
+    exported, most = False, MAX_RECORDS
     for number, value in paced(_objects(data)):
-        if "version" in value and "text" not in value:
+        if _is_header(value):
             dismissed += _read_header(number, value)
-            exported = True
+            exported, most = True, max(MAX_RECORDS, len(data) // _LEAST_EXPORT_LINE_BYTES)
             continue
-        record = _record(number, value, zone, speakers)
+        record = _record(_StoredLine if exported else _ExportLine, number, value, zone, speakers)
         if not record.id:
             # The same file gives the same ids, so importing it again adds nothing.
             said = json.dumps([record.kind, record.time.astimezone(UTC).isoformat(), record.role, record.text])
@@ -117,8 +163,8 @@ def read_lines(data: bytes, zone: tzinfo | None, speakers: dict[str, str]) -> tu
         first = records.setdefault(record.id, record)
         if first is not record and replace(first, line=number) != record:
             raise bad_line(number, f"has the id {record.id!r}, which line {first.line} gave to something else")
-        if len(records) > MAX_RECORDS:
-            raise VoiceAgentError(f"An import is limited to {MAX_RECORDS:,} records. Split the file.", "too_large")
+        if len(records) > most:
+            raise VoiceAgentError(f"An import is limited to {most:,} records. Split the file.", "too_large")
     ordered = (
         list(records.values()) if exported else sorted(records.values(), key=lambda record: record.time.timestamp())
     )
@@ -130,16 +176,20 @@ def bad_line(number: int, problem: str) -> VoiceAgentError:
 
 
 def _objects(data: bytes) -> Iterator[tuple[int, dict[str, Any]]]:
-    if len(data) > MAX_IMPORT_BYTES:
-        raise VoiceAgentError(f"An import is limited to {MAX_IMPORT_BYTES // 10**6} MB. Split the file.", "too_large")
+    exported = is_export(data)
+    most_bytes, longest = (
+        (MAX_EXPORT_BYTES, MAX_EXPORT_LINE_CHARACTERS) if exported else (MAX_IMPORT_BYTES, MAX_LINE_CHARACTERS)
+    )
+    if len(data) > most_bytes:
+        raise VoiceAgentError(f"An import is limited to {most_bytes // 10**6:,} MB. Split the file.", "too_large")
     text = decode_text(data, "This file")
     number, counted = 1, 0
     for match in re.finditer(r"\S[^\n]*", text):
         number, counted = number + text.count("\n", counted, match.start()), match.end()
         if not (line := match[0].strip("\ufeff \t\x1a")):  # files that were joined keep their marks
             continue
-        if len(line) > MAX_LINE_CHARACTERS:
-            raise bad_line(number, f"has over {MAX_LINE_CHARACTERS:,} characters; each record needs a line of its own")
+        if len(line) > longest:
+            raise bad_line(number, f"has over {longest:,} characters; each record needs a line of its own")
         try:
             value = json.loads(line)
         except (ValueError, RecursionError) as error:
@@ -150,9 +200,15 @@ def _objects(data: bytes) -> Iterator[tuple[int, dict[str, Any]]]:
         yield number, value
 
 
+def _is_header(value: dict[str, Any]) -> bool:
+    return "version" in value and "text" not in value
+
+
 def _read_header(number: int, value: dict[str, Any]) -> list[str]:
     version, dismissed = value["version"], value.get("dismissed", [])
-    readable = isinstance(dismissed, list) and all(isinstance(id, str) and id.isascii() for id in dismissed)
+    readable = isinstance(dismissed, list) and all(
+        isinstance(id, str) and not _SURROGATE.search(id) for id in dismissed
+    )
     if value.get("format", FORMAT) != FORMAT or type(version) is not int or version < 1 or not readable:
         raise bad_line(number, "is not the version line of a voice-agent export")
     if version > VERSION:
@@ -160,9 +216,11 @@ def _read_header(number: int, value: dict[str, Any]) -> list[str]:
     return list(dismissed)
 
 
-def _record(number: int, value: dict[str, Any], zone: tzinfo | None, speakers: dict[str, str]) -> Record:
+def _record(
+    shape: type[_ExportLine], number: int, value: dict[str, Any], zone: tzinfo | None, speakers: dict[str, str]
+) -> Record:
     try:
-        line = _ExportLine.model_validate(
+        line = shape.model_validate(
             {name: each for name, each in value.items() if each is not None and (each != "" or name == "text")}
         )
     except ValidationError as error:

@@ -114,7 +114,7 @@ class Searcher:
         index = self._indexes.pop(owners, None)  # and stays out if the refresh fails half-way
         if (version := changes.version(connection, *owners)) is None:
             return None
-        if index is None or index.embedder != name:
+        if index is None or index.embedder != name or index.version.partition != version.partition:
             index = SearchIndex(name)
         elif index.version.removals != version.removals:
             self._forget_queries()

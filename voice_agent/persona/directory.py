@@ -47,9 +47,9 @@ class DirectoryView:
 
 
 class PersonaDirectory:
-    """`reserved` gives the ids that a file with none of its own must not be given. A bundled directory has none."""
+    """`reserved` gives the ids that a folder with none of its own must not be given. A bundled one has none."""
 
-    def __init__(self, directory: Path, reserved: Callable[[], Collection[str]] | None = None) -> None:
+    def __init__(self, directory: Path, reserved: Callable[[Path], Collection[str]] | None = None) -> None:
         self.directory = directory
         self._reserved = reserved
         self._view: DirectoryView | None = None
@@ -134,7 +134,7 @@ class PersonaDirectory:
         def claim(id: str | None, persona_name: str) -> str:
             assert self._reserved
             taken = {summary.id for other, summary in summaries.items() if other != name}
-            return id if id and id not in taken else free_id(persona_name, {*taken, *self._reserved()})
+            return id if id and id not in taken else free_id(persona_name, {*taken, *self._reserved(folder)})
 
         reading = read_own(folder, claim) if self._reserved else read_bundled(folder)
         previous = self._loaded.pop(name, None)

@@ -38,7 +38,7 @@ def add_persona(library: PersonaLibrary, persona: Persona, files: Mapping[str, b
         summaries = [listing.summary for listing in library.listings()]
         # An id outranks a name in a look-up, so it must not be anyone's name either.
         taken = {fold(name) for summary in summaries for name in (summary.id, summary.name)}
-        if not keep_id or persona.id in taken:
+        if not keep_id or persona.id in taken or persona.id in library.stored_ids():
             persona = persona.model_copy(update={"id": free_id(persona.name, taken | library.reserved_ids())})
         _install(directory, persona.id, {**files, FILE_NAME: render(persona).encode()})
         return library.find(persona.id).summary.id

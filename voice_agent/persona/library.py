@@ -5,6 +5,7 @@ import locale
 import os
 import plistlib
 import sys
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -66,8 +67,12 @@ class Listing:
 class PersonaLibrary:
     """Safe to use from several threads, and beside other processes that use the same directory."""
 
-    def __init__(self, bundled: Path, directory: Path | None = None) -> None:
+    def __init__(
+        self, bundled: Path, directory: Path | None = None, stored_ids: Callable[[], Collection[str]] = tuple
+    ) -> None:
+        """`stored_ids` gives the ids that anything is stored under."""
         self.directory = directory
+        self.stored_ids = stored_ids
         self._bundled = PersonaDirectory(bundled)
         self._own = PersonaDirectory(directory, self.reserved_ids) if directory else None
         self._directories = [source for source in (self._own, self._bundled) if source]
@@ -118,13 +123,21 @@ class PersonaLibrary:
         }
         return sorted(by_id.values(), key=lambda each: (not each.bundled, fold(each.summary.name), each.summary.id))
 
-    def reserved_ids(self) -> set[str]:
-        """History is stored by id, so a newcomer gets neither a bundled persona's nor a deleted one's."""
-        ids = set(self._bundled.view().ids)
+    def reserved_ids(self, folder: Path | None = None) -> set[str]:
+        """History is stored by id, so a newcomer gets neither a bundled persona's nor a deleted one's.
+
+        A read-only `folder` cannot note the id that it was given, and so must get the same one at every start.
+        """
+        stored = self.stored_ids() if folder is None or os.access(folder, os.W_OK) else ()
+        return {*self._bundled.view().ids, *self.trash().values(), *stored}
+
+    def trash(self) -> dict[Path, str]:
+        """The folders of deleted personas, each with its id."""
         if self.directory:
-            with contextlib.suppress(OSError), os.scandir(self.directory / TRASH_FOLDER) as entries:
-                ids.update(entry.name.partition(".")[0] for entry in entries)
-        return ids
+            with contextlib.suppress(OSError):
+                paths = (self.directory / TRASH_FOLDER).iterdir()
+                return {path: path.name.partition(".")[0] for path in paths if path.is_dir()}
+        return {}
 
     def _listing(self, summary: Summary, folder: Path) -> Listing:
         return Listing(summary, folder, summary.id in self._bundled.view().ids, folder.parent == self.directory)

@@ -22,6 +22,7 @@ from voice_agent.server import (
     pages,
     personas,
     preferences,
+    removed,
     settings,
     skills,
     voices,
@@ -31,13 +32,26 @@ from voice_agent.server.context import admit
 from voice_agent.server.openapi import DocumentedApi
 from voice_agent.transport.connections import ConnectionManager
 
-_UNDER_API = (call_control, calls, chat, household, life, memory, personas, preferences, settings, voices, skills)
+_UNDER_API = (
+    call_control,
+    calls,
+    chat,
+    household,
+    life,
+    memory,
+    personas,
+    removed,
+    preferences,
+    settings,
+    voices,
+    skills,
+)
 # Any other code is an engine's failure, which is a 502.
 _CODES = {
     400: "bad_request",
     403: "owner_only",
     404: "not_found unknown_voice",
-    409: "conflict name_taken read_only",
+    409: "conflict name_taken other_persona read_only",
     413: "too_large",
     422: "invalid bad_file model_unknown model_unsupported bad_voice bad_url no_voice text_too_long transcript_missing "
     "clip_silent clip_clipped clip_too_short audio_unreadable audio_empty audio_too_long",

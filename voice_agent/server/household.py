@@ -5,6 +5,7 @@ import asyncio
 from fastapi import APIRouter, Request, Response
 from pydantic import BaseModel, ConfigDict, Field
 
+from voice_agent import erasure
 from voice_agent.errors import VoiceAgentError
 from voice_agent.schema import ApiModel
 from voice_agent.server import addresses
@@ -18,6 +19,7 @@ router = APIRouter()
 
 class NewMember(BaseModel):
     name: Name
+    returning: bool = Field(default=False, description="A removed member, who gets their history back.")
 
 
 class PersonaChoice(BaseModel):
@@ -92,7 +94,7 @@ async def list_members(app: TheApp) -> list[MemberInfo]:
 
 @router.post("/members", status_code=201)
 async def add_member(body: NewMember, app: TheApp, request: Request) -> Invitation:
-    member, token = await app.members.add(body.name, app.persona_name)
+    member, token = await erasure.add_member(app, body.name, body.returning)
     return await asyncio.to_thread(invitation, member, token, _origin(request, app))
 
 

@@ -5,7 +5,8 @@ from typing import Annotated
 from fastapi import APIRouter, Depends, Query, Request, Response
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints
 
-from voice_agent.dialogue.events import MessageRemoved, MessageSaved
+from voice_agent import erasure
+from voice_agent.dialogue.events import MessageSaved
 from voice_agent.dialogue.window import MOST_MESSAGES
 from voice_agent.errors import VoiceAgentError
 from voice_agent.memory import Item, Kind, Names, Selection
@@ -27,8 +28,8 @@ MAX_HISTORY = 100  # earlier versions shown with a fact
 
 
 async def _owners(app: TheApp, caller: TheCaller, user: TheUser, persona: str = "") -> tuple[str, str]:
-    """An empty value is the same as none."""
-    return user, app.personas.get(caller.persona(persona) or app.persona_name).id
+    """An empty value is the same as none. The persona may be a deleted one."""
+    return user, await erasure.find_persona(app, caller.persona(persona) or app.persona_name)
 
 
 async def _kinds(kind: Annotated[list[str] | None, Query()] = None) -> list[Kind]:
@@ -95,8 +96,15 @@ async def search(
 
 @router.post("/import")
 @for_members
-async def import_lines(request: Request, app: TheApp, owners: Owners) -> ImportCounts:
+async def import_lines(
+    request: Request,
+    app: TheApp,
+    owners: Owners,
+    force: Annotated[bool, Query(description="Take it even if it is another persona's export.")] = False,
+) -> ImportCounts:
     profile = app.profile(*owners)
+    if not force and (doubt := await erasure.foreign_origin(app, owners[1], await request.body())):
+        raise VoiceAgentError(f"{doubt} Add force=true to import it all the same.", "other_persona")
     names = Names(profile.user_name, profile.persona.name)
     return ImportCounts.model_validate(await app.memory.import_lines(*owners, await request.body(), names))
 
@@ -154,9 +162,10 @@ async def show(id: str, app: TheApp, owners: Owners) -> MemoryItemDetail:
 @router.patch("/items/{id:path}")
 @for_members
 async def edit(id: str, body: Edit, app: TheApp, owners: Owners) -> MemoryItem:
-    item = await app.memory.edit(*owners, id, text=body.text, pinned=body.pinned)
-    if body.text is not None and item.kind == "message":
-        conversation = await app.conversation(*owners)
+    if body.text is not None:
+        await app.eraser.correct(*owners, await _item(app, owners, id), body.text)
+    item = await app.memory.edit(*owners, id, pinned=body.pinned)
+    if body.text is not None and item.kind == "message" and (conversation := app.conversations.get(owners)):
         await conversation.resume()
         # An open chat would take an older message for a new one.
         for message in await conversation.log.latest(MOST_MESSAGES):
@@ -168,25 +177,26 @@ async def edit(id: str, body: Edit, app: TheApp, owners: Owners) -> MemoryItem:
 @router.delete("/items/{id:path}")
 @for_members
 async def forget(id: str, app: TheApp, owners: Owners, sources: bool = False) -> ForgottenCount:
-    item = await _item(app, owners, id)
-    conversation = await app.conversation(*owners)
-    count = await app.memory.forget(*owners, [id], sources=sources)
-    await conversation.resume()
-    for gone in [id] if item.kind == "message" else item.sources if sources else ():
-        conversation.publish(MessageRemoved(gone))
-    return ForgottenCount(forgotten=count)
+    await _item(app, owners, id)
+    return ForgottenCount(forgotten=(await app.eraser.forget(*owners, [id], sources=sources)).count)
 
 
 @router.delete("")
 @for_members
 async def forget_all(
-    app: TheApp, owners: Owners, everything: Annotated[bool, Query(alias="all")] = False
+    app: TheApp,
+    owners: Owners,
+    everything: Annotated[bool, Query(alias="all")] = False,
+    every_persona: Annotated[bool, Query(description="With all personas, deleted ones included.")] = False,
+    belongings: Annotated[bool, Query(description="Also remove the user's reminders and lists.")] = False,
 ) -> ForgottenCount:
     if not everything:
         raise VoiceAgentError("This forgets everything for the user and persona. Add all=true to mean it.", "invalid")
-    conversation = await app.conversation(*owners)
-    count, _ = await conversation.forget_all()
-    return ForgottenCount(forgotten=count)
+    user, persona = owners
+    gone = await app.eraser.forget_all(user, await app.eraser.personas_of(user) if every_persona else [persona])
+    if belongings:
+        await app.eraser.remove_belongings(user)
+    return ForgottenCount(forgotten=gone.count)
 
 
 async def _item(app: TheApp, owners: tuple[str, str], id: str) -> Item:

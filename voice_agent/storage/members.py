@@ -1,16 +1,19 @@
 """Who the users are: the owner, and the household's members. Only a hash of each member's token is kept."""
 
 import hashlib
+import itertools
 import secrets
 import unicodedata
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Any
 
 import regex
-from sqlalchemy import Column, Connection, Row, Table, Text, UniqueConstraint, insert, select, update
+from sqlalchemy import Column, Connection, Row, Table, Text, UniqueConstraint, delete, insert, select, update
 
 from voice_agent.errors import VoiceAgentError
+from voice_agent.storage import ownership
 from voice_agent.storage.database import Database
 from voice_agent.storage.tables import metadata
 
@@ -27,7 +30,7 @@ members = Table(
     metadata,
     Column("folded", Text, primary_key=True),  # the name, whatever its letter case
     Column("name", Text, nullable=False),  # the user id of everything that is theirs
-    Column("token_hash", Text),  # none once revoked: the row stays, so that a return finds the same history
+    Column("token_hash", Text),  # none once revoked: the row stays for as long as their data does
     Column("issued", Text, nullable=False),  # ISO 8601 in UTC
     Column("persona_id", Text),
     UniqueConstraint("token_hash", name="uq_members_token"),
@@ -60,6 +63,12 @@ class Members:
         query = select(members).where(members.c.token_hash.is_not(None)).order_by(members.c.folded)
         return await self._database.read(lambda connection: list(map(_member, connection.execute(query))))
 
+    async def names(self, removed: bool) -> list[str]:
+        """Of the present members, or of those who were removed and have not been erased."""
+        held = members.c.token_hash.is_(None) if removed else members.c.token_hash.is_not(None)
+        query = select(members.c.name).where(held).order_by(members.c.folded)
+        return await self._database.read(lambda connection: list(connection.scalars(query)))
+
     async def find(self, token: str) -> Member | None:
         return await self._holder(_hash(token)) if token.startswith(TOKEN_PREFIX) else None
 
@@ -67,15 +76,32 @@ class Members:
         """Whether the token that they came in with is still theirs."""
         return await self._holder(member.token_hash) is not None
 
-    async def add(self, name: str, persona_id: str | None = None) -> tuple[Member, str]:
-        """The member and their token, which cannot be had again."""
+    async def add(
+        self,
+        name: str,
+        persona_id: str | None = None,
+        returning: bool = False,
+        reassign: Callable[[Connection, str, str], None] = ownership.reassign,
+    ) -> tuple[Member, str]:
+        """The member and their token, which cannot be had again.
+
+        One who is `returning` finds their data again. Otherwise, the data of a removed member of that name is given
+        to `reassign`, with a name that no member can have.
+        """
         name = _checked(name)
 
         def work(connection: Connection) -> tuple[Member, str]:
             row = _named(connection, name)
             if row and row.token_hash:
                 raise VoiceAgentError(f"{row.name} is already a member. Renew their link instead.", "name_taken")
-            if not row:
+            if returning and not row:
+                raise VoiceAgentError(f"There is no removed member named {name!r}.", "not_found")
+            if row and not returning:
+                names = (f"{row.name} (former{f' {number}' * (number > 1)})" for number in itertools.count(1))
+                former = next(each for each in names if not _named(connection, each))
+                connection.execute(update(members).filter_by(name=row.name).values(name=former, folded=_folded(former)))
+                reassign(connection, row.name, former)
+            if not returning:
                 connection.execute(
                     insert(members).values(folded=_folded(name), name=name, issued="", persona_id=persona_id)
                 )
@@ -107,9 +133,22 @@ class Members:
         return _member(row) if row else None
 
 
+def is_name(name: str) -> bool:
+    """Whether a member could have it, which none can once it says "(former)"."""
+    return len(name) <= MAX_NAME_CHARACTERS and bool(_NAME.fullmatch(name))
+
+
+def erase(connection: Connection, owner: ownership.DataOwner) -> None:
+    """A removed member's row, or the members' choice of a deleted persona."""
+    if owner.kind == "persona":
+        connection.execute(update(members).filter_by(persona_id=owner.id).values(persona_id=None))
+    elif not connection.execute(delete(members).filter_by(name=owner.id, token_hash=None)).rowcount:
+        raise VoiceAgentError(f"{owner.id} has just become a member again.", "conflict")
+
+
 def _checked(name: str) -> str:
     name = " ".join(unicodedata.normalize("NFC", name).split())
-    if len(name) > MAX_NAME_CHARACTERS or not _NAME.fullmatch(name):
+    if not is_name(name):
         raise VoiceAgentError(
             f"A member's name has up to {MAX_NAME_CHARACTERS} letters and digits, with spaces or . ' _ - between them.",
             "invalid",

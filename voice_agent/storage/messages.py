@@ -1,14 +1,14 @@
 """What was said, for each user and persona apart."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import asdict, dataclass, fields
 from datetime import datetime
 from typing import Literal
 
-from sqlalchemy import Connection, RowMapping, and_, insert, select, update
+from sqlalchemy import Connection, RowMapping, and_, func, insert, select, update
 
-from voice_agent.storage import memory_writer
+from voice_agent.storage import edits, memory_writer
 from voice_agent.storage.database import Database
 from voice_agent.storage.tables import messages
 
@@ -54,14 +54,23 @@ class MessageLog:
         self._owners = {"user_id": user, "persona_id": persona}
         self._ours = and_(messages.c.user_id == user, messages.c.persona_id == persona)
 
-    def save(self, message: Message, remove: Sequence[str] = ()) -> asyncio.Future[None]:
+    def save(self, message: Message, remove: Sequence[str] = (), needs: Collection[str] = ()) -> asyncio.Future[bool]:
         """Add the message or update it in its place, and delete those that it supersedes, all or nothing.
 
-        Notes that were derived from words that are no longer there go too.
+        Notes that were derived from words that are no longer there go too. `needs` are the messages that a reply was
+        written from. If one has been forgotten since, by any process, the reply is not kept and the result is False.
         """
         values = asdict(message) | {"time": message.time.isoformat()}
 
-        def work(connection: Connection) -> None:
+        def work(connection: Connection) -> bool:
+            there = select(func.count()).where(self._ours, messages.c.id.in_(needs))
+            if needs and connection.scalar(there) != len(needs):
+                if connection.scalar(select(messages.c.seq).where(self._ours, messages.c.id == message.id)):
+                    memory_writer.remove(
+                        connection, memory_writer.claim(connection, *self._owners.values()), [message.id]
+                    )
+                    edits.owe_scrub(connection)
+                return False
             partition = memory_writer.claim(connection, *self._owners.values())
             memory_writer.remove(connection, partition, remove)
             old = connection.execute(select(messages).where(self._ours, messages.c.id == message.id)).first()
@@ -69,10 +78,11 @@ class MessageLog:
                 seq = connection.scalars(insert(messages).returning(messages.c.seq), values | self._owners).one()
                 row = memory_writer.row(message.id, "message", message.time, message_seq=seq, digest="pending")
                 memory_writer.add(connection, partition, [(row, message.heard_text)])
-                return
+                return True
             connection.execute(update(messages).where(messages.c.seq == old.seq).values(values))
             if old.text[: old.heard].strip() != message.heard_text:
                 memory_writer.reword(connection, partition, message.id, message.heard_text)
+            return True
 
         return self._database.write(work)
 

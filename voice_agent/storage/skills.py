@@ -1,7 +1,7 @@
 """The log of what skills have done."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from datetime import datetime
 from typing import Any, Literal
@@ -16,6 +16,7 @@ from sqlalchemy import (
     Table,
     Text,
     UniqueConstraint,
+    delete,
     insert,
     select,
     update,
@@ -125,6 +126,23 @@ def latest(connection: Connection, user: str, limit: int, before: str | None = N
         body = json.loads(row["body"]) if row["body"] else None
         found.append(Run(**values, details=Details(**body["details"]) if body else None))
     return found
+
+
+def drop_details(
+    connection: Connection, user: str, doomed: Callable[[Outcome, str], bool], message_id: str | None = None
+) -> None:
+    """Of the user's runs, or those of one message. `doomed` is given a run's outcome and all the words in it."""
+    query = select(runs.c.seq, runs.c.outcome, details.c.body).join(details, details.c.run == runs.c.seq)
+    query = query.where(runs.c.user_id == user, *([runs.c.message_id == message_id] if message_id else ()))
+    for seq, outcome, body in connection.execute(query).all():
+        if doomed(outcome, _words_in(json.loads(body)["details"])):
+            connection.execute(delete(details).filter_by(run=seq))
+
+
+def _words_in(value: Any) -> str:
+    if isinstance(value, dict | list):
+        return " ".join(map(_words_in, value.values() if isinstance(value, dict) else value))
+    return str(value)
 
 
 def _body(said: Details) -> str:

@@ -1,9 +1,14 @@
 """What the town adds to the app."""
 
+from sqlalchemy import Connection, func
+
 from voice_agent.app import App
 from voice_agent.feature import Feature
+from voice_agent.features.town import record
 from voice_agent.features.town.reporter import TownReporter, TownSkill
+from voice_agent.features.town.store import town_entries
 from voice_agent.features.town.town import Town
+from voice_agent.storage.ownership import DataOwner, Rows
 
 
 class TownFeature(Feature):
@@ -28,6 +33,16 @@ class TownFeature(Feature):
 
     async def witnessed(self, persona_id: str, text: str, language: str) -> str | None:
         return await self.reporter.witnessed(persona_id, text, language)
+
+    def rows_of(self, owner: DataOwner) -> Rows:
+        if owner.kind == "user":
+            return {}
+        took_part = func.json_extract(town_entries.c.body, f'$.own."{owner.id}"').is_not(None)
+        return {town_entries: took_part}
+
+    def release(self, connection: Connection, owner: DataOwner) -> None:
+        if owner.kind == "persona":
+            record.remove_resident(connection, owner.id)
 
 
 create = TownFeature

@@ -104,6 +104,18 @@ def live(
     return stretch
 
 
+def remove_resident(connection: Connection, resident: str) -> None:
+    """So that a newcomer with that id is a stranger to all."""
+    if state := load(connection):
+        state.residents.pop(resident, None)
+        state.talks = [talk for talk in state.talks if resident not in talk.entry.own]
+        for mind in state.residents.values():
+            mind.fondness.pop(resident, None)
+            mind.met.pop(resident, None)
+            mind.cross_with = [other for other in mind.cross_with if other != resident]
+        store.save_state(connection, VERSION, state.time, _dump(state))
+
+
 async def seed_memories(memory: LearningMemory, world: World, knowledge: Sequence[str] = ()) -> None:
     for member in world.members.values():
         persona, names = member.persona, names_for(member.persona, None)

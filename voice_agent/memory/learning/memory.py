@@ -53,6 +53,10 @@ class LearningMemory(Memory):
             await self.load_given(user, persona.id, "world", knowledge)
             self._given[user, persona.id, "world"] = knowledge
 
+    def reload_given(self) -> None:
+        """Have the next turn load the seeds and the world's knowledge again, since the stored ones may have gone."""
+        self._given.clear()
+
     async def transcript(self, user: str, persona: str) -> list[TranscriptLine]:
         return await self._database.peek(partial(learning.transcript, user=user, persona=persona))
 

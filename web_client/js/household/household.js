@@ -9,6 +9,7 @@ import { byId, make } from "../ui/dom.js";
 import { notify } from "../ui/notices.js";
 import { whoAmI } from "./me.js";
 import { MembersSheet } from "./members.js";
+import { RemovedSheet } from "./removed.js";
 
 async function signOut() {
   if (!(await confirmed("household.signOut"))) return;
@@ -23,16 +24,19 @@ async function signOut() {
 
 export function setUpHousehold() {
   const members = new MembersSheet();
+  const removed = new RemovedSheet();
   const section = Object.assign(group("household.title"), { id: "household", hidden: true });
   byId("settings-form").querySelector(".sheet-body")?.append(section);
 
   /** @param {import("../types.js").Me} me */
   function fill({ owner, user, local_certificate }) {
     if (!section.hidden) return;
-    const action = owner ? button("household.manage", () => members.open()) : button("household.signOut", signOut);
+    const actions = owner
+      ? [button("household.manage", () => members.open()), button("removed.title", () => removed.open())]
+      : [button("household.signOut", signOut)];
     section.append(
       owner ? hint("household.hint") : hint("household.you", { member: user }),
-      make("div", "row", action),
+      make("div", "row wrap", ...actions),
     );
     if (local_certificate && location.protocol === "https:") {
       const download = Object.assign(setText(make("a", "link"), "household.certificate"), {

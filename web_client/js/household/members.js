@@ -47,7 +47,15 @@ export class MembersSheet {
 
   #add() {
     return this.#change(async () => {
-      const invitation = await request("POST", "/api/members", { body: { name: this.#name.value } });
+      const name = this.#name.value;
+      const fold = (/** @type {string} */ text) => text.normalize("NFKC").toLowerCase().trim().replace(/\s+/g, " ");
+      const former = (await request("GET", "/api/removed")).find(
+        (each) => each.can_return && fold(each.name) === fold(name),
+      );
+      const same = input({ type: "checkbox" });
+      if (former && !(await confirmed("household.again", { member: former.name }, [field("household.same", same)])))
+        return null;
+      const invitation = await request("POST", "/api/members", { body: { name, returning: same.checked } });
       this.#name.value = "";
       return invitation;
     });

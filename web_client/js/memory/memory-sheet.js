@@ -1,6 +1,6 @@
 // Everything that the current persona remembers: a page of it at a time, a search, and the whole as a file.
 
-import { linkTo, request } from "../api.js";
+import { Failure, linkTo, request } from "../api.js";
 import { formatNumber, label, setText } from "../i18n.js";
 import { button, field, fileButton, input, newId } from "../ui/controls.js";
 import { confirmed, Sheet } from "../ui/dialogs.js";
@@ -99,10 +99,14 @@ export class MemorySheet {
   /** @param {File} file JSON Lines */
   take(file) {
     return this.#changeAll("memory.importing", async () => {
-      const { added, skipped } = await request("POST", "/api/memory/import", {
-        query: { persona: this.#persona },
-        file,
+      const persona = this.#persona;
+      const send = (force = false) => request("POST", "/api/memory/import", { query: { persona, force }, file });
+      const done = await send().catch(async (error) => {
+        if (Failure.from(error).code !== "other_persona") throw error;
+        return (await confirmed("memory.foreign")) ? send(true) : null;
       });
+      if (!done) return () => {};
+      const { added, skipped } = done;
       return () => this.#outcome.say("memory.imported", { added: formatNumber(added), skipped: formatNumber(skipped) });
     });
   }
@@ -197,14 +201,16 @@ export class MemorySheet {
 
   async #forgetAll() {
     const persona = this.#persona;
-    if (
-      !(await confirmed("memory.forgetAll", {}, [
-        field("memory.understood", input({ type: "checkbox", required: true })),
-      ]))
-    )
-      return;
+    const [everyone, belongings] = [input({ type: "checkbox" }), input({ type: "checkbox" })];
+    const choices = [
+      field("memory.everyPersona", everyone),
+      field("memory.belongings", belongings),
+      field("memory.understood", input({ type: "checkbox", required: true })),
+    ];
+    if (!(await confirmed("memory.forgetAll", {}, choices))) return;
+    const query = { persona, all: true, every_persona: everyone.checked, belongings: belongings.checked };
     await this.#changeAll("memory.forgetting", async () => {
-      const { forgotten } = await request("DELETE", "/api/memory", { query: { persona, all: true } });
+      const { forgotten } = await request("DELETE", "/api/memory", { query });
       return () => this.#outcome.say("memory.forgotten", { count: formatNumber(forgotten) });
     });
   }

@@ -28,7 +28,8 @@ export default {
   "editor.scenesInFile": "To change them, edit [scenes] in the persona’s file.",
   "editor.exportHint": "A character card of the saved version, for other programs. V2 suits older ones.",
   "editor.delete.title": "Delete {name}?",
-  "editor.delete.hint": "Its folder is moved to the trash, inside your personas folder.",
+  "editor.delete.hint":
+    "Its folder is moved to the trash, inside your personas folder. Its conversations are kept until you erase them under “Removed data” in the settings.",
   "editor.delete.yes": "Delete",
   "editor.restore.title": "Restore the original {name}?",
   "editor.restore.hint": "Your edited copy is moved to the trash. Your conversation stays.",

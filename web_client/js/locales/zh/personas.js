@@ -27,7 +27,7 @@ export default {
   "editor.scenesInFile": "如需修改，请编辑角色文件中的 [scenes]。",
   "editor.exportHint": "把已保存的版本导出为角色卡，供其他程序使用。较旧的程序请选 V2。",
   "editor.delete.title": "删除 {name}？",
-  "editor.delete.hint": "它的文件夹会移到角色目录下的回收站。",
+  "editor.delete.hint": "它的文件夹会移到角色目录下的回收站。对话会保留，直到你在设置的“遗留数据”里清除。",
   "editor.delete.yes": "删除",
   "editor.restore.title": "恢复 {name} 的原版？",
   "editor.restore.hint": "你修改过的副本会移到回收站，对话记录会保留。",
