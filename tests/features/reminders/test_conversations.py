@@ -47,7 +47,7 @@ Set a timer for 10 minutes / Extend it by 5. | 04 14:15
 Set a timer for 10 minutes / No, I said 20. | 04 14:20
 Set a timer for 10 minutes / Call it laundry. | 04 14:10 laundry
 Set a timer for 10 minutes / Never mind, cancel that. |
-Egg timer, 6 minutes / Set a rice timer for 20 minutes / Add 2 minutes to the eggs. | 04 14:08 egg; 04 14:20 rice
+Egg timer, 6 minutes / Set a rice timer for 20 minutes / Add 2 minutes to the eggs. | 04 14:08 Egg; 04 14:20 rice
 Set a timer for 10 minutes / Set a timer for 20 minutes / Cancel the timer / The 20 minute one | 04 14:10
 Set a timer for 10 minutes / Set a timer for 20 minutes / Cancel both. |
 Set an alarm for 7 / Set a timer for 5 minutes / When is my alarm? / Cancel it | 04 14:05

@@ -203,6 +203,7 @@ async def ringing(app, tell, dial, clock, request="Wake me every day at 3 p.m.")
 
 async def silent(app, phone):
     await until(lambda: not phone.call.chime.ringing)
+    await phone.run_until("idle")
     await run(app, phone, seconds=1)
     return loudness(phone) == 0
 

@@ -208,9 +208,12 @@ def test_complete_requests():
     assert {text: got for text, *expected in rows(SET) if (got := read(text, expected[0])) != expected} == {}
 
 
-async def test_ordinary_talk_is_left_alone(tell, llm):
-    llm.replies = ["Hm."] * len(rows(CHAT))
-    assert {text: reply for (text,) in rows(CHAT) if (reply := await tell(text)) != "Hm."} == {}
+async def test_ordinary_talk_is_left_alone(http):
+    async def skill(text):
+        return (await http.post("/api/chat", json={"message": text})).json().get("skill")
+
+    assert [text for (text,) in rows(CHAT) if await skill(text) == "reminders"] == []
+    assert await skill("Set a timer") == "reminders"
 
 
 @pytest.mark.parametrize(
