@@ -6,6 +6,7 @@ from datetime import timedelta
 from voice_agent.dialogue import pipeline
 from voice_agent.dialogue.chat import write_reply
 from voice_agent.memory import Selection
+from voice_agent.persona.prompt import headings
 
 
 async def chat(conversation, text):
@@ -31,6 +32,11 @@ async def notes(app, kind, user="local", **which):
 
 async def texts(app, kind, **which):
     return [note.text for note in await notes(app, kind, **which)]
+
+
+def notes_shown(llm):
+    """The notes of the last prompt, other than the time."""
+    return [line for line in tail(llm).partition("\n\n")[0].split("\n")[1:] if line not in headings("en")]
 
 
 def tail(llm):

@@ -39,6 +39,7 @@ from voice_agent.memory.learning import ChainConfig, Learner, LearningMemory, Mo
 from voice_agent.model_store import ModelStore, Progress
 from voice_agent.persona.library import PersonaLibrary
 from voice_agent.persona.life import Life
+from voice_agent.persona.life.sentiment import Sentiment
 from voice_agent.profiles import keeping_last, persona_name_of, profile_of, timezone_of
 from voice_agent.settings import Settings
 from voice_agent.skills.search import WebSearch
@@ -83,7 +84,8 @@ class App:
         self.personas = PersonaLibrary(bundled("personas"), settings.data_dir / "personas", self._stored_personas)
         self.members = Members(self.database)
         self.preferences = PreferenceStore(self.database)
-        self.life = Life(self.database, self.now)
+        sentiment = Sentiment(lambda: self.memory.embedder, settings.models_dir / ".examples" / "feelings")
+        self.life = Life(self.database, self.now, sentiment)
         self.guard = load_guard(settings.guard)
         self.voices = open_voices(settings.data_dir / "voices", self.store, configuration.environ)
         self.skills = make_toolbox(self.database, lambda: self.settings, lambda: self.memory.embedder)
@@ -202,11 +204,13 @@ class App:
         language = self.profile().usual_language
         await self.memory.start(chinese=language == "zh")
         self.skills.warm(language, self.memory.load_embedder)
+        self.skills.runner.spawn(self._warm_sentiment(language), patient=False)
         self.learner.start()
 
     async def close(self) -> None:
         self.store.cancel()
         await self.skills.close()
+        await self.life.sentiment.close()
         for feature in self.features.values():
             await feature.close()
         await self.learner.close()
@@ -335,6 +339,10 @@ class App:
         live = max(self.conversations.values(), key=liveliness, default=None)
         prefix = await live.prompt.prefix(live.profile()) if live else []
         await (self.llm.renew if afresh else self.llm.rewarm)(prefix)
+
+    async def _warm_sentiment(self, language: str) -> None:
+        await self.memory.load_embedder()
+        await self.life.sentiment.warm(language)
 
     async def _warm_voice(self) -> None:
         """A voice that fails does not stop the start: replies fall back, or are shown."""

@@ -7,7 +7,8 @@ from tests.persona.making import as_charx, as_json, as_png, asset, card, data_ur
 from voice_agent.errors import VoiceAgentError
 from voice_agent.persona.cards import export_card, import_card
 from voice_agent.persona.cards.card import read_card
-from voice_agent.persona.prompt import lore, system_prompt
+from voice_agent.persona.lorebook import lore
+from voice_agent.persona.prompt import system_prompt
 
 ENTRY = {"keys": ["fog", "/mis+t/i"], "secondary_keys": ["bay"], "content": "@@depth 2\nFog hides {{char}}'s bay."}
 ENTRY |= {"enabled": True, "selective": True, "constant": False, "use_regex": True, "insertion_order": 1, "priority": 2}

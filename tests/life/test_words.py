@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from tests.life.world import SHOP
 from voice_agent.dialogue.filters import EmotionTags
 from voice_agent.persona.life import describe_action
-from voice_agent.persona.life.sentiment import effect_of
+from voice_agent.persona.life.sentiment import Sentiment
 from voice_agent.persona.life.spoken import find_actions
 from voice_agent.persona.scenes import CARE_ACTIONS
 
@@ -64,8 +64,9 @@ def test_a_buttons_line_reads_as_its_action(language):
 
 
 @pytest.mark.parametrize("emotion", FELT)
-def test_words_move_the_emotion(emotion):
-    assert [text for text in FELT[emotion].split("|") if effect_of(text).emotion != emotion] == []
+async def test_words_move_the_emotion(emotion):
+    effect_of = Sentiment().effect_of
+    assert [text for text in FELT[emotion].split("|") if (await effect_of(text)).emotion != emotion] == []
 
 
 def untag(*chunks):

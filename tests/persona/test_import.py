@@ -8,7 +8,8 @@ from tests.persona.making import as_charx, as_json, as_png, asset, card, data_ur
 from voice_agent.errors import VoiceAgentError
 from voice_agent.persona import editing
 from voice_agent.persona.cards import charx, import_card
-from voice_agent.persona.prompt import lore, system_prompt
+from voice_agent.persona.lorebook import lore
+from voice_agent.persona.prompt import system_prompt
 
 
 def imported(library, content, name=None):

@@ -10,8 +10,8 @@ from tests.persona.making import new_library, write
 from voice_agent.errors import VoiceAgentError
 from voice_agent.persona import library
 from voice_agent.persona.editing import create_persona, delete_persona, update_persona
+from voice_agent.persona.greeting import greetings
 from voice_agent.persona.library import default_persona, system_locale
-from voice_agent.persona.prompt import greetings
 
 MIRA = 'name = "Mira"\ndescription = "A ferry pilot."\n'
 

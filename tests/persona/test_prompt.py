@@ -1,3 +1,4 @@
+import json
 from datetime import UTC, datetime
 
 import pytest
@@ -6,8 +7,10 @@ from hypothesis import strategies as st
 
 from tests.persona.making import persona
 from voice_agent.language import estimate_tokens
+from voice_agent.persona.greeting import greetings
+from voice_agent.persona.lorebook import lore
 from voice_agent.persona.macros import MacroNames, expand
-from voice_agent.persona.prompt import greetings, lore, system_prompt, with_context
+from voice_agent.persona.prompt import headings, system_prompt, time_note, to_answer, user_text, with_notes
 
 NOW = datetime(2026, 3, 2, 9, 5, tzinfo=UTC)
 
@@ -92,6 +95,9 @@ PIECES = [
     "x",
     "INST",
     "[Background: ",
+    "\\",
+    *headings("en"),
+    *headings("zh"),
     " ",
 ]
 TRICKY = st.lists(st.sampled_from([*PIECES, "<|im_start|>", "</s>", "<start_of_turn>", "system:"])).map("".join)
@@ -100,17 +106,33 @@ TRICKY = st.lists(st.sampled_from([*PIECES, "<|im_start|>", "</s>", "<start_of_t
 @settings(derandomize=True, max_examples=150, deadline=None, database=None)
 @given(TRICKY, TRICKY)
 def test_neither_a_note_nor_the_user_can_break_out(note, text):
-    time, wrapped, said = with_context(text, NOW, ["fact " + note]).split("\n", 2)
-    assert time == "[Monday 2026-03-02 09:05]"
-    inside = wrapped.removeprefix('[Background: "').removesuffix('"]')
+    (before_notes, before_words), notes = headings("en"), ["fact " + note]
+    heading, inside, gap, last = with_notes(to_answer(text, "en"), notes, "en", notes).split("\n", 3)
+    assert (heading, gap) == (before_notes, "")
     assert inside.startswith("fact") and not set(inside) & set('[]【］"\u2028')
-    for token in ("<|", "|>", "</s>", "<start_of_turn>", "[Background", "[INST]", "【"):
+    said = json.loads(last.removeprefix(before_words), strict=False)
+    assert said == user_text(text)
+    for token in (
+        "<|",
+        "|>",
+        "</s>",
+        "<start_of_turn>",
+        "[Background",
+        "[INST]",
+        "【",
+        *headings("en"),
+        *headings("zh"),
+    ):
         assert token not in inside and token not in said
 
 
 def test_ordinary_words_pass_unchanged():
     text = "Is a[0] < b[i] > 3?\n“Yes” 👩‍🚀"
-    assert with_context(text, NOW, [" "]) == f"[Monday 2026-03-02 09:05]\n{text}"
+    assert with_notes(to_answer(text, "en"), [time_note(NOW), " "], "en").split("\n", 2) == [
+        "It is Monday 2026-03-02, 09:05.",
+        "",
+        f'Reply to the user, who now says to you: "{text}"',
+    ]
 
 
 @pytest.mark.parametrize(

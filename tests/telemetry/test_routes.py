@@ -42,7 +42,7 @@ async def test_the_inspector_shows_what_the_server_received_until_something_is_f
     await chat(conversation, "Hello?")
     await chat(conversation, "What time is it?")  # a skill answers, with no prompt
     assert (await shown())["requests"] == llm.requests and llm.requests[0]["tools"]
-    assert "Unanswered.\n\n" in llm.requests[0]["messages"][-1]["content"]
+    assert '"Unanswered."\n\n' in llm.requests[0]["messages"][-1]["content"]
 
     stored = await conversation.log.latest(100)
     async with open_app(tmp_path) as command:

@@ -17,6 +17,7 @@ from voice_agent.asr.recognizer import Recognizer
 from voice_agent.call import timing
 from voice_agent.call.chime import Chime
 from voice_agent.call.party import Party
+from voice_agent.call.read_ahead import ReadAhead
 from voice_agent.call.reply import Reply
 from voice_agent.call.tasks import CallTasks
 from voice_agent.call.transcriber import Recognized, Transcriber
@@ -62,6 +63,7 @@ class Session:
         self.spawn = self._tasks.spawn
         self._machine = TurnMachine()
         self._transcriber = Transcriber(recognizer, self.wake_gate, self.spawn, self._transcribed)
+        self._read_ahead = ReadAhead(lambda words: self.party.addressee(words), self.spawn)
         self._addressed = False  # words of the turn under way have been admitted
         self._spoken: str | None = None  # the words that `reply` answers, if they were said aloud
         self._cut_in: Exchange | None = None  # one whose user had not finished, and whose message the next words join
@@ -99,7 +101,7 @@ class Session:
         self._listening = None
         self._show_state()
         self.spawn(self.speaker.warm())
-        self.spawn(self.conversation.warm())
+        self._read_ahead.begin(self.conversation)
         if greet and self._machine.idle and not self.hushed and (greeting := greeting_for(self.conversation)):
             self.spawn(self._drop_if_late(self._begin(greeting)))
 
@@ -141,10 +143,13 @@ class Session:
                     self._machine.configure(profile.patience, self._transcriber.captions)
                     just_played = self.reply.just_played if self.reply else ""
                     self._transcriber.begin(action, profile, just_played, self.party.addressee().latest)
+                    if not action.preview:
+                        self._read_ahead.transcribing(action.span)
                 case Abandon(span):
                     self._transcriber.abandon(span)
+                    self._read_ahead.transcribed(span)
                 case Show(text) if text or self._addressed or not self.wake_gate.dozing:
-                    self._addressed = bool(text)
+                    self._addressed, self._read_ahead.words = bool(text), text
                     self.emit(events.UserWords(text, final=False))
                 case Draft(text):
                     self.party.interrupted()
@@ -160,8 +165,12 @@ class Session:
                 case Order():
                     self._order(action)
         self._show_state()
+        if self._state == "listening" and not self.reply:
+            self._read_ahead.follow()
 
     def _transcribed(self, span: Span, words: Recognized) -> None:
+        if not words.provisional:
+            self._read_ahead.transcribed(span)
         admitted = self.party.admit(self._machine.words_with(span, words.text), self.wake_gate)
         self._do(
             self._machine.transcribed(span, words.text, words.completeness, words.provisional, admitted, words.unclear)
@@ -178,12 +187,19 @@ class Session:
         return pipeline.ask(asked, text)
 
     def _open(self, exchange: Exchange, aloud: bool) -> Reply:
-        exchange.on_saved = lambda: self.party.saved(exchange)
+        if not (exchange.moment and exchange.moment.script):  # a fixed line leaves the model free
+            self._read_ahead.stop()
+        exchange.on_saved = lambda: self._saved(exchange)
         self.party.opened(exchange)
         speaker = self.party.speaker(exchange.conversation) if aloud else None
         reply = self.reply = Reply(exchange, speaker, self.emit, self._reply_ready)
         self._tasks.track(reply.task).add_done_callback(lambda _: self._reply_over(reply, aloud))
         return reply
+
+    def _saved(self, exchange: Exchange) -> None:
+        self.party.saved(exchange)
+        if self.reply and self.reply.exchange is exchange:
+            self._read_ahead.during(exchange)
 
     def _reply_ready(self, reply: Reply) -> None:
         if reply is self.reply:
@@ -234,7 +250,7 @@ class Session:
         if reply is self.reply:
             self.reply = None
             self._do(self._machine.reply_over())
-            self.spawn(self.party.addressee().warm())
+            self._read_ahead.begin(self.party.addressee())
             self.party.answered(reply.exchange, aloud)
 
     # Turns that do not begin with speech.
@@ -333,7 +349,7 @@ class Session:
         return exchange
 
     def _take_words(self, text: str) -> None:
-        self._addressed = False
+        self._addressed, self._read_ahead.words = False, ""
         if self.wake_gate.ends_quiet(text):
             self.spawn(self.conversation.preferences.end_quiet())
         self.wake_gate.committed(text)
@@ -356,7 +372,7 @@ class Session:
             self.conversation.memory.idle.mark(self, state != "idle")
             self.emit(events.StateChanged(before, state))
             if (before, state) == ("idle", "listening"):
-                self.spawn(self.party.addressee().warm())  # the time has moved on, and a connection may have closed
+                self._read_ahead.begin(self.party.addressee())  # the time has moved on, or a connection closed
         listening = events.ListeningChanged(self.wake_gate.mode, not self.wake_gate.dozing, self.muted)
         if self.live and listening != self._listening:
             self._listening = listening

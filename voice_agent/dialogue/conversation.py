@@ -4,6 +4,7 @@ import asyncio
 import uuid
 from collections.abc import Callable, Collection, Sequence
 from datetime import timedelta
+from functools import partial
 
 from voice_agent.dialogue.eraser import Eraser
 from voice_agent.dialogue.events import Event, Listener, MessageRemoved, MessageSaved, Notice
@@ -52,7 +53,14 @@ class Conversation:
         self.remembering = ConversationMemory(memory, user, self._tell_of_memory)
         self.forgotten: dict[str, Sequence[str]] = {}  # the messages that last went on request, by the id of the yes
         self.skills = SkillState(toolbox)
-        self.prompt = PromptBuilder(user, llm, log, self.remembering, lambda: toolbox.tools(user, profile().persona))
+        self.prompt = PromptBuilder(
+            user,
+            llm,
+            log,
+            self.remembering,
+            lambda: toolbox.tools(user, profile().persona),
+            partial(toolbox.abilities, user),
+        )
         self.listeners: list[Listener] = []
         self.latest: Message | None = None
         self._reported: str | None = None
@@ -63,16 +71,17 @@ class Conversation:
         await self.preferences.load()
         self.latest = next(iter(await self.log.latest(1)), None)
 
-    async def warm(self) -> None:
+    async def warm(self, words: str = "", answer: Message | None = None) -> None:
+        """Get ready for the next turn, of which `words` have been said. `answer` is a reply that is still playing."""
         self.memory.idle.note_activity()
         await self.skills.toolbox.prepare()
         profile = self.profile()
-
-        async def notes() -> Sequence[str]:
-            return (await self.life.consider(self.user, profile.persona, "", profile.language)).notes
-
         await self.remembering.prepare(profile)
-        await self.prompt.warm(profile, notes)
+        if self.llm.reads_ahead:
+            moment = await self.life.consider(self.user, profile.persona, words, profile.language)
+            await self.prompt.read_ahead(profile, words, moment.notes, answer)
+        else:
+            await self.llm.warm([])
 
     def guard_context(self, profile: Profile) -> GuardContext:
         persona = profile.persona
@@ -83,7 +92,13 @@ class Conversation:
             system_prompt=self.prompt.head(profile),
             blocked_terms=profile.blocked_terms,
             deflections=persona.deflections,
-            quotable=(*persona.catchphrases, *persona.examples, *persona.greetings, *goods),
+            quotable=(
+                *persona.catchphrases,
+                *persona.examples,
+                *persona.greetings,
+                *goods,
+                self.prompt.abilities(persona),
+            ),
         )
 
     def new_message(self, role: Role, text: str) -> Message:

@@ -44,6 +44,7 @@ class Exchange:
         self.without = [question.id, *supersedes] if question else []  # stored, but left out of the history
         self.answer: Message | None = None
         self.answer_id = uuid.uuid4().hex
+        self.written = ""  # the whole of a reply that the model had a part in, once it is written
         self.tagged: str | None = None  # the emotion that the model last gave
         self.recalled: Sequence[str] = ()  # memories that the model was shown, until their use has been counted
         self.committed = asyncio.Event()

@@ -2,9 +2,10 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from voice_agent.guard import ReplyFilter
+from voice_agent.language import estimate_tokens
 from voice_agent.llm import LlmError
 from voice_agent.persona.model import EMOTIONS
 
@@ -44,15 +45,18 @@ class Spacer:
 
     def __init__(self, on_words: Callable[[], None]) -> None:
         self._on_words = on_words
-        self._last = self._gap = ""
+        self._gap = ""
+        self.text = ""  # the reply so far
 
     def chunk(self, text: str) -> str:
         self._on_words()
-        gap, self._gap, self._last = self._gap, "", text[-1:]
-        return gap + text
+        text, self._gap = self._gap + text, ""
+        self.text += text
+        return text
 
     def end_part(self) -> None:
-        self._gap = " " if self._last.isascii() and self._last.strip() else ""
+        last = self.text[-1:]
+        self._gap = " " if last.isascii() and last.strip() else ""
 
     def line(self, text: str) -> str:
         """A whole part."""
@@ -61,63 +65,148 @@ class Spacer:
         return text
 
 
-class OnlyNotes(LlmError):
-    def __init__(self) -> None:
+class OnlyEchoes(LlmError):
+    def __init__(self, parroted: bool) -> None:
         super().__init__("The language model only repeated its notes; ask again or choose another.", "llm_empty")
+        self.parroted = parroted  # it was the user's words that it repeated
 
 
-_NOTE_OPENINGS = (
-    "[background:",
-    *(f"[{day}day 0000-" for day in ("mon", "tues", "wednes", "thurs", "fri", "satur", "sun")),
-)
-# A model that has written this much of nothing but notes is going round in circles.
+_STOPS = ".!?。！？\n"
+_SENTENCE = re.compile(f"[^{_STOPS}]+")
+# What shows that a sentence of a note is about the user, or is a record, and so cannot be said to them as it stands.
+_UNSAYABLE = re.compile(r"\bthe user\b|用户|\d{4}-\d\d-\d\d", re.IGNORECASE)
+_SHORTEST_ECHO = 12  # letters, a Chinese character counting as two: anyone may say "Good morning" back
+# A model that has written this much of nothing but echoes is going round in circles.
 _LOST_CHARACTERS = 400
 
 
-class NoteFilter:
-    """Keeps a weak model from reading its notes aloud. Once in the history, the habit would feed itself.
+class EchoFilter:
+    """Keeps a weak model from saying its prompt aloud. Once in the history, the habit would feed itself.
 
-    A note ends at its bracket or with its line.
+    Words are held only while they could still be an echo, so an ordinary sentence is not delayed.
     """
 
-    def __init__(self) -> None:
-        self._spoke = False
+    def __init__(self, notes: Iterable[str], cues: Iterable[str], said: str, name: str) -> None:
+        """A sentence of the `notes` may be the very answer, but none of the `cues` is ever to be said.
+
+        The reply may not be what the user `said`, nor open with it unless it is short, nor with `name` as a label.
+        """
+        unsayable = [*filter(_UNSAYABLE.search, _sentences(notes)), *_sentences(cues)]
+        self._echoes = set(filter(_is_long, map(_letters, unsayable)))
+        self._said = _letters(said)
+        self._name = _letters(name)
+        self.parroted = self._spoke = self._changed_sides = False
         self._dropped = 0  # characters
-        self._held = ""
-        self._in_note = False
-        self._after_note = False
+        self._held: str | None = ""  # None once the sentence is known to be the model's own
+        self._after_echo = False
 
     @property
-    def only_notes(self) -> bool:
+    def only_echoes(self) -> bool:
         return not self._spoke and self._dropped > 0
 
     @property
     def stopped(self) -> bool:
-        return not self._spoke and self._dropped > _LOST_CHARACTERS
+        return self._changed_sides or (not self._spoke and self._dropped > _LOST_CHARACTERS)
 
     def feed(self, chunk: str) -> str:
-        text = "".join(map(self._take, chunk))
-        self._spoke |= bool(text.strip())
-        return text
+        return "".join(map(self._take, chunk))
 
     def finish(self) -> str:
-        held, self._held = self._held, ""
-        return "" if self._dropped else held
+        return self._drop() if _letters(self._held or "") in self._watched() else self._release("")
+
+    def _watched(self) -> set[str]:
+        return self._echoes if self._spoke or not self._said else self._echoes | {self._said}
 
     def _take(self, character: str) -> str:
-        if self._in_note or (self._after_note and character.isspace()):
-            self._in_note &= character not in "]\n"
-            self._dropped += 1
+        if self._changed_sides or (self._after_echo and not character.isalnum() and character not in "[【*("):
             return ""
-        self._after_note = False
-        released, self._held = (self._held, "[") if character == "[" else ("", self._held + character)
-        shape = re.sub(r"\d", "0", self._held.lower())
-        if shape in _NOTE_OPENINGS:
-            self._held, self._in_note, self._after_note = "", True, True
-            self._dropped += len(shape)
-        elif not any(opening.startswith(shape) for opening in _NOTE_OPENINGS):
-            released, self._held = self._held, ""
-        return released
+        self._after_echo = False
+        if self._held is None:
+            self._held = "" if character in _STOPS else None
+            return character
+        self._held += character
+        letters, watched = _letters(self._held), self._watched()
+        labels = ("user",) if self._spoke else ("user", self._name)
+        if character in ":：" and letters in labels:
+            self._changed_sides = letters == "user"
+            return self._drop()
+        if character in _STOPS + ":：" and letters in watched and _is_long(letters):
+            return self._drop()
+        if not letters:
+            return self._release("")
+        begun = [*watched, *(() if character in _STOPS else labels)]
+        if any(each.startswith(letters) for each in begun):
+            return ""
+        return self._release("" if character in _STOPS else None)
+
+    def _drop(self) -> str:
+        self.parroted |= _letters(self._held or "") == self._said
+        self._dropped += len(self._held or "")
+        self._held, self._after_echo = "", True
+        return ""
+
+    def _release(self, then: str | None) -> str:
+        held, self._held = self._held or "", then
+        self._spoke |= bool(_letters(held))
+        return held
+
+
+def _sentences(lines: Iterable[str]) -> list[str]:
+    """Each with and without the label that it may have, such as a date."""
+    found = _SENTENCE.findall("\n".join(lines))
+    return [*found, *(each.partition(": ")[2] for each in found)]
+
+
+def _letters(text: str) -> str:
+    return "".join(filter(str.isalnum, text.casefold()))
+
+
+def _is_long(letters: str) -> bool:
+    return sum(1 if each.isascii() else 2 for each in letters) >= _SHORTEST_ECHO
+
+
+# Well short of the least limit on a reply, however a model cuts its words into tokens.
+_STREAMED_TOKENS = 120
+_LONGEST_SENTENCE = 1000  # characters
+_SENTENCES = re.compile(r""".*(?:[.!?…]["'”’)*]*(?=\s)|[。！？][”’」』）]*(?=[^。！？”’」』）])|\S(?=\n))""", re.DOTALL)
+_TITLE = re.compile(r"\b(?:Mrs?|Ms|Dr|St)\.$")
+
+
+class WholeSentences:
+    """Lets a long reply through a sentence at a time, so that the token limit cannot end it in the middle of one."""
+
+    stopped = False
+
+    def __init__(self, cut_short: Callable[[], bool]) -> None:
+        """`cut_short` is asked at the end."""
+        self._cut_short = cut_short
+        self._streamed = ""
+        self._held: str | None = None  # None until a sentence has ended beyond the part that streams
+
+    def feed(self, chunk: str) -> str:
+        if self._held is None:
+            before, self._streamed = len(self._streamed), self._streamed + chunk
+            end = _last_end(self._streamed, max(0, before - 8))
+            if not end or estimate_tokens(self._streamed) < _STREAMED_TOKENS or end < before:
+                return chunk
+            self._held = self._streamed[end:]
+            return self._streamed[before:end]
+        text = self._held + chunk
+        end = _last_end(text, 0) or (len(text) if len(text) > _LONGEST_SENTENCE else 0)
+        self._held = text[end:]
+        return text[:end]
+
+    def finish(self) -> str:
+        held = self._held or ""
+        return held[: _last_end(held + " ", 0)] if self._cut_short() else held
+
+
+def _last_end(text: str, start: int) -> int:
+    """Of a sentence, or 0 if there is none."""
+    found = _SENTENCES.match(text, start)
+    if found and _TITLE.search(found[0]):
+        return _last_end(text[: found.end() - 1], start)
+    return found.end() if found else 0
 
 
 _SYNONYMS = {

@@ -9,14 +9,16 @@ from functools import partial
 from voice_agent.dialogue.conversation import Conversation
 from voice_agent.dialogue.events import StatusChanged
 from voice_agent.dialogue.exchange import Exchange
-from voice_agent.dialogue.filters import EmotionTags, FilterChain, NoteFilter, OnlyNotes, Spacer
-from voice_agent.dialogue.prompt import REPLY_TOKENS, Material
+from voice_agent.dialogue.filters import EchoFilter, EmotionTags, FilterChain, OnlyEchoes, Spacer, WholeSentences
+from voice_agent.dialogue.prompt import MOST_REPLY_TOKENS, REPLY_TOKENS, Material
 from voice_agent.dialogue.window import MOST_MESSAGES
 from voice_agent.errors import VoiceAgentError
 from voice_agent.guard import ReplyFilter
+from voice_agent.language import has_han
 from voice_agent.llm import ChatMessage, ContextOverflow, LlmError, ToolCall, retrying
 from voice_agent.memory import Recollection
 from voice_agent.persona.life import Moment, Status, describe_action
+from voice_agent.persona.prompt import as_note, headings, time_note
 from voice_agent.storage.messages import Message
 
 MAX_MESSAGE_CHARACTERS = 4000
@@ -66,32 +68,39 @@ async def respond(exchange: Exchange) -> AsyncGenerator[str, None]:
             spacer.end_part()
         if done and done.question:
             yield spacer.line(_scripted(exchange, done.question))
+        exchange.written = spacer.text
 
 
-def _ask_model(
+async def _ask_model(
     exchange: Exchange, notes: Sequence[str], material: Material, calls: list[ToolCall] | None = None
 ) -> AsyncGenerator[str, None]:
     """The model's words, filtered. It may call tools only if there is a list for its `calls`."""
     conversation, profile = exchange.conversation, exchange.profile
     builder, limit = conversation.prompt, conversation.prompt.limit
     prompt: list[ChatMessage] = []
+    told, said = "", exchange.text  # the reply so far, and the words that it may not open with
+    unfinished, allowed = True, MOST_REPLY_TOKENS
 
     def build() -> list[ChatMessage]:
-        return builder.build(profile, exchange.text, notes, material)
+        return builder.build(profile, exchange.text, notes, material, told, cue=not exchange.question)
 
     async def attempt() -> AsyncGenerator[str, None]:
-        nonlocal prompt
-        prompt, echoes = build(), NoteFilter()
+        nonlocal prompt, unfinished, allowed
+        prompt, exchange.recalled = build(), material.recalled.matched
+        receipt = exchange.trace.asking(material.history, material.recalled.ids, material.recalled.matched)
+        cues = [*headings(profile.language), *(exchange.moment.notes if exchange.moment else ())]
+        shown = map(as_note, [time_note(material.time or profile.now()), *material.recalled.lines])
+        echoes = EchoFilter(shown, cues, said, profile.persona.name)
         filters: list[ReplyFilter] = [
-            echoes,
+            WholeSentences(lambda: receipt.finish in ("length", "cut_off")),
             EmotionTags(partial(_express, exchange)),
+            echoes,
             *([exchange.skills.claim_filter(calls)] if exchange.skills else ()),
             conversation.guard.after(conversation.guard_context(profile)),
             *([exchange.last_filter()] if exchange.last_filter else ()),
         ]
-        chain, exchange.recalled = FilterChain(filters), material.recalled.matched
-        receipt = exchange.trace.asking(material.history, material.recalled.ids, material.recalled.matched)
-        stream = conversation.llm.stream(prompt, max_tokens=REPLY_TOKENS, calls=calls, receipt=receipt)
+        chain, tokens = FilterChain(filters), min(allowed, builder.reply_tokens(prompt))
+        stream = conversation.llm.stream(prompt, max_tokens=tokens, calls=None if told else calls, receipt=receipt)
         async with aclosing(stream):
             async for chunk in stream:
                 if exchange.trace.spoiled:
@@ -102,20 +111,38 @@ def _ask_model(
                     break
         if calls and chain.stopped:
             calls.clear()
-        if echoes.only_notes and not calls:
-            raise OnlyNotes
-        if rest := chain.finish():
+        rest = chain.finish()
+        if echoes.only_echoes and not (calls or told):
+            raise OnlyEchoes(echoes.parroted)
+        allowed -= tokens
+        unfinished = receipt.finish == "length" and not (chain.stopped or calls) and allowed >= REPLY_TOKENS
+        if rest:
             yield rest
 
     def recover(error: LlmError) -> bool:
         """Whether another prompt is worth a try."""
-        nonlocal material
-        if isinstance(error, OnlyNotes) and material.recalled.lines:
-            material = replace(material, recalled=Recollection())
-            return True
+        nonlocal material, said
+        if isinstance(error, OnlyEchoes):
+            if error.parroted:  # a second sample seldom does it again, and is then better than silence
+                said = ""
+                return True
+            had_memories, material = bool(material.recalled.lines), replace(material, recalled=Recollection())
+            return had_memories
         return isinstance(error, ContextOverflow) and builder.shrink(prompt, build, limit)
 
-    return retrying(attempt, recover)
+    # A story that outgrows a small context goes on in another request.
+    while unfinished:
+        gap = " " if told and not has_han(told[-2:]) else ""
+        try:
+            async with aclosing(retrying(attempt, recover)) as words:
+                async for chunk in words:
+                    told += gap + chunk
+                    yield gap + chunk
+                    gap = ""
+        except LlmError as error:
+            if told and error.code == "llm_empty":  # it had nothing to add
+                return
+            raise
 
 
 def _scripted(exchange: Exchange, line: str) -> str:

@@ -3,21 +3,26 @@
 import asyncio
 import json
 from collections.abc import Awaitable, Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from datetime import datetime, timedelta
+from difflib import SequenceMatcher
 
 from voice_agent.dialogue.profile import Profile
 from voice_agent.dialogue.recall import ConversationMemory
-from voice_agent.dialogue.window import MOST_MESSAGES, HistoryWindow
-from voice_agent.language import estimate_tokens
+from voice_agent.dialogue.window import MOST_MESSAGES, TOKENS_PER_MESSAGE, HistoryWindow
+from voice_agent.language import estimate_tokens, has_han
 from voice_agent.llm import ChatMessage, LanguageModel, Tool
 from voice_agent.llm.messages import NEXT_WORDS
 from voice_agent.memory import Recollection
+from voice_agent.nlu.words import tokens
+from voice_agent.persona.lorebook import lore
 from voice_agent.persona.model import Persona
-from voice_agent.persona.prompt import background, lore, system_prompt, user_text, with_context
+from voice_agent.persona.prompt import as_note, quoted, system_prompt, time_note, to_answer, user_text, with_notes
 from voice_agent.storage.messages import Message, MessageLog
 
-# Room for 150 words, or as many Chinese characters, twice over. Brevity comes from the prompt.
-REPLY_TOKENS = 500
+# A reply always has the first, and takes what else the context has free, up to the second: a quarter of an hour of
+# speech. Brevity comes from the prompt.
+REPLY_TOKENS, MOST_REPLY_TOKENS = 500, 3000
 # Assumed when the server does not say. It is Ollama's default, and Ollama overflows in silence.
 DEFAULT_CONTEXT_TOKENS = 4096
 # The persona's share of the context, and its most.
@@ -31,13 +36,18 @@ MEMORY_TOKENS = 100
 SLOW_SPEED, SLOW_HISTORY_TOKENS = 500, 750
 # For the scene and mood, which are looked up at the same time as the rest.
 _MOMENT_TOKENS = 40
-# Memories are short, so the brackets round each take a good part of their share.
-_UNWRAPPED = 0.8
 # The tools' share of a context whose size is known, and their most. Those that do not fit are left to their rules.
 TOOLS_SHARE, TOOLS_TOKENS = 0.3, 6000
 _MOST_TOOLS = 128  # OpenAI's limit
 # Kept free for the last message, so that the history's share does not move with its length.
 _TAIL_SHARE = 0.15
+# Of a reply that outgrew the context, the model is shown this share of the context's worth, from its end.
+_TOLD_SHARE = 0.35
+_GO_ON = {"en": "Go on from exactly there, and bring it to its end.", "zh": "请从刚才停下的地方接着讲，把它讲完。"}
+# The time that was read ahead stands for this long, so that a new minute does not have the words read again.
+_TIME_STANDS = timedelta(minutes=1)
+# A slow model is given no more memories for a message's last words if it has read this many of the best already.
+_BEST_MEMORIES = 2
 
 # Given the user, the persona, the user's words and a budget in tokens, it returns notes for the prompt. It is asked
 # before the turn is committed, so it must be quick and leave no trace.
@@ -53,6 +63,17 @@ class Material:
     history: Sequence[Message]
     lore: Sequence[str] = ()
     recalled: Recollection = field(default_factory=Recollection)
+    time: datetime | None = None  # to tell the model, if not the present
+    order: Sequence[str] = ()  # notes that the model has read already, which go first
+    basis: object = None  # what it holds for: the end of the history, and memory as it was
+
+
+@dataclass(frozen=True)
+class _Reading:
+    """What the model was last given of a turn that may still be under way."""
+
+    words: str
+    material: Material
 
 
 class PromptBuilder:
@@ -63,19 +84,24 @@ class PromptBuilder:
         log: MessageLog,
         remembering: ConversationMemory,
         tools: Callable[[], Sequence[Tool]],
+        abilities: Callable[[Persona], str],
     ) -> None:
         self.informants: list[Informant] = []
         self._user = user
         self._remembering = remembering
         self._llm = llm
         self._tools = tools
+        self.abilities = abilities
         self._log = log
         self._window = HistoryWindow()
+        self._reading: _Reading | None = None
         self.limit: Limit = None
 
     def head(self, profile: Profile) -> str:
         budget = min(HEAD_TOKENS, round(self._room * HEAD_SHARE))
-        return system_prompt(profile.persona, profile.language, profile.user_name, budget)
+        return system_prompt(
+            profile.persona, profile.language, profile.user_name, budget, self.abilities(profile.persona)
+        )
 
     def tools(self) -> tuple[tuple[Tool, ...], int]:
         """Those that the model is offered, and the tokens that they take from the history."""
@@ -91,23 +117,25 @@ class PromptBuilder:
                 spent += cost
         return tuple(fitted), spent if bounded else 0
 
-    async def warm(self, profile: Profile, notes: Callable[[], Awaitable[Sequence[str]]]) -> None:
-        """Have the model read as much of the next prompt as is known before the user's words.
+    async def read_ahead(self, profile: Profile, words: str, notes: Sequence[str], answer: Message | None) -> None:
+        """Have the model read as much of the next prompt as is known, with the user's `words` so far.
 
-        That takes in the time, the facts that are always given, and the `notes` on the scene and mood.
+        The last of them is left out, since a caption often ends in half a word.
         """
-        if not self._llm.reads_ahead:
-            await self._llm.warm([])
-            return
-        material = await self.look_up(profile, "", ())
-        await self._llm.warm(self.build(profile, NEXT_WORDS, await notes(), material))
+        material = await self.look_up(profile, words, (), answer)
+        settled = "".join(words[: word.end()] for word in tokens(words)[-2:-1])
+        await self._llm.warm(self.build(profile, settled + NEXT_WORDS, notes, material))
 
     async def prefix(self, profile: Profile) -> list[ChatMessage]:
         return self.build(profile, "", (), Material(await self._log.latest(MOST_MESSAGES)))[:-1]
 
-    async def look_up(self, profile: Profile, text: str, without: Sequence[str]) -> Material:
-        """`without` names stored messages that the model should not see."""
+    async def look_up(
+        self, profile: Profile, text: str, without: Sequence[str], answer: Message | None = None
+    ) -> Material:
+        """`without` names stored messages that the model should not see. `answer` is one that is still being said."""
         stored = [each for each in await self._log.latest(MOST_MESSAGES + len(without)) if each.id not in without]
+        if answer:
+            stored = [*(each for each in stored if each.id != answer.id), answer][-MOST_MESSAGES:]
         persona, recent = profile.persona, [*(message.heard_text for message in stored), text]
         budget, moment = self._notes_budget(), _MOMENT_TOKENS * bool(persona.scenes or persona.vitals)
         # Lore leaves memory half, but not out of the smallest budget, where half would hold no entry.
@@ -116,20 +144,36 @@ class PromptBuilder:
         entries = await asyncio.to_thread(lore, persona, recent, profile.user_name, share) if persona.lore else []
         for inform in self.informants:
             entries = [*entries, *await inform(self._user, persona, text, share - sum(map(estimate_tokens, entries)))]
-        left = max(MEMORY_TOKENS, round(_UNWRAPPED * (budget - moment - sum(map(estimate_tokens, entries)))))
+        left = max(MEMORY_TOKENS, budget - moment - sum(map(estimate_tokens, entries)))
         seen = [message.id for message in self._working_context(profile, stored, text)]
         recalled = await self._remembering.recall(profile, text, {*seen, *without}, left)
         # Only a question is worth the wait while a slow model reads more than one memory.
-        return Material(stored, entries, recalled.brief() if self._slow else recalled)
+        basis = [(each.id, each.heard_text) for each in stored[-1:]], self._remembering.erasures
+        found = Material(stored, entries, recalled.brief() if self._slow else recalled, profile.now(), (), basis)
+        return self._in_step(found, text, left)
+
+    def _in_step(self, found: Material, text: str, budget: int) -> Material:
+        """Keep to what the model has read of this turn, since it reads again all that follows the first difference."""
+        if not (self._reading and self._reading.material.basis == found.basis):
+            return found
+        words, read = self._reading.words, self._reading.material
+        assert found.time and read.time
+        recalled = found.recalled
+        if self._slow and _goes_on(words, text) and sum(map(estimate_tokens, read.recalled.lines)) <= budget:
+            recalled = _joined(read.recalled, recalled)
+        stands = text and timedelta(0) <= found.time - read.time < _TIME_STANDS
+        return replace(found, recalled=recalled, time=read.time if stands else found.time, order=read.order)
 
     def shrink(self, refused: Sequence[ChatMessage], build: Callable[[], Sequence[ChatMessage]], before: Limit) -> bool:
-        """The model found a prompt too long. Whether `build` now makes a smaller one.
+        """The model found a prompt too long. Whether `build` now makes a smaller one, or leaves less for the reply.
 
         If not, its last message is to blame, and later turns get back the limit that there was `before` it.
         """
+        reply_tokens = self.reply_tokens(refused)
         self.limit = (self._llm.description, min(_tokens(refused), self._room) * 3 // 4)
         prompt = build()
-        if _tokens(prompt) < _tokens(refused) or len(prompt[0].tools) < len(refused[0].tools):
+        smaller = _tokens(prompt) < _tokens(refused) or len(prompt[0].tools) < len(refused[0].tools)
+        if smaller or self.reply_tokens(prompt) < reply_tokens:
             return True
         self.limit, self._window = before, HistoryWindow()
         return False
@@ -141,15 +185,29 @@ class PromptBuilder:
             return min(room, self.limit[1])
         return room
 
-    def build(self, profile: Profile, text: str, notes: Sequence[str], material: Material) -> list[ChatMessage]:
-        tail = with_context(text, profile.now(), [*material.lore, *material.recalled.lines, *notes])
-        history = [
-            ChatMessage("user", background(f"{each.speaker} said: {each.heard_text}"))
-            if each.overheard
-            else ChatMessage(each.role, user_text(each.heard_text) if each.role == "user" else each.heard_text)
-            for each in self._working_context(profile, material.history, tail)
-        ]
-        return [ChatMessage("system", self.head(profile), self.tools()[0]), *history, ChatMessage("user", tail)]
+    def build(
+        self, profile: Profile, text: str, notes: Sequence[str], material: Material, told: str = "", cue: bool = False
+    ) -> list[ChatMessage]:
+        """`told` is the start of a reply for the model to go on with. A `cue` is our text, and not the user's."""
+        time = time_note(material.time or profile.now())
+        lines = list(dict.fromkeys([time, *notes, *material.lore, *material.recalled.lines]))
+        lines.sort(key=lambda line: material.order.index(line) if line in material.order else len(material.order))
+        if self._llm.reads_ahead and material.basis:
+            self._reading = _Reading(text.removesuffix(NEXT_WORDS), replace(material, order=lines))
+        last = as_note(text) if cue else to_answer(text, profile.language)
+        tail = [ChatMessage("user", with_notes(last, lines, profile.language, material.recalled.lines))]
+        if told:
+            go_on = _GO_ON["zh" if has_han(told) else "en"]
+            tail += [ChatMessage("assistant", _end_of(told, round(self._room * _TOLD_SHARE)))]
+            tail += [ChatMessage("user", go_on)]
+        history = self._working_context(profile, material.history, "".join(each.content for each in tail))
+        return [ChatMessage("system", self.head(profile), self.tools()[0]), *_as_chat(history), *tail]
+
+    def reply_tokens(self, prompt: Sequence[ChatMessage]) -> int:
+        """How many the context has room for after this prompt."""
+        free = self._room - _tokens(prompt) - TOKENS_PER_MESSAGE * len(prompt) - self.tools()[1]
+        # Servers that add the limit to the prompt refuse the two if the estimate was too low, so some is left spare.
+        return max(REPLY_TOKENS, free)
 
     def _working_context(self, profile: Profile, stored: Sequence[Message], tail: str) -> Sequence[Message]:
         kept_free = max(estimate_tokens(tail), round(self._room * _TAIL_SHARE)) + self.tools()[1]
@@ -168,3 +226,38 @@ class PromptBuilder:
 
 def _tokens(prompt: Sequence[ChatMessage]) -> int:
     return sum(estimate_tokens(message.content) for message in prompt)
+
+
+def _as_chat(history: Sequence[Message]) -> list[ChatMessage]:
+    """Messages after the last answer are joined to the notes, so they are quoted, lest they pass for notes."""
+    answered = max((index for index, each in enumerate(history) if each.role == "assistant"), default=-1)
+    return [_as_shown(each, index > answered) for index, each in enumerate(history)]
+
+
+def _as_shown(message: Message, unanswered: bool) -> ChatMessage:
+    text = message.heard_text
+    if message.overheard:
+        return ChatMessage("user", as_note(f"{message.speaker} said: {text}"))
+    if message.role == "user":
+        text = f"The user said: {quoted(text)}" if unanswered else user_text(text)
+    return ChatMessage(message.role, text)
+
+
+def _end_of(text: str, budget: int) -> str:
+    while estimate_tokens(text) > max(budget, 1):
+        text = text[1 + len(text) // 10 :]
+    return text
+
+
+def _goes_on(earlier: str, text: str) -> bool:
+    """Whether `text` starts with much the same words. A recognizer changes its mind about some."""
+    before, after = ([word[0].casefold() for word in tokens(each)] for each in (earlier, text))
+    return bool(before) and SequenceMatcher(None, before, after[: len(before)]).ratio() > 0.6
+
+
+def _joined(read: Recollection, found: Recollection) -> Recollection:
+    """What was read, and what has been found since if that is any better."""
+    lines = dict(zip(read.ids, read.lines, strict=True))
+    if not lines.keys() >= set(found.matched[:_BEST_MEMORIES]):
+        lines |= zip(found.ids, found.lines, strict=True)
+    return Recollection(tuple(lines.values()), tuple(lines), tuple(id for id in found.matched if id in lines))

@@ -24,6 +24,11 @@ class ConversationMemory:
         self._problems: dict[str, str] = {}  # by job, until that job works again
         self._told: set[str] = set()
 
+    @property
+    def erasures(self) -> int:
+        """What was recalled before this last changed may have been forgotten."""
+        return self._memory.erasures
+
     async def prepare(self, profile: Profile) -> None:
         await self.attempt("seeds", self._memory.load_seeds(self._user, profile.persona, profile.user_name))
 

@@ -7,11 +7,11 @@ from voice_agent.storage.messages import Message
 
 KEPT_MESSAGES = 30
 MOST_MESSAGES = 44
-_TOKENS_PER_MESSAGE = 5  # the chat template's own
+TOKENS_PER_MESSAGE = 5  # the chat template's own
 
 
 def cost(message: Message) -> int:
-    return estimate_tokens(message.heard_text) + _TOKENS_PER_MESSAGE
+    return estimate_tokens(message.heard_text) + TOKENS_PER_MESSAGE
 
 
 class HistoryWindow:

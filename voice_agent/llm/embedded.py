@@ -11,7 +11,7 @@ from voice_agent.llm import errors
 from voice_agent.llm.chat import Chat
 from voice_agent.llm.config import LOCAL, Deadlines, LlmConfig
 from voice_agent.llm.connection import Connection, Rejected
-from voice_agent.llm.dialect import COUNTING, TEMPERATURE, Dialect
+from voice_agent.llm.dialect import COUNTING, Dialect
 from voice_agent.llm.errors import LlmError
 from voice_agent.llm.llama_process import LlamaProcess
 from voice_agent.llm.messages import NEXT_WORDS, ChatMessage, alternate, tools_of
@@ -24,6 +24,19 @@ STEADY_SECONDS = 60
 NO_THINKING = {"chat_template_kwargs": {"enable_thinking": False}}
 # The server notices a closed connection when it writes, so have it write while it reads the prompt.
 PROGRESS = {"return_progress": True}
+# For small models, as tuned on benchmarks/replies.py. The presence penalty reaches back about as far as the user's
+# words, which keeps a reply from opening with them. DRY discourages long runs from the notes and from earlier replies,
+# but not digits, which must be given as they were.
+SAMPLING = {
+    "temperature": 0.4,
+    "min_p": 0.1,
+    "presence_penalty": 1.0,
+    "repeat_last_n": 32,
+    "dry_multiplier": 0.8,
+    "dry_allowed_length": 4,
+    "dry_penalty_last_n": 512,
+    "dry_sequence_breakers": ["\n", *"0123456789"],
+}
 # Read at start, to touch the weights and to measure the speed before the first prompt is sized.
 CALIBRATION = ChatMessage("user", "One, two, three, four, five, six, seven, eight, nine, ten, eleven, twelve.")
 
@@ -155,7 +168,7 @@ class EmbeddedEngine:
         try:
             address = parse_address(await process.listening())
             connection = await asyncio.to_thread(Connection, address, process.key)
-            dialect = Dialect(options={**NO_THINKING, **PROGRESS, **COUNTING, "temperature": TEMPERATURE})
+            dialect = Dialect(options={**NO_THINKING, **PROGRESS, **COUNTING, **SAMPLING})
             running = Running(
                 process, connection, Chat(connection, ("/v1",), self._model.name, dialect, self._deadlines)
             )

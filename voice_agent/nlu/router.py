@@ -62,11 +62,11 @@ class Routing:
 class Examples:
     """Those of one language, ready to be compared by wording."""
 
-    def __init__(self, examples: Sequence[Example]) -> None:
+    def __init__(self, examples: Sequence[Example], wording: type[Wording] = Wording) -> None:
         self.sentences = [bare(sentence) for _, _, sentence in examples]
         self.intents = list(dict.fromkeys((topic, intent) for topic, intent, _ in examples))
         self.labels = [self.intents.index((topic, intent)) for topic, intent, _ in examples]
-        self.wording = Wording(self.sentences)
+        self.wording = wording(self.sentences)
         self.by_wording = Classifier(self.wording, self.labels)
 
     def totals(self, scores: Floats) -> dict[str, float]:
@@ -116,6 +116,8 @@ def _near_misses(examples: Sequence[Example], language: str) -> Iterator[Example
 class Router:
     """It goes by wording alone while there is no embedder for the language, or its examples are being embedded."""
 
+    least_by_meaning, least_by_wording = LEAST_BY_MEANING, LEAST_BY_WORDING
+
     def __init__(self, encoder: Callable[[], Encoder | None] = lambda: None, cache: Path | None = None) -> None:
         """`cache` is a folder for the examples' vectors."""
         self._encoder, self._cache = encoder, cache
@@ -126,6 +128,9 @@ class Router:
         self._by_meaning: dict[str, tuple[str, Examples, Future[Classifier | None]]] = {}
         self._resting_until = 0.0
         self._closed = False
+
+    def examples(self, language: str) -> Examples:
+        return examples_for(language, self._given)
 
     def teach(self, examples: Mapping[str, Mapping[str, Sequence[str]]]) -> None:
         """Examples besides those in `locales`, by skill and intent, in place of any given before."""
@@ -152,15 +157,15 @@ class Router:
             await asyncio.to_thread(thread.shutdown, cancel_futures=True)
 
     def _route(self, texts: Sequence[str]) -> list[Routing]:
-        sets = [examples_for(_language(text), self._given) for text in texts]
+        sets = [self.examples(_language(text)) for text in texts]
         scores = [examples.by_wording.scores(text) for examples, text in zip(sets, texts, strict=True)]
-        routings = [examples.routing(each, LEAST_BY_WORDING) for examples, each in zip(sets, scores, strict=True)]
+        routings = [examples.routing(each, self.least_by_wording) for examples, each in zip(sets, scores, strict=True)]
         promises = [examples.promise(each) for examples, each in zip(sets, scores, strict=True)]
         unsure = [index for index, promise in enumerate(promises) if promise < _SURE]
         for index in sorted(unsure, key=lambda index: -promises[index])[:MOST_EMBEDDED]:
             worth_it = len(texts) == 1 or promises[index] > _WORTH_EMBEDDING
             if worth_it and (found := self._scores_by_meaning(texts[index])) is not None:
-                routings[index] = sets[index].routing(found, LEAST_BY_MEANING)
+                routings[index] = sets[index].routing(found, self.least_by_meaning)
         return routings
 
     def _scores_by_meaning(self, text: str) -> Floats | None:
@@ -176,7 +181,7 @@ class Router:
         return classifier.scores(text, vector)
 
     def _prepare(self, language: str) -> tuple[Examples, Encoder | None, Future[Classifier | None] | None]:
-        examples, encoder = examples_for(language, self._given), self._encoder()
+        examples, encoder = self.examples(language), self._encoder()
         if encoder is None or (language == "zh" and not encoder.reads_chinese):
             return examples, None, None
         name, known, learning = self._by_meaning.get(language, (None, None, None))

@@ -16,6 +16,7 @@ from voice_agent.persona.life import lines
 from voice_agent.persona.life.moment import Moment, mood_after, permits, weigh
 from voice_agent.persona.life.mood import CARE, TAG_INTENSITY, after_meal, feel, mood_at
 from voice_agent.persona.life.scene_store import SceneStore, look, settle
+from voice_agent.persona.life.sentiment import Sentiment
 from voice_agent.persona.life.status import Status, scene_status, status_of
 from voice_agent.persona.model import EMOTIONS, Persona
 from voice_agent.storage.database import Database
@@ -25,10 +26,12 @@ from voice_agent.storage.life import Mood, Scene, load_mood, save_mood
 class Life:
     """`now` gives an aware time in the user's zone. It is also called from the database's thread."""
 
-    def __init__(self, database: Database, now: Callable[[], datetime]) -> None:
+    def __init__(self, database: Database, now: Callable[[], datetime], sentiment: Sentiment | None = None) -> None:
+        self.sentiment = sentiment or Sentiment()
         self._database = database
         self._now = now
         self._last_scripts: defaultdict[str, dict[str, str]] = defaultdict(dict)  # by persona, then action
+        self._moods: dict[tuple[str, str], Mood] = {}  # as this process last stored them, by user and persona
 
     def stage(self, persona: Persona) -> SceneStore:
         return SceneStore(self._database, self._now, persona)
@@ -46,8 +49,9 @@ class Life:
         if persona.scenes or persona.vitals:
             scene, mood, _ = await self._look(user, persona)
         else:
-            scene, mood = None, mood_at(None, self._now().astimezone(UTC))
-        return weigh(persona, scene, mood, text, language, action, self._last_scripts[persona.id])
+            scene, mood = None, mood_at(self._moods.get((user, persona.id)), self._now().astimezone(UTC))
+        words = await self.sentiment.effect_of(text)
+        return weigh(persona, scene, mood, text, words, language, action, self._last_scripts[persona.id])
 
     async def commit(self, user: str, persona: Persona, moment: Moment) -> Status:
         """A refused action has no effect, and nor has one that the scene has come to forbid since `consider`.
@@ -97,7 +101,9 @@ class Life:
                 save_mood(connection, user, persona.id, mood)
             return scene, mood
 
-        return self._status(persona, *await self._database.write(work))
+        scene, mood = await self._database.write(work)
+        self._moods[user, persona.id] = mood
+        return self._status(persona, scene, mood)
 
     def _status(self, persona: Persona, scene: Scene | None, mood: Mood) -> Status:
         shown = scene_status(persona.scenes, scene, self._now().tzinfo) if persona.scenes and scene else None

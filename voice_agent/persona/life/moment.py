@@ -7,7 +7,6 @@ from dataclasses import dataclass, field
 from voice_agent.errors import VoiceAgentError
 from voice_agent.persona.life import lines
 from voice_agent.persona.life.mood import CARE, Effect, after_care, after_talk, feel, pace_of, shown_emotion
-from voice_agent.persona.life.sentiment import effect_of
 from voice_agent.persona.life.spoken import Heard, find_actions
 from voice_agent.persona.model import Persona
 from voice_agent.persona.scenes import CARE_ACTIONS
@@ -31,16 +30,16 @@ def weigh(
     scene: Scene | None,
     mood: Mood,
     text: str,
+    words: Effect,
     language: str,
     pressed: str | None,
     last_scripts: Mapping[str, str],
 ) -> Moment:
-    """`last_scripts` has the line last said for each action, which is not said twice running."""
+    """`words` is the text's effect. `last_scripts` has each action's last line, which is not said twice running."""
     language = lines.line_language(language, text or persona.name)
     heard = _pressed(persona, pressed) if pressed else _spoken(persona, text)
     forbidden = [action for action in heard.actions if not permits(persona, scene, action)]
     action = next(iter(forbidden or heard.actions), None)
-    words = Effect() if pressed else effect_of(text)
     care = action if action in CARE and not forbidden else None
     emotion, _ = shown_emotion(mood if forbidden else mood_after(persona, mood, care, words), persona.vitals)
 

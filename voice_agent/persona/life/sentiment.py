@@ -1,69 +1,95 @@
-"""How the user's words move a mood, by rule."""
+"""How the user's words move a mood, by the nearest examples in `locales/*/feelings.toml`."""
 
 import re
+from collections.abc import Sequence
+from functools import cache
 
+from voice_agent import locales
+from voice_agent.language import has_han
+from voice_agent.nlu.classifier import Floats, Wording
+from voice_agent.nlu.router import CHAT, Examples, Router
+from voice_agent.nlu.words import any_of
 from voice_agent.persona.life.mood import Effect
-from voice_agent.persona.life.utterance import clauses_of, negates
 
-_VERY = r"(?:(?:so|very|really|such|just|a|an|the|pretty|quite|too|absolutely|totally|being|feeling|bit|little) ){0,4}"
-_YOU_ARE = rf"(?:you're|you are) {_VERY}"
-_I_AM = rf"(?:i'm|i am|i feel|i've been) {_VERY}"
-_HEN = "(?:今天|最近|现在|真的|真是|真|好|很|太|最|超级?|非常|特别|这么|有点|就是|是|这|个){0,4}"
-
-
-def _rule(
-    english: str, chinese: str, emotion: str, intensity: float, happiness: float
-) -> tuple[re.Pattern[str], Effect]:
-    effect = Effect(happiness=happiness, emotion=emotion, intensity=intensity)
-    return re.compile(rf"\b(?:{english})\b|{chinese}"), effect
-
-
-# The first rule that matches decides.
-_RULES = (
-    _rule(
-        rf"i hate you|{_YOU_ARE}(?:useless|worthless|boring|annoying|ugly|awful|terrible|worst)"
-        r"|i don't (?:like|love) you|nobody likes you",
-        f"讨厌你|恨你|不喜欢你|不爱你|你{_HEN}(?:没用|无聊|烦|丑|讨厌|差劲)",
-        *("sad", 0.7, -5),
-    ),
-    _rule(
-        rf"shut up|screw you|fuck (?:you|off)|{_YOU_ARE}(?:stupid|dumb|idiot|moron|liar)|you (?:idiot|moron|suck)",
-        f"闭嘴|滚开|^滚$|你{_HEN}(?:笨|蠢|傻|白痴|废物|骗子)",
-        *("angry", 0.6, -4),
-    ),
-    _rule(
-        rf"{_I_AM}(?:sad|lonely|depressed|miserable|upset|heartbroken|unhappy)|passed away|lost my job|got fired"
-        r"|my (?:dog|cat|mom|mum|mother|dad|father|grandma|grandpa|friend) (?:just |has )?died"
-        r"|had (?:a|an) (?:really )?(?:bad|rough|terrible|awful) day",
-        f"我{_HEN}(?:难过|伤心|孤独|难受|不开心|想哭)|去世了|失恋了|被裁员?了|心情{_HEN}(?:不好|差)",
-        *("sad", 0.5, -1),
-    ),
-    _rule(
-        rf"{_I_AM}(?:excited|thrilled)|(?:good|great) news|i got (?:the job|promoted|engaged)|(?:i|we) won(?!')"
-        r"|i passed (?:my|the) (?:\w+ )?(?:exam|test)|it's my birthday|hooray|yay",
-        f"好消息|太棒了|太好了|我{_HEN}(?:兴奋|激动)|考上了|升职了|我们?赢了|今天是?我的?生日",
-        *("excited", 0.7, 3),
-    ),
-    _rule(
-        r"guess what|you won't believe|you'll never guess|^surprise$",
-        "你猜怎么着|你猜猜|你绝对想不到|天哪",
-        *("surprised", 0.5, 0),
-    ),
-    _rule(
-        rf"i (?:really )?(?:love|like|missed|adore) you|good (?:girl|boy|job)|well done|{_I_AM}(?:happy|proud of you)"
-        rf"|{_YOU_ARE}(?:cute|sweet|lovely|great|amazing|wonderful|awesome|kind(?! of)"
-        r"|funny|clever|smart|adorable|best)",
-        f"(?:喜欢|爱|想)你(?:了|啦|呀|哦)?$|你{_HEN}(?:可爱|棒|聪明|厉害|贴心|乖)|你真好(?![像笑意])|你最好了|真乖|我{_HEN}(?:开心|高兴)",
-        *("happy", 0.6, 3),
-    ),
-    _rule(r"thank you|thanks(?! to)", "谢谢|多谢|感谢你", "happy", 0.35, 1),
-)
+# By the kinds in the examples, gravest first. Of a message with several, the first here decides.
+EFFECTS = {
+    "hurt": Effect(emotion="sad", intensity=0.7, happiness=-5),
+    "insult": Effect(emotion="angry", intensity=0.6, happiness=-4),
+    "trouble": Effect(emotion="sad", intensity=0.5, happiness=-1),
+    "triumph": Effect(emotion="excited", intensity=0.7, happiness=3),
+    "surprise": Effect(emotion="surprised", intensity=0.5),
+    "affection": Effect(emotion="happy", intensity=0.6, happiness=3),
+    "gladness": Effect(emotion="happy", intensity=0.6, happiness=3),
+    "thanks": Effect(emotion="happy", intensity=0.35, happiness=1),
+}
+# Of a longer message, the end is read.
+MOST_SENTENCES, MOST_CHARACTERS = 6, 1000
+_SENTENCE = re.compile(r"\w[^.!?。！？\n]*")
+_FRAMING = frozenset(("you", "asking"))
+_DENIAL_REACH, _HAN_DENIAL_REACH = 16, 3  # characters
 
 
-def effect_of(text: str) -> Effect:
-    clauses = clauses_of(text)
-    for pattern, effect in _RULES:
-        for clause in clauses:
-            if any(not negates(clause[: match.start()]) for match in pattern.finditer(clause)):
-                return effect
-    return Effect()
+class Sentiment(Router):
+    """Its topics are emotions, and their intents the kinds of `EFFECTS`."""
+
+    # Lower than for requests, since a wrong face costs less than a wrong action.
+    least_by_meaning, least_by_wording = 0.3, 0.4
+
+    def examples(self, language: str) -> Examples:
+        return _examples(language)
+
+    async def effect_of(self, text: str) -> Effect:
+        sentences = _SENTENCE.findall(text[-MOST_CHARACTERS:])[-MOST_SENTENCES:]
+        routings = await self.route(sentences) if sentences else []
+        kinds = {routing.routes[0].intent for routing in routings if routing.routes}
+        return next((effect for kind, effect in EFFECTS.items() if kind in kinds), Effect())
+
+
+class CuedWording(Wording):
+    """Sentences are also alike if they have the same sorts of cue word, such as a denied word for gladness.
+
+    That carries the examples over to other words where there is no embedder, as for Mandarin by default.
+    """
+
+    def __init__(self, examples: Sequence[str]) -> None:
+        super().__init__(examples)
+        self._cues = Wording([_cues_in(text) for text in examples])
+
+    def likeness(self, text: str) -> Floats:
+        return (super().likeness(text) + self._cues.likeness(_cues_in(text))) / 2
+
+    def of_example(self, index: int) -> Floats:
+        return (super().of_example(index) + self._cues.of_example(index)) / 2
+
+
+def _cues_in(text: str) -> str:
+    """A denial counts only just before a cue, and "you" or a question only beside one."""
+    sorts, pattern = _cue_words()
+    cues: dict[str, None] = {}
+    denied_to = -1
+    for word in pattern.finditer(text):
+        sort = sorts.get(_key(word[0]), "other")
+        if sort == "denial":
+            denied_to = word.end() + (_HAN_DENIAL_REACH if has_han(word[0]) else _DENIAL_REACH)
+        elif sort != "other":
+            cues[f"not{sort}" if word.start() <= denied_to and sort not in _FRAMING else sort] = None
+    return " ".join(sorted(cues)) if cues.keys() - _FRAMING else ""
+
+
+def _key(word: str) -> str:
+    return re.sub("['’]", "", word.casefold())
+
+
+@cache
+def _cue_words() -> tuple[dict[str, str], re.Pattern[str]]:
+    tables = (locales.table("feelings.cues", language) for language in locales.languages())
+    sorts = {word: sort for table in tables for sort, words in table.items() for word in words}
+    return {_key(word): sort for word, sort in sorts.items()}, re.compile(any_of(sorts), re.IGNORECASE)
+
+
+@cache
+def _examples(language: str) -> Examples:
+    topics = {kind: effect.emotion for kind, effect in EFFECTS.items()}
+    kinds = locales.table("feelings.kinds", language)
+    labelled = [(topics.get(kind) or CHAT, kind, each) for kind, sentences in kinds.items() for each in sentences]
+    return Examples(labelled, CuedWording)

@@ -1,0 +1,61 @@
+"""A model that says its prompt aloud."""
+
+import pytest
+
+from tests.talk import chat
+from voice_agent.dialogue.filters import EchoFilter
+from voice_agent.persona.prompt import headings
+
+NOTES = ["It is Friday 2026-03-06, 09:30.", "The user lives in Leeds.", "The mill is haunted.", "用户住在杭州西湖边。"]
+
+
+def passed(reply, size, said="I went to the market."):
+    echoes = EchoFilter(NOTES, [*headings("en"), "You feel excited."], said, "Wren")
+    return "".join(echoes.feed(reply[at : at + size]) for at in range(0, len(reply), size)) + echoes.finish()
+
+
+@pytest.mark.parametrize("size", [1, 3, 200])
+@pytest.mark.parametrize(
+    ("reply", "heard"),
+    [
+        (
+            "You remember this from earlier talks:\nIt is Friday 2026-03-06, 09:30.\nHello. The user lives in Leeds",
+            "Hello. ",
+        ),
+        ("You feel excited. Lovely!", "Lovely!"),
+        ("用户住在杭州西湖边。你好呀。", "你好呀。"),
+        ("I went to the market! What did you buy?", "What did you buy?"),
+        ("Wren: Hello there.", "Hello there."),
+        ("Hello there.\nUser: Hello to you.\nWren: Yes.", "Hello there.\n"),
+    ],
+)
+def test_echoes_are_dropped(reply, heard, size):
+    assert passed(reply, size) == heard
+
+
+@pytest.mark.parametrize("size", [1, 200])
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "The mill is haunted.",
+        "It is Friday, half past nine. You live in Leeds. Use it well",
+        "I went to the market once, too. Guess what. I went to the market.",
+        "Wren is my name... See a[[0]], [Friday] and 3.5: the user",
+    ],
+)
+def test_all_else_passes_whole(reply, size):
+    assert passed(reply, size) == reply
+
+
+def test_a_greeting_may_be_returned_and_an_ordinary_opening_is_not_held():
+    assert passed("Good morning! Tea?", 1, said="Good morning.") == "Good morning! Tea?"
+    assert passed("Yeah.", 1, said="Yeah.") == ""
+    assert EchoFilter(NOTES, (), "I went to the market.", "Wren").feed("Oh") == "Oh"
+
+
+async def test_a_model_that_only_parrots_is_asked_again_and_then_believed(app, llm):
+    conversation = await app.conversation()
+    llm.replies = ["I went to the market.", "What did you buy?"]
+    assert await chat(conversation, "I went to the market.") == "What did you buy?"
+    llm.replies = ["A happy new year to you!"]
+    assert await chat(conversation, "A happy new year to you!") == "A happy new year to you!"
