@@ -1,6 +1,7 @@
 """Texts as vectors, from a model on this machine or at a URL. Everything here blocks, and is safe across threads."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Protocol
 
@@ -12,7 +13,6 @@ from tts.address import parse_address
 from voice_agent import openai_client
 from voice_agent.errors import VoiceAgentError
 from voice_agent.language import estimate_tokens, has_han
-from voice_agent.memory.config import MemoryConfig
 from voice_agent.model_store import ModelStore
 
 Floats = NDArray[np.float32]
@@ -27,6 +27,13 @@ FIRST_SECONDS = 30  # the server may have to load the model
 # The catalogue's English model scores 0.17 and -0.11, and its multilingual one 0.95 and 0.62.
 _TRANSLATION, _TRANSLATION_MARGIN = ("我的猫生病了", "My cat is ill.", "The train leaves at noon."), 0.35
 _PARAPHRASE, _PARAPHRASE_MARGIN = ("我很喜欢这部电影", "那个片子真棒", "我很讨厌这个天气"), 0.02
+
+
+@dataclass(frozen=True)
+class MemoryConfig:
+    embeddings: str = "default"  # "default", "off", an embedder in the catalogue, or the model at `embeddings_url`
+    embeddings_url: str | None = None
+    embeddings_api_key: str | None = field(default=None, repr=False)
 
 
 class RefusedText(VoiceAgentError):

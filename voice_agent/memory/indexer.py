@@ -10,8 +10,7 @@ from functools import partial
 
 from voice_agent.errors import VoiceAgentError
 from voice_agent.language import has_han
-from voice_agent.memory.config import MemoryConfig
-from voice_agent.memory.embedders import Embedder, RefusedText, can_read, open_embedder, pack, passage
+from voice_agent.memory.embedders import Embedder, MemoryConfig, RefusedText, can_read, open_embedder, pack, passage
 from voice_agent.model_store import ModelStore
 from voice_agent.storage import vectors
 from voice_agent.storage.database import Database
@@ -26,7 +25,7 @@ BATCH_SECONDS = 30
 STORED_TOGETHER = 64
 # How long one step of some tens of milliseconds gives way to live turns. Turns are counted over all users, so there
 # may never be a moment without one. An import has somebody waiting for it; the background has not.
-IMPORT_PATIENCE_SECONDS, BACKGROUND_PATIENCE_SECONDS = 0.3, 60.0
+IMPORT_PATIENCE_SECONDS, BACKGROUND_PATIENCE_SECONDS = 0.3, 10.0
 MULTILINGUAL_MODEL = "multilingual-minilm-l12"
 # It is twenty times the size of the English one, so the default is it only once this many of the latest messages hold
 # Chinese. One alone may be a quotation, or the recognizer's slip.

@@ -41,15 +41,15 @@ def match_words(connection: Connection, index: SearchIndex, query: Query) -> Wor
     wanted = 0.0
     for term, weight in query.terms.items():
         places, counts = index.occurrences(connection, term)
-        rarity = _rarity(len(places), size + UNSEEN_MEMORIES)
-        worth = weight * rarity
+        rare = rarity(len(places), size + UNSEEN_MEMORIES)
+        worth = weight * rare
         if term in query.topics:
             chinese = not term.isascii() and len(term) <= 2
             # Most pairs of characters are not words, so one that nobody has used is not held against a memory.
             wanted += worth if len(places) else 0 if chinese and len(term) == 2 else worth / 2
             coverage[places] += worth
-        if term in query.related or (term in query.topics and len(term) > 1):
-            rarest[places] = np.maximum(rarest[places], rarity / _rarity(1, size + UNSEEN_MEMORIES))
+        if term in query.topics and len(term) > 1:
+            rarest[places] = np.maximum(rarest[places], rare / rarity(1, size + UNSEEN_MEMORIES))
         if not len(places):
             continue
         own[places] += worth * counts * (K1 + 1) / (counts + K1 * (1 - B + B * lengths[places] / mean_length))
@@ -58,7 +58,7 @@ def match_words(connection: Connection, index: SearchIndex, query: Query) -> Wor
         near[index.before[before]] = near[index.after[after]] = near[before] = near[after] = near[places] = worth
         nearby += near
         within = np.bincount(conversations[places], counts, len(totals))
-        by_conversation += weight * _rarity(np.count_nonzero(within), held) * within / (within + total_norms)
+        by_conversation += weight * rarity(np.count_nonzero(within), held) * within / (within + total_norms)
     by_conversation[0] = 0  # notes are in none
     whole = by_conversation.astype(np.float32)[conversations]
     return WordMatch(own[:size], nearby[:size], whole, coverage[:size] / np.float32(wanted or 1), rarest[:size])
@@ -88,5 +88,5 @@ def _last_conversation(index: SearchIndex, now: float) -> list[Period]:
     return [(last.min(), last.max() + 1)]
 
 
-def _rarity(having: int | np.intp, among: int | np.intp) -> float:
+def rarity(having: int | np.intp, among: int | np.intp) -> float:
     return float(np.log(1 + (among - having + 0.5) / (having + 0.5)))

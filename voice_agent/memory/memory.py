@@ -9,17 +9,18 @@ from functools import partial
 from sqlalchemy import Connection
 
 from voice_agent.errors import VoiceAgentError
-from voice_agent.memory import importing, records
-from voice_agent.memory.config import MemoryConfig
-from voice_agent.memory.embedders import Embedder
+from voice_agent.memory import importing, records, retracting
+from voice_agent.memory.embedders import Embedder, MemoryConfig
 from voice_agent.memory.indexer import Indexer
-from voice_agent.memory.pacing import paced
+from voice_agent.memory.recollecting import Asking
+from voice_agent.memory.records import paced
 from voice_agent.memory.results import Hit, Imported, IndexStatus, Names, Recollection, State
 from voice_agent.memory.searcher import Searcher
 from voice_agent.model_store import ModelStore
 from voice_agent.storage import edits, items, notes, terms, transfer, vectors
 from voice_agent.storage.database import Database
-from voice_agent.storage.items import Item, Kind, Selection
+from voice_agent.storage.items import Item, Kind, Progress, Selection
+from voice_agent.storage.memory_writer import Values
 from voice_agent.storage.messages import Message
 from voice_agent.storage.notes import GivenKind, Note
 
@@ -90,7 +91,7 @@ class Memory:
 
         `exclude` names the messages that the model sees anyway, the one being answered among them.
         """
-        return await self._searcher.recall(user, persona, text, exclude, budget, names or Names())
+        return await self._searcher.recall(persona, text, Asking(user, names or Names(), self._now(), exclude, budget))
 
     async def search(self, user: str, persona: str, text: str, k: int = 10, kinds: Sequence[Kind] = ()) -> list[Hit]:
         """The best `k`, relevant or not."""
@@ -111,14 +112,15 @@ class Memory:
         new: Sequence[Note],
         *,
         digested: Sequence[Message] = (),
-        replace: Sequence[str] = (),
+        progress: Progress = "done",
     ) -> asyncio.Future[bool]:
-        """Store notes, delete the notes in `replace`, and mark `digested` as no longer pending, all or nothing.
+        """Store notes, and mark `digested` as no longer pending, all or nothing.
 
-        Nothing happens, and the result is False, if any source or digested message has since changed or gone.
+        Nothing happens, and the result is False, if any source or digested message has since changed, gone or
+        been withheld.
         A note that is there already is skipped.
         """
-        return self._database.write(lambda db: notes.add(db, user, persona, new, digested, replace))
+        return self._database.write(lambda db: notes.add(db, user, persona, new, digested, progress))
 
     def load_given(self, user: str, persona: str, kind: GivenKind, texts: Sequence[str]) -> asyncio.Future[int]:
         """Make the seeds, or the world knowledge, equal to `texts` by difference. Returns how many were added.
@@ -128,16 +130,12 @@ class Memory:
         now = self._now()
         return self._database.write(lambda db: notes.load_given(db, user, persona, kind, texts, now))
 
-    async def pending(self, user: str, persona: str, limit: int = 100) -> list[Message]:
+    async def pending(self, user: str, persona: str, limit: int = 100, progress: Progress = "pending") -> list[Message]:
         """The oldest messages that are still to be digested. Imported ones are not.
 
         A message is pending again once it is corrected, or once its summary has gone with another of its sources.
         """
-        return await self._database.read(lambda db: notes.pending(db, user, persona, limit))
-
-    async def owners(self) -> list[tuple[str, str]]:
-        """Each user and persona with memories."""
-        return await self._database.read(notes.owners)
+        return await self._database.read(lambda db: notes.pending(db, user, persona, limit, progress))
 
     async def messages(self, user: str, persona: str, ids: Sequence[str]) -> list[Message]:
         """Those that exist, as they were said. With these a diary entry can have its summaries' sources."""
@@ -155,20 +153,57 @@ class Memory:
         """By kind."""
         return await self._database.peek(lambda db: items.counts(db, user, persona, which))
 
+    async def fallout(
+        self, user: str, persona: str, ids: Sequence[str], *, sources: bool = False, text: str | None = None
+    ) -> retracting.Fallout:
+        """What `forget` would take or, given a new `text` for one memory, what `edit` would. It changes nothing."""
+
+        def work(db: Connection) -> retracting.Fallout:
+            if text is None:
+                return retracting.of_forgetting(db, user, persona, ids, sources)
+            return retracting.of_correcting(db, user, persona, _one(db, user, persona, ids[0]), text)
+
+        return await self._database.peek(work)
+
     async def edit(
-        self, user: str, persona: str, id: str, *, text: str | None = None, pinned: bool | None = None
+        self,
+        user: str,
+        persona: str,
+        id: str,
+        *,
+        text: str | None = None,
+        pinned: bool | None = None,
+        shared: bool | None = None,
     ) -> Item:
-        """Correct or pin. What was derived from a corrected message goes, and the old words leave the disk."""
-        item = await self._database.write(lambda db: edits.edit(db, user, persona, id, text, pinned))
+        """Correct, pin or share. The old words leave the disk, or are withheld where a message still has them."""
+
+        def work(db: Connection) -> Item:
+            old = _one(db, user, persona, id)
+            if shared and old.kind != "fact":
+                raise VoiceAgentError("Only a fact can be shared with the other personas.", "invalid")
+            values: Values = {name: each for name, each in (("pinned", pinned), ("shared", shared)) if each is not None}
+            if text is None or text == old.text:
+                return edits.edit(db, user, persona, old, None, values)
+            retracting.carry_out(db, user, persona, retracting.of_correcting(db, user, persona, old, text))
+            return edits.edit(db, user, persona, old, text, values | self._corrected(old, text))
+
+        item = await self._database.write(work)
         await self.scrub()
         return item
 
     async def forget(self, user: str, persona: str, ids: Sequence[str], *, sources: bool = False) -> int:
         """Remove memories, and what was derived from them, from the disk. Returns how many went in all.
 
-        A current fact takes its history along. With `sources`, a note takes the messages that it came from.
+        A current fact takes its history along. With `sources`, a note takes the messages that it came from, and
+        without, those of a fact are withheld.
         """
-        count = await self._database.write(lambda db: edits.forget(db, user, persona, ids, sources))
+
+        def work(db: Connection) -> int:
+            fallout = retracting.of_forgetting(db, user, persona, ids, sources)
+            retracting.carry_out(db, user, persona, fallout, ids)
+            return len(fallout.removed)
+
+        count = await self._database.write(work)
         await self.scrub()
         return count
 
@@ -218,6 +253,10 @@ class Memory:
         state = "loading" if self._indexer.loading else "failed" if self.notice else state
         return IndexStatus(state, embedder.name.partition(":")[2] if embedder else None, counts, waiting, self.notice)
 
+    def _corrected(self, old: Item, text: str) -> Values:
+        """The columns that change with a memory's text."""
+        return {} if old.kind == "message" else {"corrected": self._now().timestamp()}
+
     async def _prepare(self) -> None:
         await self._searcher.warm()
         await self.scrub()  # one that a crash or a full disk cut short
@@ -235,3 +274,9 @@ class Memory:
                 f"{error} The change is made, but the old words may stay in the file until the next start.", error.code
             ) from error
         await self._database.write(lambda db: edits.owe_scrub(db, -min(owed, edits.scrubs_owed(db))))
+
+
+def _one(connection: Connection, user: str, persona: str, id: str) -> Item:
+    for item in items.by_id(connection, user, persona, [id]):
+        return item
+    raise VoiceAgentError(f"There is no memory with the id {id!r}.", "not_found")

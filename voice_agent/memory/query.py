@@ -9,28 +9,9 @@ from functools import cache
 from voice_agent.memory.periods import Period, find_last_time, find_periods
 from voice_agent.storage.terms import fold, pairs, runs, stem, terms
 
-# Chinese words have one or two characters, as the terms of the index do.
-_GROUPS = """
-job:work:career:profession:occupation dog:puppy:pup cat:kitten:kitty movie:film vacation:holiday:trip ill:sick
-apartment:flat afraid:scared:fear husband:spouse wife:spouse doctor:physician car:vehicle bike:bicycle
-爸:父亲:爹 妈:母亲 老公:丈夫 老婆:妻子:媳妇 孩子:儿子:女儿 奶奶:祖母 爷爷:祖父 外婆:姥姥 朋友:闺蜜:哥们 老板:领导:上司
-工作:职业:上班 工资:薪水:月薪:收入 老家:家乡:故乡 旅行:旅游:度假 喜欢:爱好 讨厌:反感 害怕:怕 担心:担忧:焦虑
-开心:高兴:快乐 难过:伤心 生病:不适 医生:大夫 电影:影片 运动:锻炼:健身 宠物:猫:狗 名字:叫 吵架:矛盾:争吵
-"""
-
-
-def synonyms(term: str) -> set[str]:
-    return {other for group in _groups() if term in group for other in group} - {term}
-
-
-@cache
-def _groups() -> list[set[str]]:
-    return [{stem(word) if word.isascii() else word for word in group.split(":")} for group in _GROUPS.split()]
-
-
 MAX_TERMS = 48  # the last ones of a long message, where its question usually is
 CHARACTER_WEIGHT = 0.6  # of a Chinese character beside a pair of them
-SMALL_TALK_WEIGHT = SYNONYM_WEIGHT = 0.5
+SMALL_TALK_WEIGHT = 0.5
 
 _FUNCTION_WORDS = """
 a about after again all also am an and any anything are as at be because been before being both but by can could did do
@@ -89,7 +70,6 @@ class Query:
     speakers: tuple[str, ...]  # those that it names
     terms: dict[str, float]  # with their weights
     topics: frozenset[str]  # the terms that can make a memory relevant
-    related: frozenset[str]  # the terms that are there as synonyms of those
     every_term: frozenset[str]
     periods: tuple[Period, ...]
     last_time: bool  # it speaks of the previous conversation
@@ -118,15 +98,13 @@ def read_query(text: str, now: datetime, known_speakers: Iterable[str] = ()) -> 
     weights = dict(list(_weights(rest).items())[-MAX_TERMS:])
     topics = set(weights)
     if not of_the_past:
-        serious = _weights(_CHINESE_SMALL_TALK.sub(" ", rest)).keys() - _small_talk()
+        serious = _serious(rest).keys()
         weights = {term: weight * (1 if term in serious else SMALL_TALK_WEIGHT) for term, weight in weights.items()}
         topics &= serious
-    related = {other for term in topics for other in synonyms(term)} - weights.keys()
     return Query(
         text=text,
         speakers=tuple(speakers),
-        terms=weights | dict.fromkeys(sorted(related), SYNONYM_WEIGHT),
-        related=frozenset(related),
+        terms=weights,
         topics=frozenset(term for term in topics if not _CHINESE_FUNCTION_CHARACTERS & set(term)),
         every_term=frozenset(terms(text)),
         periods=tuple(periods),
@@ -138,6 +116,16 @@ def read_query(text: str, now: datetime, known_speakers: Iterable[str] = ()) -> 
         of_user=not of_persona and bool(_OF_USER.search(folded)),
         of_persona=of_persona,
     )
+
+
+def topic_weights(folded: str) -> dict[str, float]:
+    """The terms that say what a text is about."""
+    return {term: weight for term, weight in _serious(folded).items() if not _CHINESE_FUNCTION_CHARACTERS & set(term)}
+
+
+def _serious(folded: str) -> dict[str, float]:
+    weights = _weights(_CHINESE_SMALL_TALK.sub(" ", folded))
+    return {term: weight for term, weight in weights.items() if term not in _small_talk()}
 
 
 def _weights(folded: str) -> dict[str, float]:

@@ -15,6 +15,7 @@ from voice_agent.memory.embedders import Floats
 from voice_agent.memory.matching import WordMatch, match_time, match_words
 from voice_agent.memory.query import Query
 from voice_agent.memory.search_index import Mask, Places, SearchIndex
+from voice_agent.memory.subjects import cued_by
 from voice_agent.storage.items import PERMANENT_USES, USUAL_IMPORTANCE
 from voice_agent.storage.terms import Trait
 
@@ -111,7 +112,7 @@ def _by_form(index: SearchIndex, query: Query, said: Mask) -> NDArray[Any]:
 
 def _by_use(index: SearchIndex, now: float) -> NDArray[Any]:
     permanent = index["pinned"] | (index["uses"] >= PERMANENT_USES)
-    idle = ((now - index["touched"]).clip(0) * ~permanent).astype(np.float32)
+    idle = (np.abs(now - index["touched"]) * ~permanent).astype(np.float32)
     used = PINNED * index["pinned"] + EACH_USE * index["uses"].clip(max=PERMANENT_USES)
     return np.asarray(
         IMPORTANCE * (index["importance"] - USUAL_IMPORTANCE) + used + FRESH * np.exp2(-idle / HALF_LIFE_SECONDS)
@@ -137,6 +138,7 @@ def _relevant(
         relevant |= in_period
         if not query.topics and in_period.any():
             relevant &= in_period
+    relevant |= index.about(*cued_by(query.text))
     for seq, phrases in index.situations.items():
         if any(phrase <= query.every_term for phrase in phrases):
             relevant[index.places(np.array([seq]))] = True

@@ -1,9 +1,9 @@
 """Choosing what goes into the prompt, and wording it within a budget."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
-from datetime import tzinfo
+from datetime import datetime, timedelta
 
 import numpy as np
 from sqlalchemy import Connection
@@ -13,116 +13,199 @@ from voice_agent.memory.query import Query
 from voice_agent.memory.ranking import Ranking
 from voice_agent.memory.results import Names, Recollection
 from voice_agent.memory.search_index import Mask, SearchIndex
+from voice_agent.memory.subjects import CHANGE, SAFETY, STANDING
+from voice_agent.memory.updates import Updates
 from voice_agent.nlu.dates import weekday_name
-from voice_agent.storage import items, memory_writer
+from voice_agent.nlu.words import has
+from voice_agent.storage import memory_writer
 from voice_agent.storage.items import Item
 from voice_agent.storage.messages import OVERHEARD
-from voice_agent.storage.terms import terms
+from voice_agent.storage.terms import fold, terms
 
 MOST_MESSAGES, MOST_SUMMARIES, MOST_OTHER_NOTES, MOST_STANDING = 13, 5, 8, 60
+MOST_ON_A_SUBJECT = 3  # of the quotes on the user's name, home or work that are always given
+SAFETY_TOKENS = 400  # what bears on safety may take, however small the budget
 SCORE_SPAN = 4.0  # below the best of its sort, beyond which a memory is only noise
 STANDING_SHARE = 0.5  # of the budget, before the best match has its turn
 MESSAGE_TOKENS, NOTE_TOKENS, SURROUNDING_TOKENS, LEAST_TOKENS = 110, 220, 50, 24
 # With no subject to go by, as in "what did we talk about?", longer messages and the user's own say more.
 SUBSTANCE, OWN_WORDS = 0.8, 0.8
+_THOROUGH = 3  # the best matches, which bring their surroundings and later mentions
 
 _SENTENCE_ENDS = re.compile(r"(?<=[.!?] )|(?<=[。！？])")
 
 
+@dataclass(frozen=True)
+class Asking:
+    """Who a recall is for, and its limits."""
+
+    user: str
+    names: Names
+    now: datetime
+    exclude: Collection[str]
+    budget: int
+
+
 @dataclass
-class _Budgeted:
-    """The lines chosen so far, by place."""
+class _Page:
+    """The lines chosen so far, by place. A shared fact has a place beyond the index."""
 
     query: Query
-    names: Names
-    zone: tzinfo | None
+    asking: Asking
+    fiction: Mask
     left: int
     lines: dict[int, str] = field(default_factory=dict)
-    texts: set[str] = field(default_factory=set)
+    texts: list[str] = field(default_factory=list)
 
-    def add(self, place: int, item: Item, most: int, keep: int = 0) -> bool:
-        """Shortened to `most` tokens or to what is left, apart from `keep` tokens."""
-        text = " ".join(item.text.split())
-        if place in self.lines or text in self.texts or not text:
-            return False
-        label = self._label(item)
-        room = min(most, self.left - keep - estimate_tokens(label))
-        if estimate_tokens(text) > room and room < LEAST_TOKENS:
-            return False
-        self.lines[place] = line = label + _excerpt(text, self.query, room)
-        self.texts.add(text)
-        self.left -= estimate_tokens(line)
+    def add(self, group: dict[int, Item], most: int, keep: int = 0) -> bool:
+        """All or none. Each is shortened to `most` tokens or to its share of what is left, apart from `keep` tokens."""
+        texts, lines, left = list(self.texts), {}, self.left
+        for count, (place, item) in enumerate(reversed(group.items())):
+            text = " ".join(item.text.split())
+            quoted = item.origin == "quote"
+            if place in self.lines or not text or any(text in each if quoted else text == each for each in texts):
+                continue
+            label = self._label(place, item)
+            limit = most if count == len(group) - 1 else min(most, SURROUNDING_TOKENS)
+            room = min(limit, left - keep - estimate_tokens(label))
+            if estimate_tokens(text) > room and room < LEAST_TOKENS:
+                return False
+            texts.append(_excerpt(text, self.query, room))
+            lines[place] = label + texts[-1]
+            left -= estimate_tokens(lines[place])
+        self.texts, self.left = texts, left
+        self.lines |= lines
         return True
 
-    def _label(self, item: Item) -> str:
+    def _label(self, place: int, item: Item) -> str:
         if item.kind in ("seed", "world"):
             return ""
-        day = item.time.astimezone(self.zone or item.time.tzinfo).date()
-        name = {"user": self.names.user, "assistant": self.names.persona}.get(item.role or "") or item.speaker
-        name = item.speaker if item.id.startswith(OVERHEARD) else name
-        return f"{day} {weekday_name(day)[:3]}{f', {name}' if name else ''}: "
+        now, names = self.asking.now, self.asking.names
+        day = item.time.astimezone(now.tzinfo or item.time.tzinfo).date()
+        parts = [f"{day} {weekday_name(day)[:3]}" if day <= now.date() + timedelta(days=1) else "Some time ago"]
+        if place < len(self.fiction) and self.fiction[place]:
+            parts.append("in a story")
+        if item.expires and item.expires.timestamp() <= now.timestamp():
+            parts.append("about a day now past")
+        if item.role == "user" or item.origin == "quote":
+            parts.append(names.user or (item.speaker != self.asking.user and item.speaker) or "the user")
+        elif item.speaker:
+            parts.append(item.speaker if item.id.startswith(OVERHEARD) else names.persona or item.speaker)
+        return ", ".join(parts) + ": "
 
 
 def recollect(
-    connection: Connection,
-    index: SearchIndex,
-    query: Query,
-    ranking: Ranking,
-    exclude: Collection[str],
-    budget: int,
-    names: Names,
-    zone: tzinfo | None,
+    connection: Connection, index: SearchIndex, query: Query, ranking: Ranking, asking: Asking, shared: Sequence[Item]
 ) -> Recollection:
+    """`shared` are facts from the user's other personas."""
     seen = np.zeros(len(index) + 1, bool)
-    seen[
-        index.places(
-            np.array([*memory_writer.seqs_of(connection, index.version.partition, list(exclude)).values()], np.int64)
-        )
-    ] = True
-    seen[-1] = True  # the place of a missing neighbour
-    stands = index.of_kind("fact") & (index["general"] | index["pinned"]) & ~index["superseded"]
-    # Those that are asked about first, then by importance and use.
-    standing = Ranking(ranking.scores + 100 * ranking.relevant, ranking.relevant).best(stands, MOST_STANDING).tolist()
-    matches = _matches(index, query, ranking, ranking.relevant & ~seen[:-1] & ~stands)
+    excluded = memory_writer.seqs_of(connection, index.version.partition, list(asking.exclude))
+    seen[index.places(np.array([*excluded.values()], np.int64))] = True
+    hidden = seen | np.append(index["withheld"], True)  # the last is the place of a missing neighbour
+    current = ~index["superseded"] & ~index["withheld"]
+    updates = Updates(connection, index, current & ~index.fiction, seen)
+    over = _over(index, asking.now)
+    vital, standing = _standing(index, ranking, current & ~over)
+    wanted = ranking.relevant & current & ~hidden[:-1] & (~over | query.of_the_past)
+    if query.of_user and not (index.playing or has(fold(query.text), "facts.of_fiction")):
+        wanted &= ~index.fiction
+    wanted[[*vital, *standing]] = False
+    matches = _matches(index, query, ranking, wanted)
     around = {
-        place: [int(near) for near in (index.after[place], index.before[place]) if not seen[near]] for place in matches
+        place: [int(near) for near in (index.after[place], index.before[place]) if not hidden[near]]
+        for place in matches
     }
-    places = list({*standing, *matches, *(near for nears in around.values() for near in nears)})
-    loaded = items.by_seq(connection, index["seq"][places].tolist())
-    found = {place: loaded[int(index["seq"][place])] for place in places}
-    visible = set(exclude)
+    found = updates.load([*vital, *standing, *matches, *(near for nears in around.values() for near in nears)])
+    visible = set(asking.exclude)
     matches = [place for place in matches if not (found[place].sources and visible >= set(found[place].sources))]
+    page = _Page(query, asking, index.fiction, max(asking.budget, SAFETY_TOKENS))
+    later: dict[int, tuple[list[int], list[int]]] = {}
 
-    page = _Budgeted(query, names, zone, budget)
+    def add(place: int, most: int, keep: int = 0, thorough: bool = False) -> bool:
+        """With what has changed since, or not at all."""
+        if place in page.lines or page.left - keep < LEAST_TOKENS // 3:
+            return place in page.lines
+        if place not in later:
+            later[place] = updates.of(place, thorough or found[place].kind == "fact")
+        needed, mentions = later[place]
+        updates.load([*needed, *mentions])
+        group = {each: found[each] for each in (place, *needed)}
+        fuller = (group | {each: found[each] for each in mentions[start:]} for start in range(len(mentions) + 1))
+        return any(page.add(each, most, keep) for each in fuller)
+
+    def add_shared(safety: bool, keep: int = 0) -> None:
+        for place, fact in enumerate(shared, len(index) + 1):
+            if (SAFETY in fact.subjects) == safety:
+                found[place] = fact
+                since = updates.changes(fact, index.rank_at(fact.time.timestamp()), updates.ties(fact))
+                page.add({each: updates.load(since)[each] for each in (place, *since)}, NOTE_TOKENS, keep)
+
+    for place in vital:
+        add(place, NOTE_TOKENS)
+    add_shared(safety=True)
+    # Safety may have taken more than the budget, but leaves room for the best match.
+    page.left = max(page.left - max(SAFETY_TOKENS - asking.budget, 0), asking.budget // 2)
+    for_matches = round(asking.budget * (1 - STANDING_SHARE)) if matches else 0
     for place in standing:
-        page.add(place, found[place], NOTE_TOKENS, keep=round(budget * (1 - STANDING_SHARE)) if matches else 0)
-    for rank, place in enumerate(matches):
-        added = page.add(place, found[place], MESSAGE_TOKENS if found[place].kind == "message" else NOTE_TOKENS)
+        add(place, NOTE_TOKENS, for_matches * (not ranking.relevant[place]) or for_matches // 2)
+    for rank, place in enumerate(matches or [None]):
+        if place is not None:
+            most = MESSAGE_TOKENS if found[place].kind == "message" else NOTE_TOKENS
+            # The surroundings of the best are worth more than the last of the matches.
+            added = add(place, most, thorough=rank < _THOROUGH) and rank < _THOROUGH
         if rank == 0:
+            add_shared(safety=False)
             for each in standing:
-                page.add(each, found[each], NOTE_TOKENS)
-        # The surroundings of the best are worth more than the last of the matches.
-        for near in around[place] if added and rank < 3 else ():
+                add(each, NOTE_TOKENS)
+        for near in around[place] if place is not None and added else ():
             if near not in around:
-                page.add(near, found[near], SURROUNDING_TOKENS, keep=budget // 3)
+                add(near, SURROUNDING_TOKENS, keep=asking.budget // 3)
     for near in [near for place in matches if place in page.lines for near in around[place]]:
-        page.add(near, found[near], SURROUNDING_TOKENS)
+        add(near, SURROUNDING_TOKENS)
 
-    def position(place: int) -> tuple[bool, bool, float, int]:
-        return found[place].kind != "fact", found[place].kind == "message", index["epoch"][place], index["order"][place]
+    def position(place: int) -> tuple[bool, float]:
+        """What is always given goes first, so that a model can read it ahead."""
+        return (place not in always, index.rank[place]) if place < len(index) else (False, -1)
 
+    def along(places: Collection[int]) -> set[int]:
+        return {each for place in places for some in ([place], *later.get(place, ())) for each in some}
+
+    always = along({*vital, *standing})
     chosen = sorted(page.lines, key=position)
-    asked = sorted(
-        (place for place in [*standing, *matches] if ranking.relevant[place]), key=lambda place: -ranking.scores[place]
-    )
-    needed = {*matches[:1], *(place for place in chosen if found[place].kind == "fact")}
-    spare = () if query.asks or query.of_the_past else set(chosen) - needed
+    asked = [place for place in (*vital, *standing, *matches) if ranking.relevant[place] and place in page.lines]
+    asked.sort(key=lambda place: -ranking.scores[place])
+    kept = along({*matches[:1], *(place for place in chosen if found[place].kind == "fact")})
+    spare = () if query.asks or query.of_the_past else set(chosen) - kept
     return Recollection(
         lines=tuple(page.lines[place] for place in chosen),
         ids=tuple(found[place].id for place in chosen),
-        matched=tuple(found[place].id for place in asked if place in page.lines),
+        matched=tuple(found[place].id for place in asked),
         spare=frozenset(found[place].id for place in spare),
     )
+
+
+def _over(index: SearchIndex, now: datetime) -> Mask:
+    """The plans whose date has passed, and the messages that told of them."""
+    over = np.append(index["expires"] <= now.timestamp(), False)
+    over[index.source[over[:-1]]] = True
+    return np.asarray(over[:-1] & ~index["pinned"])
+
+
+def _standing(index: SearchIndex, ranking: Ranking, current: Mask) -> tuple[list[int], list[int]]:
+    """The facts that bear on safety, latest first, and the others that are always given, best first."""
+    facts = index.of_kind("fact") & current
+    vital = np.flatnonzero(facts & index.about(SAFETY))
+    # A passing remark on a standing subject is a quote too, so only the latest few of those stand.
+    loose = index["quoted"] & index.about(*STANDING) & ~index["pinned"] & (index["corrected"] == 0)
+    stands = facts & (index["general"] | index["pinned"]) & ~loose
+    for subject in STANDING:
+        for sort in (index.about(CHANGE), ~index.about(CHANGE)):
+            places = np.flatnonzero(facts & loose & index["general"] & index.about(subject) & sort)
+            stands[places[np.argsort(-index.rank[places])[:MOST_ON_A_SUBJECT]]] = True
+    stands[vital] = False
+    # Those that are asked about first, then by importance and use.
+    standing = Ranking(ranking.scores + 100 * ranking.relevant, ranking.relevant).best(stands, MOST_STANDING)
+    return vital[np.argsort(-index.rank[vital])][:MOST_STANDING].tolist(), standing.tolist()
 
 
 def _matches(index: SearchIndex, query: Query, ranking: Ranking, eligible: Mask) -> list[int]:

@@ -3,20 +3,20 @@
 import hashlib
 import json
 import re
+import time as clock
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta, tzinfo
 from itertools import islice
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, StringConstraints, ValidationError
 
 from voice_agent.errors import VoiceAgentError
 from voice_agent.files import decode_text
-from voice_agent.memory.pacing import paced
-from voice_agent.storage.items import USUAL_IMPORTANCE, Kind, Scope
+from voice_agent.storage.items import USUAL_IMPORTANCE, Aside, Kind, Origin, Scope
 from voice_agent.storage.messages import OVERHEARD
 from voice_agent.storage.transfer import Record
 
@@ -34,10 +34,20 @@ _HEAD_BYTES, _HEAD_LINES = 2_000_000, 200  # read to find whose export it is
 CONVERSATION_GAP = timedelta(hours=2)
 
 _SURROGATE = re.compile("[\ud800-\udfff]")  # JSON can spell one, but it cannot be stored
+T = TypeVar("T")
+_STRIDE = 8
 _HINTS = {
     "time": "should be ISO 8601 between 1970 and 2999, such as 2026-03-01T09:30:00+08:00",
     "role": 'should be "user" or "assistant"',
 }
+
+
+def paced(values: Iterable[T]) -> Iterator[T]:
+    """A busy thread otherwise makes the others wait 5 ms after every system call, and a search makes hundreds."""
+    for count, value in enumerate(values):
+        if not count % _STRIDE:
+            clock.sleep(0)
+        yield value
 
 
 def _iso_time(value: Any) -> datetime:
@@ -92,6 +102,12 @@ class _ExportLine(BaseModel):
     pinned: bool = False
     uses: int = Field(default=0, ge=0, le=10**9)
     last_used: Time | None = None
+    origin: Origin | None = None
+    subjects: tuple[Annotated[str, StringConstraints(pattern="^[a-z]{1,20}$")], ...] = Field(default=(), max_length=20)
+    expires: Time | None = None
+    corrected: Time | None = None
+    shared: bool = False
+    aside: Aside | None = None
 
 
 class _StoredLine(_ExportLine):
@@ -232,9 +248,11 @@ def _record(
         raise bad_line(number, f'has a "{name}" that {hint}') from None
     values: dict[str, Any] = {**vars(line), "id": line.id or "", "line": number}
     values |= {
-        name: time.replace(tzinfo=time.tzinfo or zone) for name in ("time", "last_used") if (time := values[name])
+        name: time.replace(tzinfo=time.tzinfo or zone) for name in ("time", "last_used", "expires", "corrected") if (time := values[name])
     }
     record = Record(**values)
+    if line.kind != "fact":
+        record = replace(record, origin=None, subjects=(), expires=None, shared=False)
     if line.kind != "message":
         scope, key = (line.scope or "episodic", line.key) if line.kind == "fact" else (None, None)
         return replace(

@@ -1,7 +1,9 @@
 """One user's and persona's memories as arrays, without their text. A memory's index in them is its place."""
 
 import json
+import time
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any, get_args
 
 import numpy as np
@@ -9,6 +11,7 @@ from numpy.typing import NDArray
 from sqlalchemy import Connection, Row
 
 from voice_agent.memory.embedders import Floats
+from voice_agent.memory.subjects import CHANGE, SAFETY, SUBJECTS
 from voice_agent.storage import changes, sqlite
 from voice_agent.storage.items import Kind
 from voice_agent.storage.terms import Trait, terms
@@ -28,15 +31,25 @@ _STORED = {
     "traits": np.uint8,
     "pinned": np.bool_,
     "superseded": np.bool_,
+    "expires": np.float64,
+    "source": np.int64,  # the `seq` of a fact's message, or 0
 }
 _DERIVED = {
     "kind": np.uint8,
     "general": np.bool_,
     "by_user": np.bool_,
+    "quoted": np.bool_,
+    "withheld": np.bool_,
+    "pretence": np.uint8,  # see _PRETENCE
+    "subjects": np.uint16,  # a bit for each
+    "corrected": np.float64,  # when, or 0
     "speaker": np.int32,
     "conversation": np.int32,
     "scale": np.float32,  # one over the vector's length, or 0 without a vector
 }
+_PRETENCE = {"story": 1, "roleplay": 2}
+_BITS = {subject: 1 << bit for bit, subject in enumerate((SAFETY, CHANGE, *SUBJECTS))}
+_MOST_TERMS, _FEW_ROWS = 1000, 20  # whose places are kept, while memories come a few at a time
 _CHUNK = 512  # vectors widened at a time, which then stay in the processor's cache
 
 
@@ -48,6 +61,7 @@ class SearchIndex:
         self.version = changes.Version(0, 0, 0)
         self.speakers: dict[str | None, int] = {None: 0}
         self.situations: dict[int, list[set[str]]] = {}  # by `seq`, the terms of each phrase
+        self._occurrences: dict[str, tuple[Places, NDArray[np.intp]]] = {}
         self._conversations: dict[str | None, int] = {None: 0}
         self._columns: dict[str, NDArray[Any]] = {
             name: np.empty(0, kind) for name, kind in (_STORED | _DERIVED).items()
@@ -67,6 +81,13 @@ class SearchIndex:
     def having(self, trait: Trait) -> Mask:
         return np.asarray(self["traits"] & int(trait) > 0)
 
+    def about(self, *subjects: str, among: Places | slice = slice(None)) -> Mask:
+        return np.asarray(self["subjects"][among] & sum(_BITS[each] for each in subjects) > 0)
+
+    def rank_at(self, epoch: float) -> float:
+        """The rank of the last memory before that time."""
+        return float(self.rank[self["epoch"] <= epoch].max(initial=-1))
+
     def places(self, seqs: NDArray[np.int64]) -> Places:
         """Of those that are in this index."""
         ours = self["seq"]
@@ -77,7 +98,16 @@ class SearchIndex:
 
     def occurrences(self, connection: Connection, term: str) -> tuple[Places, NDArray[np.intp]]:
         """Where the term is, and how often in each."""
-        return np.unique(self.places(_numbers(sqlite.occurrences(connection, term))), return_counts=True)
+        if term not in self._occurrences:
+            if len(self._occurrences) >= _MOST_TERMS:
+                self._occurrences.clear()
+            places = self.places(_numbers(sqlite.occurrences(connection, term)))
+            self._occurrences[term] = np.unique(places, return_counts=True)
+        return self._occurrences[term]
+
+    def cosines_between(self, place: int, others: Places) -> Floats:
+        products = self._vectors[others].astype(np.float32) @ self._vectors[place].astype(np.float32)
+        return np.asarray(products * self["scale"][others] * self["scale"][place], np.float32)
 
     def cosines(self, vector: Floats) -> Floats:
         """0 where there is no vector."""
@@ -98,6 +128,12 @@ class SearchIndex:
             self._take(rows, settled)
         if (np.diff(self["seq"][settled:]) < 0).any():
             self._keep(np.argsort(self["seq"], kind="stable"))
+        new = self["seq"][settled:].tolist()
+        if version.removals != self.version.removals or len(new) > _FEW_ROWS:
+            self._occurrences.clear()
+        for seq in new if self._occurrences else ():
+            for term in sqlite.terms_of(connection, seq):
+                self._occurrences.pop(term, None)
         self._arrange()
         self.version = version
 
@@ -120,6 +156,11 @@ class SearchIndex:
             "by_user": [role == "user" for role in values["role"]],
             "speaker": [speakers.setdefault(name, len(speakers)) for name in values["speaker"]],
             "conversation": [conversations.setdefault(id, len(conversations)) for id in values["conversation_id"]],
+            "quoted": [origin == "quote" for origin in values["origin"]],
+            "withheld": [progress == "withheld" for progress in values["digest"]],
+            "pretence": [_PRETENCE.get(progress, 0) for progress in values["digest"]],
+            "subjects": [sum(_BITS.get(each, 0) for each in {*some.split()}) if some else 0 for some in values["subjects"]],
+            "corrected": [when or 0 for when in values["corrected"]],
             "scale": 0,
         }
         places = np.searchsorted(self["seq"][:settled], values["seq"])
@@ -155,6 +196,23 @@ class SearchIndex:
         self.before, self.after = np.full((2, len(self) + 1), len(self), np.intp)
         self.before[said[1:][together]] = said[:-1][together]
         self.after[said[:-1][together]] = said[1:][together]
+        self.source = np.where(self["source"] > 0, np.searchsorted(self["seq"], self["source"]), len(self))
+        pretence = np.append(self["pretence"], 0)
+        self.fiction = (pretence[:-1] > 0) | ((pretence[self.before[:-1]] > 0) & ~self["by_user"])
+        self.playing = bool((pretence[said[-2:]] == _PRETENCE["roleplay"]).any())
+        self.__dict__.pop("rank", None)
+
+    @cached_property
+    def rank(self) -> Places:
+        """Each memory's position in time. One dated in the future is older than any that was stored after it."""
+        epochs = np.maximum(self["epoch"], self["corrected"])
+        future = epochs > time.time()
+        if future.any() and not future.all():
+            earliest_since = np.minimum.accumulate(np.where(future, np.inf, epochs)[::-1])[::-1]
+            epochs = np.where(future, np.minimum(epochs, earliest_since), epochs)
+        rank = np.empty(len(self), np.intp)
+        rank[np.argsort(epochs, kind="stable")] = np.arange(len(self))
+        return rank
 
 
 def _numbers(listed: str) -> NDArray[np.int64]:

@@ -2,23 +2,26 @@
 
 import asyncio
 import time
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime
 from typing import TypeVar
 
+import numpy as np
 from sqlalchemy import Connection
 
 from voice_agent.errors import VoiceAgentError
 from voice_agent.memory.embedders import Embedder, Floats, can_read
 from voice_agent.memory.query import Query, read_query
 from voice_agent.memory.ranking import Ranking, rank
-from voice_agent.memory.recollecting import recollect
-from voice_agent.memory.results import Hit, Names, Recollection
+from voice_agent.memory.recollecting import Asking, recollect
+from voice_agent.memory.results import Hit, Recollection
 from voice_agent.memory.search_index import SearchIndex
+from voice_agent.memory.subjects import SAFETY, keywords
+from voice_agent.memory.updates import Updates
 from voice_agent.storage import changes, items, terms
 from voice_agent.storage.database import Database
-from voice_agent.storage.items import Kind
+from voice_agent.storage.items import Item, Kind
 
 K = TypeVar("K")
 T = TypeVar("T")
@@ -60,7 +63,9 @@ class Searcher:
         """Bring that index up to date, or else all that are held."""
 
         def work(connection: Connection) -> None:
-            for owners in [(user, persona)] if user and persona else list(self._indexes):
+            current = changes.versions(connection, [index.version.partition for index in self._indexes.values()])
+            behind = [owners for owners, index in self._indexes.items() if index.version not in current]
+            for owners in [(user, persona)] if user and persona else behind:
                 self._index(connection, owners, self._embedder())
 
         if user or self._indexes:
@@ -81,15 +86,25 @@ class Searcher:
 
         return await self._run(work)
 
-    async def recall(
-        self, user: str, persona: str, text: str, exclude: Collection[str], budget: int, names: Names
-    ) -> Recollection:
+    async def recall(self, persona: str, text: str, asking: Asking) -> Recollection:
         def work(connection: Connection) -> Recollection:
-            if not (ranked := self._rank(connection, (user, persona), text, for_turn=True)):
-                return Recollection()
-            return recollect(connection, *ranked, exclude, budget, names, self._now().tzinfo)
+            shared = list(self._shared(connection, asking.user, persona))
+            if not (ranked := self._rank(connection, (asking.user, persona), text, for_turn=True)):
+                ranked = SearchIndex(""), read_query(text, asking.now), Ranking(np.zeros(0, np.float32), np.zeros(0, bool))
+            return recollect(connection, *ranked, asking, shared)
 
         return await self._run(work)
+
+    def _shared(self, connection: Connection, user: str, persona: str) -> Iterator[Item]:
+        """One that has been overtaken is left out, since the remark that overtook it is not shared."""
+        for owner, seq in items.shared_with(connection, user, persona):
+            if index := self._index(connection, (user, owner), self._embedder()):
+                updates = Updates(connection, index, ~index["superseded"], np.zeros(len(index), bool))
+                (place,) = index.places(np.array([seq])).tolist()
+                fact = updates.load([place])[place]
+                over = fact.expires and fact.expires.timestamp() <= self._now().timestamp()
+                if SAFETY in fact.subjects or not (over or updates.changes(fact, index.rank[place], updates.ties(fact))):
+                    yield fact
 
     async def _run(self, work: Callable[[Connection], T]) -> T:
         return await asyncio.wrap_future(self._thread.submit(self._database.snapshot, work))
@@ -137,6 +152,7 @@ class Searcher:
     def _forget_queries(self) -> None:
         self._vectors.clear()
         self._rankings.clear()
+        keywords.cache_clear()
 
 
 def _hold(cache: dict[K, T], key: K, value: T, most: int) -> None:

@@ -10,7 +10,7 @@ from voice_agent.memory.results import Hit
 from voice_agent.memory.search_index import KINDS
 from voice_agent.schema import ApiModel, IsoText, api_row
 from voice_agent.settings import Name
-from voice_agent.storage.items import Item, Kind, Scope
+from voice_agent.storage.items import Aside, Item, Kind, Scope
 from voice_agent.storage.messages import Role
 
 MAX_QUERY_CHARACTERS = 4000
@@ -35,6 +35,11 @@ class MemoryItem(TypedDict):
     key: NotRequired[Annotated[str | None, Field(description="The latest fact with a key supersedes the others.")]]
     situation: NotRequired[Annotated[tuple[str, ...], Field(description="The words that bring up a scenario fact.")]]
     superseded: NotRequired[bool]
+    quoted: NotRequired[Annotated[bool, Field(description="The fact is in the user's own words.")]]
+    shared: NotRequired[Annotated[bool, Field(description="The user's other personas are told the fact too.")]]
+    expires: NotRequired[Annotated[IsoText | None, Field(description="When a plan is over.")]]
+    corrected: NotRequired[Annotated[bool, Field(description="The user has reworded the note.")]]
+    aside: NotRequired[Annotated[Aside | None, Field(description="Why nothing is learned from the message.")]]
     sources: NotRequired[Annotated[tuple[str, ...], Field(description="The messages that it was derived from.")]]
 
 
@@ -49,10 +54,12 @@ def memory_item(item: Item) -> MemoryItem:
         uses=item.uses,
     )
     if item.kind == "message":
-        return {**shown, "role": cast(Role, item.role), "speaker": item.speaker}
+        return {**shown, "role": cast(Role, item.role), "speaker": item.speaker, "aside": item.aside}
     if item.kind == "fact":
         shown |= {"scope": item.scope, "key": item.key, "situation": item.situation, "superseded": item.superseded}
-    return {**shown, "sources": item.sources}
+        shown |= {"quoted": item.origin == "quote", "shared": item.shared}
+        shown |= {"expires": item.expires.isoformat() if item.expires else None}
+    return {**shown, "sources": item.sources, "corrected": item.corrected is not None}
 
 
 @api_row

@@ -1,12 +1,13 @@
 """What a reader needs to keep its copy of a partition current. No text is in it."""
 
-from collections.abc import Iterator, Sequence
+import math
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import Connection, Row, and_, func, select
+from sqlalchemy import Connection, Row, and_, case, func, select
 
-from voice_agent.storage.tables import memories, memory_vectors, messages, partitions
+from voice_agent.storage.tables import memories, memory_sources, memory_vectors, messages, partitions
 
 _ROWS_AT_ONCE = 2000
 
@@ -25,15 +26,23 @@ def version(connection: Connection, user: str, persona: str) -> Version | None:
     return Version(*row) if (row := connection.execute(query).first()) else None
 
 
+def versions(connection: Connection, seqs: Collection[int]) -> set[Version]:
+    query = select(partitions.c.seq, partitions.c.revision, partitions.c.removals).where(partitions.c.seq.in_(seqs))
+    return {Version(*row) for row in connection.execute(query)}
+
+
 def since(
     connection: Connection, partition: int, revision: int, embedder: str
 ) -> Iterator[Sequence[Row[*tuple[Any, ...]]]]:
     """The memories added or changed after that revision, in no order, with their vectors from this embedder."""
     ours, said = memories.c, messages.c
     readable = and_(memory_vectors.c.memory == ours.seq, ours.embedder == embedder)
+    source = select(func.max(memory_sources.c.source)).where(memory_sources.c.note == ours.seq).scalar_subquery()
     query = select(
         *ours["seq", "kind", "epoch", "scope", "situation", "superseded", "importance", "pinned", "uses"],
-        *ours["length", "traits"],
+        *ours["length", "traits", "digest", "subjects", "origin", "corrected"],
+        func.coalesce(ours.expires, math.inf).label("expires"),
+        case((ours.kind == "fact", func.coalesce(source, 0)), else_=0).label("source"),
         func.coalesce(ours.message_seq, 0).label("order"),
         func.coalesce(ours.last_used, ours.epoch).label("touched"),
         *said["role", "speaker", "conversation_id"],

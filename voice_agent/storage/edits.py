@@ -1,52 +1,38 @@
 """What the user does to memories, and what recalling does to them."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from datetime import datetime
 
 from sqlalchemy import Connection, insert, select, update
 
-from voice_agent.errors import VoiceAgentError
 from voice_agent.storage import items, memory_writer
 from voice_agent.storage.items import Item
+from voice_agent.storage.memory_writer import Partition, Values
 from voice_agent.storage.tables import dismissed_notes, memories, memory_recalls, memory_state, messages
 
 
-def edit(connection: Connection, user: str, persona: str, id: str, text: str | None, pinned: bool | None) -> Item:
-    old = next(iter(items.by_id(connection, user, persona, [id])), None)
-    if old is None:
-        raise VoiceAgentError(f"There is no memory with the id {id!r}.", "not_found")
+def edit(connection: Connection, user: str, persona: str, old: Item, text: str | None, values: Values) -> Item:
+    """`values` are for other columns than the text."""
     partition = memory_writer.claim(connection, user, persona)
-    seq = memory_writer.seqs_of(connection, partition.seq, [id])[id]
-    if pinned is not None:
-        memory_writer.change(connection, partition, [seq], pinned=pinned)
-    if text is not None and text != old.text:
+    seq = memory_writer.seqs_of(connection, partition.seq, [old.id])[old.id]
+    memory_writer.change(connection, partition, [seq], **values)
+    if text is not None:
         if old.kind == "message":
-            message = update(messages).filter_by(user_id=user, persona_id=persona, id=id)
+            message = update(messages).filter_by(user_id=user, persona_id=persona, id=old.id)
             connection.execute(message.values(text=text, heard=len(text)))
         else:
             memory_writer.change(connection, partition, [seq], text=text)
-        memory_writer.reword(connection, partition, id, text)
+        memory_writer.reword(connection, partition, old.id, text)
         owe_scrub(connection)
+    memory_writer.settle(connection, partition, [old.key])
     return items.by_seq(connection, [seq])[seq]
 
 
-def forget(connection: Connection, user: str, persona: str, ids: Sequence[str], sources: bool) -> int:
-    found = items.by_id(connection, user, persona, list(dict.fromkeys(ids)))
-    if not found:
-        return 0
-    partition = memory_writer.claim(connection, user, persona)
-    # Without its history, or the fact that it replaced would be believed again.
-    for key in {item.key for item in found if item.key and not item.superseded}:
-        history = items.with_messages().where(
-            memories.c.partition == partition.seq, memories.c.kind == "fact", memories.c.key == key
-        )
-        found += items.load(connection, history).values()
-    known = set(connection.scalars(select(dismissed_notes.c.id).filter_by(partition=partition.seq)))
-    if given := {item.id for item in found if item.kind in ("seed", "world")} - known:
-        connection.execute(insert(dismissed_notes), [{"partition": partition.seq, "id": id} for id in given])
-    doomed = {item.id for item in found} | {id for item in found if sources for id in item.sources}
-    owe_scrub(connection)
-    return memory_writer.remove(connection, partition, list(doomed))
+def dismiss(connection: Connection, partition: Partition, ids: Collection[str]) -> None:
+    """Seeds, world knowledge and diary entries with these ids are not to be made again."""
+    known = connection.scalars(select(dismissed_notes.c.id).filter_by(partition=partition.seq))
+    if new := set(ids).difference(known):
+        connection.execute(insert(dismissed_notes), [{"partition": partition.seq, "id": id} for id in new])
 
 
 def forget_some(connection: Connection, user: str, persona: str, limit: int) -> int:

@@ -4,8 +4,9 @@ import json
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from datetime import datetime
-from typing import Any, Literal, TypeVar
+from datetime import UTC, datetime
+from itertools import takewhile
+from typing import Any, Literal, TypeVar, get_args
 
 from sqlalchemy import ColumnElement, Connection, Row, Select, func, select
 
@@ -14,11 +15,21 @@ from voice_agent.storage.tables import memories, memory_recalls, memory_sources,
 NoteKind = Literal["fact", "summary", "diary", "seed", "world"]
 Kind = Literal["message", "fact", "summary", "diary", "seed", "world"]
 Scope = Literal["general", "scenario", "episodic"]
+# Whose words a fact is in: the user's, a model's, or those of a file or of the first release.
+Origin = Literal["quote", "model", "given"]
+# Why nothing is learned from a message. One is withheld if it holds words that the user has corrected or deleted in
+# another memory. That mark is all that is kept of the retraction, so the words need not be.
+Aside = Literal["withheld", "story", "roleplay"]
+# How far learning has got with a message. One for "review" has its summary, but no model has looked at its facts. A
+# "dismissed" one had a summary that the user deleted.
+Progress = Literal["pending", "review", "done", "imported", "dismissed"] | Aside
 T = TypeVar("T")
 
+ASIDES: tuple[Aside, ...] = get_args(Aside)
 USUAL_IMPORTANCE = 0.5
 PERMANENT_USES = 5
 _MOST_PARAMETERS = 900
+_MOST_ANSWERS = 8  # to one message, in a group call
 
 
 @dataclass(frozen=True)
@@ -38,6 +49,17 @@ class Item:
     importance: float = USUAL_IMPORTANCE  # 0 to 1
     pinned: bool = False
     uses: int = 0  # the replies that recalled it
+    origin: Origin | None = None
+    subjects: tuple[str, ...] = ()  # of a fact: the names of word lists in the locales' facts.toml
+    expires: datetime | None = None  # when a plan is over
+    corrected: datetime | None = None  # when the user last reworded a note
+    shared: bool = False  # a fact that the user's other personas are told too
+    aside: Aside | None = None
+
+    @property
+    def protected(self) -> bool:
+        """Only the user can change it."""
+        return self.pinned or self.corrected is not None
 
     @property
     def permanent(self) -> bool:
@@ -47,6 +69,10 @@ class Item:
 
 def batches(values: Sequence[T], size: int = _MOST_PARAMETERS) -> Iterator[Sequence[T]]:
     return (values[start : start + size] for start in range(0, len(values), size))
+
+
+def time_of(seconds: float | None) -> datetime | None:
+    return None if seconds is None else datetime.fromtimestamp(seconds, UTC)
 
 
 def on_shelf(user: str, persona: str) -> ColumnElement[bool]:
@@ -86,6 +112,12 @@ def load(connection: Connection, query: Select[Any]) -> dict[int, Item]:
             importance=row.importance,
             pinned=row.pinned,
             uses=row.uses,
+            origin=row.origin,
+            subjects=tuple((row.subjects or "").split()),
+            expires=time_of(row.expires),
+            corrected=time_of(row.corrected),
+            shared=row.shared,
+            aside=row.digest if row.digest in ASIDES else None,
         )
         for row in rows
     }
@@ -150,6 +182,29 @@ def recalled_by(connection: Connection, user: str, persona: str, reply_id: str) 
     seqs = select(memory_recalls.c.memory).filter_by(partition=partition, reply_id=reply_id)
     query = with_messages().where(memories.c.seq.in_(seqs)).order_by(memories.c.epoch, memories.c.seq)
     return list(load(connection, query).values())
+
+
+def derived_from(connection: Connection, user: str, persona: str, ids: Sequence[str]) -> list[Item]:
+    """The notes that have one of these messages as a source."""
+    query = select(memory_sources.c.note).join(memories, memories.c.seq == memory_sources.c.source)
+    query = query.where(on_shelf(user, persona))
+    notes = {seq for some in batches(ids) for seq in connection.scalars(query.where(memories.c.id.in_(some)))}
+    return list(by_seq(connection, sorted(notes)).values())
+
+
+def answers_to(connection: Connection, user: str, persona: str, id: str) -> list[Item]:
+    """The replies between this message and the user's next."""
+    ours = select(messages.c.id, messages.c.role).filter_by(user_id=user, persona_id=persona)
+    position = select(messages.c.seq).filter_by(user_id=user, persona_id=persona, id=id).scalar_subquery()
+    after = connection.execute(ours.where(messages.c.seq > position).order_by(messages.c.seq).limit(_MOST_ANSWERS))
+    return by_id(connection, user, persona, [row.id for row in takewhile(lambda row: row.role != "user", after.all())])
+
+
+def shared_with(connection: Connection, user: str, persona: str) -> Sequence[Row[str, int]]:
+    """The current facts that the user's other personas share: each one's persona and `seq`."""
+    others = partitions.c.user_id == user, partitions.c.persona_id != persona
+    query = select(partitions.c.persona_id, memories.c.seq).join(memories)
+    return connection.execute(query.where(*others, memories.c.shared, ~memories.c.superseded)).all()
 
 
 def _conditions(which: Selection) -> Iterator[ColumnElement[bool]]:

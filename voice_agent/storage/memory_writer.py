@@ -1,21 +1,22 @@
 """Adding, rewording and removing memories. Every writer comes through here, so that these hold after each commit:
 
 - the word index matches the text;
-- no note outlives the words that it was derived from;
-- of the facts with one key, all but the latest are superseded;
+- no note outlives the words that it was derived from, unless the user has pinned or corrected it;
+- of the facts with one key, all but the latest are superseded, with the same exception;
 - the partition's counts tell readers in any process what has changed.
 """
 
 import json
+import time as clock
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import Connection, delete, insert, select, update
+from sqlalchemy import ColumnElement, Connection, delete, func, insert, or_, select, update
 
 from voice_agent.storage import sqlite, terms
-from voice_agent.storage.items import USUAL_IMPORTANCE, Kind, batches
+from voice_agent.storage.items import USUAL_IMPORTANCE, Kind, Progress, batches
 from voice_agent.storage.tables import (
     dismissed_notes,
     memories,
@@ -27,13 +28,16 @@ from voice_agent.storage.tables import (
 )
 
 Values = dict[str, Any]
-_BLANK: Values = dict.fromkeys(("message_seq", "text", "scope", "key", "last_used", "digest")) | {
+_OPTIONAL = "message_seq", "text", "scope", "key", "last_used", "digest", "subjects", "expires", "corrected"
+_BLANK: Values = dict.fromkeys(_OPTIONAL) | {
+    "shared": False,
     "superseded": False,
     "importance": USUAL_IMPORTANCE,
     "pinned": False,
     "uses": 0,
     "embedder": "",
 }
+_PROTECTED = or_(memories.c.pinned, memories.c.corrected.is_not(None))
 
 
 @dataclass(frozen=True)
@@ -58,6 +62,7 @@ def row(id: str, kind: Kind, time: datetime, situation: Sequence[str] = (), **va
     return (
         _BLANK
         | {"id": id, "kind": kind, "time": time.isoformat(), "epoch": time.timestamp(), "situation": words}
+        | {"origin": "given" if kind == "fact" else None}
         | values
     )
 
@@ -81,7 +86,7 @@ def add(connection: Connection, partition: Partition, new: Sequence[tuple[Values
     known = seqs_of(connection, partition.seq, [values["id"] for values in rows])
     seqs = [known[values["id"]] for values in rows]
     sqlite.put_words(connection, [(seq, " ".join(found)) for seq, found in zip(seqs, words, strict=True)])
-    _settle(connection, partition, {values["key"] for values in rows})
+    settle(connection, partition, {values["key"] for values in rows})
     return seqs
 
 
@@ -97,6 +102,18 @@ def change(connection: Connection, partition: Partition, seqs: Sequence[int], **
         )
 
 
+def mark(connection: Connection, partition: Partition, ids: Sequence[str], progress: Progress) -> None:
+    """For messages. One that is withheld stays so."""
+    ours = update(memories).filter_by(partition=partition.seq).where(memories.c.digest != "withheld")
+    for some in batches(ids):
+        connection.execute(ours.where(memories.c.id.in_(some)).values(digest=progress, revision=partition.revision))
+
+
+def put_up_for_review(connection: Connection, partition: Partition, id: str) -> None:
+    """For a message that has been digested. An imported one is not, since that would be a burst of paid calls."""
+    connection.execute(update(memories).filter_by(partition=partition.seq, id=id, digest="done").values(digest="review"))
+
+
 def index(connection: Connection, partition: Partition, seq: int, text: str) -> None:
     words = terms.terms(text)
     change(connection, partition, [seq], length=len(words), traits=terms.traits(text))
@@ -104,12 +121,15 @@ def index(connection: Connection, partition: Partition, seq: int, text: str) -> 
 
 
 def reword(connection: Connection, partition: Partition, id: str, text: str) -> None:
-    """Follow a memory's new text, which the caller has stored."""
-    old = connection.execute(select(memories.c.seq, memories.c.kind).filter_by(partition=partition.seq, id=id)).one()
-    _drop(connection, partition, _derived(connection, [old.seq]), repend=True)
-    index(connection, partition, old.seq, text)
-    change(connection, partition, [old.seq], embedder="", digest="pending" if old.kind == "message" else None)
-    connection.execute(delete(memory_vectors).filter_by(memory=old.seq))
+    """Follow a memory's new text, which the caller has stored. A quote that is still in it stays."""
+    seq = seqs_of(connection, partition.seq, [id])[id]
+    outdated = or_(memories.c.kind != "fact", func.instr(text, memories.c.text) == 0)
+    _drop(connection, partition, _derived(connection, [seq], ~_PROTECTED, outdated), repend=True)
+    index(connection, partition, seq, text)
+    change(connection, partition, [seq], embedder="")
+    mark(connection, partition, [id], "pending")
+    connection.execute(delete(memory_vectors).filter_by(memory=seq))
+    _count_removal(connection, partition)
 
 
 def remove(connection: Connection, partition: Partition, ids: Sequence[str]) -> int:
@@ -119,6 +139,18 @@ def remove(connection: Connection, partition: Partition, ids: Sequence[str]) -> 
     _drop(connection, partition, derived, repend=True)
     _drop(connection, partition, seqs, repend=False)  # a note that the user deletes is not to be made again
     return len(seqs) + len(derived)
+
+
+def discard(connection: Connection, partition: Partition, notes: Sequence[str]) -> None:
+    """Remove notes that are out of date. What is left of their sources is digested again."""
+    _drop(connection, partition, list(seqs_of(connection, partition.seq, notes).values()), repend=True)
+
+
+def detach(connection: Connection, partition: Partition, notes: Sequence[str], sources: Sequence[str]) -> None:
+    """Let these notes outlive these messages."""
+    links = delete(memory_sources).where(memory_sources.c.note.in_(seqs_of(connection, partition.seq, notes).values()))
+    for some in batches(list(seqs_of(connection, partition.seq, sources).values())):
+        connection.execute(links.where(memory_sources.c.source.in_(some)))
 
 
 def remove_some(connection: Connection, partition: Partition, limit: int) -> int:
@@ -131,8 +163,8 @@ def remove_some(connection: Connection, partition: Partition, limit: int) -> int
     return len(seqs)
 
 
-def _derived(connection: Connection, sources: Sequence[int]) -> list[int]:
-    query = select(memory_sources.c.note)
+def _derived(connection: Connection, sources: Sequence[int], *conditions: ColumnElement[bool]) -> list[int]:
+    query = select(memory_sources.c.note).join(memories, memories.c.seq == memory_sources.c.note).where(*conditions)
     return list(
         {
             note
@@ -159,7 +191,11 @@ def _drop(connection: Connection, partition: Partition, seqs: Sequence[int], rep
         connection.execute(delete(messages).where(messages.c.seq.in_([each.message_seq for each in rows])))
     sqlite.drop_words(connection, seqs)
     _repend(connection, list(orphans))
-    _settle(connection, partition, keys)
+    settle(connection, partition, keys)
+    _count_removal(connection, partition)
+
+
+def _count_removal(connection: Connection, partition: Partition) -> None:
     connection.execute(update(partitions).filter_by(seq=partition.seq).values(removals=partitions.c.removals + 1))
 
 
@@ -169,12 +205,19 @@ def _repend(connection: Connection, sources: Sequence[int]) -> None:
     covering = select(memory_sources).join(note, note.c.seq == memory_sources.c.note)
     covered = covering.where(memory_sources.c.source == memories.c.seq, note.c.kind == "summary").exists()
     for some in batches(sources):
-        connection.execute(update(memories).where(memories.c.seq.in_(some), ~covered).values(digest="pending"))
+        digested = memories.c.digest.in_(("review", "done", "imported"))
+        connection.execute(update(memories).where(memories.c.seq.in_(some), digested, ~covered).values(digest="pending"))
 
 
-def _settle(connection: Connection, partition: Partition, keys: Collection[str | None]) -> None:
+def settle(connection: Connection, partition: Partition, keys: Collection[str | None]) -> None:
+    """Decide which of the facts with each key is the latest. One that is dated in the future is as old as its row."""
     for key in filter(None, keys):
-        query = select(memories.c.seq, memories.c.superseded).filter_by(partition=partition.seq, kind="fact", key=key)
-        facts = connection.execute(query.order_by(memories.c.epoch.desc(), memories.c.seq.desc())).all()
-        change(connection, partition, [fact.seq for fact in facts[:1] if fact.superseded], superseded=False)
-        change(connection, partition, [fact.seq for fact in facts[1:] if not fact.superseded], superseded=True)
+        query = select(*memories.c["seq", "epoch", "superseded"], _PROTECTED.label("protected"))
+        ours = query.filter_by(partition=partition.seq, kind="fact", key=key)
+        facts = connection.execute(ours.order_by(memories.c.seq)).all()
+        now = clock.time()
+        believable = [fact for fact in facts if fact.epoch <= now or fact is facts[-1]]
+        latest = max(believable, key=lambda fact: (fact.epoch, fact.seq), default=None)
+        for fact in facts:
+            if fact.superseded != (superseded := fact is not latest and not fact.protected):
+                change(connection, partition, [fact.seq], superseded=superseded)

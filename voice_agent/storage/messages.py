@@ -10,7 +10,7 @@ from sqlalchemy import Connection, RowMapping, and_, func, insert, select, updat
 
 from voice_agent.storage import edits, memory_writer
 from voice_agent.storage.database import Database
-from voice_agent.storage.tables import messages
+from voice_agent.storage.tables import memories, messages
 
 Role = Literal["user", "assistant"]
 # Before the id of a line that another persona said in a group call. It is stored and exported, so it stays as it is.
@@ -86,9 +86,14 @@ class MessageLog:
 
         return self._database.write(work)
 
-    async def latest(self, limit: int, before: str | None = None) -> list[Message]:
-        """The last messages, or the last ones before the message with that id, oldest first."""
+    async def latest(self, limit: int, before: str | None = None, *, for_model: bool = False) -> list[Message]:
+        """The last messages, or the last ones before the message with that id, oldest first.
+
+        A model is not shown those that hold what the user has corrected or deleted in another memory.
+        """
         query = select(messages).where(self._ours)
+        if for_model:
+            query = query.join(memories).where(memories.c.digest != "withheld")
         if before is not None:
             position = select(messages.c.seq).where(self._ours, messages.c.id == before)
             query = query.where(messages.c.seq < position.scalar_subquery())

@@ -5,12 +5,12 @@ import uuid
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Literal
+from typing import Literal, get_args
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, and_, or_, select
 
 from voice_agent.storage import items, memory_writer
-from voice_agent.storage.items import USUAL_IMPORTANCE, NoteKind, Scope, on_shelf, with_messages
+from voice_agent.storage.items import USUAL_IMPORTANCE, Item, NoteKind, Origin, Progress, Scope, on_shelf, with_messages
 from voice_agent.storage.messages import Message, message_of
 from voice_agent.storage.tables import dismissed_notes, memories, messages, partitions
 
@@ -29,6 +29,10 @@ class Note:
     key: str | None = None
     situation: Sequence[str] = ()
     importance: float = USUAL_IMPORTANCE
+    origin: Origin = "given"
+    subjects: Sequence[str] = ()
+    expires: datetime | None = None
+    retires: Sequence[str] = ()  # the ids of the facts that become its history
 
 
 def add(
@@ -36,27 +40,63 @@ def add(
     user: str,
     persona: str,
     notes: Sequence[Note],
-    digested: Sequence[Message],
-    replace: Sequence[str],
+    digested: Sequence[Message] = (),
+    progress: Progress = "done",
 ) -> bool:
     read = [*digested, *(source for note in notes for source in note.sources)]
-    stored = {item.id: item.text for item in items.by_id(connection, user, persona, [each.id for each in read])}
+    found = items.by_id(connection, user, persona, [each.id for each in read])
+    stored = {item.id: item.text for item in found if item.aside != "withheld"}
     if any(stored.get(each.id) != each.heard_text for each in read):
         return False
     partition = memory_writer.claim(connection, user, persona)
-    memory_writer.remove(connection, partition, replace)
     seqs = memory_writer.seqs_of(connection, partition.seq, list(stored))
     for note in notes:
-        if _is_stored(connection, partition.seq, note):
-            continue
-        fact = {"scope": note.scope or "episodic", "key": note.key} if note.kind == "fact" else {}
-        row = memory_writer.row(
-            uuid.uuid4().hex, note.kind, note.time, note.situation, text=note.text, importance=note.importance, **fact
-        )
-        (seq,) = memory_writer.add(connection, partition, [(row, note.text)])
-        memory_writer.link(connection, seq, (seqs[source.id] for source in note.sources))
-    memory_writer.change(connection, partition, [seqs[each.id] for each in digested], digest="done")
+        if not (id := _stored_as(connection, partition.seq, note)):
+            id = uuid.uuid4().hex
+            fact = _fact_values(note) if note.kind == "fact" else {}
+            row = memory_writer.row(
+                id, note.kind, note.time, note.situation, text=note.text, importance=note.importance, **fact
+            )
+            (seq,) = memory_writer.add(connection, partition, [(row, note.text)])
+            memory_writer.link(connection, seq, (seqs[source.id] for source in note.sources))
+        if note.retires:
+            _retire(connection, partition, *items.by_id(connection, user, persona, [id, *note.retires]))
+    memory_writer.mark(connection, partition, [each.id for each in digested], progress)
     return True
+
+
+def _fact_values(note: Note) -> memory_writer.Values:
+    return {
+        "scope": note.scope or "episodic",
+        "key": note.key,
+        "origin": note.origin,
+        "subjects": " ".join(note.subjects) or None,
+        "expires": note.expires.timestamp() if note.expires else None,
+    }
+
+
+def _retire(connection: Connection, partition: memory_writer.Partition, new: Item, *older: Item) -> None:
+    """They get one key, so an old fact is believed again if the remark that retired it is forgotten."""
+    if not (old := [fact for fact in older if not fact.protected and not fact.superseded and fact.id != new.id]):
+        return
+    keys = [fact.key for fact in (*old, new) if fact.key]
+    facts = select(memories.c.seq).filter_by(partition=partition.seq, kind="fact")
+    seqs = memory_writer.seqs_of(connection, partition.seq, [fact.id for fact in (new, *old)])
+    history = connection.scalars(facts.where(memories.c.key.in_(keys))).all()
+    key = keys[0] if keys else uuid.uuid4().hex
+    memory_writer.change(connection, partition, [*seqs.values(), *history], key=key)
+    # It is wanted wherever they were.
+    scopes = {fact.scope for fact in (new, *old)}
+    subjects = dict.fromkeys(each for fact in (new, *old) for each in fact.subjects if each != "plan" or fact is new)
+    memory_writer.change(
+        connection,
+        partition,
+        [seqs[new.id]],
+        scope=next(scope for scope in get_args(Scope) if scope in scopes),
+        subjects=" ".join(subjects) or None,
+        shared=new.shared or any(fact.shared and fact.sources == new.sources for fact in old),
+    )
+    memory_writer.settle(connection, partition, [key])
 
 
 def load_given(
@@ -78,8 +118,8 @@ def load_given(
     return len(new)
 
 
-def pending(connection: Connection, user: str, persona: str, limit: int) -> list[Message]:
-    query = select(messages).join(memories).where(on_shelf(user, persona), memories.c.digest == "pending")
+def pending(connection: Connection, user: str, persona: str, limit: int, progress: Progress) -> list[Message]:
+    query = select(messages).join(memories).where(on_shelf(user, persona), memories.c.digest == progress)
     rows = connection.execute(query.order_by(memories.c.message_seq).limit(limit)).mappings()
     return list(map(message_of, rows))
 
@@ -95,19 +135,21 @@ def said(connection: Connection, user: str, persona: str, ids: Sequence[str]) ->
     ]
 
 
-def owners(connection: Connection) -> list[tuple[str, str]]:
-    held = select(memories).where(memories.c.partition == partitions.c.seq)
-    query = select(partitions).where(held.exists())
-    return [(row.user_id, row.persona_id) for row in connection.execute(query)]
+def _stored_as(connection: Connection, partition: int, note: Note) -> str | None:
+    """The id of the same note from the same messages, or of a current fact that says no less.
 
-
-def _is_stored(connection: Connection, partition: int, note: Note) -> bool:
-    """From the same messages, or as a current fact. A superseded fact that is said again is news."""
-    same = items.load(
-        connection,
-        with_messages().where(
-            memories.c.partition == partition, memories.c.kind == note.kind, memories.c.text == note.text
-        ),
-    )
+    A fact that is said again is news if it was superseded, if it is a plan, or if a change has been told of since.
+    """
+    ours = with_messages().where(memories.c.partition == partition, memories.c.kind == note.kind)
+    same = items.load(connection, ours.where(memories.c.text == note.text)).values()
     sources = {source.id for source in note.sources}
-    return any(set(old.sources) == sources or (old.kind == "fact" and not old.superseded) for old in same.values())
+    for old in same:
+        if set(old.sources) == sources:
+            return old.id
+    for old in same:
+        if old.kind == "fact" and not old.superseded and not note.expires and not note.retires:
+            since = and_(memories.c.epoch >= old.time.timestamp(), memories.c.id != old.id)
+            told = or_(*map(memories.c.subjects.contains, ("change", *old.subjects)))
+            if not connection.execute(ours.where(since, told).limit(1)).first():
+                return old.id
+    return None

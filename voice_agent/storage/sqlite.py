@@ -1,7 +1,7 @@
 """All that is particular to SQLite."""
 
 import sqlite3
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import closing
 from pathlib import Path
 
@@ -63,6 +63,17 @@ def occurrences(connection: Connection, term: str) -> str:
     """The memory of each occurrence, with commas between. One string is ten times quicker to fetch than rows."""
     query = "SELECT group_concat(doc) FROM memory_words_places WHERE term = ?"
     return connection.exec_driver_sql(query, (term,)).scalar() or ""
+
+
+def holding(connection: Connection, partition: int, terms: Collection[str]) -> list[int]:
+    """The memories on a partition that have all these terms."""
+    query = "SELECT seq FROM memory_words CROSS JOIN memories ON seq = memory_words.rowid WHERE terms MATCH ? AND shelf = ?"
+    wanted = " ".join(f'"{term}"' for term in terms)  # a term has only letters and digits
+    return list(connection.exec_driver_sql(query, (wanted, partition)).scalars())
+
+
+def terms_of(connection: Connection, seq: int) -> list[str]:
+    return (connection.exec_driver_sql("SELECT terms FROM memory_words WHERE rowid = ?", (seq,)).scalar() or "").split()
 
 
 def seqs_in(connection: Connection, partition: int) -> str:

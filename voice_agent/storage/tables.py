@@ -12,6 +12,7 @@ from sqlalchemy import (
     Table,
     Text,
     UniqueConstraint,
+    false,
 )
 
 metadata = MetaData()
@@ -126,12 +127,19 @@ memories = Table(
     Column("pinned", Boolean, nullable=False),
     Column("uses", Integer, nullable=False),
     Column("last_used", Float),  # in seconds, like `epoch`
-    Column("digest", Text),  # a message's: pending, done or imported
+    Column("digest", Text),  # a message's: see `items.Progress`
     Column("length", Integer, nullable=False),  # in terms
     Column("traits", Integer, nullable=False),  # see `terms.Trait`
     Column("embedder", Text, nullable=False),  # the last one to read it, or empty
     Column("revision", Integer, nullable=False),  # the partition's, when this last changed
+    Column("origin", Text),  # a fact's, once it has been examined
+    Column("subjects", Text),  # with spaces between
+    Column("expires", Float),  # in seconds, like `epoch`
+    Column("corrected", Float),
+    Column("shared", Boolean, nullable=False, server_default=false()),
     UniqueConstraint("partition", "id", name="uq_memories_id"),
+    Index("ix_memories_origin", "origin", "kind"),
+    Index("ix_memories_shared", "shared", "partition"),
     Index("ix_memories_message", "message_seq"),
     Index("ix_memories_revision", "partition", "revision"),
     Index("ix_memories_kind", "partition", "kind", "epoch"),

@@ -9,7 +9,7 @@ from datetime import UTC, datetime
 from sqlalchemy import Connection, func, insert, select
 
 from voice_agent.storage import items, memory_writer
-from voice_agent.storage.items import Kind, Scope, batches, on_shelf, with_messages
+from voice_agent.storage.items import ASIDES, Aside, Kind, Origin, Scope, batches, on_shelf, time_of, with_messages
 from voice_agent.storage.tables import dismissed_notes, memories, memory_recalls, messages, partitions
 
 
@@ -34,6 +34,12 @@ class Record:
     pinned: bool
     uses: int
     last_used: datetime | None
+    origin: Origin | None
+    subjects: tuple[str, ...]
+    expires: datetime | None
+    corrected: datetime | None
+    shared: bool
+    aside: Aside | None
     line: int = 0  # in the file that it came from
 
     @property
@@ -77,7 +83,13 @@ def dump(connection: Connection, user: str, persona: str) -> Iterator[Record]:
                 importance=row.importance,
                 pinned=row.pinned,
                 uses=row.uses,
-                last_used=None if row.last_used is None else datetime.fromtimestamp(row.last_used, UTC),
+                last_used=time_of(row.last_used),
+                origin=None if row.origin == "given" and not row.subjects else row.origin,
+                subjects=tuple((row.subjects or "").split()),
+                expires=time_of(row.expires),
+                corrected=time_of(row.corrected),
+                shared=row.shared,
+                aside=row.digest if row.digest in ASIDES else None,
             )
 
 
@@ -124,7 +136,7 @@ def add_messages(
     return memory_writer.add(
         connection,
         partition,
-        [(_row(each, message_seq=seqs[each.id], digest="imported"), each.heard_text) for each in new],
+        [(_row(each, message_seq=seqs[each.id], digest=each.aside or "imported"), each.heard_text) for each in new],
     )
 
 
@@ -165,6 +177,8 @@ def _missing(connection: Connection, partition: memory_writer.Partition, records
 
 
 def _row(record: Record, **more: object) -> memory_writer.Values:
-    kept = {name: getattr(record, name) for name in ("scope", "key", "importance", "pinned", "uses")}
-    last_used = record.last_used.timestamp() if record.last_used else None
-    return memory_writer.row(record.id, record.kind, record.time, record.situation, last_used=last_used, **kept, **more)
+    kept = {name: getattr(record, name) for name in ("scope", "key", "importance", "pinned", "uses", "origin", "shared")}
+    times = {name: getattr(record, name) for name in ("last_used", "expires", "corrected")}
+    kept |= {name: time and time.timestamp() for name, time in times.items()}
+    kept |= {"subjects": " ".join(record.subjects) or None}
+    return memory_writer.row(record.id, record.kind, record.time, record.situation, **kept, **more)

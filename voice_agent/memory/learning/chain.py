@@ -14,7 +14,7 @@ from voice_agent.settings import Settings, origin_of
 
 log = logging.getLogger(__name__)
 
-ANSWER_S = 15.0
+ANSWER_S, EMBEDDED_ANSWER_S = 15.0, 180.0  # on two cores, a small model takes most of a minute
 _MOST_CHARACTERS = 8000  # some servers ignore the limit on tokens
 
 
@@ -51,6 +51,11 @@ class ModelChain:
         self._own: dict[LlmConfig, LanguageModel] = {}
         self._asking = asyncio.Lock()
 
+    @property
+    def embedded(self) -> bool:
+        """Whether a question takes this machine's cores for a long while."""
+        return not self._config().summary.url
+
     async def ask(self, question: Question) -> str | None:
         """The first answer, or None if every model fails or is too slow. Questions take turns."""
         async with self._asking:
@@ -64,11 +69,12 @@ class ModelChain:
                 self._own[link] = LanguageModel(link, self._store)
             model = self._chat if link == config.chat else self._own[link]
             self.used_chat_server |= link == config.chat or bool(link.url and link.url == config.chat.url)
+            seconds = ANSWER_S if link.url else EMBEDDED_ANSWER_S
             try:
                 await model.start()  # a download is not the model's slowness
-                return await asyncio.wait_for(_answer(model, question), ANSWER_S)
+                return await asyncio.wait_for(_answer(model, question), seconds)
             except (VoiceAgentError, TimeoutError) as error:
-                log.warning("No answer from %s: %s", model.description, str(error) or f"over {ANSWER_S:g} s.")
+                log.warning("No answer from %s: %s", model.description, str(error) or f"over {seconds:g} s.")
         return None
 
     async def close(self, keep: tuple[LlmConfig | None, ...] = ()) -> None:
@@ -79,7 +85,7 @@ class ModelChain:
 async def _answer(model: LanguageModel, question: Question) -> str:
     prompt = [ChatMessage("system", question.instruction), ChatMessage("user", question.material)]
     answer = ""
-    async with aclosing(retrying(lambda: model.stream(prompt, max_tokens=ANSWER_TOKENS))) as chunks:
+    async with aclosing(retrying(lambda: model.stream(prompt, max_tokens=ANSWER_TOKENS, schema=question.schema))) as chunks:
         async for chunk in chunks:
             answer += chunk
             if len(answer) > _MOST_CHARACTERS:

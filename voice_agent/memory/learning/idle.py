@@ -3,13 +3,14 @@
 import asyncio
 import time
 from collections.abc import Callable, Coroutine, Iterator
-from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
 from typing import Any, TypeVar
 
 T = TypeVar("T")
 
 # Longer than most pauses for thought, so that few calls are paid for and then thrown away.
 IDLE_S = 20.0
+_BETWEEN_TURNS_S = 10.0  # that overdue work waits for the turns under way to end
 
 
 class IdleGate:
@@ -23,6 +24,7 @@ class IdleGate:
         self._stirred = asyncio.Event()
         self._settled = False  # a whole idle period has passed since the last activity
         self._working: set[asyncio.Task[Any]] = set()
+        self._overdue: set[asyncio.Task[Any]] = set()
         self._stirred_at = float("-inf")
 
     @property
@@ -54,24 +56,49 @@ class IdleGate:
         """Cancel the work, and begin the wait again."""
         self._settled, self._stirred_at = False, time.monotonic()
         self._stirred.set()
-        for task in self._working:
-            if not task.cancelling():
-                task.cancel()
+        _cancel(self._working)
 
-    async def run(self, work: Callable[[], Coroutine[Any, Any, T]]) -> T:
-        """Do the work in an idle period, and from its start again in the next if that one ends first."""
+    def interrupt(self) -> None:
+        """Like `note_activity`, but overdue work is cancelled too."""
+        self.note_activity()
+        _cancel(self._overdue)
+
+    async def run(
+        self,
+        work: Callable[[], Coroutine[Any, Any, T]],
+        overdue: Callable[[], Coroutine[Any, Any, T]] | None = None,
+        patience: float | None = None,
+    ) -> T:
+        """Do the work in an idle period, and from its start again in the next if that one ends first.
+
+        If none has come within `patience` seconds, `overdue` is done instead, and talk does not cancel it.
+        """
+        deadline = None if patience is None else asyncio.get_running_loop().time() + patience
         while True:
-            await self._wait()
-            task = asyncio.create_task(work())
-            self._working.add(task)
+            with suppress(TimeoutError):
+                async with asyncio.timeout_at(deadline):
+                    await self._wait()
+            if self._settled or overdue is None:
+                task, tasks = asyncio.create_task(work()), self._working
+            else:
+                await self._between_turns()
+                task, tasks = asyncio.create_task(overdue()), self._overdue
+            tasks.add(task)
             try:
                 await asyncio.wait([task])
             finally:
-                self._working.discard(task)
+                tasks.discard(task)
                 if task.cancel():
                     await asyncio.wait([task])
             if not task.cancelled():
                 return task.result()
+
+    async def _between_turns(self) -> None:
+        with suppress(TimeoutError):
+            async with asyncio.timeout(_BETWEEN_TURNS_S):
+                while self._busy:
+                    self._stirred.clear()
+                    await self._stirred.wait()
 
     async def _wait(self) -> None:
         while not self._settled:
@@ -80,3 +107,9 @@ class IdleGate:
                 await asyncio.wait_for(self._stirred.wait(), None if self._busy else self.seconds)
             except TimeoutError:
                 self._settled = not self._stirred.is_set()
+
+
+def _cancel(tasks: set[asyncio.Task[Any]]) -> None:
+    for task in tasks:
+        if not task.cancelling():
+            task.cancel()

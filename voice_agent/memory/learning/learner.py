@@ -3,17 +3,19 @@
 import asyncio
 import logging
 import time
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Awaitable, Callable, Collection, Sequence
 from contextlib import suppress
 from datetime import date, datetime, timedelta
+from functools import partial
 from pathlib import Path
 
 from voice_agent.errors import VoiceAgentError
 from voice_agent.memory.learning import digest
 from voice_agent.memory.learning.chain import ModelChain
 from voice_agent.memory.learning.memory import LearningMemory
-from voice_agent.storage.items import Item, Selection
+from voice_agent.memory.subjects import SINGULAR
+from voice_agent.storage.items import Item, Progress, Selection
 from voice_agent.storage.messages import Message
 from voice_agent.storage.notes import Note
 
@@ -51,10 +53,13 @@ def next_diary(summaries: Sequence[Item], written: Collection[date], before: dat
 
 log = logging.getLogger(__name__)
 
-# The least time between two questions to a model, so that a backlog is no burst of paid calls.
-PACE_S = 60.0
+Owner = tuple[str, str]  # a user and a persona
+# The least time between two questions to a model for one of them, so that a backlog is no burst of paid calls.
+PACE_S = 30.0
+PATIENCE_S = 45.0  # for a lull, after which the work is done while people talk
+MOST_RELATED = 6  # earlier facts that a model is shown
 LOOK_AGAIN_S = 10.0
-_SUMMARIES_READ = 500
+_SUMMARIES_READ = _FACTS_READ = 500
 
 
 class Learner:
@@ -68,16 +73,19 @@ class Learner:
     ) -> None:
         """`restore_cache` has the chat model read the live conversation again; with True, from an empty cache."""
         self.chain = chain
-        self.pace = PACE_S
+        self.pace, self.patience = PACE_S, PATIENCE_S
         self.notice: str | None = None  # why the work is failing, for as long as it is
         self._memory = memory
         self._lock = lock
         self._now = now
         self._restore_cache = restore_cache
         self._task: asyncio.Task[None] | None = None
-        self._answered = float("-inf")
+        self._answered: dict[Owner, float] = {}
+        self._round: deque[Callable[[], Awaitable[bool]]] = deque()
+        self._overdue = self._paced = False
         self._erasures = 0
-        self._diary_done: dict[tuple[str, str], date] = {}
+        self._diaries: set[Owner] = set()  # who may lack an entry
+        self._diaries_for: date | None = None
 
     def start(self) -> None:
         self._task = self._task or asyncio.create_task(self._run())
@@ -88,13 +96,14 @@ class Learner:
             await asyncio.wait([self._task])
         await self.chain.close()
 
-    async def step(self) -> bool:
+    async def step(self, overdue: bool = False) -> bool:
         """Do one piece of work, and say whether there was one. It may be cancelled at any point."""
+        self._overdue = overdue
         if (erasures := self._memory.erasures) != self._erasures:
             await self.chain.close()
             await self._restore_cache(True)
             self._erasures, self.chain.used_chat_server = erasures, False
-            self._diary_done.clear()
+            self._diaries_for = None
             return True
         worked = await self._alone()
         await self._give_cache_back()
@@ -112,16 +121,19 @@ class Learner:
             self.chain.used_chat_server = False
 
     async def _run(self) -> None:
+        behind = False
         while True:
             worked = False
             try:
-                worked = await self._memory.idle.run(self.step)
+                overdue = partial(self.step, overdue=True)
+                worked = await self._memory.idle.run(self.step, overdue, 0 if behind else self.patience)
                 self.notice = None
             except Exception as error:
                 known = isinstance(error, VoiceAgentError | OSError)
                 if (notice := f"Summaries are not being made. {error if known else 'See the log.'}") != self.notice:
                     log.warning(notice, exc_info=not known)
                     self.notice = notice
+            behind = self._overdue and (worked or self._paced)
             if not worked:
                 await asyncio.sleep(LOOK_AGAIN_S)
 
@@ -129,46 +141,84 @@ class Learner:
         """The lock keeps a second process off the same work, and the system frees it if this one dies."""
         from filelock import FileLock, Timeout
 
-        owners = await self._memory.owners()
         with suppress(Timeout), FileLock(self._lock, blocking=False):
-            for owner in owners:
-                pending = await self._memory.pending(*owner, MOST_MESSAGES + 1)
-                if stretch := next_stretch(pending, self._now()):
-                    if await self._digest(owner, stretch):
-                        return True
-                elif await self._write_diary(owner, pending):
-                    return True
+            await self._memory.examine()
+            if await self._go_on_with_round():
+                return True
+            self._round = await self._next_round()
+            return await self._go_on_with_round()
         return False
 
-    async def _digest(self, owner: tuple[str, str], stretch: Sequence[Message]) -> bool:
-        notes: list[Note] = []
-        if digest.worth_keeping(stretch):
-            if not self._may_ask:
-                return False
-            answer = await self._ask(digest.digest_question(stretch))
-            found = digest.read_digest(answer or "", stretch)
-            notes = [fact.note(source) for fact, source in found.facts]
-            if found.summary:
-                # Dated by the user's words, since the last reply may have crossed midnight.
-                said = next(each.time for each in reversed(stretch) if each.role == "user")
-                notes.append(Note("summary", found.summary, said, stretch))
-            self._diary_done.pop(owner, None)
-        return await self._memory.add_notes(*owner, notes, digested=stretch)
+    async def _go_on_with_round(self) -> bool:
+        while self._round:
+            if await self._round.popleft()():
+                return True
+        return False
 
-    async def _write_diary(self, owner: tuple[str, str], pending: Sequence[Message]) -> bool:
-        before = min([self._now().date(), *(message.time.date() for message in pending)])
-        if self._diary_done.get(owner) == before:
+    async def _next_round(self) -> deque[Callable[[], Awaitable[bool]]]:
+        """One piece of work of each sort for everyone who has any, so that nobody waits behind another's backlog."""
+        self._paced, today = False, self._now().date()
+        self._answered = {owner: at for owner, at in self._answered.items() if time.monotonic() - at < self.pace}
+        if self._diaries_for != today:
+            self._diaries, self._diaries_for = set(await self._memory.without_diary(today)), today
+        return deque(
+            [
+                *(partial(self._digest, owner, "pending") for owner in await self._memory.waiting("pending")),
+                *(partial(self._write_diary, owner) for owner in self._diaries),
+                *(partial(self._digest, owner, "review") for owner in await self._memory.waiting("review")),
+            ]
+        )
+
+    async def _digest(self, owner: Owner, progress: Progress) -> bool:
+        if progress == "review" and self._hurried:
             return False
+        stretch = next_stretch(await self._memory.pending(*owner, MOST_MESSAGES + 1, progress), self._now())
+        if not stretch or not digest.worth_keeping(stretch):
+            return bool(stretch) and await self._memory.add_notes(*owner, [], digested=stretch)
+        if self._hurried:
+            found = digest.Digest(digest.excerpt(stretch))
+        elif self._may_ask(owner):
+            known = await self._related_facts(owner, stretch)
+            answer = await self._ask(owner, digest.digest_question(stretch, known))
+            found = digest.read_digest(answer or "", stretch, known)
+        else:
+            return False
+        notes = list(found.facts)
+        if found.summary and progress == "pending":
+            # Dated by the user's words, since the last reply may have crossed midnight.
+            said = next(each.time for each in reversed(stretch) if each.role == "user")
+            notes.append(Note("summary", found.summary, said, stretch))
+            self._diaries.add(owner)
+        done: Progress = "review" if self._hurried else "done"
+        return await self._memory.add_notes(*owner, notes, digested=stretch, progress=done)
+
+    async def _related_facts(self, owner: Owner, stretch: Sequence[Message]) -> list[Item]:
+        """Oldest first: those from the stretch itself, and the earlier ones that are nearest to what it says."""
+        own = await self._memory.derived_from(*owner, [each.id for each in stretch])
+        own = [each for each in own if each.kind == "fact" and not each.superseded]
+        said = [each.heard_text for each in stretch if each.role == "user" and digest.worth_keeping([each])]
+        searches = [await self._memory.search(*owner, text, MOST_RELATED + len(own), ["fact"]) for text in said]
+        nearest = [hit.item for hits in zip(*searches, strict=False) for hit in hits]
+        subjects = {subject for each in own for subject in each.subjects} & SINGULAR
+        latest = await self._memory.browse(*owner, Selection(["fact"]), _FACTS_READ) if subjects else []
+        alike = [each for each in latest if subjects.intersection(each.subjects)][: MOST_RELATED // 2 + len(own)]
+        earlier = [each for each in dict.fromkeys([*alike, *nearest]) if each not in own][:MOST_RELATED]
+        return sorted([*earlier, *own], key=lambda each: each.time.timestamp())
+
+    async def _write_diary(self, owner: Owner) -> bool:
+        pending, today = await self._memory.pending(*owner, 1), self._now().date()
+        before = min([today, *(message.time.date() for message in pending)])
         summaries = await self._memory.browse(*owner, Selection(["summary"]), _SUMMARIES_READ)
-        day = next_diary(summaries, await self._memory.diary_days(*owner), before)
-        if not day:
-            self._diary_done[owner] = before
+        if not (day := next_diary(summaries, await self._memory.diary_days(*owner), before)):
+            if before == today:
+                self._diaries.discard(owner)
             return False
-        if day[1:] and not self._may_ask:
+        ask = len(day) > 1 and not self._hurried
+        if ask and not self._may_ask(owner):
             return False
         texts = [summary.text for summary in day]
         sources = await self._memory.messages(*owner, [id for summary in day for id in summary.sources])
-        answer = await self._ask(digest.diary_question(texts)) if day[1:] else None
+        answer = await self._ask(owner, digest.diary_question(texts)) if ask else None
         # Another process may have corrected or forgotten one meanwhile.
         if [each.text for each in await self._memory.get(*owner, [summary.id for summary in day])] != texts:
             return False
@@ -176,10 +226,16 @@ class Learner:
         return await self._memory.add_notes(*owner, [entry])
 
     @property
-    def _may_ask(self) -> bool:
-        return time.monotonic() - self._answered >= self.pace
+    def _hurried(self) -> bool:
+        """An embedded model would hold up the talk that is going on, so excerpts stand in."""
+        return self._overdue and self.chain.embedded
 
-    async def _ask(self, question: digest.Question) -> str | None:
+    def _may_ask(self, owner: Owner) -> bool:
+        may = time.monotonic() - self._answered.get(owner, float("-inf")) >= self.pace
+        self._paced |= not may
+        return may
+
+    async def _ask(self, owner: Owner, question: digest.Question) -> str | None:
         answer = await self.chain.ask(question)
-        self._answered = time.monotonic()
+        self._answered[owner] = time.monotonic()
         return answer

@@ -1,26 +1,59 @@
-"""Memory that learns by rule as it is told things, and follows through when the user corrects or forgets."""
+"""Memory that keeps the user's statements as it is told them, and that knows what its persona was given to know."""
 
 import asyncio
+import os
 from collections.abc import Callable, Sequence
 from datetime import date, datetime
 from functools import partial
+from pathlib import Path
 
-from voice_agent.memory.config import MemoryConfig
+from sqlalchemy import Connection
+
+from voice_agent.files import Stamp, read_text, stamp
+from voice_agent.memory.embedders import MemoryConfig
+from voice_agent.memory.learning import facts
+from voice_agent.memory.learning.examining import examine
 from voice_agent.memory.learning.idle import IdleGate
-from voice_agent.memory.learning.rules import facts_in
-from voice_agent.memory.learning.world import WorldFile
 from voice_agent.memory.memory import Memory
 from voice_agent.model_store import ModelStore
 from voice_agent.persona.macros import expand_for_speech, names_for
-from voice_agent.persona.model import Persona
-from voice_agent.storage import learning
+from voice_agent.persona.model import Memories, Persona
+from voice_agent.storage import items, learning, memory_writer, notes
 from voice_agent.storage.database import Database
-from voice_agent.storage.items import Item, Selection
+from voice_agent.storage.items import Item, Progress, Selection
 from voice_agent.storage.learning import TranscriptLine
+from voice_agent.storage.memory_writer import Values
 from voice_agent.storage.messages import Message
 from voice_agent.storage.notes import GivenKind
+from voice_agent.tomlfile import Table, checked, parse_toml
 
 _DIARIES_READ = 10_000
+WORLD_VERSION = 1
+
+
+class _WorldFacts(Table):
+    knowledge: Memories = ()
+
+
+class WorldFile:
+    """world.toml: what every persona knows."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._stamp: Stamp | None = None
+        self._knowledge: tuple[str, ...] = ()
+
+    def read(self) -> tuple[str, ...]:
+        """It is parsed again only when it has changed. No file means no knowledge."""
+        if not os.path.lexists(self._path):
+            return ()
+        if (now := stamp(self._path)) is None or now != self._stamp:
+            text = read_text(self._path)
+            self._knowledge = checked(
+                _WorldFacts, parse_toml(text, self._path, WORLD_VERSION), text, self._path
+            ).knowledge
+            self._stamp = now
+        return self._knowledge
 
 
 class LearningMemory(Memory):
@@ -36,10 +69,31 @@ class LearningMemory(Memory):
         self.world = WorldFile(database.path.with_name("world.toml"))
         self._given: dict[tuple[str, str, GivenKind], object] = {}
 
-    def learn_from(self, user: str, persona: str, message: Message) -> asyncio.Future[bool] | None:
-        """Store the facts that rules find in a user's message, ahead of any read that is asked for after this."""
-        notes = [fact.note(message) for fact in facts_in(message.heard_text)] if message.role == "user" else []
-        return self.add_notes(user, persona, notes) if notes else None
+    def learn_from(self, user: str, persona: str, message: Message) -> asyncio.Future[None] | None:
+        """Keep the statements in a user's message, ahead of any read that is asked for after this."""
+
+        def work(db: Connection) -> None:
+            if aside := facts.fiction(message, learning.said_before(db, user, persona, message.id)):
+                memory_writer.mark(db, memory_writer.claim(db, user, persona), [message.id], aside)
+            elif quotes := facts.quotes_in(message):
+                notes.add(db, user, persona, quotes)
+
+        return self._database.write(work) if message.role == "user" else None
+
+    async def examine(self) -> None:
+        """Sort the facts that came from an import or from the first release, and quote the user in their place."""
+        for user, persona in await self._database.read(learning.owners_unexamined):
+            await examine(self._database, user, persona)
+
+    async def waiting(self, progress: Progress) -> list[tuple[str, str]]:
+        """Each user and persona with a message that has got this far."""
+        return await self._database.read(partial(learning.owners_waiting, progress=progress))
+
+    async def without_diary(self, before: date) -> list[tuple[str, str]]:
+        return await self._database.read(partial(learning.owners_without_diary, before=before))
+
+    async def derived_from(self, user: str, persona: str, ids: Sequence[str]) -> list[Item]:
+        return await self._database.read(lambda db: items.derived_from(db, user, persona, ids))
 
     async def load_seeds(self, user: str, persona: Persona, user_name: str | None) -> None:
         """Bring the persona's own memories and the world's up to date. When nothing has changed, it is free."""
@@ -63,33 +117,32 @@ class LearningMemory(Memory):
     async def diary_days(self, user: str, persona: str) -> set[date]:
         """The days that have an entry, or had one that the user deleted."""
         dismissed = await self._database.read(partial(learning.dismissed_diaries, user=user, persona=persona))
-        return dismissed | {entry.time.date() for entry in await self._diaries(user, persona)}
+        entries = await self.browse(user, persona, Selection(["diary"]), _DIARIES_READ)
+        return dismissed | {entry.time.date() for entry in entries}
 
     async def edit(
-        self, user: str, persona: str, id: str, *, text: str | None = None, pinned: bool | None = None
+        self,
+        user: str,
+        persona: str,
+        id: str,
+        *,
+        text: str | None = None,
+        pinned: bool | None = None,
+        shared: bool | None = None,
     ) -> Item:
-        """A corrected message gives its facts afresh, and a corrected summary a new diary entry."""
-        changed = [item for item in await self.get(user, persona, [id]) if text not in (None, item.text)]
-        item = await super().edit(user, persona, id, text=text, pinned=pinned)
-        if changed:
+        """A corrected message gives its facts afresh."""
+        changed = any(text not in (None, item.text) for item in await self.get(user, persona, [id]))
+        item = await super().edit(user, persona, id, text=text, pinned=pinned, shared=shared)
+        if changed or shared is False:
             self._erased()
-            for message in await self.messages(user, persona, [id]):
-                if learning_facts := self.learn_from(user, persona, message):
-                    await learning_facts
-            await super().forget(user, persona, await self._rolled_up(user, persona, changed))
+        for message in await self.messages(user, persona, [id]) if changed else ():
+            if learning_facts := self.learn_from(user, persona, message):
+                await learning_facts
         return item
 
     async def forget(self, user: str, persona: str, ids: Sequence[str], *, sources: bool = False) -> int:
-        """A summary takes along the diary entry that repeats it."""
-        doomed = await self.get(user, persona, ids)
-        if days := {item.time.date() for item in doomed if item.kind == "diary"}:
-            await self._database.write(partial(learning.dismiss_diaries, user=user, persona=persona, days=days))
         try:
-            entries = await self._rolled_up(user, persona, doomed)
-            # An entry's sources are the whole day's messages, so `sources` must not reach it.
-            return await super().forget(user, persona, entries) + await super().forget(
-                user, persona, ids, sources=sources
-            )
+            return await super().forget(user, persona, ids, sources=sources)
         finally:
             self._erased()
 
@@ -103,12 +156,18 @@ class LearningMemory(Memory):
     def _erased(self) -> None:
         self.erasures += 1
         self.on_erased()
-        self.idle.note_activity()
+        self.idle.interrupt()
 
-    async def _diaries(self, user: str, persona: str) -> list[Item]:
-        return await self.browse(user, persona, Selection(["diary"]), _DIARIES_READ)
+    def _corrected(self, old: Item, text: str) -> Values:
+        if old.kind != "fact":
+            return super()._corrected(old, text)
+        subjects, expires = facts.classified(text, old.time.astimezone(self._now().tzinfo))
+        return super()._corrected(old, text) | {
+            "subjects": " ".join(subjects) or None,
+            "expires": expires.timestamp() if expires else None,
+            "scope": facts.scope_for(subjects, old.scope),
+        }
 
-    async def _rolled_up(self, user: str, persona: str, items: Sequence[Item]) -> list[str]:
-        sources = {id for item in items if item.kind == "summary" for id in item.sources}
-        entries = await self._diaries(user, persona) if sources else ()
-        return [entry.id for entry in entries if sources.intersection(entry.sources)]
+    async def _prepare(self) -> None:
+        await self.examine()
+        await super()._prepare()

@@ -7,7 +7,7 @@ and a question taken for a statement. It cannot catch the source's own words in 
 import re
 from collections.abc import Sequence
 
-from voice_agent.memory.learning.small_talk import is_question
+from voice_agent.memory.learning.facts import is_question
 from voice_agent.memory.learning.terms import particulars, sentences, terms
 
 _LEAST_SHARE = 0.75  # of a claim's terms that must be in its source
@@ -37,6 +37,17 @@ _CLAUSE_BREAK = re.compile(r"[,;，；]| but | and (?=I\b|they\b)|但是|不过"
 
 def claimed(text: str) -> set[str]:
     return terms(_CHINESE_REPORTING.sub(" ", text)) - _REPORTING
+
+
+def negative(text: str) -> bool:
+    return bool(_NEGATION.search(text))
+
+
+def grounded(claim: str, sources: Sequence[str], names: Sequence[str] = ()) -> bool:
+    """Whether each clause is mostly from one source, so that no two remarks have been crossed."""
+    known, speakers = list(map(terms, sources)), terms(" ".join(names))
+    clauses = (claimed(each) - speakers for part in _CLAUSE_BREAK.split(claim) for each in part.split(" and "))
+    return all(any(3 * len(wanted & each) >= 2 * len(wanted) for each in known) for wanted in clauses)
 
 
 def supports(source: str, claim: str, names: Sequence[str] = ()) -> bool:

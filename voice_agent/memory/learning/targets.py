@@ -1,11 +1,14 @@
 """What a request to forget covers: the user's words, and the replies that repeat them. No I/O."""
 
+import math
 import re
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 
+import numpy as np
+
 from voice_agent.language import HAN
-from voice_agent.memory.learning.terms import particulars, terms
+from voice_agent.memory.learning.terms import particulars, places_of, terms
 from voice_agent.nlu.dates import MONTHS, WEEKDAYS
 from voice_agent.storage.items import Item
 from voice_agent.storage.learning import TranscriptLine
@@ -54,19 +57,26 @@ def _replies(
     lines: Sequence[TranscriptLine], said: Collection[str], mentions: Callable[[str], bool], common: set[str]
 ) -> list[TranscriptLine]:
     """The answers to those messages, and later replies with the topic, one of their names or most of their words."""
-    found: list[TranscriptLine] = []
-    marks: set[str] = set()
-    wordings: list[set[str]] = []
+    answers: set[int] = set()
+    wordings: dict[frozenset[str], int] = {}  # each with the place where it was first said
+    marks: dict[str, int] = {}
     answering = False
-    for line in lines:
-        if line.role == "user":
-            if answering := line.id in said:
-                marks |= {term for term in particulars(line.text) - common if len(term) > 2}
-                wordings.append(terms(line.text))
-        elif answering or (wordings and (mentions(line.text) or _echoes(terms(line.text), marks, wordings))):
-            found.append(line)
-    return found
-
-
-def _echoes(reply: set[str], marks: set[str], wordings: Sequence[set[str]]) -> bool:
-    return bool(reply & marks) or any(len(each) > 1 and 3 * len(reply & each) >= 2 * len(each) for each in wordings)
+    for place, line in enumerate(lines):
+        if line.role != "user":
+            answers.update([place] * answering)
+        elif answering := line.id in said:
+            wordings.setdefault(frozenset(terms(line.text)), place)
+            marks = {term: place for term in particulars(line.text) - common if len(term) > 2} | marks
+    if not wordings:
+        return []
+    later = [place for place in range(min(wordings.values()), len(lines)) if lines[place].role != "user"]
+    holding = places_of(frozenset().union(*wordings), ((place, lines[place].text) for place in later))
+    having = {term: np.array(places, np.intp) for term, places in holding.items()}
+    echoes = np.zeros(len(lines), bool)
+    for term, since in marks.items():
+        echoes[having[term][having[term] > since]] = True
+    for wording, since in wordings.items():
+        if len(wording) > 1:
+            shared = np.bincount(np.concatenate([having[term] for term in wording]), minlength=len(lines))
+            echoes[since:] |= shared[since:] >= math.ceil(2 * len(wording) / 3)
+    return [lines[place] for place in later if place in answers or echoes[place] or mentions(lines[place].text)]
