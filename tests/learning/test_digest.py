@@ -39,7 +39,7 @@ FACT = "The user's cello teacher is named Petra."
 def test_the_form_is_read_leniently(answer):
     found = read_digest(answer, ENGLISH)
     assert found.summary == SUMMARY
-    assert [(fact.text, fact.scope, fact.cues, source.id) for fact, source in found.facts] == [
+    assert [(fact.text, fact.scope, fact.situation, fact.sources[0].id) for fact in found.facts] == [
         (FACT, "scenario", ("music", "practice"), "2")
     ]
 
@@ -47,7 +47,7 @@ def test_the_form_is_read_leniently(answer):
 def test_json_is_read_though_it_was_not_asked_for():
     answer = json.dumps({"Summary": SUMMARY, "facts": [{"text": FACT, "scope": "general"}, 7]})
     found = read_digest(f"```json\n{answer}\n```", ENGLISH)
-    assert (found.summary, found.facts[0][0].scope) == (SUMMARY, "general")
+    assert (found.summary, found.facts[0].scope) == (SUMMARY, "general")
 
 
 def test_chinese_is_asked_and_read_in_chinese():
@@ -56,7 +56,7 @@ def test_chinese_is_asked_and_read_in_chinese():
         "摘要：用户周一开始学大提琴。\n事实：\n- 事件：用户的大提琴老师姓周。\n- 通用：用户会弹钢琴。", CHINESE
     )
     assert found.summary == "用户周一开始学大提琴。"
-    assert [fact.text for fact, _ in found.facts] == ["用户的大提琴老师姓周。"]
+    assert [fact.text for fact in found.facts] == ["用户的大提琴老师姓周。"]
 
 
 @pytest.mark.parametrize(
@@ -102,10 +102,24 @@ def test_the_personas_words_are_no_source_for_a_fact():
     assert read_digest("Facts:\n- general: The user owns a boat.", talk("Hello.", "So you own a boat.")).facts == ()
 
 
-def test_a_models_fact_has_a_subject_by_its_wording_and_does_not_repeat_a_rules():
-    stretch = talk("After the divorce I ended up living in Ghent. I like olives.")
-    found = read_digest("Facts:\n- general: The user lives in Ghent.\n- general: The user likes olives.", stretch)
-    assert [(fact.text, fact.subject) for fact, _ in found.facts] == [("The user lives in Ghent.", "home")]
+@pytest.mark.parametrize(
+    ("said", "written"),
+    [
+        (("I live in Ghent.", "I have moved to Debian."), "The user lives in Debian."),
+        (("My favourite pie is plum.", "These days my favourite pie is leek."), "The user's favourite pie is plum."),
+        (("I work at the mill.", "I quit the mill."), "The user works at the mill."),
+        (("我在面包店上班。", "我从面包店辞职了。"), "用户在面包店上班。"),
+    ],
+)
+def test_crossed_or_overtaken_words_make_no_summary_and_no_fact(said, written):
+    stretch = talk(said[0], "I see.", said[1], "I see.")
+    found = read_digest(json.dumps({"summary": written, "facts": [{"text": written}]}), stretch)
+    assert (found.summary, found.facts) == (excerpt(stretch), ())
+
+
+def test_an_answer_that_was_cut_short_gives_what_is_whole():
+    found = read_digest(json.dumps({"summary": SUMMARY, "facts": [{"text": FACT}, {"text": FACT}]})[:-20], ENGLISH)
+    assert (found.summary, [fact.text for fact in found.facts]) == (SUMMARY, [FACT])
 
 
 @pytest.mark.parametrize("sentence", ["The parcel number {} went to the depot. ", "第{}号包裹送到了仓库。"])
@@ -137,6 +151,6 @@ PIECES = [
 
 @given(st.lists(st.sampled_from(PIECES) | st.text(max_size=4), max_size=25).map("".join))
 def test_whatever_a_model_writes_a_fact_is_about_its_source(answer):
-    for fact, source in read_digest(answer, ENGLISH).facts:
+    for fact in read_digest(answer, ENGLISH).facts:
         assert "cello" in fact.text
-        assert source.id == "2"
+        assert fact.sources[0].id == "2"

@@ -44,7 +44,7 @@ async def test_a_yes_leaves_the_words_nowhere(app, llm, tmp_path, secret, told, 
     done = await chat(conversation, yes)
     assert await history(conversation) == ["I like jazz.", "Hello there.", yes, done]
     assert {event.id for event in events if isinstance(event, MessageRemoved)} == set(doomed)
-    assert await texts(app, "fact", superseded=None) == ["The user likes jazz."]
+    assert await texts(app, "fact", superseded=None) == ["I like jazz."]
     assert not on_disk(tmp_path, secret)
     await chat(conversation, "Where do I live?")
     assert len(llm.requests) == 3

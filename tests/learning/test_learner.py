@@ -8,6 +8,7 @@ from tests.fakes.llm_server import FakeLlm, error
 from tests.support import until
 from tests.talk import chat, have_said, notes, texts
 from tests.wiring import open_app
+from voice_agent.memory.learning import ModelChain, idle
 from voice_agent.memory.learning.learner import STOPPED
 
 CELLO = "Cello lessons started on Monday, with a teacher named Petra."
@@ -122,6 +123,32 @@ async def test_once_started_it_works_unasked(app):
             pass
 
 
+@pytest.mark.parametrize("embedded", [False, True])
+async def test_talk_that_never_stops_holds_up_nobodys_summary(app, monkeypatch, embedded):
+    monkeypatch.setattr(ModelChain, "embedded", embedded)
+    monkeypatch.setattr(idle, "_BETWEEN_TURNS_S", 0)
+    await have_said(await app.conversation(), *FIVE * 4)
+    await have_said(await app.conversation("bob"), *FIVE)
+    app.learner.patience = 0
+    with app.memory.idle.held():
+        app.learner.start()
+        async with asyncio.timeout(60):
+            while len(await notes(app, "summary")) < 4:
+                app.memory.idle.note_activity()
+        await app.learner.close()
+    (summary,) = await notes(app, "summary", "bob")
+    assert summary.text == (f"The user said: {CELLO}" if embedded else SUMMARY)
+    assert await app.memory.waiting("review") == [("local", "wren"), ("bob", "wren")] * embedded
+
+
+async def test_users_take_turns(app):
+    await have_said(await app.conversation(), *FIVE * 3)
+    await have_said(await app.conversation("bob"), *FIVE)
+    assert await app.learner.step()
+    assert await app.learner.step()
+    assert len(await notes(app, "summary")) == len(await notes(app, "summary", "bob")) == 1
+
+
 async def test_a_backlog_is_paced_and_an_import_costs_nothing(app, scribe):
     app.learner.pace = 3600
     line = '{"time": "2026-01-01T10:%02d:00Z", "role": "user", "text": "Cello lesson number %d went well."}\n'
@@ -147,7 +174,7 @@ async def test_words_forgotten_while_the_model_writes_leave_no_summary(app, scri
 
 async def test_a_finished_day_gets_one_diary_entry_which_follows_its_summaries(app, scribe):
     kiln, entry = "The user bought a kiln.", "The user started cello lessons and bought a kiln."
-    scribe.replies = [SUMMARY, kiln, SUMMARY, entry]
+    scribe.replies = [SUMMARY, kiln, entry, SUMMARY]
     conversation = await app.conversation()
     noon = app.now() - (app.now() - timedelta(days=2)).replace(hour=12)
     await have_said(conversation, *FIVE, "I bought a kiln at the auction.", ago=noon)
@@ -173,7 +200,7 @@ async def test_correcting_a_message_corrects_its_facts_and_a_deleted_fact_stays_
         "local", "wren", (await conversation.log.latest(2))[0].id, text="My name is Ada. I like jazz."
     )
     name, taste = await notes(app, "fact", superseded=None)
-    assert (name.text, taste.text) == ("The user's name is Ada.", "The user likes jazz.")
+    assert (name.text, taste.text) == ("My name is Ada.", "I like jazz.")
     await app.memory.forget("local", "wren", [taste.id])
     await have_said(conversation, *FIVE)
     await catch_up(app)

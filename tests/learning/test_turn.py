@@ -48,26 +48,24 @@ async def test_a_name_and_a_plan_outlast_a_restart_and_the_working_context(tmp_p
     assert len({request["messages"][0]["content"] for request in llm.requests[:52]}) == 1
 
 
-async def test_a_fact_is_there_at_the_next_turn_and_a_newer_one_takes_its_place(app, llm):
+async def test_a_fact_is_there_at_the_next_turn_and_a_newer_one_follows_it(app, llm):
     conversation = await app.conversation()
     for text in ("I live in Leeds.", "Hello."):
         await chat(conversation, text)
-    assert "The user lives in Leeds." in tail(llm)
+    assert "the user: I live in Leeds." in tail(llm)
     for text in ("We moved to York last week.", "Hello."):
         await chat(conversation, text)
-    assert "York" in tail(llm)
-    assert "Leeds" not in tail(llm)
-    assert await texts(app, "fact", superseded=True) == ["The user lives in Leeds."]
+    assert tail(llm).index("I live in Leeds.") < tail(llm).index("We moved to York last week.")
 
 
 async def test_a_scenario_fact_waits_for_its_situation(app, llm):
     conversation = await app.conversation()
-    await chat(conversation, "I'm allergic to peanuts.")
+    await chat(conversation, "I'm a vegan.")
     await have_said(conversation, *["Hello."] * 25)
     await chat(conversation, "How far away is the moon?")
-    assert notes_shown(llm) == []
+    assert "vegan" not in tail(llm)
     await chat(conversation, "What should I cook for dinner?")
-    assert "peanuts" in tail(llm)
+    assert "vegan" in tail(llm)
 
 
 async def test_memories_are_data_within_the_budget_and_never_the_working_context(app, llm):
@@ -92,7 +90,7 @@ async def test_only_a_committed_turn_teaches_or_counts_a_use(app, llm):
     before = (await notes(app, "fact"))[0].uses
     await chat(conversation, question)
     home, taste = await notes(app, "fact")
-    assert (home.uses, taste.text) == (before + 1, "The user likes jazz.")
+    assert (home.uses, taste.text) == (before + 1, "I like jazz.")
     assert home in await app.memory.recalled_by("local", "wren", conversation.latest.id)
     assert await app.memory.recalled_by("local", "wren", draft.answer_id) == []
 

@@ -27,7 +27,7 @@ async def test_the_real_english_model_finds_a_paraphrase_and_leaves_chinese_alon
             "It rained a lot.",
         )
         await rig.load(*(record(text, f"2026-01-0{day}T09:00:00Z") for day, text in enumerate(texts, 1)))
-        assert await rig.recall("What is my job?") == "2026-01-01 Thu, ada: I work as a nurse at the hospital."
+        assert await rig.recall("What is my job?") == "2026-01-01 Thu, the user: I work as a nurse at the hospital."
         assert await rig.search("Tell me about my dog") == [texts[1]]
         for text in ("Who wrote Hamlet?", "tell me a joke", "我的车在哪儿？"):
             assert await rig.recall(text) == ""

@@ -31,7 +31,6 @@ async def test_the_survivors_of_a_summary_are_pending_again_after_a_restart(rig,
     async with open_rig(tmp_path) as later:
         assert await later.texts("summary", "diary") == ["More counting."]
         assert await later.memory.pending(*US) == [one]
-        assert await later.memory.owners() == [US]
 
 
 async def test_a_note_of_words_that_have_changed_is_not_stored(rig):

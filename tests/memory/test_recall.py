@@ -60,13 +60,6 @@ async def test_facts_come_by_their_scope(rig):
     assert "Snowdon" in await rig.recall("hello")
 
 
-async def test_everyday_synonyms_need_no_embedder(rig):
-    await rig.say("I have a kitten.", 9)
-    await rig.say("我媽媽是老師。", 8)
-    assert (await rig.recall("How is my cat?")).endswith("I have a kitten.")
-    assert (await rig.recall("我母亲是做什么的？")).endswith("我媽媽是老師。")
-
-
 async def test_a_plan_is_found_without_its_words(rig):
     await rig.say("I'm flying to Lisbon in June.")
     await rig.say("The soup was salty.", 20)
@@ -99,7 +92,7 @@ async def test_questions_about_a_time(rig):
 
 async def test_a_day_is_the_users_own(rig):
     await rig.load(record("Late in London.", "2026-04-15T23:00:00+01:00"), record("Early.", "2026-04-16T17:00:00Z"))
-    assert await rig.recall("What did I say yesterday?") == "2026-04-16 Thu, ada: Late in London."
+    assert await rig.recall("What did I say yesterday?") == "2026-04-16 Thu, the user: Late in London."
 
 
 async def test_the_speaker_asked_about_comes_first(rig):

@@ -18,6 +18,7 @@ from voice_agent import locales
 from voice_agent.dialogue import echoes
 from voice_agent.dialogue.echoes import MessageTerms
 from voice_agent.memory.learning import LearningMemory
+from voice_agent.memory.retracting import Fallout
 from voice_agent.storage import edits, items, ownership, skills, traces
 from voice_agent.storage.database import Database
 from voice_agent.storage.items import Item
@@ -97,6 +98,20 @@ class Eraser:
         """What `forget` would take. It changes nothing."""
         await self._database.open()  # which waits for the writes that have been asked for
         return await self._database.peek(lambda db: _reach(db, user, persona, ids, sources))
+
+    async def preview(self, user: str, persona: str, item: Item, text: str | None, *, sources: bool) -> Fallout:
+        """What `correct` would take or, with no `text`, what `forget` would. A group call's copies count once."""
+        if text is None:
+            reach, fallout = await self.reach(user, persona, [item.id], sources=sources), Fallout()
+        else:
+            reach, _ = await self._database.peek(lambda db: _reach_of_correction(db, user, persona, item, text))
+            fallout = await self._memory.fallout(user, persona, [item.id], text=text)
+        for each, ids in reach.ids.items():
+            more = await self._memory.fallout(user, each, list(ids))
+            fallout.removed |= more.removed
+            fallout.withheld |= more.withheld
+        fallout.withheld = {id: each for id, each in fallout.withheld.items() if id not in fallout.removed}
+        return fallout
 
     async def forget(
         self, user: str, persona: str, ids: Sequence[str], *, sources: bool = False, by: str = ""

@@ -5,9 +5,9 @@ from datetime import datetime, timedelta
 from functools import partial
 
 from voice_agent import locales
-from voice_agent.dialogue.plans import plan_in
+from voice_agent.dialogue.plans import plan_of
+from voice_agent.language import has_han
 from voice_agent.memory.learning import LearningMemory
-from voice_agent.memory.learning.facts import PLAN_CUES
 from voice_agent.memory.learning.terms import terms
 from voice_agent.persona.life import Life
 from voice_agent.persona.model import Persona
@@ -39,10 +39,8 @@ class Topics:
         for fact in await self._memory.browse(user, persona.id, Selection(["fact"]), _MOST_READ):
             # By its message, since a correction makes the same fact anew.
             topic = f"plan:{next(iter(fact.sources), fact.id)}"
-            if fact.situation != PLAN_CUES or topic in raised:
-                continue
-            plan = plan_in(fact.text, fact.time.astimezone(now.tzinfo))
-            if plan is None or plan.language != language or not plan.over <= now < plan.over + STALE:
+            plan = None if topic in raised or has_han(fact.text) != (language == "zh") else plan_of(fact, now)
+            if plan is None or not plan.over <= now < plan.over + STALE:
                 continue
             since = await self._memory.browse(user, persona.id, Selection(["message"], plan.begun), _MOST_READ)
             words = terms(plan.deed)
@@ -51,7 +49,8 @@ class Topics:
                 for said in since
                 if said.time > fact.time + timedelta(hours=1)
             ):
-                return self._remark(plan.question, user, persona, topic)
+                quote = fact.text.rstrip(".。") + ("。" if language == "zh" else ".")
+                return self._remark(locales.line(language, "facts.how_did_it_go", quote=quote), user, persona, topic)
         return None
 
     async def mood(self, user: str, persona: Persona, language: str) -> Topic | None:

@@ -133,12 +133,12 @@ def recollect(
         fuller = (group | {each: found[each] for each in mentions[start:]} for start in range(len(mentions) + 1))
         return any(page.add(each, most, keep) for each in fuller)
 
-    def add_shared(safety: bool, keep: int = 0) -> None:
+    def add_shared(safety: bool) -> None:
         for place, fact in enumerate(shared, len(index) + 1):
             if (SAFETY in fact.subjects) == safety:
                 found[place] = fact
                 since = updates.changes(fact, index.rank_at(fact.time.timestamp()), updates.ties(fact))
-                page.add({each: updates.load(since)[each] for each in (place, *since)}, NOTE_TOKENS, keep)
+                page.add({each: updates.load(since)[each] for each in (place, *since)}, NOTE_TOKENS)
 
     for place in vital:
         add(place, NOTE_TOKENS)
@@ -148,16 +148,15 @@ def recollect(
     for_matches = round(asking.budget * (1 - STANDING_SHARE)) if matches else 0
     for place in standing:
         add(place, NOTE_TOKENS, for_matches * (not ranking.relevant[place]) or for_matches // 2)
-    for rank, place in enumerate(matches or [None]):
-        if place is not None:
-            most = MESSAGE_TOKENS if found[place].kind == "message" else NOTE_TOKENS
-            # The surroundings of the best are worth more than the last of the matches.
-            added = add(place, most, thorough=rank < _THOROUGH) and rank < _THOROUGH
-        if rank == 0:
-            add_shared(safety=False)
-            for each in standing:
-                add(each, NOTE_TOKENS)
-        for near in around[place] if place is not None and added else ():
+    if matches:
+        add(matches[0], _most_tokens(found[matches[0]]), thorough=True)
+    add_shared(safety=False)
+    for place in standing:
+        add(place, NOTE_TOKENS)
+    for rank, place in enumerate(matches):
+        added = add(place, _most_tokens(found[place]), thorough=rank < _THOROUGH)
+        # The surroundings of the best are worth more than the last of the matches.
+        for near in around[place] if added and rank < _THOROUGH else ():
             if near not in around:
                 add(near, SURROUNDING_TOKENS, keep=asking.budget // 3)
     for near in [near for place in matches if place in page.lines for near in around[place]]:
@@ -182,6 +181,10 @@ def recollect(
         matched=tuple(found[place].id for place in asked),
         spare=frozenset(found[place].id for place in spare),
     )
+
+
+def _most_tokens(item: Item) -> int:
+    return MESSAGE_TOKENS if item.kind == "message" else NOTE_TOKENS
 
 
 def _over(index: SearchIndex, now: datetime) -> Mask:

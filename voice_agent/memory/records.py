@@ -248,7 +248,9 @@ def _record(
         raise bad_line(number, f'has a "{name}" that {hint}') from None
     values: dict[str, Any] = {**vars(line), "id": line.id or "", "line": number}
     values |= {
-        name: time.replace(tzinfo=time.tzinfo or zone) for name in ("time", "last_used", "expires", "corrected") if (time := values[name])
+        name: time.replace(tzinfo=time.tzinfo or zone)
+        for name in ("time", "last_used", "expires", "corrected")
+        if (time := values[name])
     }
     record = Record(**values)
     if line.kind != "fact":

@@ -74,18 +74,21 @@ class _Tracing:
                     self.remove([other])
                     self.withhold(items.by_id(*self._where, other.sources) if other.kind == "fact" else ())
 
-    def settle(self, asked: Sequence[Item], reworded: str | None = None, spare: bool = False) -> Fallout:
-        """Add the notes that were made from all this. With `spare`, those that the user stands by stay."""
+    def settle(self, asked: Sequence[Item], reworded: str | None = None) -> Fallout:
+        """Add the notes that were made from all this. One that the user stands by outlives a sibling."""
         fallout, ids = self.fallout, {item.id for item in asked}
+        behind = {id for item in asked for id in item.sources}
         fallout.withheld = {id: item for id, item in fallout.withheld.items() if id not in fallout.removed}
         for note in items.derived_from(*self._where, [*fallout.removed]):
-            if spare and note.protected and note.id not in fallout.removed:
+            if note.protected and note.id not in fallout.removed and behind.intersection(note.sources):
                 fallout.spared[note.id] = note
             else:
                 self.remove([note])
         if reworded is not None:
             derived = items.derived_from(*self._where, [*ids])
-            self.remove(each for each in derived if not (each.protected or (each.kind == "fact" and each.text in reworded)))
+            self.remove(
+                each for each in derived if not (each.protected or (each.kind == "fact" and each.text in reworded))
+            )
         stale = items.derived_from(*self._where, [*fallout.withheld])
         self.remove(note for note in stale if note.kind != "fact" and not note.protected and note.id not in ids)
         summed = [id for item in (*asked, *fallout.removed.values()) if item.kind == "summary" for id in item.sources]
@@ -114,7 +117,7 @@ def of_forgetting(connection: Connection, user: str, persona: str, ids: Sequence
             tracing.withhold(items.by_id(connection, user, persona, item.sources))
         elif item.kind == "fact" or len(found) <= _MOST_TRACED:
             tracing.follow(item, None)
-    return tracing.settle(asked, spare=sources and all(item.kind != "message" for item in asked))
+    return tracing.settle(asked)
 
 
 def of_correcting(connection: Connection, user: str, persona: str, old: Item, text: str) -> Fallout:
@@ -130,7 +133,11 @@ def carry_out(connection: Connection, user: str, persona: str, fallout: Fallout,
     partition = memory_writer.claim(connection, user, persona)
     named = [fallout.removed[id] for id in asked if id in fallout.removed]
     given = [item.id for item in named if item.kind in ("seed", "world")]
-    edits.dismiss(connection, partition, [*given, *(learning.diary_id(each.time.date()) for each in named if each.kind == "diary")])
+    edits.dismiss(
+        connection,
+        partition,
+        [*given, *(learning.diary_id(each.time.date()) for each in named if each.kind == "diary")],
+    )
     summed = [id for item in named if item.kind == "summary" for id in item.sources]
     memory_writer.mark(connection, partition, summed, "dismissed")
     memory_writer.mark(connection, partition, [*fallout.withheld], "withheld")

@@ -159,7 +159,9 @@ class SearchIndex:
             "quoted": [origin == "quote" for origin in values["origin"]],
             "withheld": [progress == "withheld" for progress in values["digest"]],
             "pretence": [_PRETENCE.get(progress, 0) for progress in values["digest"]],
-            "subjects": [sum(_BITS.get(each, 0) for each in {*some.split()}) if some else 0 for some in values["subjects"]],
+            "subjects": [
+                sum(_BITS.get(each, 0) for each in {*some.split()}) if some else 0 for some in values["subjects"]
+            ],
             "corrected": [when or 0 for when in values["corrected"]],
             "scale": 0,
         }

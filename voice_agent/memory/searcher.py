@@ -90,7 +90,11 @@ class Searcher:
         def work(connection: Connection) -> Recollection:
             shared = list(self._shared(connection, asking.user, persona))
             if not (ranked := self._rank(connection, (asking.user, persona), text, for_turn=True)):
-                ranked = SearchIndex(""), read_query(text, asking.now), Ranking(np.zeros(0, np.float32), np.zeros(0, bool))
+                ranked = (
+                    SearchIndex(""),
+                    read_query(text, asking.now),
+                    Ranking(np.zeros(0, np.float32), np.zeros(0, bool)),
+                )
             return recollect(connection, *ranked, asking, shared)
 
         return await self._run(work)
@@ -103,7 +107,9 @@ class Searcher:
                 (place,) = index.places(np.array([seq])).tolist()
                 fact = updates.load([place])[place]
                 over = fact.expires and fact.expires.timestamp() <= self._now().timestamp()
-                if SAFETY in fact.subjects or not (over or updates.changes(fact, index.rank[place], updates.ties(fact))):
+                if SAFETY in fact.subjects or not (
+                    over or updates.changes(fact, index.rank[place], updates.ties(fact))
+                ):
                     yield fact
 
     async def _run(self, work: Callable[[Connection], T]) -> T:

@@ -16,7 +16,7 @@ from voice_agent.storage.terms import Trait, fold
 # A tie is the sum, over the words that two remarks share, of how rare each is, from 0 to 1.
 CHANGE_TIE, MENTION_TIE = 0.3, 0.5  # that a remark needs if it tells of a change, and if it does not
 SUBJECT_TIE, COSINE = 0.5, 0.33  # what one subject counts for, or a meaning as near as this
-_MOST_WORDS, _HOPS = 12, 2
+_MOST_WORDS = 12
 
 
 class Updates:
@@ -45,12 +45,10 @@ class Updates:
         needed: list[int] = []
         for subject in subjects:
             needed += self._latest(np.flatnonzero(self._facts & index.about(subject) & (index.rank > rank)))
-        found = self.changes(item, rank, ties, place)
-        for _ in range(_HOPS):
-            needed += found
-            if found:
-                last = found[-1]
-                found = self.changes(further := self.load([last])[last], index.rank[last], self.ties(further), last)
+        needed += (found := self.changes(item, rank, ties, place))
+        for last in found[-1:]:  # which may itself have been overtaken
+            further = self.load([last])[last]
+            needed += self.changes(further, index.rank[last], self.ties(further), last)
         if not thorough:
             return needed, []
         mentions = np.array([each for each, tie in ties.items() if tie >= MENTION_TIE], np.intp)
@@ -64,7 +62,7 @@ class Updates:
         later = self._changes[index.rank[self._changes] > rank]
         if place is not None:
             later = later[index.source[later] != place]
-        strengths = np.array([ties.get(each, 0) for each in later.tolist()])
+        strengths = np.array([ties.get(each, 0) for each in later.tolist()], float)
         if len(later):
             strengths += SUBJECT_TIE * index.about(*SINGULAR.intersection(item.subjects), among=later)
             if place is not None:
@@ -77,7 +75,7 @@ class Updates:
         # "Live" and "work" are in every such fact, and in much else.
         text = pattern(*(f"facts.{each}" for each in sorted(STANDING))).sub(" ", fold(item.text))
         ties: dict[int, float] = defaultdict(float)
-        for term, weight in list(keywords(text).items())[:_MOST_WORDS]:
+        for term, weight in [each for each in keywords(text).items() if not each[0].isdigit()][:_MOST_WORDS]:
             places, _ = self._index.occurrences(self._connection, term)
             if (worth := weight * rarity(len(places), among) / rarity(1, among)) >= CHANGE_TIE / 2:
                 for each in places[self._facts[places] | (worth >= CHANGE_TIE)].tolist():
@@ -102,7 +100,9 @@ class Updates:
             return []
         strengths = np.array([ties[each] for each in places.tolist()])
         best = strengths.max()
-        return list(dict.fromkeys(each for least in (best, best / 2) for each in self._latest(places[strengths >= least])))
+        return list(
+            dict.fromkeys(each for least in (best, best / 2) for each in self._latest(places[strengths >= least]))
+        )
 
     def _latest(self, places: Places) -> list[int]:
         return [int(places[self._index.rank[places].argmax()])] if len(places) else []

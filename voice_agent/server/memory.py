@@ -47,6 +47,22 @@ class Edit(BaseModel):
         Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=MAX_TEXT_CHARACTERS)] | None
     ) = None
     pinned: bool | None = None
+    shared: bool | None = Field(default=None, description="Whether the user's other personas are told a fact too.")
+
+
+class IntendedChange(BaseModel):
+    """A correction if it has a `text`, and otherwise a deletion."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    id: str
+    sources: bool = False
+    text: Annotated[str, StringConstraints(strip_whitespace=True, max_length=MAX_TEXT_CHARACTERS)] | None = None
+
+
+class Consequences(ApiModel):
+    removed: list[MemoryItem] = Field(description="What would be erased, oldest first.")
+    withheld: list[MemoryItem] = Field(description="Messages that would stay, but never be shown to a model again.")
 
 
 @api_row
@@ -159,12 +175,23 @@ async def show(id: str, app: TheApp, owners: Owners) -> MemoryItemDetail:
     )
 
 
+@router.post("/preview")
+@for_members
+async def preview(body: IntendedChange, app: TheApp, owners: Owners) -> Consequences:
+    fallout = await app.eraser.preview(*owners, await _item(app, owners, body.id), body.text, sources=body.sources)
+    removed, withheld = (
+        [memory_item(item) for item in sorted(some.values(), key=lambda item: item.time.timestamp())]
+        for some in (fallout.removed, fallout.withheld)
+    )
+    return Consequences(removed=removed, withheld=withheld)
+
+
 @router.patch("/items/{id:path}")
 @for_members
 async def edit(id: str, body: Edit, app: TheApp, owners: Owners) -> MemoryItem:
     if body.text is not None:
         await app.eraser.correct(*owners, await _item(app, owners, id), body.text)
-    item = await app.memory.edit(*owners, id, pinned=body.pinned)
+    item = await app.memory.edit(*owners, id, pinned=body.pinned, shared=body.shared)
     if body.text is not None and item.kind == "message" and (conversation := app.conversations.get(owners)):
         await conversation.resume()
         # An open chat would take an older message for a new one.

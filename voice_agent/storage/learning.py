@@ -65,13 +65,17 @@ def unexamined(connection: Connection, user: str, persona: str) -> dict[int, Ite
 
 
 def imported(connection: Connection, user: str, persona: str, id: str) -> bool:
-    return connection.scalar(select(memories.c.digest).where(on_shelf(user, persona), memories.c.id == id)) == "imported"
+    return bool(
+        connection.scalar(select(memories.c.digest).where(on_shelf(user, persona), memories.c.id == id)) == "imported"
+    )
 
 
 def said_before(connection: Connection, user: str, persona: str, id: str) -> Item | None:
     """The user's last message before that one."""
     ours = select(messages.c.seq).filter_by(user_id=user, persona_id=persona)
-    earlier = ours.filter_by(role="user").where(messages.c.seq < ours.filter_by(id=id).scalar_subquery().correlate(None))
+    earlier = ours.filter_by(role="user").where(
+        messages.c.seq < ours.filter_by(id=id).scalar_subquery().correlate(None)
+    )
     last = connection.scalar(earlier.order_by(messages.c.seq.desc()).limit(1))
     found = {} if last is None else items.load(connection, with_messages().where(memories.c.message_seq == last))
     return next(iter(found.values()), None)

@@ -111,7 +111,9 @@ def mark(connection: Connection, partition: Partition, ids: Sequence[str], progr
 
 def put_up_for_review(connection: Connection, partition: Partition, id: str) -> None:
     """For a message that has been digested. An imported one is not, since that would be a burst of paid calls."""
-    connection.execute(update(memories).filter_by(partition=partition.seq, id=id, digest="done").values(digest="review"))
+    connection.execute(
+        update(memories).filter_by(partition=partition.seq, id=id, digest="done").values(digest="review")
+    )
 
 
 def index(connection: Connection, partition: Partition, seq: int, text: str) -> None:
@@ -206,7 +208,9 @@ def _repend(connection: Connection, sources: Sequence[int]) -> None:
     covered = covering.where(memory_sources.c.source == memories.c.seq, note.c.kind == "summary").exists()
     for some in batches(sources):
         digested = memories.c.digest.in_(("review", "done", "imported"))
-        connection.execute(update(memories).where(memories.c.seq.in_(some), digested, ~covered).values(digest="pending"))
+        connection.execute(
+            update(memories).where(memories.c.seq.in_(some), digested, ~covered).values(digest="pending")
+        )
 
 
 def settle(connection: Connection, partition: Partition, keys: Collection[str | None]) -> None:

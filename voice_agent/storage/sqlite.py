@@ -67,7 +67,9 @@ def occurrences(connection: Connection, term: str) -> str:
 
 def holding(connection: Connection, partition: int, terms: Collection[str]) -> list[int]:
     """The memories on a partition that have all these terms."""
-    query = "SELECT seq FROM memory_words CROSS JOIN memories ON seq = memory_words.rowid WHERE terms MATCH ? AND shelf = ?"
+    query = (
+        "SELECT seq FROM memory_words CROSS JOIN memories ON seq = memory_words.rowid WHERE terms MATCH ? AND shelf = ?"
+    )
     wanted = " ".join(f'"{term}"' for term in terms)  # a term has only letters and digits
     return list(connection.exec_driver_sql(query, (wanted, partition)).scalars())
 

@@ -4,7 +4,7 @@ import json
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import datetime
 
 from sqlalchemy import Connection, func, insert, select
 
@@ -84,7 +84,7 @@ def dump(connection: Connection, user: str, persona: str) -> Iterator[Record]:
                 pinned=row.pinned,
                 uses=row.uses,
                 last_used=time_of(row.last_used),
-                origin=None if row.origin == "given" and not row.subjects else row.origin,
+                origin=row.origin,
                 subjects=tuple((row.subjects or "").split()),
                 expires=time_of(row.expires),
                 corrected=time_of(row.corrected),
@@ -177,7 +177,9 @@ def _missing(connection: Connection, partition: memory_writer.Partition, records
 
 
 def _row(record: Record, **more: object) -> memory_writer.Values:
-    kept = {name: getattr(record, name) for name in ("scope", "key", "importance", "pinned", "uses", "origin", "shared")}
+    kept = {
+        name: getattr(record, name) for name in ("scope", "key", "importance", "pinned", "uses", "origin", "shared")
+    }
     times = {name: getattr(record, name) for name in ("last_used", "expires", "corrected")}
     kept |= {name: time and time.timestamp() for name, time in times.items()}
     kept |= {"subjects": " ".join(record.subjects) or None}

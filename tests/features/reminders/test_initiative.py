@@ -10,8 +10,8 @@ from pydantic import ValidationError
 from voice_agent.call import proactive
 from voice_agent.call.session import Session
 from voice_agent.dialogue.greeting import absence, greet
-from voice_agent.dialogue.plans import plan_in
-from voice_agent.memory.learning.rules import facts_in
+from voice_agent.memory.learning.facts import classified
+from voice_agent.memory.learning.plans import plan_in
 from voice_agent.settings import Settings
 from voice_agent.storage.items import Selection
 
@@ -145,7 +145,7 @@ async def test_a_plan_is_asked_about_once_unless_forgotten_or_told(app, dial, re
     assert await remark(phone) == ""
     await tell("The fence got painted at last.")
     clock.move(days=1)
-    assert await remark(phone) == "You mentioned a job interview. How did it go?"
+    assert await remark(phone) == 'You told me, "I have a job interview tomorrow." How did it go?'
     # Not even if the question itself is forgotten.
     await app.memory.forget(*owner, [phone.call.conversation.latest.id])
     clock.move(days=2)
@@ -153,23 +153,23 @@ async def test_a_plan_is_asked_about_once_unless_forgotten_or_told(app, dial, re
 
 
 @pytest.mark.parametrize(
-    ("said", "over", "question"),
+    ("said", "over", "deed"),
     [
-        ("I plan to visit my aunt in May.", "06-01 00", "You were going to visit your aunt. How did it go?"),
-        ("Next week I'm going to Lisbon.", "03-16 00", "You were going to go to Lisbon. How did it go?"),
-        ("I have an exam on Friday at 9.", "03-06 12", "You mentioned an exam. How did it go?"),
-        ("I'm seeing Ada this weekend.", "03-09 00", "You mentioned seeing Ada. How did it go?"),
-        ("我明天要去面试。", "03-06 00", "你之前说要去面试，后来怎么样了？"),
-        ("我下周五有个考试。", "03-14 00", "你之前说有个考试，后来怎么样了？"),
-        ("我打算下个月带我妈去北京。", "05-01 00", "你之前说要带你妈去北京，后来怎么样了？"),
+        ("I plan to visit my aunt in May.", "06-01 00", "visit my aunt"),
+        ("Next week I'm going to Lisbon.", "03-16 00", "going to Lisbon"),
+        ("I have an exam on Friday at 9.", "03-06 12", "an exam"),
+        ("I'm seeing Ada this weekend.", "03-09 00", "seeing Ada"),
+        ("我明天要去面试。", "03-06 00", "去面试"),
+        ("我下周五有个考试。", "03-14 00", "有个考试"),
+        ("我打算下个月带我妈去北京。", "05-01 00", "带我妈去北京"),
         ("I plan to learn the cello.", None, None),
         ("I plan to visit Japan in May next year.", None, None),
     ],
 )
-def test_plans_as_memory_words_them(said, over, question):
-    (fact,) = facts_in(said)
-    plan = plan_in(fact.text, NOW)
-    assert (plan and f"{plan.over.astimezone(NOW.tzinfo):%m-%d %H}", plan and plan.question) == (over, question)
+def test_a_plan_is_over_after_its_date(said, over, deed):
+    (subjects, expires), plan = classified(said, NOW), plan_in(said, NOW)
+    assert "plan" in subjects
+    assert (expires and f"{expires.astimezone(NOW.tzinfo):%m-%d %H}", plan and plan.deed) == (over, deed)
 
 
 async def test_a_turn_of_mood_is_remarked_on_once(app, clock):

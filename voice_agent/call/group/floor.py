@@ -87,7 +87,7 @@ def mentions(text: str, persona: Persona) -> bool:
 def topics(text: str) -> frozenset[str]:
     """The words that say what it is about. One Chinese character says too little."""
     query = read_query(text, datetime.now(UTC))
-    return frozenset(term for term in query.topics - query.related if len(term) > 1)
+    return frozenset(term for term in query.topics if len(term) > 1)
 
 
 def own_subject(text: str, persona: Persona) -> bool:

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from datetime import datetime, timedelta
 
-from voice_agent.dialogue.plans import Plan
 from voice_agent.features.reminders.choosing import days_named, due_within
 from voice_agent.features.reminders.store import Reminder
 from voice_agent.features.reminders.wording import ReminderWords
+from voice_agent.memory.learning.plans import Plan
 from voice_agent.memory.learning.terms import terms
 from voice_agent.nlu.when import When
 

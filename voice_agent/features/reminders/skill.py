@@ -4,7 +4,6 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
 from datetime import timedelta
 
-from voice_agent.dialogue.plans import Plan
 from voice_agent.errors import VoiceAgentError
 from voice_agent.features.reminders import tool
 from voice_agent.features.reminders.agenda import agenda
@@ -16,6 +15,7 @@ from voice_agent.features.reminders.replies import answered
 from voice_agent.features.reminders.sentence import has_class
 from voice_agent.features.reminders.store import RINGS_FOR, Reminder, from_row, to_row
 from voice_agent.features.reminders.wording import ReminderWords
+from voice_agent.memory.learning.plans import Plan
 from voice_agent.nlu.answers import answer_in
 from voice_agent.nlu.corrections import has_correction
 from voice_agent.nlu.when import When

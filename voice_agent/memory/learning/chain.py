@@ -85,7 +85,9 @@ class ModelChain:
 async def _answer(model: LanguageModel, question: Question) -> str:
     prompt = [ChatMessage("system", question.instruction), ChatMessage("user", question.material)]
     answer = ""
-    async with aclosing(retrying(lambda: model.stream(prompt, max_tokens=ANSWER_TOKENS, schema=question.schema))) as chunks:
+    async with aclosing(
+        retrying(lambda: model.stream(prompt, max_tokens=ANSWER_TOKENS, schema=question.schema))
+    ) as chunks:
         async for chunk in chunks:
             answer += chunk
             if len(answer) > _MOST_CHARACTERS:

@@ -72,9 +72,13 @@ def _examine(connection: Connection, user: str, persona: str, seqs: Sequence[int
         if len(sources) != 1 or sources[0].role != "user":
             continue
         paraphrase = _PARAPHRASE.match(fact.text)
-        if _was_corrected(fact, sources[0]) and (paraphrase or not learning.imported(connection, user, persona, sources[0].id)):
+        if _was_corrected(fact, sources[0]) and (
+            paraphrase or not learning.imported(connection, user, persona, sources[0].id)
+        ):
             memory_writer.change(connection, partition, [seq], corrected=fact.time.timestamp())
-            fallout = retracting.of_correcting(connection, user, persona, replace(fact, text=_nearest(fact, sources[0])), fact.text)
+            fallout = retracting.of_correcting(
+                connection, user, persona, replace(fact, text=_nearest(fact, sources[0])), fact.text
+            )
             retracting.carry_out(connection, user, persona, fallout)
         elif paraphrase and not fact.pinned:
             _quote(connection, user, persona, seq, fact, sources[0])

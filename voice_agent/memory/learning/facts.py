@@ -23,6 +23,7 @@ _IMPORTANCE = {SAFETY: 1.0, "name": 1.0, "home": 0.8, "work": 0.8, "partner": 0.
 _ACTION = re.compile(r"\*[^*]+\*|（[^（）]+）")  # acted, or a pressed button
 _CITED = re.compile(r'"[^"]*"|“[^”]*”|「[^」]*」')
 _NEW_CLAUSE = re.compile(r",? and (?=(?:I|[Mm]y|[Ww]e)\b)|[;；] ?|，(?=我)")
+_TWO_PEOPLE = re.compile(r"(?!I\b)(?:\S+ ){1,3}and (?:I|my)\b")
 _LAST_CLAUSE = re.compile(r"[,，—][^,，—]*$")
 _OWN_NAME = re.compile(r" ?(?:[A-Z][a-z]+(?: [A-Z][a-z]+)?|\w{2,3}(?<![的了a-z]))\s*(?:[,.!，。！]|$)")
 _PLEASANTRIES = terms(
@@ -68,10 +69,10 @@ def classified(text: str, said: datetime) -> tuple[tuple[str, ...], datetime | N
         found.discard("taste")
     if any(_OWN_NAME.match(text, each.end()) for each in pattern("facts.introducing").finditer(text)):
         found |= {"name"} if _weight(own) else set()
-    if has(own, "facts.being") and _weight(own):
+    if has(own, "facts.being") and _weight(own) and not found - {CHANGE}:
         found.add("work")
     coming = personal and has(own, "facts.ahead", "facts.plan") and not has(own, "facts.bygone")
-    plan = plan_in(text, said) if coming and "dates" not in found and _weight(own) else None
+    plan = plan_in(text, said) if coming and not found & {"dates", "name", SAFETY} and _weight(own) else None
     return tuple(sorted(found | ({PLAN} if plan else set()))), plan.over if plan else None
 
 
@@ -96,10 +97,9 @@ def statements(text: str) -> Iterator[str]:
         elif not has(plain, "facts.unreal", "facts.joking") and not pattern("facts.requesting").match(plain):
             if is_question(sentence):
                 sentence = sentence[: last.start()] if (last := _LAST_CLAUSE.search(sentence)) else ""
-            clauses = _NEW_CLAUSE.split(sentence)
-            # "Tom and I split up" is one statement.
-            whole = any(length(each) < 3 for each in clauses) or has(plain, "facts.change")
-            yield from filter(None, [sentence] if whole else clauses)
+            # A change is kept with all that was said of it, and "Tom and I" is not two clauses.
+            whole = has(plain, "facts.change") or _TWO_PEOPLE.match(sentence)
+            yield from filter(None, [sentence] if whole else _NEW_CLAUSE.split(sentence))
 
 
 def fiction(message: Message, before: Item | None) -> Aside | None:

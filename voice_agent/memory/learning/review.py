@@ -78,7 +78,11 @@ class Review:
             # "The user no longer works at the mill" has its words from an older fact and from the remark that ends it.
             for fact in self._known if negative(claim.text) or has(claim.text, "facts.change") else ():
                 for each in self._said:
-                    if each.revises and claimed(claim.text) & terms(fact.text) and each.bears_on(fact.text, fact.subjects):
+                    if (
+                        each.revises
+                        and claimed(claim.text) & terms(fact.text)
+                        and each.bears_on(fact.text, fact.subjects)
+                    ):
                         self.retire(fact, each.text)
             return
         if self._overtaken(said) or len(self._added) == MOST_ADDED or (said.revises and said in self._retiring):
