@@ -127,13 +127,14 @@ class PromptBuilder:
         await self._llm.warm(self.build(profile, settled + NEXT_WORDS, notes, material))
 
     async def prefix(self, profile: Profile) -> list[ChatMessage]:
-        return self.build(profile, "", (), Material(await self._log.latest(MOST_MESSAGES)))[:-1]
+        return self.build(profile, "", (), Material(await self._log.latest(MOST_MESSAGES, for_model=True)))[:-1]
 
     async def look_up(
         self, profile: Profile, text: str, without: Sequence[str], answer: Message | None = None
     ) -> Material:
         """`without` names stored messages that the model should not see. `answer` is one that is still being said."""
-        stored = [each for each in await self._log.latest(MOST_MESSAGES + len(without)) if each.id not in without]
+        latest = await self._log.latest(MOST_MESSAGES + len(without), for_model=True)
+        stored = [each for each in latest if each.id not in without]
         if answer:
             stored = [*(each for each in stored if each.id != answer.id), answer][-MOST_MESSAGES:]
         persona, recent = profile.persona, [*(message.heard_text for message in stored), text]
