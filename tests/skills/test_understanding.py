@@ -61,6 +61,7 @@ async def test_the_model_is_asked_and_checked_and_then_the_user(app, llm, kettle
     for llm.replies in (['{"cups": 12}'], ['{"cups": "six"}'], ["Gladly!"], [error(400, "No.")]):
         assert await say(app, "Boil six cups of water for 2 people") == "How many cups?"
     assert await say(app, "Er, seven, no, eight") == "Boiled 8."
+    llm.replies = ['{"cups": 2}']
     assert "didn't quite follow" in await say(app, "Boil two cups of water, no wait, the other thing")
     assert kettle.boiled == [4, 6, 8]
 

@@ -11,6 +11,7 @@ from voice_agent.dialogue.skill_state import SkillStep
 from voice_agent.language import join_text
 from voice_agent.llm import LanguageModel, LlmError, ToolCall, retrying
 from voice_agent.nlu.answers import answer_in, begins_with_yes, calls_off
+from voice_agent.nlu.corrections import has_correction
 from voice_agent.nlu.splitting import Part
 from voice_agent.persona.life import Life
 from voice_agent.skills.api import Act, Answer, Ask, Request, Skill, SkillError
@@ -88,6 +89,9 @@ class Planner:
         if unparsed := choice.unparsed:
             inferred = await self._infer(choice)
             considered = await self._consider(inferred, step) if inferred else None
+            # What was taken back was said too, so no check can tell whether the model chose it. Only the user can.
+            if considered and not considered.question and has_correction(choice.request.words):
+                considered = None
             if considered is None and unparsed.question:
                 considered = replace(step, ask=Ask(unparsed.question, unparsed.arguments))
             considered = considered or replace(step, answer=Answer(choice.request.line("skills.unclear")))
