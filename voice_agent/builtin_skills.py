@@ -9,7 +9,7 @@ from voice_agent.call.live import LiveCalls
 from voice_agent.call.session import Session
 from voice_agent.dialogue.conversation import Conversation
 from voice_agent.errors import VoiceAgentError
-from voice_agent.nlu.router import Encoder, Router
+from voice_agent.nlu.router import Router, SentenceEncoder
 from voice_agent.persona.library import PersonaLibrary
 from voice_agent.settings import Settings
 from voice_agent.skills.api import Skill
@@ -38,7 +38,7 @@ def skills_config(settings: Settings) -> SkillsConfig:
 
 
 def make_toolbox(
-    database: Database, settings: Callable[[], Settings], embedder: Callable[[], Encoder | None]
+    database: Database, settings: Callable[[], Settings], embedder: Callable[[], SentenceEncoder | None]
 ) -> Toolbox:
     router = Router(embedder, settings().models_dir / ".examples")
     toolbox = Toolbox(database, lambda: skills_config(settings()), is_owner, router)

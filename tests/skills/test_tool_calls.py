@@ -32,7 +32,11 @@ async def test_a_call_is_followed_in_the_one_request_and_the_head_stays(app, llm
     assert len({json.dumps([each["tools"], each["messages"][0]]) for each in llm.requests}) == 1
 
     llm.replies = [tool_call("change_persona", {"name": "Barnaby"})]
-    assert await say(app, "Get Barnaby over here", "ada") == "Only the owner can ask me for that."
+    assert (
+        await say(app, "Switch over to somebody else, the shopkeeper", "ada") == "Only the owner can ask me for that."
+    )
+    llm.replies = ["Just chat."]
+    await say(app, "Thanks", "ada")
     assert set(names(llm.requests[0])) - set(names(llm.requests[-1])) == {"change_persona", "change_voice"}
 
 

@@ -24,7 +24,7 @@ log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
-class Plan:
+class SkillPlan:
     steps: Sequence[SkillStep] = ()
     talk: str = ""  # what the message held besides the requests that have steps
     unmet: Sequence[Part] = ()  # requests that have none
@@ -39,7 +39,7 @@ class Planner:
     life: Life
     source: str  # the message's id
 
-    async def read(self, request: Request, waiting: Sequence[SkillStep]) -> Plan:
+    async def read(self, request: Request, waiting: Sequence[SkillStep]) -> SkillPlan:
         """`waiting` is the step whose question was the last thing said, and those whose questions come next."""
         asked = None
         if waiting:
@@ -47,7 +47,7 @@ class Planner:
             if request.plain.isascii() and len(request.plain.split()) < 2:
                 request = replace(request, language=waiting[0].request.language)
             if step := await self._yes_or_no(request, waiting[0]):
-                return Plan([step, *waiting[1:]])
+                return SkillPlan([step, *waiting[1:]])
             if waiting[0].ask:
                 asked = waiting[0].skill, waiting[0].ask.arguments
         understood = await self.toolbox.understand(request, asked)
@@ -59,14 +59,14 @@ class Planner:
                 rest = [part for part in understood.parts if part.words not in met] if reading[0].routed else []
                 unmet = [part for part in rest if self.toolbox.is_action(part.routes[0].skill)]
                 talk = join_text([steps[0].request.talk, *(part.words for part in rest if part not in unmet)])
-                return Plan([*_without_restated(steps), *(waiting[1:] if follows else ())], talk, unmet)
+                return SkillPlan([*_without_restated(steps), *(waiting[1:] if follows else ())], talk, unmet)
         if waiting and waiting[0].act and not understood.parts and begins_with_yes(request.text):
             doubt = request.line("skills.yes_or_no")
             again = replace(waiting[0].act, confirm=join_text([doubt, waiting[0].question.removeprefix(doubt)]))
-            return Plan([replace(waiting[0], act=again, sources=(*waiting[0].sources, self.source)), *waiting[1:]])
+            return SkillPlan([replace(waiting[0], act=again, sources=(*waiting[0].sources, self.source)), *waiting[1:]])
         declined = {choice.skill.name for reading in understood.readings for choice in reading}
         leanings = understood.leanings | declined | {step.skill.name for step in waiting}
-        return Plan(unmet=understood.parts, leanings=leanings, unanswered=bool(waiting))
+        return SkillPlan(unmet=understood.parts, leanings=leanings, unanswered=bool(waiting))
 
     async def called(self, request: Request, calls: Sequence[ToolCall], context: Sequence[str]) -> list[SkillStep]:
         """`context` is what was said just before, if the message may be a reply to it."""

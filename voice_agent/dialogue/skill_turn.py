@@ -7,7 +7,7 @@ from datetime import timedelta
 
 from voice_agent.dialogue.conversation import Conversation
 from voice_agent.dialogue.profile import Profile
-from voice_agent.dialogue.skill_planning import Plan, Planner
+from voice_agent.dialogue.skill_planning import Planner, SkillPlan
 from voice_agent.dialogue.skill_state import SkillReply, SkillStep
 from voice_agent.language import join_text
 from voice_agent.llm import ToolCall
@@ -59,7 +59,7 @@ class SkillTurn:
         self._deciding = asyncio.Lock()
         self._decided = False
         self._context: list[str] = []  # the exchange before, if it ended in a question of the model's
-        self._plan = Plan()
+        self._plan = SkillPlan()
         self._waiting: Sequence[SkillStep] = ()  # for an answer, before this message
         self._asked = Asked.NO
         self._claims: ClaimFilter | None = None
@@ -99,7 +99,7 @@ class SkillTurn:
             return SkillReply(notes=() if self._claims.spoke else ["No tool was used, and nothing was done."])
         if self._outcome:
             await asyncio.wait([self._outcome])
-        self._plan, self._stale, self._asked = Plan(steps), (), Asked.NO
+        self._plan, self._stale, self._asked = SkillPlan(steps), (), Asked.NO
         if self._committed.is_set():
             self.start()
         return await self.answer(on_waiting) or SkillReply()
@@ -179,7 +179,7 @@ class SkillTurn:
             self._context = [each.heard_text for each in recent]
         return [step for step in self._state.asked.get(last.id, ()) if step.skill in self._toolbox.active()]
 
-    async def _after_earlier(self, plan: Plan) -> Plan:
+    async def _after_earlier(self, plan: SkillPlan) -> SkillPlan:
         """A message that is answered again has each of its effects once in all."""
         if self._before is None:
             return plan
@@ -192,7 +192,7 @@ class SkillTurn:
         goes_on = not plan.steps and text.startswith(self._before) and not self._called_off()
         if told and (text == self._before or goes_on):
             questions = [step for step in plan.steps if step.question and len(plan.steps) > len(told)]
-            return Plan([*told.values(), *questions], plan.talk)
+            return SkillPlan([*told.values(), *questions], plan.talk)
         steps, stale = [], [run for run in runs if run.id in told]
         for step in plan.steps:
             run = next((run for run in stale if step.act and same(run, step.skill, step.act.arguments)), None)

@@ -37,7 +37,7 @@ _BATCH, _BATCH_SECONDS = 32, 30
 Example = tuple[str, str, str]  # topic, intent, sentence
 
 
-class Encoder(Protocol):
+class SentenceEncoder(Protocol):
     """What the router needs of memory's embedder."""
 
     name: str
@@ -118,7 +118,7 @@ class Router:
 
     least_by_meaning, least_by_wording = LEAST_BY_MEANING, LEAST_BY_WORDING
 
-    def __init__(self, encoder: Callable[[], Encoder | None] = lambda: None, cache: Path | None = None) -> None:
+    def __init__(self, encoder: Callable[[], SentenceEncoder | None] = lambda: None, cache: Path | None = None) -> None:
         """`cache` is a folder for the examples' vectors."""
         self._encoder, self._cache = encoder, cache
         self._given: tuple[Example, ...] = ()
@@ -180,7 +180,7 @@ class Router:
             return None
         return classifier.scores(text, vector)
 
-    def _prepare(self, language: str) -> tuple[Examples, Encoder | None, Future[Classifier | None] | None]:
+    def _prepare(self, language: str) -> tuple[Examples, SentenceEncoder | None, Future[Classifier | None] | None]:
         examples, encoder = self.examples(language), self._encoder()
         if encoder is None or (language == "zh" and not encoder.reads_chinese):
             return examples, None, None
@@ -191,7 +191,7 @@ class Router:
             self._by_meaning[language] = encoder.name, examples, learning
         return examples, encoder, learning
 
-    def _learn(self, language: str, examples: Examples, encoder: Encoder) -> Classifier | None:
+    def _learn(self, language: str, examples: Examples, encoder: SentenceEncoder) -> Classifier | None:
         name = hashlib.sha256(encoder.name.encode()).hexdigest()[:16]
         path = self._cache / f"{language}-{name}.npz" if self._cache else None
         known = _read_vectors(path) if path else {}
