@@ -26,8 +26,8 @@ GET /api/memory/search | POST /api/memory/import | GET /api/memory/export | GET 
 GET /api/memory/recalled | GET /api/memory/items | DELETE /api/memory
 GET /api/memory/items/{id:path} | PATCH /api/memory/items/{id:path} | DELETE /api/memory/items/{id:path}
 GET /api/microphone | PUT /api/microphone | POST /api/microphone/toggle | POST /api/say
-GET /api/preferences | PATCH /api/preferences | GET /api/lists | POST /api/lists/{name} | DELETE /api/lists/{name}
-PATCH /api/lists/{name}/{id} | DELETE /api/lists/{name}/{id}
+GET /api/preferences | PATCH /api/preferences | GET /api/lists | POST /api/lists/{name:path}
+DELETE /api/lists/{name} | PATCH /api/lists/{name}/{id} | DELETE /api/lists/{name}/{id}
 POST /api/reminders/{id}/dismiss | POST /api/reminders/{id}/snooze
 GET /api/reminders | DELETE /api/reminders/{id} | GET /api/skills/log | POST /api/skills/log/{id}/undo
 GET /api/purse | POST /api/purse/check-in | GET /api/market | GET /api/personas/{id}/shop

@@ -308,8 +308,7 @@ class Session:
         self._do(self._machine.set_push_to_talk(mode == "push-to-talk"))
 
     def wake(self) -> None:
-        if self.hushed:
-            self.spawn(self.conversation.preferences.end_quiet())
+        """It does not end a quiet spell, since clients send it whenever a call is started."""
         self.wake_gate.engage()
         self._show_state()
 

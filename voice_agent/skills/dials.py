@@ -6,7 +6,7 @@ from typing import Any
 
 from voice_agent import locales
 from voice_agent.nlu.numbers import numbers_in
-from voice_agent.nlu.words import any_of, has, pattern
+from voice_agent.nlu.words import any_of, has, pattern, tokens
 from voice_agent.skills.api import Act, Answer, Arguments, Ask, Match, Request, Skill, Unparsed
 from voice_agent.skills.runner import Unlogged
 from voice_agent.skills.vocabulary import stray_words
@@ -14,6 +14,7 @@ from voice_agent.storage.preferences import SPEECH_RATES, USUAL_VOLUME, VOLUMES,
 
 _OWN_LISTS = ("things", "more", "less", "high", "low", "around")
 _SHARED_LISTS = ("complaints", "enough", "negations", "a_little", "a_lot", "to", "by", "times", "percent", "around")
+_NEAR = 3  # words, within which "too" or "don't" bears on "loud"
 _MOST_STRAY = 2  # words, in a request that names what is to be changed
 
 
@@ -142,6 +143,7 @@ class _Dial(Skill):
             for cue in pattern(*(f"{self.name}.{kind}" for kind in kinds)).finditer(clause):
                 kind = next(each for each in kinds if pattern(f"{self.name}.{each}").fullmatch(cue[0]))
                 outright, before, start = kind in ("more", "less"), clause[start : cue.start()], cue.end()
+                before = before[near[0].start() :] if (near := tokens(before)[-_NEAR:]) else ""
                 complains = has(before, "dials.complaints", "dials.negations") and not has(clause, "dials.enough")
                 found[outright].add("up" if (kinds[kind] == "up") != (complains and not outright) else "down")
         return found[True] or found[False]

@@ -24,7 +24,7 @@
  * @property {boolean} micOpen whether the call has a microphone that no preview or recording has silenced
  * @property {MicProblem | null} micProblem
  * @property {Mode} serverMode the listening mode that the server last reported
- * @property {boolean} awake whether the wake word has been heard
+ * @property {boolean} awake false while the server waits for the name: in wake mode, or in a quiet spell
  * @property {string[]} guests the ids of the other personas in a group call
  * @property {string} speaker the id of the host or guest who has the floor
  * @property {ReadonlyMap<string, string>} emotions the last that the call reported, by persona id
@@ -72,7 +72,7 @@ export const state = {
   micOpen: false,
   micProblem: null,
   serverMode: "open",
-  awake: false,
+  awake: true,
   guests: [],
   speaker: "",
   emotions: new Map(),
@@ -146,7 +146,7 @@ export function listeningState() {
   if (state.muted) return "muted";
   if (!isAudible()) return "off";
   if (isPushToTalk()) return state.held ? "open" : "held";
-  return state.serverMode === "wake" && !state.awake ? "dozing" : "open";
+  return state.awake ? "open" : "dozing";
 }
 
 /** All that the call's controls show, for `watch`. */

@@ -33,7 +33,7 @@ async def all_lists(app: TheApp, user: TheUser) -> list[NamedList]:
     return [NamedList.model_validate(each) for each in await lists_of(app).all(user)]
 
 
-@router.post("/lists/{name}")
+@router.post("/lists/{name:path}")  # so that a name with a slash is told why it will not do
 @for_members
 async def add_to_list(name: str, body: NewListItems, app: TheApp, user: TheUser) -> NamedList:
     """The list is made if need be. What is on it already is not added twice."""

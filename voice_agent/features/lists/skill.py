@@ -67,14 +67,17 @@ class ListSkill(Skill):
         if pattern("lists.not_ours").fullmatch(found.get("list", "")):
             return None
         # "Add rice too" is about a list only just after another request for one.
-        if found["action"] == "add" and not found.get("named") and request.last_skill != self.name:
+        goes_on = request.last_skill == self.name and has(request.words, "lists.plainly")
+        if found["action"] == "add" and not found.get("named") and not goes_on:
             return None
         return Match(0.9 if found.get("named") else 0.7, found | {"parsed": True})
 
     def follow_up(self, request: Request, arguments: Arguments) -> Match | None:
         if arguments.get("asked") == "list":
             name = trimmed(request.words, ["lists.before_name"], ["lists.after_name"])
-            return Match(0.8, {**arguments, "list": name}) if 0 < len(tokens(name)) <= 4 else None
+            # Above the same words read as a request for that list.
+            confidence = 0.95 if key_of(name) in BUILT_IN or has(request.words, "lists.list") else 0.8
+            return Match(confidence, {**arguments, "list": name}) if 0 < len(tokens(name)) <= 4 else None
         if request.text.rstrip().endswith(("?", "？")):
             return None
         if arguments["action"] == "add":

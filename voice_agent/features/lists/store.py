@@ -113,7 +113,9 @@ class Lists:
         name = _checked(name, "A list's name", MAX_NAME_CHARACTERS)
         if "/" in name or not name.strip("."):  # it is part of a route's path
             raise VoiceAgentError("A list's name cannot hold a slash, or be all dots.", "invalid")
-        wanted = {folded(text): _checked(text, "An item", MAX_ITEM_CHARACTERS) for text in texts}
+        wanted: dict[str, str] = {}
+        for text in texts:
+            wanted.setdefault(folded(text), _checked(text, "An item", MAX_ITEM_CHARACTERS))
         key = key_of(name)
 
         def work(connection: Connection) -> ListChange:

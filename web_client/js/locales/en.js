@@ -1,4 +1,5 @@
 import call from "./en/call.js";
+import controls from "./en/controls.js";
 import memory from "./en/memory.js";
 import owner from "./en/owner.js";
 import personas from "./en/personas.js";
@@ -8,6 +9,7 @@ import voices from "./en/voices.js";
 
 export default {
   ...call,
+  ...controls,
   ...memory,
   ...owner,
   ...personas,

@@ -1,4 +1,5 @@
 import call from "./zh/call.js";
+import controls from "./zh/controls.js";
 import memory from "./zh/memory.js";
 import owner from "./zh/owner.js";
 import personas from "./zh/personas.js";
@@ -9,6 +10,7 @@ import voices from "./zh/voices.js";
 /** @type {Record<keyof typeof import("./en.js").default, string>} */
 const zh = {
   ...call,
+  ...controls,
   ...memory,
   ...owner,
   ...personas,
