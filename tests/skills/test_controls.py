@@ -55,6 +55,7 @@ CLOCK = {
     "What's the time difference with Delhi?": "It's 7:35 PM in Delhi. That's 5.5 hours ahead of us.",
     "what time will it be in 90 minutes": "It will be 3:35 PM.",
     "What's the date in three weeks?": "That's Wednesday, March 25th, 2026.",
+    "What day is it two weeks from Friday?": "That's Friday, March 20th, 2026.",
     "What was the date two months ago?": "That was Sunday, January 4th, 2026.",
     "What day was last Friday?": "That was Friday, February 27th, 2026.",
     "What's the date of the last Friday of this month?": "That's Friday, March 27th, 2026.",

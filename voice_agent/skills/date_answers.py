@@ -71,7 +71,8 @@ def date_line(request: Request, words: str, today: date) -> str | None:
 
 def _when(words: str) -> When:
     """All the phrases as one. "Until Friday" names a day here, like any other."""
-    whens = [each.when.until or each.when.since or each.when for each in times_in(words)]
+    whens = [each.when for each in times_in(words)]
+    whens = [when.but("since", "until") | (when.until or when.since or When()) for when in whens]
     days = [When(day=int(each.number)) if each.number and each.number <= 31 else each for each in whens]
     if any(one.given & other.given for one, other in combinations(days, 2)):
         return When(doubt="two_times")

@@ -14,6 +14,7 @@ class SayAgain(Skill):
     parameters = {"type": "object", "properties": {}}  # noqa: RUF012
     read_only = True
     last_counts = True
+    ends_turn = True  # what comes with it is an excuse, such as "I was miles away"
 
     def parse(self, request: Request, intent: str) -> Match | None:
         """ "What did you say about Paris?" is left to the model, which has the history."""

@@ -100,6 +100,13 @@ async def test_undo_puts_it_back_in_order_and_leaves_later_edits(app, text):
     assert await say(app, "Undo that") == "There's nothing to undo."
 
 
+async def test_a_request_that_leaves_the_item_out_never_deletes_the_list(app):
+    await say(app, "把土豆和排骨加到购物清单")
+    await say(app, "土豆不用买了，从清单里删掉")
+    assert await say(app, "Delete from my shopping list") == "Which item?"
+    assert await held(app) == {"shopping": ["排骨"]}
+
+
 async def test_a_deletion_that_is_a_guess_is_asked_about(app, llm):
     await lists_of(app).add("local", "shopping", ["jam", "tea"])
     await lists_of(app).add("local", "todo", ["mow"])

@@ -58,7 +58,8 @@ def read(words: str, talk: str, text: str) -> dict[str, Any] | None:
     if has(rest, "lists.ticked") and not stray_words(rest, "lists.ticked", "lists.everything", "lists.particles"):
         return found | {"action": "tidy"} if action in ("remove", "clear") else None
     rest = trimmed(rest, ["lists.particles"], ["lists.particles"])
-    if not rest or pattern("lists.everything").fullmatch(rest):
+    # "Delete from the list" has left the item out, and is no wish to delete the list.
+    if pattern("lists.everything").fullmatch(rest) or (not rest and mention and not mention.led):
         if action in ("remove", "clear") and mention:
             return found | {"action": "delete" if action == "remove" and not rest else "clear"}
         return found | {"action": action, "all": bool(rest)} if mention else None

@@ -117,8 +117,8 @@ class ListSkill(Skill):
         action = "delete" if whole else {"tidy": "remove", "delete": "clear"}.get(action, action)
         doing = {"action": action, "list": chosen.name, "ids": [item.id for item in items]}
         question = request.line("lists.sure_clear", list=title) if action in ("clear", "delete") else ""
-        # "Clear the list" is not enough to go on, where it was a guess which list.
-        guessed = not name and sum(bool(each.items) for each in lists) > 1 and not _just_spoken_of(request, lists)
+        # "Clear the list" is not enough to go on, unless it is plain which list.
+        guessed = not name and (request.talk or not _just_spoken_of(request, lists))
         return Act(doing, question if guessed else "", question)
 
     async def act(self, request: Request, arguments: Arguments, key: str) -> Answer:
@@ -174,6 +174,8 @@ class ListSkill(Skill):
         """The items are looked for in each of these lists in turn."""
         action, said, language = arguments["action"], arguments.get("items", ()), request.language
         if not said and not (said := _pointed_at(request, lists)):
+            if arguments.get("parsed") and not arguments.get("named") and request.last_skill != self.name:
+                return None
             return Ask(request.line("lists.which_item"), {**arguments, "asked": "item"})
         for by_sound, within in ((by_sound, each) for by_sound in (False, True) for each in lists):
             pool = [item for item in within.items if action in ("remove", "find") or item.done != (action == "tick")]
