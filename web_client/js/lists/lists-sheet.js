@@ -107,7 +107,7 @@ export class ListsSheet {
       event.preventDefault();
       submit();
     };
-    return make("div", "adder", field, iconButton("plus", key, submit, { list }));
+    return make("div", "field adder", field, iconButton("plus", key, submit, { list }));
   }
 
   /** @param {List} list */
