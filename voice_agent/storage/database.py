@@ -29,6 +29,7 @@ class Database:
         self.path = path
         self._engine: Engine | None = None
         self._opening = threading.Lock()
+        self._rewriting = threading.Lock()  # SQLite refuses a second checkpoint without waiting
         self._thread = ThreadPoolExecutor(1, thread_name_prefix="database")
 
     async def open(self) -> None:
@@ -51,7 +52,7 @@ class Database:
 
     def rewrite(self) -> None:
         """Leave no deleted byte in the file or its log. It blocks, and writers wait for it."""
-        with self._explained():
+        with self._rewriting, self._explained():
             rewrite_files(self._opened())
 
     async def close(self) -> None:
