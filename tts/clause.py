@@ -3,7 +3,8 @@
 import re
 import unicodedata
 from collections import Counter
-from dataclasses import dataclass
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, replace
 
 MAX_CLAUSE_CHARACTERS = 2000
 
@@ -52,6 +53,11 @@ class Clause:
     emotion: str | None = None
     pace: float = 1.0
     gain: float = 1.0  # times the usual amplitude
+    # If it is still being written, `text` is only its first words, and this waits for all of it.
+    whole: Callable[[], Awaitable[str]] | None = None
+
+    async def written(self) -> "Clause":
+        return replace(self, text=await self.whole(), whole=None) if self.whole else self
 
 
 def speakable(text: str) -> bool:

@@ -27,13 +27,14 @@ class Pacing:
 
     The first clause is cut at a comma, or at a word once it is `first_seconds` long. Clauses under `min_seconds`
     are joined to the next, and sentences over `max_seconds` are split at commas. `speculate` allows synthesis
-    before the turn is committed.
+    before the turn is committed. A voice that `opens` can begin on a clause's first words: see `Clause.whole`.
     """
 
     first_seconds: float
     min_seconds: float
     max_seconds: float
     speculate: bool
+    opens: bool = False
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 import asyncio
 import threading
 import time
-from collections.abc import AsyncGenerator, Callable, Mapping
+from collections.abc import AsyncGenerator, Awaitable, Callable, Iterator, Mapping
 from concurrent.futures import Future
 from contextlib import aclosing
 from dataclasses import dataclass
@@ -27,8 +27,8 @@ RETRY_DOWNLOAD_SECONDS = 300.0
 # Long enough to learn that a download is refused, short enough not to hold up a turn.
 DOWNLOAD_GRACE_SECONDS = 0.5
 _SENTENCE_PAUSE = 0.2
-# Piper needs a whole clause before it can begin, so the first one is kept short.
-PACING = Pacing(first_seconds=1.8, min_seconds=0.0, max_seconds=7.0, speculate=True)
+# Past its opening words, Piper needs a whole clause before it can go on, so the first one is kept short.
+PACING = Pacing(first_seconds=1.8, min_seconds=0.0, max_seconds=7.0, speculate=True, opens=True)
 # A later clause is asked for while an earlier one plays, so it can give way to first clauses for this long.
 _LATER_SECONDS = 1.0
 
@@ -100,21 +100,44 @@ class PiperEngine:
         return await self._worker.run(work, time.monotonic() + _LATER_SECONDS)
 
     async def stream(
-        self, voice: PiperVoice, text: str, speed: float, *, patient: bool, first: bool = False
+        self,
+        voice: PiperVoice,
+        text: str,
+        speed: float,
+        *,
+        patient: bool,
+        first: bool = False,
+        whole: Callable[[], Awaitable[str]] | None = None,
     ) -> AsyncGenerator[Audio, None]:
-        """`first` is for a clause that somebody awaits in silence. Each piece is due when those before it end."""
+        """`first` is for a clause that somebody awaits in silence. Each piece is due when those before it end.
+
+        `whole` is as in a `Clause`.
+        """
         path = await self._locate(voice.model, patient=patient)
         due = time.monotonic() + (0 if first else _LATER_SECONDS)
         model = await self._worker.run(lambda: self._load(path), due)
         # Imported by now, on the worker: it takes a moment that the event loop cannot spare.
         from tts.piper_model import Inference
 
-        run = Inference()
+        async def made(pieces: Iterator[Audio]) -> Audio | None:
+            nonlocal due
+            audio = await self._worker.run(partial(next, pieces, None), due)
+            due += audio.seconds if audio else 0
+            return audio
+
+        run, opening = Inference(), None
         try:
+            if whole:
+                opening = await self._worker.run(partial(model.open, text, speed, voice.speaker, run), due)
+                while opening and (audio := await made(opening.pieces)):
+                    yield audio
+                text = await whole()
             for index, ids in enumerate(await self._worker.run(lambda: model.sentences(text), due)):
-                pieces, pause = model.synthesize(ids, speed, voice.speaker, run), bool(index)
-                while audio := await self._worker.run(partial(next, pieces, None), due):
-                    due += audio.seconds
+                pieces, pause = (
+                    model.synthesize(ids, speed, voice.speaker, run, None if index else opening),
+                    bool(index),
+                )
+                while audio := await made(pieces):
                     if pause:
                         pause = False
                         yield Audio(silence(_SENTENCE_PAUSE, audio.rate), audio.rate)
@@ -186,12 +209,16 @@ class PiperSynthesizer:
             pass
 
     async def stream(self, clause: Clause, *, patient: bool) -> AsyncGenerator[Audio, None]:
-        language = self.voice.language
-        text = only_scripts(spell_money(clause.text, language), scripts_of(language))
-        if speakable(text):
-            speed = self.voice.speed * clause.pace
+        async def whole() -> str:
+            return self._readable((await clause.written()).text)
+
+        if speakable(text := self._readable(clause.text)):
+            speed, rest = self.voice.speed * clause.pace, whole if clause.whole else None
             async with aclosing(
-                self.engine.stream(self.voice, text, speed, patient=patient, first=clause.first)
+                self.engine.stream(self.voice, text, speed, patient=patient, first=clause.first, whole=rest)
             ) as stream:
                 async for audio in stream:
                     yield audio
+
+    def _readable(self, text: str) -> str:
+        return only_scripts(spell_money(text, self.voice.language), scripts_of(self.voice.language))

@@ -15,6 +15,7 @@ import onnx
 class Halves:
     front: bytes
     decoder: bytes  # its inputs are the front's outputs, the latent frames first
+    timed: bool  # the front has one more output: how many frames each phoneme id lasts
 
 
 def split(path: Path) -> Halves | None:
@@ -37,7 +38,10 @@ def split(path: Path) -> Halves | None:
     sound = graph.output[0].name
     if sound not in made:
         return None
-    return Halves(_part(model, [each.name for each in graph.input], seam), _part(model, seam, [sound]))
+    durations = [node.output[0] for node in nodes if node.op_type == "Ceil"]
+    timed = len(durations) == 1
+    front = _part(model, [each.name for each in graph.input], seam + durations * timed)
+    return Halves(front, _part(model, seam, [sound]), timed)
 
 
 def _part(model: onnx.ModelProto, inputs: Sequence[str], outputs: Sequence[str]) -> bytes:

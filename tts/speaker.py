@@ -93,7 +93,7 @@ class Speaker:
                 if self._strict:
                     raise
                 failures.append((voice, error))
-                clause = _unheard(clause, heard / RATE * clause.pace * synthesizer.voice.speed)
+                clause = _unheard(await clause.written(), heard / RATE * clause.pace * synthesizer.voice.speed)
             else:
                 self._report(failures)
                 self._succeeded(voice)

@@ -42,6 +42,7 @@ async def render(
     """`levels` remembers how loud each voice is."""
     voice = synthesizer.voice
     clause = replace(clause, pace=min(2.0, max(0.5, clause.pace)))
+    clause = clause if synthesizer.pacing.opens else await clause.written()
     shaper, amplifier = Shaper(levels.get(voice.id)), Amplifier(clause.gain)
     try:
         async with aclosing(synthesizer.stream(clause, patient=patient)) as stream:
@@ -53,6 +54,7 @@ async def render(
         if shaper.started:
             yield amplifier.feed(shaper.finish(_PAUSE_AFTER_FAILURE), last=True)
         raise
+    clause = await clause.written()
     if shaper.started:
         levels[voice.id] = shaper.level
         yield amplifier.feed(shaper.finish(pause_after(clause.text) / clause.pace), last=True)

@@ -69,8 +69,8 @@ def main():
         def transcribe(self, samples, *_):
             return Transcript(" ".join(phrases_in(samples, asr.RATE)), "en", finality=3)
 
-    async def stream(engine, voice, text, speed, **_):
-        yield audio.Audio(tone(text, audio.RATE), audio.RATE)
+    async def stream(engine, voice, text, speed, whole=None, **_):
+        yield audio.Audio(tone(await whole() if whole else text, audio.RATE), audio.RATE)
 
     PiperEngine.stream = stream
     recognizer.Silero, recognizer.VoiceDetector, recognizer.Whisper = object, lambda _: Detector(), lambda _: Whisper()

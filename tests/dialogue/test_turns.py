@@ -54,6 +54,14 @@ def test_a_reply_is_drafted_at_the_first_pause_and_committed_later():
     assert run(machine, 0.5, 0) == [Order.COMMIT]
 
 
+@pytest.mark.parametrize(("quick", "frames"), [(True, 1), (False, 2)])
+def test_a_quick_recognizer_is_asked_a_frame_sooner(quick, frames):
+    machine = TurnMachine()
+    machine.configure(patience=1, captions=True, quick=quick)
+    (asked,) = run(machine, 1, 0.99) + run(machine, 0.15, 0)
+    assert asked.silence == frames * FRAME
+
+
 def test_the_span_starts_before_the_first_voiced_frame():
     machine = TurnMachine()
     run(machine, 2, 0)

@@ -32,6 +32,7 @@ class FakeRecognizer:
     """Gives the queued transcripts in turn, and raises one that is an exception."""
 
     captions = True
+    quick = False
     has_time = False  # so that no caption takes a transcript
 
     def __init__(self):
@@ -56,6 +57,7 @@ class FakeSpeaker:
         self.pacing = Pacing(first_seconds=math.inf, min_seconds=0, max_seconds=30, speculate=True)
         self.voice = "fake"
         self.clauses = []
+        self.openings = []  # their samples have the value 0.5
         self.failing = False
         self.working = asyncio.Event()
         self.working.set()
@@ -68,6 +70,10 @@ class FakeSpeaker:
             raise VoiceError("No voice at hand can speak this language.", "no_voice")
         if self.failing:
             raise VoiceError("Piper failed.", "piper_failed")
+        if clause.whole:
+            self.openings.append(clause.text)
+            yield np.full(round(WORD_SECONDS * audio.RATE), 0.5, np.float32)
+            clause = await clause.written()
         self.clauses.append(clause)
         level = len(self.clauses) / 100
         await self.working.wait()

@@ -55,6 +55,9 @@ class _Model:
         self._piper.spoken.append((self._name, text))
         return [text]
 
-    def synthesize(self, text, speed, speaker, run):
+    def open(self, *_):
+        return None
+
+    def synthesize(self, text, speed, speaker, run, after):
         samples = tone(max(0.3, speech_seconds(text)) / speed, 22_050, PITCHES[self._name], 0.6)
         yield Audio(samples.astype("float32") / 32768, 22_050)

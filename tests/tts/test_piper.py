@@ -112,6 +112,30 @@ def test_the_pieces_join_into_what_the_whole_model_makes(model, monkeypatch):
     assert np.concatenate(streamed) == pytest.approx(whole, abs=1e-4)
 
 
+@pytest.mark.parametrize(
+    "text", ["The baker had never thought so.", "Out of the blue she rang me.", "We could have been there by now."]
+)
+def test_a_clause_that_is_begun_on_its_first_words_is_said_once_and_has_no_seam(model, transcribe, text):
+    piper, run = PiperModel(model), Inference()
+    piper._voice.config.noise_scale = piper._voice.config.noise_w_scale = 0
+    (ids,) = piper.sentences(text)
+    opening = piper.open(" ".join(text.split()[:3]), 1, None, run)
+    first, rest, plain = (
+        np.concatenate([audio.samples for audio in pieces])
+        for pieces in (
+            opening.pieces,
+            piper.synthesize(ids, 1, None, run, opening),
+            piper.synthesize(ids, 1, None, run),
+        )
+    )
+    joined = np.concatenate([first, rest])
+    assert len(first) > 0.1 * 22_050
+    assert len(joined) == pytest.approx(len(plain), rel=0.12)
+    bends = np.abs(np.diff(joined[len(first) - 200 : len(first) + 200], 2))
+    assert bends[198:200].max() < bends.max()
+    assert word_error(text, transcribe(soxr.resample(joined, 22_050, RATE))) < 0.2
+
+
 async def test_cancelling_abandons_the_run(library, monkeypatch):
     began, cancelled, outcomes = threading.Event(), threading.Event(), []
     synthesize = PiperModel.synthesize

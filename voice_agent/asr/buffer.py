@@ -26,4 +26,4 @@ class AudioBuffer:
         self._end += len(samples)
 
     def between(self, start: int, end: int) -> Samples:
-        return self._ring[np.arange(max(start, self._end - _LENGTH), end) % _LENGTH]
+        return self._ring[np.arange(max(start, self._end - _LENGTH), min(end, self._end)) % _LENGTH]

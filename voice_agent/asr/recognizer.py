@@ -46,9 +46,10 @@ def speech_pieces(samples: Samples, detector: VoiceDetector) -> list[tuple[Sampl
     return [(samples[start * FRAME : end * FRAME], float(probabilities[start:end].max())) for start, end in spans]
 
 
-# A caption's transcription may hold up the one that a turn waits for, so a slower model gives no live captions.
-_QUICK_S = 0.5
-# Nor does one that has had a queue within this long.
+# A caption's transcription may hold up the one that a turn waits for, so a model that is slower than the first
+# figure gives no live captions. One that is slower than the second is not `quick`.
+_CAPTION_S, _QUICK_S = 0.5, 0.2
+# Neither holds for one that has had a queue within this long.
 _CROWDED_S = 10.0
 # How long a second opinion, and a piece of a recording, give way to turns that come after them.
 _SECOND_OPINION_S, _RECORDING_S = 1.0, 5.0
@@ -93,8 +94,12 @@ class Recognizer:
     @property
     def has_time(self) -> bool:
         """For a transcription that no turn depends on."""
-        calm = not self._waiting and time.monotonic() - self._crowded_at > _CROWDED_S
-        return self.captions and calm and min(self._recent, default=0) < _QUICK_S
+        return not self._waiting and self._takes_under(_CAPTION_S)
+
+    @property
+    def quick(self) -> bool:
+        """Whether a transcription that is begun too soon is little loss."""
+        return self._takes_under(_QUICK_S)
 
     def detector(self) -> VoiceDetector:
         return VoiceDetector(self._loaded()[0])
@@ -169,6 +174,10 @@ class Recognizer:
         finally:
             self._waiting -= 1
             abandoned.set()
+
+    def _takes_under(self, seconds: float) -> bool:
+        calm = time.monotonic() - self._crowded_at > _CROWDED_S
+        return self.captions and calm and min(self._recent, default=0) < seconds
 
     def _loaded(self) -> tuple[Silero, Whisper | RemoteWhisper]:
         if self._models is None:

@@ -18,6 +18,7 @@ _REWIND = RATE // 4  # a reply resumes a little before where it was held, so tha
 class Segment:
     clause: WrittenClause
     samples: Samples = field(default_factory=lambda: np.zeros(0, np.float32))
+    written: bool = True  # or else `clause` is only its opening words so far
     complete: bool = False
     withdrawn: bool = False
 
@@ -66,7 +67,7 @@ class Playout:
     def withdraw(self) -> list[WrittenClause]:
         """Take back the clauses that have not begun to play."""
         clauses: list[WrittenClause] = []
-        while len(self.segments) > self._started:
+        while len(self.segments) > self._started and self.segments[-1].written:
             segment = self.segments.pop()
             segment.withdrawn = True
             clauses.insert(0, segment.clause)

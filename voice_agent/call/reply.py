@@ -3,8 +3,9 @@
 import asyncio
 import logging
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from contextlib import aclosing
+from functools import partial
 from itertools import accumulate, pairwise
 
 from tts.clause import spoken_seconds
@@ -25,6 +26,8 @@ log = logging.getLogger(__name__)
 
 # Synthesis stays at most this far ahead of the listener, who may interrupt.
 LOOK_AHEAD_S = 8.0
+# The voice begins on the first three words if they took less than this. A slower model would leave it in mid-phrase.
+QUICK_OPENING_S = 0.1
 _STAGES = ("silence", "recognition", "llm", "speech", "wait")
 _WHOLE_SENTENCES = Pacing(first_seconds=60, min_seconds=0, max_seconds=60, speculate=True)
 
@@ -40,7 +43,7 @@ class Reply:
     ) -> None:
         self.exchange = exchange
         self.playout = Playout(self._clause_started, self._clause_heard)
-        self.marks = {"begun": time.monotonic()}  # then "first_clause" and "first_sound"
+        self.marks = {"begun": time.monotonic()}  # then "first_words", "first_clause" and "first_sound"
         self._speaker = speaker
         self._emit = emit
         self._on_ready = on_ready
@@ -117,6 +120,7 @@ class Reply:
             async with aclosing(pipeline.respond(self.exchange)) as words:
                 async for chunk in words:
                     self._text.feed(chunk)
+                    self.marks.setdefault("first_words", time.monotonic())
                     self._changed.set()
         except VoiceAgentError as error:
             self._tell(Notice(error.code, str(error)))
@@ -134,7 +138,11 @@ class Reply:
                 if not pacing.speculate:
                     self._on_ready(self)
                     await self.exchange.committed.wait()
-                await self._synthesize(clause, first)
+                await self._synthesize(Segment(clause), first)
+            elif pacing.opens and self._written_quickly and (opening := cutter.opening()):
+                self.marks["first_clause"] = time.monotonic()
+                segment = Segment(opening, written=False)
+                await self._synthesize(segment, True, partial(self._whole, segment, cutter, pacing))
             elif self._text.finished and self._played_out:
                 return
             else:
@@ -143,14 +151,32 @@ class Reply:
                     self._on_ready(self)
                 await self._changed.wait()
 
-    async def _synthesize(self, clause: WrittenClause, first: bool) -> None:
-        segment = Segment(clause)
+    @property
+    def _written_quickly(self) -> bool:
+        return time.monotonic() - self.marks.get("first_words", 0) < QUICK_OPENING_S
+
+    async def _whole(self, segment: Segment, cutter: ClauseCutter, pacing: Pacing) -> str:
+        """Wait for the rest of the clause that the segment opens."""
+        while not segment.written:
+            if clause := cutter.next(pacing):
+                segment.clause, segment.written = clause, True
+                if self.playout.played:
+                    self._clause_started(segment)
+            else:
+                self._changed.clear()
+                await self._changed.wait()
+        return segment.clause.text
+
+    async def _synthesize(
+        self, segment: Segment, first: bool, whole: Callable[[], Awaitable[str]] | None = None
+    ) -> None:
+        clause = segment.clause
         self.playout.segments.append(segment)
         try:
             if self._speaker:
                 emotion, wanted = self.exchange.emotion, self.exchange.conversation.preferences.current
                 pace = pace_of(emotion) * wanted.speech_rate
-                spoken = Clause(clause.text, clause.language, first, emotion, pace, wanted.gain)
+                spoken = Clause(clause.text, clause.language, first, emotion, pace, wanted.gain, whole)
                 async with aclosing(self._speaker.speak(spoken)) as sound:
                     async for samples in sound:
                         if segment.withdrawn:
@@ -161,6 +187,8 @@ class Reply:
                         self._on_ready(self)
         except VoiceError as error:
             self._tell(Notice(error.code, str(error)))
+        if whole:
+            await whole()  # a voice that failed has not asked for it
         segment.complete = True
         self._on_ready(self)
 
@@ -177,8 +205,9 @@ class Reply:
             self.exchange.on_commit(lambda: self._emit(notice))
 
     def _clause_started(self, segment: Segment) -> None:
-        spoken = len(segment.samples) > 0
-        self._emit(ClauseStarted(self.exchange.answer_id, segment.clause.text, segment.seconds, spoken))
+        if segment.written:
+            spoken = len(segment.samples) > 0
+            self._emit(ClauseStarted(self.exchange.answer_id, segment.clause.text, segment.seconds, spoken))
 
     def _clause_heard(self, segment: Segment) -> None:
         self._emit(ClauseHeard(segment.clause.text))

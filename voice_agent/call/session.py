@@ -62,6 +62,7 @@ class Session:
         self._tasks = CallTasks(self._report)
         self.spawn = self._tasks.spawn
         self._machine = TurnMachine()
+        self._recognizer = recognizer
         self._transcriber = Transcriber(recognizer, self.wake_gate, self.spawn, self._transcribed)
         self._read_ahead = ReadAhead(lambda words: self.party.addressee(words), self.spawn)
         self._addressed = False  # words of the turn under way have been admitted
@@ -140,7 +141,7 @@ class Session:
                 case Transcribe():
                     now, profile = time.monotonic(), self.party.profile()
                     self._marks = {"last_sound": now - action.silence / asr.RATE, "transcribing": now}
-                    self._machine.configure(profile.patience, self._transcriber.captions)
+                    self._machine.configure(profile.patience, self._recognizer.captions, self._recognizer.quick)
                     just_played = self.reply.just_played if self.reply else ""
                     self._transcriber.begin(action, profile, just_played, self.party.addressee().latest)
                     if not action.preview:

@@ -20,6 +20,8 @@ ONSET = _ms(64)
 PRE_ROLL = _ms(320)
 # The silence at which transcription, and after it the reply, begins in private.
 PAUSE = _ms(64)
+# A quick recognizer starts while the last sound fades. It is wasted more often, and its second opinion gets the tail.
+EAGER_PAUSE, TAIL = _ms(32), _ms(96)
 # The silence before a reply may sound, by the log odds that the words are complete. Between these it is graded.
 PATIENCE = ((-1.1, _ms(1500)), (-0.5, _ms(650)), (0.3, _ms(400)))
 # The log odds for the persona's name alone, which is often followed by what is wanted.

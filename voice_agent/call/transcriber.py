@@ -5,6 +5,8 @@ from collections.abc import Callable, Coroutine
 from dataclasses import dataclass, replace
 from typing import Any
 
+import numpy as np
+
 from voice_agent.asr import Samples, end_of_turn
 from voice_agent.asr.guards import bare
 from voice_agent.asr.input import AudioInput
@@ -46,10 +48,6 @@ class Transcriber:
         self._drafts: dict[int, str] = {}  # the latest words, by the start of their span
         self._failed_at: int | None = None  # the start of the speech that last could not be transcribed
 
-    @property
-    def captions(self) -> bool:
-        return self._recognizer.captions
-
     def begin(self, order: Transcribe, profile: Profile, just_played: str, latest: Message | None) -> None:
         """`latest` is the conversation's last message."""
         span, echo = order.span, self.audio_input.echo
@@ -70,7 +68,7 @@ class Transcriber:
         """`suspect` is what we have just said, if the sound may be its echo."""
         span, heard = order.span, Transcript("", profile.language)
 
-        async def ask(hasty: bool) -> Transcript:
+        async def ask(samples: Samples, hasty: bool) -> Transcript:
             hints, draft = self._wake_gate.hints, self._drafts.get(span.start, "")
             found = await self._recognizer.transcribe(
                 samples, profile.language, hints, order.voice, before, draft, hasty
@@ -81,12 +79,14 @@ class Transcriber:
         try:
             if order.preview and (self._wake_gate.dozing or not self._recognizer.has_time):
                 return
-            heard = await ask(hasty=True)
+            heard = await ask(samples, hasty=True)
             # The second opinion comes while the language model is being waited for.
             if heard.provisional and not order.preview:
                 self._deliver(span, self._weigh(heard, profile, before, suspect, provisional=True))
                 if span in self._tasks:
-                    heard = replace(await ask(hasty=False), finality=heard.finality)  # a beam search gives none
+                    tail = self.audio_input.buffer.between(span.end, span.end + timing.TAIL * bool(order.silence))
+                    longer = np.concatenate([samples, tail])
+                    heard = replace(await ask(longer, hasty=False), finality=heard.finality)  # a beam search gives none
         except VoiceAgentError:
             # The same speech is asked about at each of its pauses, and one notice will do.
             if span.start != self._failed_at:

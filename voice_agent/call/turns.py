@@ -115,6 +115,7 @@ class TurnMachine:
         self._patience = Patience()
         self._words_count = False
         self._captions = True
+        self._shortest_pause = timing.PAUSE
         self._asked_again = 0  # times since words were last made out
         self._last_word = 0  # when the last committed turn ended, if it may only have paused
         self.now = 0
@@ -147,8 +148,9 @@ class TurnMachine:
         texts = turn.texts | {span: text or turn.earlier.get(span.start, "")}
         return join_text(each or "" for each in texts.values())
 
-    def configure(self, patience: float, captions: bool) -> None:
-        """The user's setting, and whether a transcription that speech has overtaken is worth finishing."""
+    def configure(self, patience: float, captions: bool, quick: bool = False) -> None:
+        """The user's setting, and whether a transcription that speech has overtaken is worth finishing, and cheap."""
+        self._shortest_pause = timing.EAGER_PAUSE if quick else timing.PAUSE
         self._patience.factor, self._captions = patience, captions
 
     def frame(self, probability: float) -> list[Action]:
@@ -161,7 +163,7 @@ class TurnMachine:
                 turn.last_voice = self.now
             if self.now >= (turn.ends_at or turn.began + timing.LONGEST_TURN):
                 return self.end_turn()
-            if self.now - turn.last_voice >= timing.PAUSE:
+            if self.now - turn.last_voice >= self._shortest_pause:
                 return self._pause(turn)
             return self._cut(turn) if self.now - turn.start >= timing.LONGEST_SPEECH else self._preview_if_due(turn)
         deaf = self._push_to_talk or (turn is not None and turn.deliberate)

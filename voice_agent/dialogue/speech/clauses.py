@@ -17,6 +17,9 @@ _TITLE = re.compile(
 )
 # These end a sentence only when a capital follows.
 _ABBREVIATION = re.compile(r"\b(?:etc|Inc|Ltd|Co|Jr|Sr|No|Ave|Jan|Feb|Aug|Sept?|Oct|Nov|Dec|[ap]\.m|oz|lbs?|ft|min)$")
+# Two words to say, and one for the second to lead into. With a digit or a mark, what follows may change the reading.
+_OPENING = re.compile(r"\s*((?:[A-Za-z'’]+ ){2}[A-Za-z'’]+) ")
+_OTHER_SCRIPT = re.compile(r"[^\W\d\x00-\u024f]")
 _NEXT_WORD = re.compile(r" *([^\s]*?)(?=[\s,.!?])")
 # A phrase starts at these, so a breath before one sounds natural.
 _PHRASE_START = re.compile(
@@ -51,10 +54,13 @@ class ClauseCutter:
         self._language = language  # for a clause with no letters, such as a number
         self._at = 0
         self._first = True
+        self._opened = False
 
     def next(self, pacing: Pacing) -> WrittenClause | None:
         """The next clause, or None if there is none until more text arrives."""
         while (end := self._find_end(pacing)) is not None:
+            if self._opened and self._first and (other := _OTHER_SCRIPT.search(self._speech.text, self._at, end)):
+                end = other.start()  # the voice that has begun may not be able to read it
             start, self._at = self._at, end
             pairs = list(zip(self._speech.text[start:end], self._speech.sources[start:end], strict=True))
             while pairs and (pairs[0][0].isspace() or pairs[0][0] in ",;:!?，。；：！？、"):
@@ -66,6 +72,12 @@ class ClauseCutter:
                     self._language = guess_language(text)
                 return WrittenClause(text, self._language, tuple(source for _, source in pairs[: len(text)]))
         return None
+
+    def opening(self) -> WrittenClause | None:
+        """The first words of the first clause, when `next` has none yet. They stay a part of that clause."""
+        found = _OPENING.match(self._speech.text) if self._first and self._language == "en" else None
+        self._opened = bool(found)
+        return found and WrittenClause(found[1], "en", tuple(self._speech.sources[slice(*found.span(1))]))
 
     def _find_end(self, pacing: Pacing) -> int | None:
         text, finished = self._speech.text, self._speech.finished
