@@ -1,6 +1,6 @@
-"""A call's gap by stage, beside a plain pipeline; also late in a call, after a monologue and on a bad line.
+"""A call's gap by stage, beside a plain pipeline; also late in a call, on a bad line, and for speech that is hard.
 
-    uv run python -m benchmarks.call [--speech FOLDER] [--chart FILE.svg]
+    uv run python -m benchmarks.call [--speech FOLDER] [--chart FILE.svg] [--language auto]
 
 The real server runs its defaults with 10,000 messages in memory, and a scripted LLM. The plain pipeline uses the same
 models and LLM timing, with no transport: it waits for 0.5 s of silence, runs faster-whisper at its defaults, waits for
@@ -13,6 +13,7 @@ import random
 import re
 import tempfile
 import time
+from contextlib import suppress
 from pathlib import Path
 from statistics import median
 
@@ -33,6 +34,7 @@ from tts.decode import decode_audio
 from voice_agent.asr.guards import bare
 
 MESSAGES = 10_000
+HALT_S, NO_ANSWER_S = 1.2, 6.0
 LOSS, JITTER_S = 0.05, 0.06
 FIRST_TOKEN_S, TOKEN_S, PLAIN_SILENCE_S = 0.25, 0.02, 0.5
 SAID = [
@@ -51,6 +53,7 @@ REPLIES = [
     "You must be looking forward to that very much. Are you?",
     "The wind used to sing in the railings all night long.",
 ]
+ANSWERS = [("five", "5"), ("two", "2"), ("nine", "9"), ("tuesday",), ("maybe",), ("coffee",), ("no",), ("later",)]
 STORY = "The keeper climbed the long stairs at dusk and counted every step. " * 4
 
 
@@ -135,12 +138,62 @@ async def monologues(caller, clips):
     return {"gap after a 30 s monologue": median(whole), "its last sentence alone": median(alone)}
 
 
+async def single_words(caller, llm):
+    llm.replies, gaps, right = [paced(REPLIES[2])], [], 0
+    for spellings in ANSWERS:
+        count = len(words_heard(caller, 0))
+        with suppress(TimeoutError):
+            gaps.append(await asyncio.wait_for(turn(caller, trimmed(spoken(f"{spellings[0]}.", RATE))), NO_ANSWER_S))
+        right += "".join(words_heard(caller, count)) in spellings
+    print(f"Of {len(ANSWERS)} turns of one word, {len(gaps)} were answered and {right} were heard right.")
+    llm.replies = [paced(REPLIES[0])]
+    return {"gap after one word": median(gaps or [NO_ANSWER_S])}
+
+
+async def called_by_name(caller):
+    gaps = []
+    for pace in (0.8, 0.9, 1.0):
+        for mode in ("open", "wake"):  # a change of mode sends it back to dozing
+            caller.send("client-message", {"t": "listening", "d": {"mode": mode}})
+        with suppress(TimeoutError):
+            gaps.append(await asyncio.wait_for(turn(caller, trimmed(spoken("Wren.", RATE, pace))), NO_ANSWER_S))
+    caller.send("client-message", {"t": "listening", "d": {"mode": "open"}})
+    print(f"Called by name 3 times while dozing, it answered {len(gaps)}.")
+    return {"gap after its name alone": median(gaps or [NO_ANSWER_S])}
+
+
+async def in_noise(caller, clips, clean):
+    """Hiss 12 dB under the speech, from a second before it."""
+    count, rng = len(words_heard(caller, 0)), np.random.default_rng(0)
+    for clip in clips:
+        hiss = rng.normal(0, clip.std() / 4, RATE + len(clip)).astype(np.float32)
+        with suppress(TimeoutError):
+            await asyncio.wait_for(turn(caller, hiss + np.pad(clip, (RATE, 0))), NO_ANSWER_S + len(hiss) / RATE)
+    same = len(set(clean) & set(words_heard(caller, count)))
+    print(f"In noise, {same} of {len(clips)} transcripts were the same as in quiet.")
+
+
+async def halting(caller, clips):
+    """The speaker halts at the quietest point of each sentence's middle third."""
+    cut_in, step = 0, RATE // 25
+    for clip in clips:
+        third = len(clip) // 3
+        at = third + int(frame_levels(clip[third : 2 * third], step).argmin()) * step + step // 2
+        await asyncio.sleep(0.5)
+        began, ended = await speak(caller, np.insert(clip, at, np.zeros(round(HALT_S * RATE))))
+        cut_in += bool(caller.audible_since(began))
+        await answered(caller, ended)
+        await hush(caller)
+    print(f"It cut in on {cut_in} of {len(clips)} halts of {HALT_S} s.")
+
+
 async def converse(caller, llm, clips):
     """Seconds, by name, and the stages of the ordinary turns."""
     llm.replies = [paced(REPLIES[0])]
     early = [await turn(caller, clips[0]) for _ in range(4)]
     llm.replies = [paced(reply) for reply in REPLIES]
-    figures = {"gap, median": median([await turn(caller, clip) for clip in clips])}
+    gaps = [await turn(caller, clip) for clip in clips]
+    figures = {"gap, median": median(gaps), "gap, 90th percentile": np.percentile(gaps, 90)}
     latencies, clean = caller.received("latency")[4:], words_heard(caller, 4)
     mend = spoil_line(caller)
     figures["gap on a bad line"] = median([await turn(caller, clip) for clip in clips])
@@ -148,7 +201,7 @@ async def converse(caller, llm, clips):
     print(f"On the bad line, {same} of {len(clips)} transcripts were the same as on the good one.")
     mend()
     llm.replies = [paced(REPLIES[0])]
-    figures |= await monologues(caller, clips)
+    figures |= await monologues(caller, clips) | await single_words(caller, llm) | await called_by_name(caller)
     while (count := len(caller.received("latency"))) < 99:
         caller.send("send-text", {"content": SAID[count % len(SAID)]})
         await caller.expect("latency", count + 1)
@@ -164,12 +217,16 @@ async def converse(caller, llm, clips):
         stops.append(max(caller.audible_since(began), default=began) - began)
     figures["stop, median"] = median(stops)
     figures["longest wait for a 20 ms packet"] = np.diff([at for at, _ in caller.frames[first:]]).max()
+    llm.replies = [paced(REPLIES[1])]
+    await hush(caller)
+    await in_noise(caller, clips, clean)
+    await halting(caller, clips)  # last, since the server learns to wait longer
     return figures, {name: median(each["stages"][name] for each in latencies) for name in latencies[0]["stages"]}
 
 
-async def measure_call(clips, data_dir):
+async def measure_call(clips, data_dir, language):
     async with FakeLlm([paced(reply) for reply in REPLIES]) as llm:
-        server = ServerProcess(data_dir, "--llm-url", llm.url, "--llm-model", "fake")
+        server = ServerProcess(data_dir, "--llm-url", llm.url, "--llm-model", "fake", "--language", language)
         async with httpx.AsyncClient(base_url=server.url, trust_env=False, timeout=None) as http:
             await asyncio.to_thread(server.start)
             try:
@@ -210,13 +267,14 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--speech", type=Path, help="a folder of English sentences; Piper speaks some if there is none")
     parser.add_argument("--chart", type=Path, help="where to draw the stages")
+    parser.add_argument("--language", choices=("en", "auto"), default="en", help="what the server listens for")
     arguments = parser.parse_args()
     folder = arguments.speech
     files = sorted(path for path in folder.iterdir() if path.suffix in (".wav", ".flac", ".ogg")) if folder else []
     clips = [decode_audio(file, RATE, 30) for file in files] or [spoken(text, RATE) for text in SAID]
     clips = [trimmed(clip) for clip in clips]
     with tempfile.TemporaryDirectory() as data_dir:
-        figures, stages, resident = asyncio.run(measure_call(clips, Path(data_dir)))
+        figures, stages, resident = asyncio.run(measure_call(clips, Path(data_dir), arguments.language))
     gap, plain = 1000 * figures["gap, median"], measure_plain(clips)
     stages["transport"] = gap - sum(stages.values())
     print(f"The median gap is {gap / sum(plain.values()):.2f} of the plain pipeline's {sum(plain.values()):.0f} ms.")

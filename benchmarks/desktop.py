@@ -16,7 +16,7 @@ from tests.desktop.companion import open_companion
 from tests.desktop.screen import open_screen
 from tests.fakes.llm_server import FakeLlm
 
-SETTLE_S, SPAN_S = 8, 20
+SETTLE_S, SPAN_S = 8, 33  # two rounds of a breath and the rest after it
 BREATH = "document.querySelector('#avatar').shadowRoot.querySelector('svg').getAnimations()[0]"
 STEPS = {
     "in a silent call": "0",

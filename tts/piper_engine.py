@@ -121,7 +121,7 @@ class PiperEngine:
 
         async def made(pieces: Iterator[Audio]) -> Audio | None:
             nonlocal due
-            audio = await self._worker.run(partial(next, pieces, None), due)
+            audio: Audio | None = await self._worker.run(partial(next, pieces, None), due)
             due += audio.seconds if audio else 0
             return audio
 

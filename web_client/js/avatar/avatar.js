@@ -13,6 +13,9 @@ const BETWEEN_BLINKS_MS = { least: 2000, spread: 4000 };
 // A breath's step times the picture's height, which keeps each step under a pixel.
 const BREATH_STEP_MS_PX = 48_000;
 const BREATH_STEP_MS = { least: 60, most: 300, still: 1000 };
+const BREATH_MS = 4400; // as in css/avatar.css
+// The desktop window is always in view, and each step redraws all of it. So while it waits, it rests between breaths.
+const DESKTOP_REST_MS = 12_000;
 
 /** @param {string} url */
 async function fetchArt(url) {
@@ -109,9 +112,16 @@ export class Avatar extends EventTarget {
       const breath = isVisible(this.host) && this.art?.getAnimations().at(0);
       const { least, most, still } = BREATH_STEP_MS;
       const step = breath ? Math.max(least, Math.min(most, BREATH_STEP_MS_PX / this.host.clientHeight)) : still;
-      if (breath) breath.currentTime = Number(breath.currentTime) + step;
-      await pauseFor(this.host, step);
+      const time = breath ? Number(breath.currentTime) + step : 0;
+      if (breath) breath.currentTime = time;
+      const breathedOut = breath && time % BREATH_MS < step;
+      await pauseFor(this.host, breathedOut && this.#waitsOnDesktop ? DESKTOP_REST_MS : step);
     }
+  }
+
+  get #waitsOnDesktop() {
+    const waiting = ["idle", "resting"].includes(this.host.dataset.state ?? "");
+    return waiting && document.documentElement.dataset.view === "desktop";
   }
 
   /** @param {() => boolean} wanted */
