@@ -62,3 +62,19 @@ async def test_the_recognizer_is_told_what_was_asked(phone, llm):
     await answered(phone, "I like eggs.")
     await phone.say("Five.")
     assert phone.recognizer.lead_ins == ["", "How many do you want?"]
+
+
+async def test_it_is_reminded_of_sure_turns_until_something_is_forgotten(phone, llm):
+    async def lead_in(text, sure):
+        await phone.run(0.5)
+        await answered(phone, Transcript(text, "en", finality=3, sure=sure))
+        return phone.recognizer.lead_ins[-1]
+
+    llm.replies = ["Good."]
+    await lead_in("I like a mocha.", sure=True)
+    await lead_in("And a lattay.", sure=False)
+    assert await lead_in("My cat is Otto.", sure=True) == "I like a mocha."
+    await phone.call.conversation.forget([phone.call.conversation.latest.id])
+    assert await lead_in("Hello there.", sure=True) == ""
+    phone.recognizer.captions = False  # as at a server
+    assert await lead_in("Hello again.", sure=True) == ""

@@ -11,7 +11,7 @@ from voice_agent.dialogue.events import ClauseHeard, ClauseStarted
 
 
 @pytest.fixture
-def writing(phone, monkeypatch):
+async def writing(phone, monkeypatch):
     """The model's words are what the test puts in this queue, up to a None."""
     chunks = asyncio.Queue()
 

@@ -13,7 +13,8 @@ MANDARIN_HINT = "以下是普通话的句子。"
 # Whisper mixes these with their full-width forms.
 _AFTER_HAN = re.compile(f"(?<=[{HAN}])([,?!;:]) ?")
 _NARROW = str.maketrans("，？！；：", ",?!;:")
-_OPENING = re.compile(rf"\W*(?:(?:[{HAN}]\W*){{4}}|\S+\s+\S+\s+\S+)")
+# Three words or four characters. Anything shorter may well be an answer in the words of its question.
+_PHRASE = re.compile(rf"\W*(?:(?:[{HAN}]\W*){{4}}|\S+\s+\S+\s+\S+)")
 _LAST_QUESTION = re.compile(r"[^.!?。！？\n]{1,120}[?？](?=[^?？]{0,40}$)")
 
 
@@ -38,10 +39,11 @@ def hint(language: str, names: Sequence[str], before: str, brief: bool = False) 
 
 
 def repeats(text: str, hint: str) -> bool:
-    """Whether the text opens with a phrase of the hint, or is one of the short answers that it shows."""
-    answers = (each for language in locales.languages() for each in _short_answers(language))
-    opening = text if guards.bare(text) in map(guards.bare, answers) else (_OPENING.match(text) or [""])[0]
-    return bool(opening) and guards.bare(opening) in guards.bare(hint)
+    """Whether the text is mostly a stretch of the hint, or is one of the short answers that it shows."""
+    answers = (guards.bare(each) for language in locales.languages() for each in _short_answers(language))
+    words = guards.bare(text)
+    shared = SequenceMatcher(None, words, guards.bare(hint), autojunk=False).find_longest_match().size
+    return shared == len(words) if words in answers else bool(_PHRASE.match(text)) and shared >= 0.6 * len(words)
 
 
 def _short_answers(language: str) -> tuple[str, ...]:

@@ -25,12 +25,12 @@ log = logging.getLogger(__name__)
 
 LANGUAGES = ("en", "zh")
 # Greedy decoding mishears almost only where some token was less likely than this. A beam search does better there.
-_SURE, _BEAM = 0.4, 5
+_SURE, _BEAM = 0.45, 5
 # Speech of any loudness is brought to this peak in the spectrogram, which is that of a voice near a microphone.
 _PEAK = 1.2
 # One word says little of its language, so that of the words before it is this many times likelier.
 _SAME_LANGUAGE = 7
-_BRIEF = round(1.2 * RATE)  # a word or two, with the silence that is kept around them
+BRIEF = round(1.2 * RATE)  # a word or two, with the silence that is kept around them
 # Above the quickest speech in either language; a result that reaches the cap is a loop.
 TOKENS_PER_SECOND = 12
 MAX_TOKENS = 220
@@ -46,6 +46,7 @@ class Transcript:
     finality: float = 0.0  # log odds that the utterance is whole
     provisional: bool = False  # it was heard in haste and is in doubt, so asking again without haste may differ
     unclear: bool = False  # there is no text, though somebody spoke
+    sure: bool = False  # it is more than a word or two, and Whisper doubted none
 
 
 @dataclass(frozen=True)
@@ -129,7 +130,7 @@ class Whisper:
         impression = self._network.impression(sound, self._vocabulary)
         if language == "auto":
             language = _likelier(impression.languages, before)
-        hint, bare_hint = prompt.hint(language, names, before, len(samples) < _BRIEF), prompt.hint(language, (), "")
+        hint, bare_hint = prompt.hint(language, names, before, len(samples) < BRIEF), prompt.hint(language, (), "")
         limit = min(MAX_TOKENS, 12 + round(TOKENS_PER_SECOND * len(samples) / RATE))
         result = self._decode(sound, language, hint, limit, 1 if hasty else _BEAM, draft, abandoned)
         if hint != bare_hint and prompt.repeats(result.text, hint):
@@ -143,7 +144,8 @@ class Whisper:
         text = prompt.believed(result.text, evidence)
         unclear = not text and evidence.spoken
         doubtful = unclear or (bool(text) and (result.looping or result.weakest < _SURE))
-        return Transcript(text, language, finality(result.closure, samples), hasty and doubtful, unclear)
+        sure = hasty and not doubtful and len(samples) >= BRIEF  # a beam search does not tell
+        return Transcript(text, language, finality(result.closure, samples), hasty and doubtful, unclear, sure)
 
     def _encode(self, samples: Samples, whole: bool = False) -> Any:
         mel = self._spectrogram(samples, padding=400)[:, :WINDOW_FRAMES]

@@ -18,9 +18,9 @@ _REWIND = RATE // 4  # a reply resumes a little before where it was held, so tha
 class Segment:
     clause: WrittenClause
     samples: Samples = field(default_factory=lambda: np.zeros(0, np.float32))
-    written: bool = True  # or else `clause` is only its opening words so far
     complete: bool = False
     withdrawn: bool = False
+    written: bool = True  # or else `clause` is only its opening words so far
 
     def extend(self, samples: Samples) -> None:
         self.samples = np.concatenate([self.samples, samples])

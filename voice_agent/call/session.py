@@ -143,7 +143,7 @@ class Session:
                     self._marks = {"last_sound": now - action.silence / asr.RATE, "transcribing": now}
                     self._machine.configure(profile.patience, self._recognizer.captions, self._recognizer.quick)
                     just_played = self.reply.just_played if self.reply else ""
-                    self._transcriber.begin(action, profile, just_played, self.party.addressee().latest)
+                    self._transcriber.begin(action, profile, just_played, self.party.addressee())
                     if not action.preview:
                         self._read_ahead.transcribing(action.span)
                 case Abandon(span):
@@ -353,6 +353,7 @@ class Session:
         if self.wake_gate.ends_quiet(text):
             self.spawn(self.conversation.preferences.end_quiet())
         self.wake_gate.committed(text)
+        self._transcriber.lead_in.taken(text)
         self.emit(events.UserWords(text, final=True))
 
     async def _drop_if_late(self, greeting: Reply) -> None:

@@ -10,15 +10,15 @@ import numpy as np
 from voice_agent.asr import Samples, end_of_turn
 from voice_agent.asr.guards import bare
 from voice_agent.asr.input import AudioInput
-from voice_agent.asr.prompt import last_question
 from voice_agent.asr.recognizer import Recognizer
 from voice_agent.asr.whisper import Transcript
 from voice_agent.call import timing
+from voice_agent.call.lead_in import LeadIn
 from voice_agent.call.turns import Span, Transcribe
 from voice_agent.call.wake_gate import WakeGate
+from voice_agent.dialogue.conversation import Conversation
 from voice_agent.dialogue.profile import Profile
 from voice_agent.errors import VoiceAgentError
-from voice_agent.storage.messages import Message
 
 
 @dataclass(frozen=True)
@@ -40,6 +40,7 @@ class Transcriber:
         deliver: Callable[[Span, Recognized], None],
     ) -> None:
         self.audio_input = AudioInput(recognizer.detector())
+        self.lead_in = LeadIn()
         self._recognizer = recognizer
         self._wake_gate = wake_gate
         self._spawn = spawn
@@ -48,11 +49,11 @@ class Transcriber:
         self._drafts: dict[int, str] = {}  # the latest words, by the start of their span
         self._failed_at: int | None = None  # the start of the speech that last could not be transcribed
 
-    def begin(self, order: Transcribe, profile: Profile, just_played: str, latest: Message | None) -> None:
-        """`latest` is the conversation's last message."""
+    def begin(self, order: Transcribe, profile: Profile, just_played: str, conversation: Conversation) -> None:
         span, echo = order.span, self.audio_input.echo
         leak = span.end - span.start < timing.LONGEST_LEAK and echo.leaking and echo.sounding
-        before = order.before or ("" if self._wake_gate.dozing else _lead_in(latest, order.over_reply))
+        local, dozing = self._recognizer.captions, self._wake_gate.dozing
+        before = order.before if dozing else self.lead_in.before(order, conversation, local)
         samples, suspect = self.audio_input.buffer.between(span.start, span.end), just_played if leak else None
         self._tasks[span] = self._spawn(self._transcribe(order, samples, profile, before, suspect))
 
@@ -74,6 +75,7 @@ class Transcriber:
                 samples, profile.language, hints, order.voice, before, draft, hasty
             )
             self._drafts = {span.start: found.text}
+            self.lead_in.heard(found)
             return found
 
         try:
@@ -108,10 +110,3 @@ class Transcriber:
         if gate.by_name and gate.admit(heard.text) == profile.persona.name:
             completeness = timing.NAME_ALONE
         return Recognized(heard.text, completeness, provisional, heard.unclear and not gate.dozing)
-
-
-def _lead_in(latest: Message | None, over_reply: bool) -> str:
-    """What the speech may follow on from: the persona's question, or the user's own words if it cut them off."""
-    if latest is None or (latest.role == "user" and not over_reply):
-        return ""
-    return latest.text if latest.role == "user" else last_question(latest.text)
