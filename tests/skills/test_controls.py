@@ -38,7 +38,7 @@ SETTINGS = {
 TALK = """Don't turn it up|Turn up the heating|I need to slow down|She talks too fast|Call me a taxi|call me later
 Call me crazy, but I love Mondays|Call me when the pasta's done|They call me Red|叫我怎么办|Hello again|Thanks again
 So what?|What did you say about Paris?|Shut up, that's amazing!|You're so quiet
-What time is the match?|Take that back"""
+What time is the match?|Take that back|Talk.|Slowly.|Again."""
 QUIET = {
     "Be quiet for an hour, I have a meeting": "04 15:05",
     "Hey, uh, don't talk until 3:30": "04 15:30",
@@ -105,6 +105,8 @@ async def test_what_is_unclear_is_asked_about(app):
     assert await say(app, "Turn it up to eleven") == "My volume goes from 1 to 10. Which would you like?"
     assert await say(app, "Sorry, what was that?") == "My volume goes from 1 to 10. Which would you like?"
     assert await say(app, "ten") == "The volume is 10 out of 10."
+    assert await say(app, "How loud are you set?") == "My volume is 10 out of 10."
+    assert await say(app, "Change how fast you talk") == "Faster or slower?"
     assert await say(app, "Louder") == "That's as loud as I go."
     assert await say(app, "Be quiet for three days") == "I can stay quiet for up to 24 hours. How long shall it be?"
     assert await say(app, "What time is it in Canada?") == "Canada has more than one time zone. Which city?"

@@ -45,13 +45,21 @@ class _Dial(Skill):
             return None
         if has(words, "dials.devices"):
             return Match(0.7, {"elsewhere": True}) if has(words, "dials.volume") else None
+        # "Slowly" and "normal" by themselves may answer "How is it going?".
+        pointed = has(words, f"{self.name}.more", f"{self.name}.less", "dials.addressed") or len(tokens(words)) > 1
+        if not (named or pointed or request.last_skill == self.name):
+            return None
         stray, arguments = self._stray(words), self._read(words)
         if stray > _MOST_STRAY * named:
             return Unparsed() if has(words, "dials.volume") and named and arguments else None
+        if has(words, "dials.how") and not stray and not has(words, f"{self.name}.more", f"{self.name}.less"):
+            # "How fast you talk" names the setting, and no direction.
+            return Match(0.8, {"tell": not has(words, "dials.changing")})
         if arguments is None:
             return None if has(words, "dials.negations") else Unparsed(request.line(f"{self.name}.which_way"))
         if not arguments:
-            return Match(0.8, {"tell": has(words, "dials.asking")}) if named and not stray else None
+            about = has(words, f"{self.name}.setting") and not stray  # which "talk" and "your voice" are not
+            return Match(0.8, {"tell": has(words, "dials.asking")}) if about else None
         again = {"again": True} if request.last_reply and has(words, "dials.again") else {}
         return Match(0.8 if stray else 0.95, arguments | again)
 

@@ -19,12 +19,12 @@ class SayAgain(Skill):
     def parse(self, request: Request, intent: str) -> Match | None:
         """ "What did you say about Paris?" is left to the model, which has the history."""
         stray = stray_words(request.words, *_CUES, "repeat.around")
-        # Tidying takes the first word off "hello again" and "so what".
+        # Tidying takes the first word off "so what".
         said = request.words if request.talk else request.plain
         if not has(request.words, *_CUES) or has(said, "repeat.otherwise"):
             return None
-        if pattern("repeat.adverbs").fullmatch(request.words) and not pattern("repeat.adverbs").match(said):
-            return None
+        if pattern("repeat.adverbs").fullmatch(request.words):
+            return None  # it may as well ask for another joke
         # Above a skill that waits for a detail, and would take these words for it.
         return Match(0.95) if not stray else Match(0.7) if stray == 1 and has(request.words, "repeat.again") else None
 
