@@ -22,6 +22,7 @@ from voice_agent.call.live import LiveCalls
 from voice_agent.call.proactive import Announcer, SmallTalk
 from voice_agent.call.session import Session, SessionFactory
 from voice_agent.configuration import Configuration
+from voice_agent.dialogue.care import Care
 from voice_agent.dialogue.conversation import Conversation
 from voice_agent.dialogue.eraser import Eraser
 from voice_agent.dialogue.events import MessageRemoved, Notice
@@ -96,6 +97,7 @@ class App:
             voice_switch(self.voices, self.calls, lambda: self.settings, self.change_settings),
             *controls(self.preferences),
             WebSearch(lambda: self.settings.web_search),
+            Care(self.conversation),
             Forget(self.conversation),
         )
         self.recognizer = Recognizer()

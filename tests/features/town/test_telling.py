@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.fakes.llm_server import tool_call
 from tests.features.town.lived import LIBRARY, WEDNESDAY, everything, state_of, wait
 from tests.wiring import open_http
 from voice_agent.features.town import record
@@ -72,6 +73,12 @@ async def test_the_embedded_model_is_not_trusted_with_a_plain_question(app):
     async with open_http(app) as http:
         reply = (await http.post("/api/chat", json={"message": "What are you doing?", "persona": "barnaby"})).json()
     assert reply["reply"].startswith("I'm at Odds and Ends, minding the counter.")
+
+
+async def test_a_model_may_ask_the_town_what_the_user_put_another_way(app, llm):
+    for said, told in (("Did the hours treat you kindly?", True), ("I like jazz.", False)):
+        llm.replies = [tool_call("town", {"question": "What did you do today?"}), "Well enough."]
+        assert ("True of your life" in await prompt_for(app, llm, said)) == told
 
 
 async def test_news_is_brought_up_once_for_each_user(app):

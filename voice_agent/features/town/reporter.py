@@ -23,6 +23,7 @@ from voice_agent.features.town.town import Town
 from voice_agent.features.town.words import say, sentence
 from voice_agent.features.town.world import World, seeded_rng
 from voice_agent.language import estimate_tokens
+from voice_agent.nlu.words import has
 from voice_agent.persona.model import Persona
 from voice_agent.skills.api import Answer, Arguments, Match, Request, Skill
 from voice_agent.storage.members import LOCAL_USER
@@ -141,11 +142,25 @@ class TownSkill(Skill):
     """The embedded models are too small to keep to their notes, so a plain question is answered without them."""
 
     name = "town"
-    description = "Tells of the persona's day in town."
+    description = "Tells of the persona's day in town, its plans, its neighbours or the weather there."
+    ability = "tell of your life in town"
+    parameters = {  # noqa: RUF012
+        "type": "object",
+        "properties": {"question": {"type": "string", "description": 'Put plainly, as in "What did you do today?"'}},
+        "required": ["question"],
+    }
     read_only = True
 
     def __init__(self, town: Town) -> None:
         self._town, self._reporter = town, TownReporter(town)
+
+    def offered(self, persona: Persona) -> bool:
+        return self._town.on and (not self._town.world or persona.id in self._town.world.members)
+
+    def check(self, request: Request, arguments: Arguments) -> bool:
+        """The model may reword the question, but the user must have asked the persona one."""
+        asks = has(request.text, "town.asking") or any(mark in request.text for mark in "?？")
+        return asks and has(request.text, "town.of_you")
 
     def match(self, request: Request) -> Match | None:
         town, settings = self._town, self._town.settings()
@@ -157,5 +172,8 @@ class TownSkill(Skill):
         return Match(0.6) if asked and asked.plain else None
 
     async def consider(self, request: Request, arguments: Arguments) -> Answer | None:
+        if "question" in arguments:
+            notes = await self._reporter.inform(request.user, request.persona, arguments["question"], MOST_TOKENS)
+            return Answer(notes=notes) if notes else None
         line = await self._reporter.answer(request.user, request.persona, request.text)
         return Answer(line) if line else None

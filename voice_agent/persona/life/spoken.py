@@ -30,8 +30,13 @@ class Heard:
     says_more: bool = False  # there is something besides the actions that deserves an answer
 
 
-def find_actions(text: str, names: Sequence[str], triggers: Mapping[str, Sequence[str]]) -> Heard:
-    """Care actions, and those whose `triggers` are given, in the order in which they were said."""
+def find_actions(
+    text: str, names: Sequence[str], triggers: Mapping[str, Sequence[str]], loosely: bool = False
+) -> Heard:
+    """Care actions, and those whose `triggers` are given, in the order in which they were said.
+
+    With `loosely`, a care action may hold words that its examples lack.
+    """
     clauses, commands = _clauses(text), locales.table("care.commands")
     name = re.compile(any_of(filter(None, (" ".join(_clauses(each)) for each in names))))
     meant = [clause for clause in clauses if not _is_aside(name.sub(" ", clause))]
@@ -42,7 +47,7 @@ def find_actions(text: str, names: Sequence[str], triggers: Mapping[str, Sequenc
     other_words = 0.0
     for index, clause in enumerate(meant):
         found = [action for action, phrase in phrases if phrase in clause and _triggers(phrase, clause, name)]
-        if min(index, len(meant) - index) < _MOST_CLAUSES and (care := _care(clause, meant[:index], name)):
+        if min(index, len(meant) - index) < _MOST_CLAUSES and (care := _care(clause, meant[:index], name, loosely)):
             found.append(care)
         actions += found
         if not found:
@@ -62,7 +67,7 @@ def _is_aside(clause: str) -> bool:
     return is_courtesy(without(clause, "care.leads", "care.fondness", "speech.fillers")) or clause == "like"
 
 
-def _care(clause: str, earlier: Sequence[str], name: re.Pattern[str]) -> str | None:
+def _care(clause: str, earlier: Sequence[str], name: re.Pattern[str], loosely: bool) -> str | None:
     language = "zh" if has_han(name.sub("", clause)) else "en"
     you, food = locales.words("care.you", language)[0], locales.words("care.foods", language)[0]
     previous = earlier[-1] if earlier else ""
@@ -73,7 +78,7 @@ def _care(clause: str, earlier: Sequence[str], name: re.Pattern[str]) -> str | N
     for reading in dict.fromkeys((name.sub(" ", words), name.sub(f" {you} ", words))):
         reading = close_up(" ".join(reading.split()))
         for each in dict.fromkeys((reading, trimmed(reading, _LEADS))):
-            if (meant := meant_in("care", each)) and not meant.unknown:
+            if (meant := meant_in("care", each)) and (loosely or not meant.unknown):
                 needy = pattern("care.me").match(previous) and has(previous, "care.needs")
                 own = needy and meant.intent in ("feed", "rest") and not has(clause, "care.addressed")
                 return None if own and not name.search(clause) else meant.intent
