@@ -4,12 +4,13 @@ import asyncio
 import io
 import json
 import zipfile
+from datetime import timedelta
 
 import pytest
 from typer.testing import CliRunner
 
 from tests.dialogue.test_group_call import GroupPhone
-from tests.talk import chat
+from tests.talk import chat, have_said
 from tests.wiring import open_http
 from voice_agent.cli import cli
 from voice_agent.dialogue import pipeline
@@ -410,3 +411,21 @@ async def test_every_export_imports_again(app, llm, http, monkeypatch):
     monkeypatch.setattr("voice_agent.memory.records.MAX_IMPORT_BYTES", 1)
     assert (await http.post("/api/memory/import?user=bob", content=exported)).json() == {"added": 2, "skipped": 0}
     assert (await http.get("/api/memory/export?user=bob")).content == exported
+
+
+@pytest.mark.parametrize(("asked", "kept"), [("Forget this conversation.", 4), ("Forget all I said today.", 2)])
+async def test_one_sitting_is_forgotten_without_the_earlier_ones(app, llm, asked, kept):
+    conversation = await app.conversation()
+    await have_said(conversation, "I keep bees.", ago=timedelta(days=2))
+    await have_said(conversation, "I keep goats.", ago=timedelta(hours=3))
+    await tell(app, llm, "Zanzibar")
+    for text in (asked, "Yes."):
+        await chat(conversation, text)
+    assert len(await history(app)) == kept + 2
+    await assert_gone(app, llm, "Zanzibar")
+
+
+async def test_a_topic_is_found_whose_stem_is_spelt_otherwise(app):
+    conversation = await app.conversation()
+    await chat(conversation, "My salary is small.")
+    assert "My salary is small." in await chat(conversation, "Forget my salary.")

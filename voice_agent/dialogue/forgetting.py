@@ -6,7 +6,7 @@ from itertools import dropwhile, takewhile
 
 from voice_agent import locales
 from voice_agent.dialogue.conversation import Conversation
-from voice_agent.dialogue.forget_words import scope_in
+from voice_agent.dialogue.forget_words import is_plain, scope_in
 from voice_agent.dialogue.window import MOST_MESSAGES
 from voice_agent.language import join_text
 from voice_agent.memory import Selection
@@ -21,6 +21,7 @@ from voice_agent.skills.api import Act, Answer, Arguments, Match, Request, Skill
 from voice_agent.storage.learning import TranscriptLine
 
 _QUOTED_WORDS = {"en": 20, "zh": 40}
+_MOST_IN_A_DAY = 10_000  # messages
 _NOTES_READ = 100_000
 _EXCLAMATION = 4  # words; more than "oh my god" before the request is something to forget
 # Both are above the reply to another skill's question, which would take the words for its subject. Only with "what I
@@ -36,7 +37,10 @@ class Forget(Skill):
     ability = "forget what you were told"
     parameters = {  # noqa: RUF012
         "type": "object",
-        "properties": {"scope": {"enum": ["last", "topic", "everything"]}, "topic": {"type": "string"}},
+        "properties": {
+            "scope": {"enum": ["last", "topic", "conversation", "today", "everything"]},
+            "topic": {"type": "string"},
+        },
         "required": ["scope"],
         "additionalProperties": False,
     }
@@ -59,9 +63,10 @@ class Forget(Skill):
             agreed = answer_in(request.text, request.persona.names, request.last_reply)
             if agreed is not None:
                 return Match(_SURE, {"belongings": agreed})
-        cued = has(request.words, "forget.said", "forget.memory", "forget.not_keeping")
-        scope = scope_in(request.words, request.text) if cued else None
-        return Match(_UNROUTED, scope) if scope and "topic" not in scope else None
+        scope = scope_in(request.words, request.text) if is_plain(request.words) else None
+        # A topic could run on into a second request, which only the router splits off.
+        runs_on = scope and not set(scope.get("topic", "")).isdisjoint(",.;，。；")
+        return Match(_UNROUTED, scope) if scope and not runs_on else None
 
     def parse(self, request: Request, intent: str) -> Match | None:
         # In "forget that, tell me a joke" it only changes the subject.
@@ -85,12 +90,20 @@ class Forget(Skill):
                 {"everyone": everyone}, request.line("forget.everything_everyone" if everyone else "forget.everything")
             )
         ours = request.persona.id
+        if arguments["scope"] in ("conversation", "today"):
+            if not (lately := await _sitting(conversation, request, arguments["scope"] == "today")):
+                return Answer(request.line("forget.nothing"))
+            return Act(
+                {"ids": {ours: lately}, "asked": request.message_id}, request.line(f"forget.{arguments['scope']}")
+            )
         if arguments["scope"] == "topic":
             personas = await conversation.eraser.personas_of(request.user) if everyone else [ours]
             found = {each: await _about(conversation, request, each, arguments["topic"]) for each in personas}
         else:
             found = {ours: _last_said(await _recent(conversation, request), request)}
         if not (ids := {persona: each.ids for persona, each in found.items() if each.ids}):
+            if otherwise := arguments.get("otherwise"):
+                return await self.consider(request, {"scope": otherwise})
             return Answer(request.line("forget.nothing"))
         said = tuple(line for each in found.values() for line in each.said)
         whole = Targets(said, notes=tuple(note for each in found.values() for note in each.notes))
@@ -125,6 +138,14 @@ def _before(lines: Sequence[TranscriptLine], request: Request) -> list[Transcrip
 async def _recent(conversation: Conversation, request: Request) -> list[TranscriptLine]:
     messages = await conversation.log.latest(MOST_MESSAGES)
     return _before([TranscriptLine(each.id, each.role, each.text) for each in messages], request)
+
+
+async def _sitting(conversation: Conversation, request: Request, today: bool) -> list[str]:
+    """The ids of the messages of this conversation, and with `today` of the day's earlier ones too."""
+    stored = [each for each in await conversation.log.latest(_MOST_IN_A_DAY) if each.id != request.message_id]
+    ours = conversation.new_message("user", "").conversation_id
+    midnight = request.now.replace(hour=0, minute=0, second=0, microsecond=0)
+    return [each.id for each in stored if each.conversation_id == ours or (today and each.time >= midnight)]
 
 
 async def _about(conversation: Conversation, request: Request, persona: str, topic: str) -> Targets:

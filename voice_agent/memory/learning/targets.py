@@ -43,8 +43,9 @@ def about(topic: str, lines: Sequence[TranscriptLine], notes: Sequence[Item], na
 def _matcher(topic: str) -> Callable[[str], bool]:
     chinese = re.findall(f"[{HAN}]+", _CHINESE_GLUE.sub(" ", topic))
     words = terms(re.sub(f"[{HAN}]", " ", topic))
-    # Looking for the letters first spares splitting years of messages into terms. A number may be spelt out.
-    letters = [*chinese, *(word for word in words if not word.isdigit())]
+    # Looking for the letters first spares splitting years of messages into terms. A number may be spelt out,
+    # and a stem may end in another letter than its word, as that of "salary" does.
+    letters = [*chinese, *(word[:-1] or word for word in words if not word.isdigit())]
 
     def mentions(text: str) -> bool:
         folded = text.casefold()
