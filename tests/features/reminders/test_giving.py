@@ -142,15 +142,6 @@ async def test_stopping_an_alarm_that_rings_keeps_tomorrows(app, tell, clock):
     assert (await tell("Turn off the alarm")).startswith("I've cancelled")
 
 
-async def test_forgetting_everything_keeps_them_and_says_how_to_cancel_them(app, tell):
-    await tell("Remind me in a minute to stretch")
-    await app.memory.forget_all("local", "wren")
-    note = await reminders_of(app).kept_note("local")
-    assert note.startswith("1 pending reminder is kept.")
-    await tell(note.split('"')[1])
-    assert await reminders_of(app).kept_note("local") == ""
-
-
 async def test_it_is_shown_in_writing(app, tell, clock):
     shown = asyncio.Queue()
 

@@ -8,7 +8,6 @@ from functools import partial
 
 from sqlalchemy import Connection
 
-from voice_agent import locales
 from voice_agent.errors import VoiceAgentError
 from voice_agent.features.reminders import store as store
 from voice_agent.features.reminders.clock_watch import ClockWatch
@@ -44,13 +43,6 @@ class Reminders:
         if user not in await asyncio.shield(self._looking):
             return []
         return await self._database.read(partial(store.pending, user=user, until=self.now()))
-
-    async def kept_note(self, user: str) -> str:
-        """For someone who has erased a conversation. Theirs are kept, since a lost alarm would go unnoticed."""
-        count = len(await self.pending(user))
-        return (
-            locales.line("en", "reminders.kept_one" if count == 1 else "reminders.kept", count=count) if count else ""
-        )
 
     async def change(self, user: str, gone: Sequence[str] = (), put: Sequence[Reminder] = ()) -> list[Reminder]:
         """Remove some by id, and add or replace others: all or none. Returns those that were removed or replaced."""

@@ -31,9 +31,6 @@ class RemindersFeature(Feature):
     async def remove_belongings(self, user: str) -> None:
         await self.reminders.remove_all(user)
 
-    async def kept_note(self, user: str) -> str:
-        return await self.reminders.kept_note(user)
-
 
 create = RemindersFeature
 
