@@ -47,7 +47,6 @@ async def test_the_owner_erases_what_is_left_behind_and_then_everything(new_tab,
         sheet = tab.dialog("Removed data")
         await expect(sheet.locator("strong")).to_have_text(["Ann", "Mira"])
         assert (await tab.out_of_view(), await tab.accessibility_faults()) == ([], [])
-        await page.screenshot(path="/work/tmp/fg/shot1.png")
         for name, secret in (("Ann", "Zanzibar"), ("Mira", "Timbuktu")):
             async with page.expect_download() as download:
                 await page.get_by_role("link", name=f"Export the data of {name}").click()
@@ -76,7 +75,6 @@ async def test_the_owner_erases_what_is_left_behind_and_then_everything(new_tab,
         for checkbox in await question.get_by_role("checkbox").all():
             await checkbox.check()
         assert await tab.out_of_view() == []
-        await page.screenshot(path="/work/tmp/fg/shot2.png")
         await tab.button("Forget everything").click()
         await expect(sheet).to_contain_text("Forgotten")
         assert await holders(app, "Samarkand") | await holders(app, "saffron") == set()

@@ -37,7 +37,7 @@ def scope_in(words: str, message: str) -> Arguments | None:
     whole = _scope_without_topic(verb, what, words, message, recent)
     if not (unknown := without(what, *_NO_TOPIC)):
         return whole
-    tellings = list(pattern("forget.telling").finditer(what)) if has_han(what) else []
+    tellings = list(pattern("forget.telling", "forget.said").finditer(what)) if has_han(what) else []
     # In Chinese a topic follows the clause that describes it, as in 我提过的那笔钱.
     named = what[tellings[-1].end() :] if tellings and without(what[tellings[-1].end() :], *_NO_TOPIC) else what
     topic = trimmed(named, (*_CUES, "forget.before"), (*_CUES, "forget.after"))
