@@ -38,7 +38,7 @@ SETTINGS = {
 TALK = """Don't turn it up|Turn up the heating|I need to slow down|She talks too fast|Call me a taxi|call me later
 Call me crazy, but I love Mondays|Call me when the pasta's done|They call me Red|叫我怎么办|Hello again|Thanks again
 So what?|What did you say about Paris?|Shut up, that's amazing!|You're so quiet
-What time is the match?|Take that back|Talk.|Slowly.|Again."""
+What time is the match?|Take that back|And now?|Tomorrow|Talk.|Slowly.|Again."""
 QUIET = {
     "Be quiet for an hour, I have a meeting": "04 15:05",
     "Hey, uh, don't talk until 3:30": "04 15:30",

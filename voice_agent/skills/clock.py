@@ -52,6 +52,9 @@ class Clock(Skill):
             return Match(0.6, {"notes": True}) if has(words, "clock.falls") and intent == "date" else None
         arguments = {"place": words[places[0].start : places[0].end]} if places else {}
         whens = [each.when for each in times_in(readable(rest, request.now.year))]
+        # "And now?", "Tomorrow" and "Paris" ask nothing of the clock.
+        if not (asks_time or asks_date or (whens and has(words, "clock.questioning"))):
+            return None
         if asks_date or not (asks_time or places or intent == "time"):
             return Match(0.9, arguments | {"day": rest, "time": asks_time and whens in ([], [When(days=0)])})
         if any(when.dated and when.days != 0 and not when.timed for when in whens):
