@@ -50,7 +50,13 @@ def test_doubtful_sound_needs_a_confident_transcript(text, log_probability, no_s
 
 @pytest.mark.parametrize(
     ("voice", "log_probability", "noise", "believed", "spoken"),
-    [(0.75, -0.9, 0.04, True, True), (0.85, -1.8, 0.08, False, True), (0.85, -0.5, 0.45, False, False)],
+    [
+        (0.55, -0.4, 0.1, True, False),
+        (0.55, -1.0, 0.1, False, False),
+        (0.75, -0.9, 0.04, True, True),
+        (0.85, -1.8, 0.08, False, True),
+        (0.85, -0.5, 0.45, False, False),
+    ],
 )
 def test_whisper_tells_a_short_word_from_a_noise_where_the_detector_cannot(
     voice, log_probability, noise, believed, spoken

@@ -18,7 +18,8 @@ from voice_agent.asr import RATE
 from voice_agent.asr.guards import bare
 from voice_agent.asr.input import AudioInput
 from voice_agent.asr.vad import Silero, VoiceDetector
-from voice_agent.call.turns import Abandon, Draft, Order, Transcribe, TurnMachine
+from voice_agent.call.actions import Abandon, Draft, Order, Transcribe
+from voice_agent.call.turns import TurnMachine
 from voice_agent.transport.audio_in import REORDER_DEPTH, Microphone, ReorderBuffer
 
 SENTENCE = "The weather is lovely this morning."

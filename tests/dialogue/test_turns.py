@@ -7,7 +7,8 @@ from voice_agent.asr import RATE
 from voice_agent.asr.end_of_turn import completeness
 from voice_agent.asr.vad import FRAME
 from voice_agent.call import timing
-from voice_agent.call.turns import Abandon, Draft, Keep, Order, Phase, Show, Transcribe, TurnMachine
+from voice_agent.call.actions import Abandon, Draft, Keep, Order, Show, Transcribe
+from voice_agent.call.turns import Phase, TurnMachine
 
 
 def run(machine, seconds, probability):

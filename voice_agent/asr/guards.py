@@ -71,7 +71,8 @@ def credible(text: str, evidence: Evidence) -> bool:
     log_probability, no_speech, looping = evidence.log_probability, evidence.no_speech, evidence.looping
     if evidence.noise is not None:
         # A syllable of Mandarin has many spellings, so Whisper is less sure of one that it has heard well.
-        if evidence.spoken and log_probability > (-1.2 if text.isascii() else -1.5) and not looping:
+        enough = (-1.2 if text.isascii() else -1.5) if evidence.spoken else -0.8
+        if evidence.noise < _NOISE and log_probability > enough and not looping:
             return True
         if evidence.noise >= _NOISE and len(bare(text).encode()) <= _EXCLAMATION_BYTES:
             return False

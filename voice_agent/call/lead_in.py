@@ -4,7 +4,7 @@ from collections import deque
 
 from voice_agent.asr.prompt import last_question
 from voice_agent.asr.whisper import BRIEF, Transcript
-from voice_agent.call.turns import Transcribe
+from voice_agent.call.actions import Transcribe
 from voice_agent.dialogue.conversation import Conversation
 from voice_agent.language import has_han, join_text
 

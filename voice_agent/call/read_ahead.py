@@ -5,7 +5,7 @@ from collections.abc import Callable, Coroutine
 from dataclasses import replace
 from typing import Any
 
-from voice_agent.call.turns import Span
+from voice_agent.call.actions import Span
 from voice_agent.dialogue.conversation import Conversation
 from voice_agent.dialogue.exchange import Exchange
 

@@ -15,13 +15,14 @@ from tts.speaker import Speaker
 from voice_agent import asr, locales
 from voice_agent.asr.recognizer import Recognizer
 from voice_agent.call import timing
+from voice_agent.call.actions import Abandon, Action, AskAgain, Draft, Keep, Order, Show, Span, Transcribe
 from voice_agent.call.chime import Chime
 from voice_agent.call.party import Party
 from voice_agent.call.read_ahead import ReadAhead
 from voice_agent.call.reply import Reply
 from voice_agent.call.tasks import CallTasks
 from voice_agent.call.transcriber import Recognized, Transcriber
-from voice_agent.call.turns import Abandon, Action, AskAgain, Draft, Keep, Order, Show, Span, Transcribe, TurnMachine
+from voice_agent.call.turns import TurnMachine
 from voice_agent.call.wake_gate import Mode, WakeGate
 from voice_agent.dialogue import events, pipeline
 from voice_agent.dialogue.conversation import Conversation

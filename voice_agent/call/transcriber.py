@@ -13,8 +13,8 @@ from voice_agent.asr.input import AudioInput
 from voice_agent.asr.recognizer import Recognizer
 from voice_agent.asr.whisper import Transcript
 from voice_agent.call import timing
+from voice_agent.call.actions import Span, Transcribe
 from voice_agent.call.lead_in import LeadIn
-from voice_agent.call.turns import Span, Transcribe
 from voice_agent.call.wake_gate import WakeGate
 from voice_agent.dialogue.conversation import Conversation
 from voice_agent.dialogue.profile import Profile

@@ -12,66 +12,9 @@ from voice_agent.asr.end_of_turn import is_backchannel, is_hush
 from voice_agent.asr.guards import bare
 from voice_agent.asr.vad import FRAME
 from voice_agent.call import timing
+from voice_agent.call.actions import Abandon, Action, AskAgain, Draft, Keep, Order, Show, Span, Transcribe
 from voice_agent.call.timing import Patience
 from voice_agent.language import join_text
-
-
-@dataclass(frozen=True)
-class Span:
-    start: int
-    end: int
-
-
-@dataclass(frozen=True)
-class Transcribe:
-    span: Span
-    silence: int  # how much of the span's end came after the last speech
-    voice: float  # the detector's highest probability in the turn
-    before: str = ""  # the turn's settled words
-    over_reply: bool = False
-    preview: bool = False  # only for the caption, so it may be answered with nothing
-
-
-@dataclass(frozen=True)
-class Abandon:
-    span: Span
-
-
-@dataclass(frozen=True)
-class Show:
-    """The words so far. Empty text withdraws them."""
-
-    text: str
-
-
-@dataclass(frozen=True)
-class Draft:
-    text: str
-
-
-@dataclass(frozen=True)
-class Keep:
-    """Words that are stored, and not answered."""
-
-    text: str
-
-
-@dataclass(frozen=True)
-class AskAgain:
-    """Somebody spoke, and no words could be made out."""
-
-
-class Order(Enum):
-    """What to do with the reply."""
-
-    COMMIT = auto()
-    DISCARD = auto()
-    HOLD = auto()
-    RESUME = auto()
-    STOP = auto()
-
-
-Action = Transcribe | Abandon | Show | Draft | Keep | AskAgain | Order
 
 
 class Phase(Enum):
