@@ -94,6 +94,48 @@ async def test_memory_is_imported_recalled_corrected_and_forgotten(api, server, 
     assert (await api.get("/memory/items")).json()["total"] == 0
 
 
+async def test_a_dialog_lists_all_that_will_go(api, server, new_tab):
+    made = await api.post("/personas", json={"name": "Lister", "description": "Lists things."})
+    (await api.patch("/settings", json={"persona": made.json()["id"]})).raise_for_status()
+    fact = {"kind": "fact", "origin": "quote", "sources": ["said"]}
+    records = lines(
+        {"id": "said", "role": "user", "text": "I live in Leeds. I like jazz. My name is Ada."},
+        {"role": "assistant", "text": "Leeds has good jazz."},
+        *(fact | {"text": text} for text in ("I live in Leeds.", "I like jazz.", "My name is Ada.")),
+        {"kind": "summary", "text": "They spoke of Leeds.", "sources": ["said"]},
+    )
+    (await api.post("/memory/import", content=records)).raise_for_status()
+    tab = await new_tab(viewport={"width": 390, "height": 740})
+    page, rows = tab.page, tab.page.locator(".memories > li > .words")
+    erased, withheld = (page.get_by_role("alertdialog").locator("ul").nth(n).locator(".words") for n in (0, 1))
+    await tab.visit(server.url)
+    await tab.button("Memory").click()
+    await tab.button("Correct: I live in Leeds.").click()
+    await tab.field("What to remember").fill("I live in York.")
+    await tab.button("Save").click()
+    await expect(erased).to_have_text(["They spoke of Leeds."])
+    await expect(withheld).to_have_count(2)
+    assert await tab.accessibility_faults() == []
+    await tab.button("Cancel").click()
+    await expect(tab.field("What to remember")).to_have_value("I live in York.")
+    await tab.button("Save").click()
+    await tab.button("Correct it").click()
+    await tab.button("Share with every persona: I live in York.").click()
+    await expect(page.get_by_text("corrected by you · shared with every persona")).to_be_visible()
+
+    await tab.button("Forget: I like jazz.").click()
+    await expect(erased).to_have_text(["I like jazz."])
+    await page.get_by_role("alertdialog").get_by_role("checkbox").check()
+    await expect(erased).to_have_count(4)
+    assert "My name is Ada." in await erased.all_text_contents()
+    assert await tab.out_of_view() == []
+    await tab.button("Forget").click()
+    await expect(rows).to_have_text(["I live in York."])
+    await expect(page.get_by_text("Forgotten: 4 in all.")).to_be_visible()
+    await tab.button("Share with every persona: I live in York.").click()
+    await expect(page.get_by_text("No longer shared.")).to_be_visible()
+
+
 async def test_memory_settings_apply_and_their_keys_never_come_back(api, tab, llm):
     page = tab.page
     changes = {"backup_model": "spare", "backup_url": llm.url, "backup_api_key": KEY}

@@ -152,7 +152,7 @@ async def _about(conversation: Conversation, request: Request, persona: str, top
     memory, owners = conversation.memory, (request.user, persona)
     lines = _before(await memory.transcript(*owners), request)
     notes = await memory.browse(*owners, Selection(["fact", "summary", "diary"], superseded=None), _NOTES_READ)
-    return await asyncio.to_thread(targets.about, topic, lines, notes, request.persona.names)
+    return await asyncio.to_thread(targets.about, topic, lines, notes)
 
 
 def _last_said(lines: Sequence[TranscriptLine], request: Request) -> Targets:

@@ -1,8 +1,6 @@
 """The words of a text that carry its meaning, for comparing one text with another."""
 
 import re
-from collections.abc import Collection, Iterable
-from functools import cache
 
 from voice_agent.language import HAN
 from voice_agent.memory.subjects import names_and_numbers
@@ -28,17 +26,6 @@ _SENTENCE = re.compile(r"(?:\b(?:Mrs?|Ms|Dr|St)\.|\.(?=\w)|[^.!?\n。！？])+[.
 def terms(text: str) -> set[str]:
     """English stems, numbers, and single Chinese characters, since Chinese marks no ends of words."""
     return {_term(word) for word in _WORD.findall(text.casefold()) if word not in _FUNCTION_WORDS}
-
-
-def places_of(wanted: Collection[str], texts: Iterable[tuple[int, str]]) -> dict[str, list[int]]:
-    """The places of the texts that have each of these terms. For many texts it is far quicker than `terms`."""
-    places: dict[str, list[int]] = {term: [] for term in wanted}
-    # Not a lasting cache, which would hold words that have since been forgotten.
-    wanted_in = cache(lambda chunk: terms(chunk).intersection(wanted))
-    for place, text in texts:
-        for term in set().union(*map(wanted_in, text.split() if text.isascii() else _WORD.findall(text))):
-            places[term].append(place)
-    return places
 
 
 def particulars(text: str) -> set[str]:

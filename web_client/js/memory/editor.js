@@ -28,7 +28,7 @@ export class MemoryEditor {
 
   /**
    * @param {Memory} item
-   * @param {(text: string) => Promise<unknown>} save
+   * @param {(text: string) => Promise<unknown>} save closes the sheet, unless the user thinks better of it
    */
   open({ text, kind }, save) {
     this.#save = save;
@@ -43,6 +43,7 @@ export class MemoryEditor {
 
   async #submit() {
     const text = this.#text.value;
-    if (text === this.#before || (await this.#outcome.run("saving", () => this.#save(text)))) this.sheet.dialog.close();
+    if (text === this.#before) this.sheet.dialog.close();
+    else await this.#outcome.run("saving", () => this.#save(text));
   }
 }

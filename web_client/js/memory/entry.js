@@ -1,13 +1,13 @@
 // One memory, as it is read: its words, what it is, and where it came from.
 
 import { request } from "../api.js";
-import { region, setText, t } from "../i18n.js";
+import { formatNumber, label, region, setText, t } from "../i18n.js";
 import { hint } from "../ui/controls.js";
 import { make } from "../ui/dom.js";
 import { FormStatus } from "../ui/form-status.js";
 
 /** @import { Key } from "../i18n.js" */
-/** @import { Memory } from "../types.js" */
+/** @import { Memory, Schema } from "../types.js" */
 
 const EXCERPT_CHARACTERS = 80;
 
@@ -18,12 +18,29 @@ export function excerpt(text) {
 }
 
 /** @param {Memory} item */
-function about({ kind, role, speaker, scope, situation, superseded, permanent, time }) {
+function about({
+  kind,
+  role,
+  speaker,
+  scope,
+  situation,
+  superseded,
+  permanent,
+  time,
+  corrected,
+  shared,
+  expires,
+  aside,
+}) {
   const given = kind === "seed" || kind === "world";
   const parts = [
     kind !== "message" ? t(`memory.kind.${kind}`) : role === "user" ? t("memory.you") : speaker,
     superseded ? t("memory.superseded") : scope && t(`memory.scope.${scope}`),
     situation?.join(", "),
+    expires && Date.parse(expires) < Date.now() && t("memory.over"),
+    corrected && t("memory.byYou"),
+    shared && t("memory.withAll"),
+    aside && t(aside === "withheld" ? "memory.withheld" : "memory.fiction"),
     permanent && t("memory.permanent"),
     !given &&
       new Date(time).toLocaleString(region(), {
@@ -46,8 +63,23 @@ export const reading = (item) => [
  */
 function quoted(key, items) {
   return items.length
-    ? [setText(make("h3"), key), make("ul", "", ...items.map((item) => make("li", "", ...reading(item))))]
+    ? [
+        setText(make("h3"), key, { count: formatNumber(items.length) }),
+        make("ul", "", ...items.map((item) => make("li", "", ...reading(item)))),
+      ]
     : [];
+}
+
+/**
+ * All that a correction or a deletion would take.
+ * @param {Schema["Consequences"]} expected
+ */
+export function consequences({ removed, withheld }) {
+  const parts = [...quoted("memory.willErase", removed), ...quoted("memory.willWithhold", withheld)];
+  return Object.assign(label(make("div", "origin consequences", ...parts), "memory.consequences"), {
+    role: "group",
+    tabIndex: 0,
+  });
 }
 
 /**

@@ -1,4 +1,4 @@
-// A list of memories, each of which can be pinned, corrected and forgotten.
+// A list of memories, each of which can be pinned, shared, corrected and forgotten.
 
 import { request } from "../api.js";
 import { removeMessages, rewordMessage } from "../chat/history.js";
@@ -7,10 +7,10 @@ import { field, iconButton, input, refill } from "../ui/controls.js";
 import { confirmed } from "../ui/dialogs.js";
 import { make } from "../ui/dom.js";
 import { MemoryEditor } from "./editor.js";
-import { excerpt, origin, reading } from "./entry.js";
+import { consequences, excerpt, origin, reading } from "./entry.js";
 
 /** @import { Chat } from "../chat/chat.js" */
-/** @import { Memory } from "../types.js" */
+/** @import { Memory, Schema } from "../types.js" */
 /** @import { FormStatus } from "../ui/form-status.js" */
 
 export class MemoryList {
@@ -50,12 +50,20 @@ export class MemoryList {
    */
   #row(persona, item) {
     const values = { text: excerpt(item.text) };
-    const pin = iconButton("pin", "memory.pin", () => this.#pin(persona, item), values);
+    const pin = iconButton("pin", "memory.pin", () => this.#toggle(persona, item, "pinned"), values);
+    const share = iconButton("houses", "memory.share", () => this.#toggle(persona, item, "shared"), values);
     const correct = iconButton("pencil", "memory.correct", () => this.#correct(persona, item), values);
     const forget = iconButton("trash", "memory.forget", () => this.#forget(persona, item), values);
     pin.ariaPressed = String(item.pinned);
-    for (const [name, each] of Object.entries({ pin, correct, forget })) each.dataset.focus = `${name} ${item.id}`;
-    const row = make("li", item.pinned ? "pinned" : "", ...reading(item), make("div", "actions", pin, correct, forget));
+    share.ariaPressed = String(Boolean(item.shared));
+    const actions = item.kind === "fact" ? { pin, share, correct, forget } : { pin, correct, forget };
+    for (const [name, each] of Object.entries(actions)) each.dataset.focus = `${name} ${item.id}`;
+    const row = make(
+      "li",
+      item.pinned ? "pinned" : "",
+      ...reading(item),
+      make("div", "actions", ...Object.values(actions)),
+    );
     if (item.key || item.sources?.length) row.append(origin(persona, item));
     return row;
   }
@@ -63,17 +71,18 @@ export class MemoryList {
   /**
    * @param {string} persona
    * @param {Memory} item
+   * @param {"pinned" | "shared"} flag
    */
-  async #pin(persona, item) {
+  async #toggle(persona, item, flag) {
     const save = () =>
       request("PATCH", "/api/memory/items/{id}", {
         path: { id: item.id },
         query: { persona },
-        body: { pinned: !item.pinned },
+        body: { [flag]: !item[flag] },
       });
     if (!(await this.#outcome.run("saving", save))) return;
     await this.#reload();
-    this.#outcome.say(item.pinned ? "memory.unpinned" : "memory.pinned");
+    this.#outcome.say(item[flag] ? `memory.un${flag}` : `memory.${flag}`);
   }
 
   /**
@@ -82,12 +91,15 @@ export class MemoryList {
    */
   #correct(persona, item) {
     this.#editor.open(item, async (text) => {
+      const expected = await preview(persona, { id: item.id, text });
+      if (expected.removed.length && !(await confirmed("memory.correctAll", {}, [consequences(expected)]))) return;
       const saved = await request("PATCH", "/api/memory/items/{id}", {
         path: { id: item.id },
         query: { persona },
         body: { text },
       });
       rewordMessage(saved.id, saved.text);
+      removeMessages(...expected.removed.map(({ id }) => id));
       // Closed first, so that the focus is back in the list when that is rebuilt.
       this.#editor.sheet.dialog.close();
       await this.#reload();
@@ -99,24 +111,24 @@ export class MemoryList {
    * @param {string} persona
    * @param {Memory} item
    */
-  async #forget(persona, item) {
-    const { sources = [] } = item;
+  async #forget(persona, { id, kind, sources }) {
+    const choices = sources?.length ? [false, true] : [false];
+    const expected = await Promise.all(choices.map((each) => preview(persona, { id, sources: each }))).catch(
+      (error) => void this.#outcome.fail(error),
+    );
+    if (!expected) return this.#reload();
     const withSources = input({ type: "checkbox" });
-    const extras = [Object.assign(make("blockquote", "words", excerpt(item.text)), { dir: "auto" })];
-    const choices = sources.length ? [field("memory.withSources", withSources)] : [];
-    if (
-      !(await confirmed(item.kind === "message" ? "memory.forgetMessage" : "memory.forgetNote", {}, [
-        ...extras,
-        ...choices,
-      ]))
-    )
-      return;
+    const chosen = () => expected[Number(withSources.checked)];
+    const listed = make("div", "", consequences(chosen()));
+    withSources.onchange = () => listed.replaceChildren(consequences(chosen()));
+    const extras = [...(sources?.length ? [field("memory.withSources", withSources)] : []), listed];
+    if (!(await confirmed(kind === "message" ? "memory.forgetMessage" : "memory.forgetNote", {}, extras))) return;
     const done = await this.#outcome.run("memory.forgetting", async () => {
       const { forgotten } = await request("DELETE", "/api/memory/items/{id}", {
-        path: { id: item.id },
+        path: { id },
         query: { persona, sources: withSources.checked },
       });
-      removeMessages(item.id, ...(withSources.checked ? sources : []));
+      removeMessages(...chosen().removed.map((each) => each.id));
       this.#chat.refresh();
       await this.#reload();
       this.#outcome.say("memory.forgotten", { count: formatNumber(forgotten) });
@@ -125,3 +137,9 @@ export class MemoryList {
     if (!done) await this.#reload();
   }
 }
+
+/**
+ * @param {string} persona
+ * @param {Schema["IntendedChange"]} body
+ */
+const preview = (persona, body) => request("POST", "/api/memory/preview", { query: { persona }, body });
