@@ -192,6 +192,13 @@ async def test_nothing_brings_back_what_was_corrected_or_deleted(app, llm, scrib
         assert old not in str(await app.memory.recall(user, "wren", f"{said} {echo}", budget=600))
 
 
+async def test_deleting_one_fact_leaves_the_rest_of_what_was_said_of_a_name(app):
+    await tell(app, "My husband is called Tom.", "Dinner with Tom was at 9.", "I lost a bet to Tom at 9.")
+    fallout = await app.memory.fallout(*US, [(await notes(app, "fact"))[-1].id])
+    assert [item.text for item in fallout.removed.values()] == ["I lost a bet to Tom at 9."]
+    assert [item.text for item in fallout.withheld.values()] == ["I lost a bet to Tom at 9.", "I see."]
+
+
 async def test_a_deleted_summary_is_not_written_again(app, scribe):
     await tell(app, "Cello lessons started on Monday.", ago=timedelta(days=2))
     while await app.learner.step():

@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
+from itertools import chain
 
 import numpy as np
 from sqlalchemy import Connection
@@ -115,7 +116,8 @@ def recollect(
         place: [int(near) for near in (index.after[place], index.before[place]) if not hidden[near]]
         for place in matches
     }
-    found = updates.load([*vital, *standing, *matches, *(near for nears in around.values() for near in nears)])
+    following = [each for place in (*vital, *standing, *matches[:_THOROUGH]) for each in updates.next_said(place)]
+    found = updates.load([*vital, *standing, *matches, *following, *chain(*around.values())])
     visible = set(asking.exclude)
     matches = [place for place in matches if not (found[place].sources and visible >= set(found[place].sources))]
     page = _Page(query, asking, index.fiction, max(asking.budget, SAFETY_TOKENS))

@@ -39,7 +39,8 @@ class _Retracted:
         shared = len(self.context.intersection(terms(item.text)))
         if item.kind == "fact" or (item.kind != "message" and not item.sources):
             return 3 * shared >= 2 * len(self.context) and (self.named or len(self.gone | self.context) > 1)
-        return self.named or item.role == "assistant" or 2 * shared >= len(self.context)
+        echo = item.role == "assistant" and not all(term.isdigit() for term in self.gone)
+        return self.named or echo or 2 * shared >= len(self.context)
 
 
 class _Tracing:
@@ -56,8 +57,7 @@ class _Tracing:
     def follow(self, item: Item, new_text: str | None) -> None:
         """Find what else holds the words that `item` loses: all of them, or those that `new_text` lacks."""
         old, kept = _subject_terms(item.text), set(terms(new_text or ""))
-        names = old.intersection(terms(names_and_numbers(item.text))) - kept
-        retracted = _Retracted(frozenset(names or old - kept), frozenset(old - (names or old - kept)), bool(names))
+        retracted = self._by_name(item, old, kept) or _Retracted(frozenset(old - kept), frozenset(old & kept), False)
         sources = items.by_id(*self._where, item.sources)
         if item.kind == "fact":
             self.withhold(sources)
@@ -95,6 +95,13 @@ class _Tracing:
         days = items.derived_from(*self._where, summed)
         self.remove(note for note in days if note.kind == "diary" and not note.protected and note.id not in ids)
         return fallout
+
+    def _by_name(self, item: Item, old: set[str], kept: set[str]) -> _Retracted | None:
+        """None if it loses no name or long number, or if another fact has that too, as it may a husband's name."""
+        names = {each for each in terms(names_and_numbers(item.text)) if len(each) > 2} & (old - kept)
+        retracted = _Retracted(frozenset(names), frozenset(old - names), True)
+        others = (each for each in self._holding(retracted.gone) if each.kind == "fact" and each.id != item.id)
+        return retracted if names and all(each.superseded or retracted.held_by(each) for each in others) else None
 
     def _holding(self, wanted: frozenset[str]) -> Iterable[Item]:
         connection, version = self._where[0], changes.version(*self._where)

@@ -126,7 +126,12 @@ class TownReporter:
             for reporter, id in account.confided:
                 for item in await memory.get(user, reporter, [id]):
                     name = found.world.members[reporter].name[asked.language]
-                    account.add(locales.line(asked.language, "town.told_me", who=name, it=item.text), 0.9)
+                    it = (
+                        locales.line(asked.language, "town.you_said", it=item.text)
+                        if item.origin == "quote"
+                        else item.text
+                    )
+                    account.add(locales.line(asked.language, "town.told_me", who=name, it=it), 0.9)
         return found
 
 

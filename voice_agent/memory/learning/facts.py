@@ -69,6 +69,8 @@ def classified(text: str, said: datetime) -> tuple[tuple[str, ...], datetime | N
         found.discard("taste")
     if any(_OWN_NAME.match(text, each.end()) for each in pattern("facts.introducing").finditer(text)):
         found |= {"name"} if _weight(own) else set()
+    if any(_OWN_NAME.match(text, each.end()) for each in pattern("facts.staying").finditer(text)):
+        found.add("home")
     if has(own, "facts.being") and _weight(own) and not found - {CHANGE}:
         found.add("work")
     coming = personal and has(own, "facts.ahead", "facts.plan") and not has(own, "facts.bygone")
