@@ -52,6 +52,7 @@ QUIET = {
 }
 CLOCK = {
     "What's the time in, uh, São Paulo?": "It's 11:05 AM in São Paulo.",
+    "Give me the current time": "It's 2:05 PM.",
     "what time is it in kenya": "It's 5:05 PM in Kenya.",
     "What's the time difference with Delhi?": "It's 7:35 PM in Delhi. That's 5.5 hours ahead of us.",
     "what time will it be in 90 minutes": "It will be 3:35 PM.",

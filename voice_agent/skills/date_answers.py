@@ -109,6 +109,7 @@ def readable(words: str, year: int) -> str:
     """With holidays put as the time parser reads them, and without what it would mistake for a length of time."""
     words = re.sub(r"twenty[ -]second\b", "22nd", pattern("clock.questions").sub(" date ", words), flags=re.IGNORECASE)
     words = re.sub(r"(?<=day|row)['’]?s\b(?= date| day)", "", words, flags=re.IGNORECASE)  # "tomorrow's date"
+    words = re.sub(r"\bcurrent (?=time)", "", words, flags=re.IGNORECASE)  # to the parser, that is "the same time"
     sunday = easter(year)
     words = pattern("clock.easter").sub(f" {MONTHS[sunday.month - 1]} {sunday.day}, ", words)
     for language in locales.languages():
