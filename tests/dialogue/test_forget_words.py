@@ -47,6 +47,7 @@ async def read(said):
         ("Forget I said anything.", "last"),
         ("Forget this conversation", "conversation"),
         ("Delete everything I said today", "today"),
+        ("别把这个记下来", "last"),
         ("抹掉你全部的记忆", "everything"),
         ("把今天聊的都删掉", "today"),
         ("忘掉我的电话", "我的电话"),

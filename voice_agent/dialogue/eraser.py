@@ -5,8 +5,7 @@ still being written, the skill log and the turn log.
 """
 
 from collections import defaultdict
-from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Mapping, Sequence
-from contextlib import asynccontextmanager
+from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Protocol
@@ -17,6 +16,7 @@ from sqlalchemy import Connection
 from voice_agent import locales
 from voice_agent.dialogue import echoes
 from voice_agent.dialogue.echoes import MessageTerms
+from voice_agent.errors import VoiceAgentError
 from voice_agent.memory.learning import LearningMemory
 from voice_agent.memory.retracting import Fallout
 from voice_agent.storage import edits, items, ownership, skills, traces
@@ -134,14 +134,7 @@ class Eraser:
         await self._forget_name(user, lambda _: True)
         reach = await self._database.peek(lambda db: _reach_of_all(db, user, personas))
         try:
-            elsewhere = await self._remove(user, reach, self._under_way(user, by))
-            count, shown = elsewhere.count, dict(elsewhere.messages)
-            for persona in personas:
-                latest = await MessageLog(self._database, user, persona).latest(_MOST_SHOWN)
-                shown[persona] = [message.id for message in latest]
-                async with self._telling(user, persona, shown[persona]):
-                    count += await self._memory.forget_all(user, persona)
-            return Forgotten(count, shown)
+            return await self._remove(user, reach, self._under_way(user, by), whole=personas)
         finally:
             await self._telemetry.erase_text(user)
 
@@ -192,7 +185,10 @@ class Eraser:
         finally:
             await self._telemetry.erase_text(user, since=old.time)
 
-    async def _remove(self, user: str, reach: Reach, turns: _Turns, reworded: Sequence[str] = ()) -> Forgotten:
+    async def _remove(
+        self, user: str, reach: Reach, turns: _Turns, reworded: Sequence[str] = (), whole: Collection[str] = ()
+    ) -> Forgotten:
+        """The personas in `whole` forget everything."""
         erased = frozenset(reach.derived.union(reworded, *reach.ids.values()))
         begun: set[str] = set()
         for (_, answer), trace in turns.items():
@@ -214,22 +210,24 @@ class Eraser:
 
         await self._database.write(clear_log)
         await self._forget_name(user, tells)
-        count, gone = 0, {}
-        for persona, ids in reach.ids.items():
-            stored = await self._memory.messages(user, persona, list(reach.messages[persona]))
-            gone[persona] = [message.id for message in stored]
-            async with self._telling(user, persona, gone[persona]):
-                count += await self._memory.forget(user, persona, list(ids))
+        count, gone, failures = 0, {}, []
+        for persona in dict.fromkeys([*reach.ids, *whole]):
+            if persona in whole:
+                stored = await MessageLog(self._database, user, persona).latest(_MOST_SHOWN)
+                forget = partial(self._memory.forget_all, user, persona)
+            else:
+                stored = await self._memory.messages(user, persona, list(reach.messages[persona]))
+                forget = partial(self._memory.forget, user, persona, list(reach.ids[persona]))
+            try:
+                count += await forget()
+            except VoiceAgentError as error:
+                failures.append(error)  # a full disk fails only the scrubbing, so the others can still forget
+            left = {each.id for each in await self._memory.messages(user, persona, [each.id for each in stored])}
+            gone[persona] = [each.id for each in stored if each.id not in left]
+            await self._on_removed(user, persona, gone[persona])
+        if failures:
+            raise failures[0]
         return Forgotten(count, gone)
-
-    @asynccontextmanager
-    async def _telling(self, user: str, persona: str, doomed: Sequence[str]) -> AsyncIterator[None]:
-        try:
-            yield
-        finally:
-            # A full disk can fail the scrubbing of the file after the messages have gone.
-            left = {message.id for message in await self._memory.messages(user, persona, doomed)}
-            await self._on_removed(user, persona, [id for id in doomed if id not in left])
 
     async def _forget_name(self, user: str, doomed: Callable[[str], bool]) -> None:
         preferences = self._preferences.of(user)

@@ -79,11 +79,12 @@ def _scope_without_topic(verb: str, what: str, words: str, message: str, recent:
 def is_plain(words: str) -> bool:
     """Whether the words speak of what was said or is remembered, so that they can be for no other skill."""
     cued = has(words, "forget.said", "forget.memory", "forget.of_me", "forget.everyone", "forget.unsaying")
-    return cued or bool(_not_keeping().search(words))
+    return cued or bool(_not_keeping().search(words) or _split_verb().search(words))
 
 
 def _order(words: str, message: str) -> tuple[str, str] | None:
     """The verb and its object, if the persona is told to do it. "I always forget" and "don't forget" are no orders."""
+    words = _split_verb().sub(r"把\2\1\3", words)
     if not (verb := _verbs().search(words)):
         return None
     lead, rest = words[: verb.start()].rstrip(), words[verb.end() :]
@@ -111,6 +112,12 @@ def _not_keeping() -> re.Pattern[str]:
     )
     who = r"(?:\S{1,5}?\s*)?"
     return re.compile(rf"{refusing}\s*{keeping}|{pretending}\s*{who}{never}\s*{telling}", re.IGNORECASE)
+
+
+@cache
+def _split_verb() -> re.Pattern[str]:
+    """As in 别把这个记下来, where the object stands between the two parts."""
+    return re.compile(rf"({pattern('forget.refusing').pattern})把(.+?)({pattern('forget.keeping').pattern})$")
 
 
 @cache
