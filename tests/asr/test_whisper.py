@@ -93,6 +93,10 @@ def test_the_network_for_a_gpu_hears_the_same(hasty):
     assert not hasty or ours.finality == pytest.approx(theirs.finality, abs=0.7)
 
 
+def test_a_model_of_another_size_hears_too():
+    assert bare(Whisper(model("whisper-tiny")).transcribe(spoken(SENTENCE, RATE), "auto").text) == bare(SENTENCE)
+
+
 @pytest.mark.parametrize("kept", [0, 40, 5000])
 def test_a_damaged_model_is_named(tmp_path, kept):
     with (model("whisper-base") / "model.bin").open("rb") as file:

@@ -19,10 +19,10 @@ from voice_agent.asr import Samples, graph, search
 from voice_agent.asr.search import Hypothesis, Impression, Vocabulary
 from voice_agent.asr.weights import ModelFile
 
-# In the encoder's positions, of 20 ms each. Errors stay level up to a stride of 13, and have doubled by 23.
-_STRIDE = 10
-# So many are kept whole after the speech, where the network looks for its end.
-_MARGIN = 25
+# In the encoder's positions, of 20 ms each: how many are kept whole after the speech, and the stride from there on.
+# In base, errors stay level up to a stride of 13 and have doubled by 23. Tiny needs far more of its padding, and
+# sizes that have not been measured get as much.
+_BASE_WIDTH, _BASE_THINNING, _THINNING = 512, (25, 10), (100, 3)
 # The memory that a window takes grows with its square. Above this length it is given back.
 _LARGE = 600
 _ENGLISH_TOKENS = 51_864  # the vocabulary of a model that knows no other language
@@ -78,8 +78,9 @@ class CpuNetwork:
 
     def encode(self, mel: Samples, whole: bool = False) -> Sound:
         """With `whole`, none of the padding is left out."""
-        window, stride = len(self._sound_positions), 1 if whole else _STRIDE
-        own = min(window, mel.shape[1] // 2 + _MARGIN)
+        window, width = self._sound_positions.shape
+        margin, stride = _BASE_THINNING if width == _BASE_WIDTH else _THINNING
+        own = window if whole else min(window, mel.shape[1] // 2 + margin)
         positions = np.concatenate([np.arange(own), np.arange(window - 1, own - 1, -stride)[::-1]])
         bias = np.where(positions < own, 0, math.log(stride)).astype(np.float32)
         mel = np.pad(mel, ((0, 0), (0, 2 * own - mel.shape[1])))
