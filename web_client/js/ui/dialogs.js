@@ -17,7 +17,7 @@ function present(dialog) {
 
 /**
  * Ask before something that cannot be undone. The wording is at `KEY.title`, `KEY.hint` and `KEY.yes`.
- * @param {"discard" | `lists.${"clear" | "delete"}` | `household.${"renew" | "revoke" | "signOut" | "again"}` | `removed.${"member" | "persona"}` | "memory.foreign" | "voices.remove" | "editor.delete" | "editor.restore" | `memory.forget${"Message" | "Note" | "All"}`} key
+ * @param {"discard" | `lists.${"clear" | "delete"}` | `household.${"renew" | "revoke" | "signOut" | "again"}` | `removed.${"member" | "persona"}` | "memory.foreign" | "memory.correctAll" | "voices.remove" | "editor.delete" | "editor.restore" | `memory.forget${"Message" | "Note" | "All"}`} key
  * @param {Values} [values]
  * @param {HTMLElement[]} [extras] shown under the wording; a required field among them holds back the yes
  * @returns {Promise<boolean>}
