@@ -106,7 +106,9 @@ def _clock(found: Found) -> When | None:
             share = float(found.get("fraction", group) or 0)
             count = found.get("mm", group) or found.get("num", group) or 0
             unit = tokens[-1].classes.get("unit", "minute")
-            if unit not in ("minute", "quarter"):
+            # Nobody says "one to eight" without the word "minute".
+            bare = group == "off" and not share and not found.has("unit") and count % 5
+            if bare or unit not in ("minute", "quarter"):
                 return None
             minute += sign * round(60 * share or count * _SECONDS[unit] / 60)
     when = When(hour=12 if hour is None else hour, minute=minute) | _part(found)
@@ -213,6 +215,11 @@ RULES = [
         lambda f: _every(_rounds(f), f.get("unit", "what")) | _part(f),
     ),
     Rule("every (rounds: other)? daypart", lambda f: _every(_rounds(f), "day") | _part(f)),
+    Rule("every the? (date: nth) (?! word | unit | weekday)", lambda f: _every(1, "month") | (_date(f) or When())),
+    Rule(
+        "every (last weekday (of the unit)? | nth weekday of the unit)",
+        lambda f: _every(1, "month") | _nth_weekday(f),
+    ),
     Rule("dayparts", lambda f: When(weekdays=EVERY_DAY) | _part(f), weak=True),
     Rule("often", lambda f: _every(1, f.get("often"))),
     Rule("(so_often | (times: num) times) (per unit | often)", _how_often),

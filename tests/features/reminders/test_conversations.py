@@ -37,6 +37,7 @@ Remind me when I get home to call Pat. / In two hours | 04 16:00 call Pat
 明天早上七点半，不对，八点叫我起床。 | 05 08:00
 八点提醒我吃药，九点提醒我睡觉 | 04 20:00 吃药; 04 21:00 睡觉
 定个五分钟的计时器，再定一个十分钟的 | 04 14:05; 04 14:10
+下周二下午两点提醒我开会，提前半小时 | 10 13:30 开会
 纽约时间晚上八点提醒我看比赛 | 05 09:00 看比赛
 """
 
@@ -59,6 +60,8 @@ Set an alarm for 7 / No, 7 p.m. | 04 19:00
 Set an alarm for 7 / Make that every weekday. | 05 07:00*
 Wake me at 7 every day / Don't wake me tomorrow | 06 07:00*
 Wake me at 7 every day / No alarm tomorrow, please. | 06 07:00*
+Wake me at 7 every day / You needn't wake me tomorrow, I'm sleeping in. | 06 07:00*
+Wake me at 7 every day / Wake me at 9 tomorrow instead. | 05 09:00; 06 07:00*
 Wake me at 7 every day / Cancel tomorrow's alarm. | 06 07:00*
 Wake me at 7 every day / I'm off tomorrow. Cancel my alarm. | 06 07:00*
 Wake me at 7 every day / Don't wake me on Thursdays. | 06 07:00*
@@ -73,6 +76,8 @@ Remind me tomorrow at 5 to call Mum / Postpone it by a day. | 06 17:00 call Mum
 定个十分钟的计时器 / 改成十五分钟 | 04 14:15
 定个十分钟的计时器 / 算了，取消吧 |
 定个煮面计时器八分钟 / 把计时器改名为面条 | 04 14:08 面条
+明早七点叫我 / 八点叫我起床 / 取消闹钟 / 第二个 | 05 07:00
+Remind me at 6 to call Jo / Remind me at 7 to cook / Move the Jo one to 8 | 04 19:00 cook; 04 20:00 call Jo
 明早七点叫我 / 提前二十分钟 | 05 06:40
 每天七点叫我起床 / 明天别叫我了 | 06 07:00*
 下午五点提醒我给妈妈打电话 / 改到明天 | 05 17:00 给妈妈打电话
@@ -85,6 +90,7 @@ Remind me in 5 to 10 minutes to check | Which time do you mean?
 Remind me every day at 7 except holidays to pack lunch | When should I remind you?
 Remind me at 7 to water the lawn unless it rains | : water the lawn unless it rains?
 Remind me to call Mum at 5, I mean Dad | ?
+My flight is on Friday, so wake me at 4.30 | Shall I set the alarm on Friday, March 6th at 4:30 AM?
 Set a timer for 1:30 | For how long?
 Wake me every day at 7 / Don't wake me up | Shall I cancel the alarm every day at 7 AM?
 Set a timer for 10 minutes / Take 20 minutes off the timer | It has only 10 minutes left.

@@ -8,6 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from voice_agent.features.reminders.reading import command_in
+from voice_agent.features.reminders.setting import MOST_ITEMS
 from voice_agent.nlu.tidying import tidy
 from voice_agent.nlu.when import Unclear, resolve
 
@@ -300,6 +301,12 @@ def test_summer_time_moves_neither_a_length_nor_an_hour():
     assert due("Remind me in 3 hours to look", eve).isoformat() == "2026-03-29T03:00:00+01:00"
     assert due("Wake me at seven", eve).isoformat() == "2026-03-29T07:00:00+01:00"
     assert due("Wake me at 1:30 a.m.", eve).isoformat() == "2026-03-29T02:30:00+01:00"
+
+
+@pytest.mark.parametrize("verb", ["cancel the alarm", "remind me"])
+def test_lists_of_times_do_not_multiply(verb):
+    asked = command(verb + " at 1 and 2 and 3 and 4 and 5 x" * 15)
+    assert asked is None or len(asked.items) + len(asked.target.whens) <= MOST_ITEMS
 
 
 WORDS = sorted({word for text, *_ in rows(SET) for word in (text.split() if text.isascii() else text)})

@@ -11,9 +11,10 @@ from voice_agent.nlu.when import When
 from voice_agent.skills import Arguments
 
 # "left" asks how long remains. "dismiss" hushes one that is ringing, while "stop" also cancels if none is.
+# "start" resumes one that is paused, and restarts any other.
 Action = Literal[
     "set", "list", "left", "agenda", "cancel", "stop", "dismiss", "snooze", "skip",
-    "extend", "shorten", "move", "rename", "pause", "resume", "restart",
+    "extend", "shorten", "move", "rename", "pause", "resume", "restart", "start",
 ]  # fmt: skip
 
 

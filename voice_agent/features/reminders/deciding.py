@@ -16,7 +16,7 @@ from voice_agent.nlu.repeats import EVERY_DAY
 from voice_agent.nlu.when import DATE_FIELDS, Unclear, When, resolve
 from voice_agent.skills import Answer, Ask
 
-_FOR_TIMERS = ("left", "extend", "shorten", "pause", "resume", "restart")
+_FOR_TIMERS = ("left", "extend", "shorten", "pause", "resume", "restart", "start")
 _ENDING = ("cancel", "stop")
 _UNPROMPTED = ("left", "extend", "shorten")  # they mean a running timer even in the midst of other talk
 
@@ -73,6 +73,8 @@ def decide(command: Command, given: Situation) -> Decision:
     if command.action == "left":
         timers = [each for each in found if each.kind == "timer"] or found[:1]
         return Answer(say.line("separator").join(map(say.remaining, timers[:MOST_READ_OUT])))
+    if command.action == "start":
+        command = replace(command, action="restart" if found[0].paused is None else "resume")
     if command.action == "pause" and any(days_named(when, given.now) for when in command.target.whens):
         command = replace(command, action="skip") if all(each.repeat for each in found) else command
     removing = command.action in ("cancel", "stop", "skip")

@@ -1,5 +1,6 @@
 """What reminders add to the app."""
 
+import asyncio
 from collections.abc import Awaitable, Callable
 from functools import partial
 
@@ -10,6 +11,7 @@ from voice_agent.dialogue.exchange import Exchange
 from voice_agent.dialogue.plans import plans_of
 from voice_agent.feature import Feature
 from voice_agent.features.reminders.book import Reminders
+from voice_agent.features.reminders.reading import command_in
 from voice_agent.features.reminders.scheduler import ReminderScheduler
 from voice_agent.features.reminders.skill import ReminderSkill
 
@@ -20,6 +22,10 @@ class RemindersFeature(Feature):
         self._scheduler = ReminderScheduler(self.reminders, app.calls)
         self.skills = [ReminderSkill(self.reminders, partial(plans_of, app.memory, app.now))]
         self.attendants = [self._scheduler.attend]
+
+    def start(self) -> None:
+        """Loading the words and compiling the grammar take 80 ms, which the first turn should not wait for."""
+        asyncio.get_running_loop().run_in_executor(None, command_in, "Remind me at 5")
 
     async def attend_terminal(self, conversation: Conversation, show: Callable[[Exchange], Awaitable[None]]) -> None:
         await self._scheduler.attend_in_writing(conversation, show)

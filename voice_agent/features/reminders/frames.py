@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from voice_agent.features.reminders.sentence import ANCHORS, ASKING, Word, first, has, words_of
+from voice_agent.features.reminders.sentence import ANCHORS, ASKING, Word, first, has, has_class, words_of
 from voice_agent.features.reminders.store import Kind
 
 _PAUSES = ("comma", "stop", "dash")
@@ -81,7 +81,7 @@ def unglued(words: Sequence[Word]) -> list[Word]:
         intro, _, rest = word.text.partition(" ")
         setting = any(each.classes.get("verb") in ("set", "add") for each in words[:at])
         opens = setting and has(words[place + 1 :], "word") and not has(words[place + 1 : place + 2], "time")
-        if rest and intro.casefold() in ("to", "that") and (opens or words[at].of(*ASKING)):
+        if rest and (has_class(intro, "to") or has_class(intro, "that_intro")) and (opens or words[at].of(*ASKING)):
             pieces = Word(intro, word.space, words_of(intro)[0].classes), Word(rest, " ", {"word": ""})
             return [*words[:place], *pieces, *words[place + 1 :]]
     return list(words)
@@ -129,19 +129,16 @@ def _after_verb(words: Sequence[Word], start: int) -> tuple[int, Word | None, bo
     """Where the subject begins after "remind me", with its intro, and whether a time before it was not understood."""
     while start < len(words):
         word, following = words[start], words[start + 1 : start + 2]
-        hour = word.of("maybe") and (
-            not following or has(following, "intro", *_PAUSES) or word.text.casefold().startswith("at ")
-        )
-        small = word.text.casefold() in ("please", "for me", "up", "一下", "下", "一声", "在", "了", "吧")
+        hour = word.of("maybe") and (not following or has(following, "intro", *_PAUSES) or has_class(word.text, "at"))
         # In 三点提醒我五点开会 the second time is the meeting's.
         if _is_timed(word) and any(map(_is_timed, words[:start])) and not words[start - 1].of("and", *_PAUSES):
             break
-        if not (word.of("time", "again", *_PAUSES) or hour or small or (word.of("and") and has(following, "time"))):
+        if not (word.of("time", "again", "aside", *_PAUSES) or hour or (word.of("and") and has(following, "time"))):
             break
         start += 1
     if start < len(words) and words[start].of("intro"):
         return start + 1, words[start], False
-    intro = next((at for at in range(start, len(words)) if words[at].text.casefold() in ("to", "about")), None)
+    intro = next((at for at in range(start, len(words)) if words[at].of("sure_intro")), None)
     if intro is not None and (words[start].of("unread", "maybe") or has(words[start:intro], "span")):
         return intro + 1, words[intro], True
     return start, None, False

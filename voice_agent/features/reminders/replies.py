@@ -3,9 +3,9 @@
 from dataclasses import replace
 
 from voice_agent.features.reminders.command import Command, Wanted
-from voice_agent.features.reminders.reading import target_in
 from voice_agent.features.reminders.sentence import ANCHORS, Word, has, text_of, words_of
 from voice_agent.features.reminders.setting import as_due, subject_and_times
+from voice_agent.features.reminders.targets import target_in
 from voice_agent.features.reminders.wording import MOST_READ_OUT
 from voice_agent.nlu.times import zone_in
 from voice_agent.nlu.when import DATE_FIELDS, When

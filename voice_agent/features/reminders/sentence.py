@@ -19,7 +19,7 @@ ASKING = ("remind", "wake", "tell", "call")
 ANCHORS = (*ASKING, "kind", "kinds")
 # These classes tell something about a word, but do not account for it.
 _CONTENT = {"person", "doubt", "unread", "question", "intent", "dismiss", "memory", "told", "span", "except", "self"}
-_CONTENT |= {"retracting"}
+_CONTENT |= {"retracting", "recall"}
 
 
 @dataclass(frozen=True, eq=False)

@@ -107,6 +107,15 @@ def _read(frame: Frame, talk: Sequence[Word], kind: Kind | None) -> tuple[str, l
     elif talk and not any(whens):
         whens = next(([*word.phrase.whens] for word in talk if word.phrase and word.of("time")), whens)
     whens, subject, left_over = _peeled(whens, subject, kind, frame.intro)
+    # "My flight is on Friday, so wake me at three" may mean Friday's three or the next.
+    day = next((word.phrase.when.only(*DATE_FIELDS) for word in talk if word.phrase and word.of("time")), When())
+    if (
+        day
+        and (day.days is None or day.days > 0)
+        and whens[0].hour is not None
+        and not (whens[0].dated or whens[0].repeats)
+    ):
+        whens, unsure = [day | each for each in whens], True
     if frame.unread:
         whens = [When()]
     loose = frame.intro is None and kind != "reminder" and frame.anchor is not None and frame.anchor.of("kind", "kinds")
@@ -122,7 +131,9 @@ def _read(frame: Frame, talk: Sequence[Word], kind: Kind | None) -> tuple[str, l
 def _merged(whens: Sequence[When], more: Sequence[When]) -> list[When] | None:
     """None if they cannot be parts of the same times."""
     pairs = [(one, other) for one in whens for other in more]
-    if any(one and clash(one, other) and not (other.length and one.repeats) for one, other in pairs):
+    if len(pairs) > MOST_ITEMS or any(
+        one and clash(one, other) and not (other.length and one.repeats) for one, other in pairs
+    ):
         return None
     # "Twice a day", and later "at eight and six".
     return [joined(one, other).but("times" if len(pairs) in (one.times, other.times) else "") for one, other in pairs]
@@ -131,7 +142,7 @@ def _merged(whens: Sequence[When], more: Sequence[When]) -> list[When] | None:
 def _statement(talk: Sequence[Word]) -> list[Word]:
     """Its last sentence, without "I have to"."""
     words = list(talk)
-    while words and words[-1].of(*_EDGES, "glue"):
+    while words and words[-1].of(*_EDGES, "so"):
         words.pop()
     words = words[max((at + 1 for at, word in enumerate(words) if word.of("stop")), default=0) :]
     start = first(words, "word") or 0
@@ -168,7 +179,12 @@ def _peeled(
             more = [When(lasts=when.length)] if limits else [as_due(when, kind)]
         else:
             adds_day = not after and deed and not has(subject[:at], "intro") and have.seconds is None
-            wanted = not have.timed or when.repeats or bool(when.until or when.zone) or (adds_day and not when.timed)
+            wanted = (
+                not have.timed
+                or when.repeats
+                or bool(when.until or when.zone or (when.early and has(before, "comma")))
+                or (adds_day and not when.timed)
+            )
             wanted &= not (naming and (have.timed or when.repeats)) and not (have.part and have.dated and when.dated)
             more = [as_due(each, kind) for each in word.phrase.whens]
         if wanted and (merged := _merged(whens, more)):
@@ -179,11 +195,6 @@ def _peeled(
             left_over |= not framed or when.repeats or has(before, "comma", "stop", "or", "and")
     anchor = first(kept, *ANCHORS)
     second = anchor is not None and has(kept[:anchor], *_EDGES)
-    while (
-        kept and (kept[-1].of("to", "instead", *_EDGES) or kept[-1].text in _PARTICLES) and kept[-1] is not subject[-1]
-    ):
+    while kept and kept[-1].of("dangling", *_EDGES) and kept[-1] is not subject[-1]:
         kept.pop()
     return whens, kept, left_over or second or has(kept, "doubt", "stop")
-
-
-_PARTICLES = ("for", "at", "on", "的")

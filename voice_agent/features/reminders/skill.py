@@ -10,10 +10,12 @@ from voice_agent.features.reminders.agenda import agenda
 from voice_agent.features.reminders.book import MOST_PENDING, Reminders
 from voice_agent.features.reminders.command import Command, Target, packed, unpacked
 from voice_agent.features.reminders.deciding import Change, Situation, decide
-from voice_agent.features.reminders.reading import Follows, command_in, guessed, is_plain, opens_with_request, target_in
+from voice_agent.features.reminders.reading import Follows, command_in, guessed, may_change
 from voice_agent.features.reminders.replies import answered
 from voice_agent.features.reminders.sentence import has_class
 from voice_agent.features.reminders.store import RINGS_FOR, Reminder, from_row, to_row
+from voice_agent.features.reminders.talk import is_plain, opens_with_request
+from voice_agent.features.reminders.targets import target_in
 from voice_agent.features.reminders.wording import ReminderWords
 from voice_agent.memory.learning.plans import Plan
 from voice_agent.nlu.answers import answer_in
@@ -23,6 +25,7 @@ from voice_agent.nlu.words import has
 from voice_agent.skills import Act, Answer, Arguments, Ask, Match, Request, Skill, SkillError, Unparsed
 
 _SNOOZABLE = timedelta(minutes=10)
+_MOST_UNROUTED = 160  # characters; reading a longer message would add milliseconds to a turn of plain talk
 _QUESTIONS = ("list", "left", "agenda")
 
 
@@ -43,8 +46,7 @@ class ReminderSkill(Skill):
 
     def match(self, request: Request) -> Match | None:
         """A plain request needs no router, and "stop" or "make it twelve" has no meaning for one to go by."""
-        command = self._read(request)
-        if command is None:
+        if len(request.words) > _MOST_UNROUTED or (command := self._read(request)) is None:
             return None
         if command.unsure or has_correction(request.words) or not is_plain(request.words):
             # Should the router pass over "remind me at five...", the user is asked rather than ignored.
@@ -56,11 +58,16 @@ class ReminderSkill(Skill):
         named = not command.vague or command.action == "dismiss" or command.when
         # "What's the best alarm clock?" names one that is not there.
         doubted = command.action == "list" and bool(command.target.text)
-        return Match(0.97 if named else 0.6, packed(replace(command, vague=command.vague or doubted)))
+        return Match(
+            0.97 if named else 0.8 if request.last_skill == self.name and command.target.it else 0.6,
+            packed(replace(command, vague=command.vague or doubted)),
+        )
 
     def parse(self, request: Request, intent: str) -> Match | Unparsed | None:
         command = self._read(request, intent) or guessed(request.words, request.talk, intent)
-        if command is None or _only_thanks(request, command):
+        if command is None:
+            return Unparsed() if may_change(request.words, intent, request.last_skill == self.name) else None
+        if _only_thanks(request, command):
             return None
         if command.action in _QUESTIONS:
             return Match(0.9 if command.unsure else 0.96, packed(command))

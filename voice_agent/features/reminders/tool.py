@@ -7,9 +7,9 @@ from typing import cast
 
 from voice_agent.features.reminders import edits
 from voice_agent.features.reminders.command import Action, Command, Wanted
-from voice_agent.features.reminders.reading import target_in
 from voice_agent.features.reminders.sentence import text_of, words_of
 from voice_agent.features.reminders.setting import as_due, subject_and_times
+from voice_agent.features.reminders.targets import target_in
 from voice_agent.nlu.corrections import has_correction
 from voice_agent.nlu.support import was_said
 from voice_agent.nlu.times import times_in
