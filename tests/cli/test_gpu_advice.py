@@ -9,10 +9,10 @@ from voice_agent.model_store import machine
 @pytest.mark.parametrize(
     ("speed", "program", "status", "said"),
     [
-        (machine.Speed(900, ["RTX 4060"]), "nvidia-smi", "ok", "runs on RTX 4060"),
-        (machine.Speed(40, []), "nvidia-smi", "warn", "whl/cu128"),
-        (machine.Speed(40, []), "rocminfo", "warn", "whl/rocm"),
-        (machine.Speed(40, []), None, "ok", "whl/vulkan"),
+        (machine.MachineSpeed(900, ["RTX 4060"]), "nvidia-smi", "ok", "runs on RTX 4060"),
+        (machine.MachineSpeed(40, []), "nvidia-smi", "warn", "whl/cu128"),
+        (machine.MachineSpeed(40, []), "rocminfo", "warn", "whl/rocm"),
+        (machine.MachineSpeed(40, []), None, "ok", "whl/vulkan"),
         (None, None, "warn", "could not be timed"),
     ],
 )

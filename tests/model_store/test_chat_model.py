@@ -20,7 +20,7 @@ def speeds(hub, monkeypatch):
     for size in ("135M", "360M", "1.7B"):
         hub.files |= {f"HuggingFaceTB/SmolLM2-{size}-Instruct/{name}": data for name, data in smollm_files().items()}
     speeds = [SLOW]
-    monkeypatch.setattr(machine, "measure", lambda: machine.Speed(speeds.pop(0), []))
+    monkeypatch.setattr(machine, "measure", lambda: machine.MachineSpeed(speeds.pop(0), []))
     monkeypatch.setattr(machine, "usable_memory", lambda: 8 * 2**30)
     monkeypatch.setattr(default_chat, "GLANCE_SECONDS", 60)
     return speeds

@@ -36,7 +36,7 @@ def open_profile(folder: Path) -> QWebEngineProfile:
     return profile
 
 
-class Page(QWebEnginePage):
+class CompanionPage(QWebEnginePage):
     def __init__(self, profile: QWebEngineProfile, address: ServerAddress, shell: QObject) -> None:
         super().__init__(profile)
         self._address = address

@@ -13,7 +13,7 @@ from PySide6.QtWidgets import QApplication, QSystemTrayIcon
 from voice_agent.bundled import bundled
 from voice_agent.desktop.backend import OwnServer, ServerAddress
 from voice_agent.desktop.bridge import Bridge
-from voice_agent.desktop.page import Page, open_profile
+from voice_agent.desktop.page import CompanionPage, open_profile
 from voice_agent.desktop.window import Window
 
 # Python handles Ctrl+C only when it gets to run, which in Qt's loop is on this tick.
@@ -28,7 +28,7 @@ def show(folder: Path, address: ServerAddress, server: OwnServer | None) -> int:
     application.setWindowIcon(QIcon(str(bundled("web_client") / "art" / "favicon.svg")))
     window, profile = Window(folder / "window.json"), open_profile(folder / "browser")
     bridge = Bridge(window, address, server)
-    page = Page(profile, address, bridge)
+    page = CompanionPage(profile, address, bridge)
     window.setPage(page)
     # It appears by itself if a tray does, as one may a moment after log-in.
     tray = QSystemTrayIcon(application.windowIcon())

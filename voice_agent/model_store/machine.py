@@ -29,7 +29,7 @@ CGROUP = Path("/sys/fs/cgroup")
 
 
 @dataclass(frozen=True)
-class Speed:
+class MachineSpeed:
     tokens_per_second: float  # of prompt, for a model of 1.7 billion weights at 4 bits
     gpus: list[str]  # those that llama.cpp uses
 
@@ -59,7 +59,7 @@ def model_threads() -> int:
     return min(usable_cores(), MAX_THREADS)
 
 
-def measure() -> Speed | None:
+def measure() -> MachineSpeed | None:
     """Takes about two seconds. None if llama.cpp does not run here."""
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         orders = {"folder": folder, "threads": model_threads()}
@@ -68,7 +68,7 @@ def measure() -> Speed | None:
             assert child.stdout is not None
             try:
                 child.wait(TRIAL_SECONDS)
-                return Speed(**json.loads(child.stdout.read().splitlines()[-1]))
+                return MachineSpeed(**json.loads(child.stdout.read().splitlines()[-1]))
             except (subprocess.TimeoutExpired, ValueError, IndexError):
                 return None
             finally:
