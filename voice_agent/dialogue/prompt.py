@@ -46,8 +46,6 @@ _TOLD_SHARE = 0.35
 _GO_ON = {"en": "Go on from exactly there, and bring it to its end.", "zh": "请从刚才停下的地方接着讲，把它讲完。"}
 # The time that was read ahead stands for this long, so that a new minute does not have the words read again.
 _TIME_STANDS = timedelta(minutes=1)
-# A slow model is given no more memories for a message's last words if it has read this many of the best already.
-_BEST_MEMORIES = 2
 
 # Given the user, the persona, the user's words and a budget in tokens, it returns notes for the prompt. It is asked
 # before the turn is committed, so it must be quick and leave no trace.
@@ -257,8 +255,8 @@ def _goes_on(earlier: str, text: str) -> bool:
 
 
 def _joined(read: Recollection, found: Recollection) -> Recollection:
-    """What was read, and what has been found since if that is any better."""
+    """What was read, and all that has been found since if the later words bring up anything new."""
     lines = dict(zip(read.ids, read.lines, strict=True))
-    if not lines.keys() >= set(found.matched[:_BEST_MEMORIES]):
+    if not lines.keys() >= set(found.matched):
         lines |= zip(found.ids, found.lines, strict=True)
     return Recollection(tuple(lines.values()), tuple(lines), tuple(id for id in found.matched if id in lines))
