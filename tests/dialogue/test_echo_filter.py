@@ -7,6 +7,8 @@ from voice_agent.dialogue.filters import EchoFilter
 from voice_agent.persona.prompt import headings
 
 NOTES = ["It is Friday 2026-03-06, 09:30.", "The user lives in Leeds.", "The mill is haunted.", "用户住在杭州西湖边。"]
+NOTES += ["2026-03-01 Sun, Ada: I have a dog called Rex. The key is in the shed."]
+NOTES += ["2026-03-01 Sun, Wren: I like my tea hot."]
 
 
 def passed(reply, size, said="I went to the market."):
@@ -25,6 +27,7 @@ def passed(reply, size, said="I went to the market."):
         ("You feel excited. Lovely!", "Lovely!"),
         ("用户住在杭州西湖边。你好呀。", "你好呀。"),
         ("I went to the market! What did you buy?", "What did you buy?"),
+        ("Rex! I have a dog called Rex. Good dog.", "Rex! Good dog."),
         ("Wren: Hello there.", "Hello there."),
         ("Hello there.\nUser: Hello to you.\nWren: Yes.", "Hello there.\n"),
     ],
@@ -37,7 +40,7 @@ def test_echoes_are_dropped(reply, heard, size):
 @pytest.mark.parametrize(
     "reply",
     [
-        "The mill is haunted.",
+        "The mill is haunted. The key is in the shed. I like my tea hot.",
         "It is Friday, half past nine. You live in Leeds. Use it well",
         "I went to the market once, too. Guess what. I went to the market.",
         "Wren is my name... See a[[0]], [Friday] and 3.5: the user",

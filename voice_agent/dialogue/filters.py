@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from voice_agent.guard import ReplyFilter
 from voice_agent.language import estimate_tokens
@@ -75,6 +75,7 @@ _STOPS = ".!?。！？\n"
 _SENTENCE = re.compile(f"[^{_STOPS}]+")
 # What shows that a sentence of a note is about the user, or is a record, and so cannot be said to them as it stands.
 _UNSAYABLE = re.compile(r"\bthe user\b|用户|\d{4}-\d\d-\d\d", re.IGNORECASE)
+_FIRST_PERSON = re.compile(r"\b(?:I|my)\b|我", re.IGNORECASE)
 _SHORTEST_ECHO = 12  # letters, a Chinese character counting as two: anyone may say "Good morning" back
 # A model that has written this much of nothing but echoes is going round in circles.
 _LOST_CHARACTERS = 400
@@ -91,7 +92,7 @@ class EchoFilter:
 
         The reply may not be what the user `said`, nor open with it unless it is short, nor with `name` as a label.
         """
-        unsayable = [*filter(_UNSAYABLE.search, _sentences(notes)), *_sentences(cues)]
+        unsayable = [*_unsayable(notes, name), *_SENTENCE.findall("\n".join(cues))]
         self._echoes = set(filter(_is_long, map(_letters, unsayable)))
         self._said = _letters(said)
         self._name = _letters(name)
@@ -151,10 +152,15 @@ class EchoFilter:
         return held
 
 
-def _sentences(lines: Iterable[str]) -> list[str]:
-    """Each with and without the label that it may have, such as a date."""
-    found = _SENTENCE.findall("\n".join(lines))
-    return [*found, *(each.partition(": ")[2] for each in found)]
+def _unsayable(notes: Iterable[str], name: str) -> Iterator[str]:
+    """Records, remarks about the user, and what somebody other than `name` has said of themselves."""
+    for note in notes:
+        yield from filter(_UNSAYABLE.search, _SENTENCE.findall(note))
+        label, _, words = note.partition(": ")
+        quotes_another = _UNSAYABLE.search(label) and not label.endswith(name)
+        for sentence in _SENTENCE.findall(words):
+            if _UNSAYABLE.search(sentence) or (quotes_another and _FIRST_PERSON.search(sentence)):
+                yield sentence
 
 
 def _letters(text: str) -> str:

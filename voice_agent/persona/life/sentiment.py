@@ -24,6 +24,8 @@ EFFECTS = {
 }
 # Of a longer message, the end is read.
 MOST_SENTENCES, MOST_CHARACTERS = 6, 1000
+# Plain talk has this share of its score. Its examples are the most varied, so it would otherwise win whenever in doubt.
+TALK_WEIGHT = 0.55
 _SENTENCE = re.compile(r"\w[^.!?。！？\n]*")
 _FRAMING = frozenset(("you", "asking"))
 _DENIAL_REACH, _HAN_DENIAL_REACH = 16, 3  # characters
@@ -32,8 +34,7 @@ _DENIAL_REACH, _HAN_DENIAL_REACH = 16, 3  # characters
 class Sentiment(Router):
     """Its topics are emotions, and their intents the kinds of `EFFECTS`."""
 
-    # Lower than for requests, since a wrong face costs less than a wrong action.
-    least_by_meaning, least_by_wording = 0.3, 0.4
+    least_by_meaning, least_by_wording = 0.25, 0.4
 
     def examples(self, language: str) -> Examples:
         return _examples(language)
@@ -43,6 +44,12 @@ class Sentiment(Router):
         routings = await self.route(sentences) if sentences else []
         kinds = {routing.routes[0].intent for routing in routings if routing.routes}
         return next((effect for kind, effect in EFFECTS.items() if kind in kinds), Effect())
+
+
+class FeelingExamples(Examples):
+    def totals(self, scores: Floats) -> dict[str, float]:
+        totals = super().totals(scores)
+        return totals | {CHAT: TALK_WEIGHT * totals[CHAT]}
 
 
 class CuedWording(Wording):
@@ -92,4 +99,4 @@ def _examples(language: str) -> Examples:
     topics = {kind: effect.emotion for kind, effect in EFFECTS.items()}
     kinds = locales.table("feelings.kinds", language)
     labelled = [(topics.get(kind) or CHAT, kind, each) for kind, sentences in kinds.items() for each in sentences]
-    return Examples(labelled, CuedWording)
+    return FeelingExamples(labelled, CuedWording)
