@@ -49,8 +49,8 @@ async def begin(app: App, script: Script) -> Conversation:
             await learning
 
     # The past is left out of the history, as it would be after days of talk, so only recall can bring it back.
-    async def latest(count: int) -> list[Message]:
-        return [each for each in await MessageLog.latest(conversation.log, count) if each.id not in past]
+    async def latest(count: int, **options: Any) -> list[Message]:
+        return [each for each in await MessageLog.latest(conversation.log, count, **options) if each.id not in past]
 
     conversation.log.latest = latest  # type: ignore[method-assign, assignment]
     await conversation.save(conversation.new_message("assistant", greetings(profile.persona, "en", None)[0]), ())

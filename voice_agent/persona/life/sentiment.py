@@ -25,7 +25,7 @@ EFFECTS = {
 # Of a longer message, the end is read.
 MOST_SENTENCES, MOST_CHARACTERS = 6, 1000
 # Plain talk has this share of its score. Its examples are the most varied, so it would otherwise win whenever in doubt.
-TALK_WEIGHT = 0.55
+TALK_WEIGHT = 0.7
 _SENTENCE = re.compile(r"\w[^.!?。！？\n]*")
 _FRAMING = frozenset(("you", "asking"))
 _DENIAL_REACH, _HAN_DENIAL_REACH = 16, 3  # characters
