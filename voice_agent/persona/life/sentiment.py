@@ -55,7 +55,7 @@ class FeelingExamples(Examples):
 class CuedWording(Wording):
     """Sentences are also alike if they have the same sorts of cue word, such as a denied word for gladness.
 
-    That carries the examples over to other words where there is no embedder, as for Mandarin by default.
+    That carries the examples over to other words where there is no embedder for the language.
     """
 
     def __init__(self, examples: Sequence[str]) -> None:
