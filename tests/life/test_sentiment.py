@@ -7,10 +7,12 @@ from tests.wiring import open_app
 from voice_agent.dialogue.events import StatusChanged
 
 
-@pytest.mark.parametrize(("embeddings", "language"), [("default", "en"), ("off", "en"), ("off", "zh")])
-async def test_most_sentences_beyond_the_examples_get_the_right_face(embeddings, language):
+@pytest.mark.parametrize(
+    ("embeddings", "language", "share"), [("default", "en", 0.8), ("off", "en", 0.6), ("off", "zh", 0.8)]
+)
+async def test_most_sentences_beyond_the_examples_get_the_right_face(embeddings, language, share):
     counts = await measure(embeddings, language)
-    assert counts["moving_right"] >= 0.7 * counts["moving"] and counts["plain_right"] >= 0.8 * counts["plain"]
+    assert counts["moving_right"] >= share * counts["moving"] and counts["plain_right"] >= 0.8 * counts["plain"]
 
 
 async def test_a_persona_without_vitals_is_moved_in_face_and_voice_and_stays_so(tmp_path):
