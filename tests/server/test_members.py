@@ -23,7 +23,7 @@ GET /api/personas | GET /api/personas/{id}/avatar | GET /api/personas/{id}/sprit
 GET /api/personas/{id}/vrm | POST /api/personas/{id}/actions | GET /api/personas/{id}/status
 GET /api/personas/{id}/scene | GET /api/personas/{id}/scene/changes
 GET /api/memory/search | POST /api/memory/import | GET /api/memory/export | GET /api/memory/status
-GET /api/memory/recalled | GET /api/memory/items | DELETE /api/memory
+GET /api/memory/recalled | GET /api/memory/items | DELETE /api/memory | POST /api/memory/preview
 GET /api/memory/items/{id:path} | PATCH /api/memory/items/{id:path} | DELETE /api/memory/items/{id:path}
 GET /api/microphone | PUT /api/microphone | POST /api/microphone/toggle | POST /api/say
 GET /api/preferences | PATCH /api/preferences | GET /api/lists | POST /api/lists/{name:path}

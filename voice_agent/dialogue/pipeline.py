@@ -131,7 +131,7 @@ async def _ask_model(
         return isinstance(error, ContextOverflow) and builder.shrink(prompt, build, limit)
 
     # A story that outgrows a small context goes on in another request.
-    while unfinished:
+    while unfinished and not exchange.trace.spoiled:
         gap = " " if told and not has_han(told[-2:]) else ""
         try:
             async with aclosing(retrying(attempt, recover)) as words:
