@@ -108,6 +108,8 @@ def test_the_personas_words_are_no_source_for_a_fact():
         (("I live in Ghent.", "I have moved to Debian."), "The user lives in Debian."),
         (("My favourite pie is plum.", "These days my favourite pie is leek."), "The user's favourite pie is plum."),
         (("I work at the mill.", "I quit the mill."), "The user works at the mill."),
+        (("I live in Ghent.", "I don't live in Ghent any more."), "The user lives in Ghent."),
+        (("I work as a baker.", "I no longer work as a baker."), "The user is a baker."),
         (("我在面包店上班。", "我从面包店辞职了。"), "用户在面包店上班。"),
     ],
 )

@@ -97,8 +97,10 @@ class Review:
     def overtaken(self, sentence: str) -> bool:
         """Whether a sentence of a summary rests on a statement that the user went on to revise."""
         wanted = claimed(sentence)
-        fitting = [(len(wanted & terms(each.text)), each.place) for each in self._said]
-        shared, place = max(fitting, default=(0, 0))
+        revises = negative(sentence) or has(sentence, "facts.change")
+        # "I live in Leeds" and "I don't live in Leeds" have the same terms.
+        fitting = [(len(wanted & terms(each.text)), each.revises == revises, each.place) for each in self._said]
+        shared, _, place = max(fitting, default=(0, False, 0))
         return bool(shared) and self._overtaken(self._said[place])
 
     def _overtaken(self, said: _Statement) -> bool:
