@@ -145,6 +145,7 @@ async def test_a_broken_world_file_is_named_and_what_was_known_stays(app, tmp_pa
 async def test_a_model_that_only_repeats_its_memories_is_asked_without_them(app, llm):
     conversation = await app.conversation()
     await chat(conversation, "My name is Ada.")
-    llm.replies = ["Hello there.", "You remember this from earlier talks: The user's name is Ada."]
+    (line,) = (await app.memory.recall("local", "wren", "Who am I?", budget=100)).lines
+    llm.replies = ["Hello there.", f"You remember this from earlier talks: {line}"]
     assert await chat(conversation, "Who am I?") == "Hello there."
     assert notes_shown(llm) == []
