@@ -36,7 +36,7 @@ class Sound:
     bias: Samples
 
 
-class _Session:
+class _LoadedGraph:
     def __init__(self, built: graph.Graph, threads: int) -> None:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads, options.inter_op_num_threads = threads, 1
@@ -67,8 +67,8 @@ class CpuNetwork:
     def __init__(self, folder: Path, threads: int) -> None:
         weights = ModelFile(folder / "model.bin")
         self.mels = weights.shape("encoder/conv1/weight")[1]
-        self._encoder = _Session(graph.encoder(weights), threads)
-        self._decoder = _Session(graph.decoder(weights), threads)
+        self._encoder = _LoadedGraph(graph.encoder(weights), threads)
+        self._decoder = _LoadedGraph(graph.decoder(weights), threads)
         self._sound_positions = weights.floats("encoder/position_encodings/encodings")
         self._token_positions = weights.floats("decoder/position_encodings/encodings")
         embeddings, self._embedding_steps = weights.quantized("decoder/embeddings/weight")
