@@ -91,7 +91,7 @@ class CpuNetwork:
 
     def impression(self, sound: Sound, vocabulary: Vocabulary) -> Impression:
         last = len(vocabulary.opening) - 1
-        logits = _Decoder(self, sound).extend(vocabulary.opening, list(range(-1, last)), [0, last])
+        logits = _TokenTree(self, sound).extend(vocabulary.opening, list(range(-1, last)), [0, last])
         beliefs, first_word = map(search.softmax, logits)
         languages = {name: float(beliefs[token]) for name, token in vocabulary.languages.items()}
         return Impression(float(beliefs[vocabulary.no_speech]), languages, float(first_word[vocabulary.symbols].sum()))
@@ -106,7 +106,7 @@ class CpuNetwork:
         draft: list[int],
         abandoned: threading.Event,
     ) -> Hypothesis:
-        decoder = _Decoder(self, sound)
+        decoder = _TokenTree(self, sound)
         if beam > 1:
             return search.beam(decoder, vocabulary, prompt, limit, beam, abandoned)
         return search.greedy(decoder, vocabulary, prompt, limit, draft, abandoned)
@@ -121,7 +121,7 @@ class CpuNetwork:
         return self._decoder.run(embedded, bias, sound.bias, np.array(wanted, np.int64), *sound.keys_and_values, *past)
 
 
-class _Decoder:
+class _TokenTree:
     """A `search.Decoder`."""
 
     def __init__(self, network: CpuNetwork, sound: Sound) -> None:
