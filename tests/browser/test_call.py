@@ -11,6 +11,7 @@ from tests.support import until
 
 pytestmark = pytest.mark.asyncio(loop_scope="session")
 
+# It never ends, so it cannot answer a request for an action: a reply to that is held until it is whole.
 LONG_REPLY = ["The tide was out that morning, and the gulls were loud. And so ", asyncio.Event(), "Never said."]
 
 
@@ -54,7 +55,7 @@ async def test_push_to_talk_listens_only_while_held(tab, llm):
 
     await tab.page.keyboard.down("Space")
     await tab.in_state("listening")
-    await tab.speak("Open the window.")
+    await tab.speak("I sat by the window.")
     await tab.page.keyboard.up("Space")
     await expect(tab.asked.last).to_contain_text(containing("window"))
     await tab.until_spoken("tide")

@@ -28,11 +28,11 @@ UPDATE_STORE = """async (changes) => {
     update(changes);
 }"""
 LISTENING = {
-    "open": {"phase": "live", "micOpen": True, "muted": False, "serverMode": "open"},
+    "open": {"phase": "live", "micOpen": True, "muted": False, "serverMode": "open", "awake": True},
     "muted": {"muted": True},
     "held": {"serverMode": "push-to-talk"},
     "off": {"phase": "off"},
-    "dozing": {"serverMode": "wake"},
+    "dozing": {"serverMode": "wake", "awake": False},
 }
 TRIES = 100  # a model draws on its own clock
 

@@ -87,7 +87,7 @@ async def test_memory_is_imported_recalled_corrected_and_forgotten(api, server, 
     await tab.button("Memory").click()
     await tab.button("Forget all").click()
     await expect(tab.button("Forget everything")).to_be_disabled()
-    await question.get_by_role("checkbox").check()
+    await question.get_by_role("checkbox", name="I understand").check()
     await tab.button("Forget everything").click()
     await expect(sheet).to_contain_text("Forgotten")
     await expect(tab.asked).to_have_count(0)

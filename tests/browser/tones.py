@@ -12,7 +12,7 @@ PHRASES = (
     "My secret.",
     "Good morning.",
     "Good evening.",
-    "Open the window.",
+    "I sat by the window.",
     "Hear my voice.",
     "Wren, do you like the rain?",
     "Can you see the harbor from there?",
