@@ -25,7 +25,7 @@ settings.load_profile("seeded")
 providers.is_local_module_file = lambda _: False
 
 # These wait for sound or for other processes, or load models. They start first, and short files fill in at the end.
-SLOW_FOLDERS = ("browser", "desktop", "transport", "cli", "llm", "hearing", "tts", "model_store", "town")
+SLOW_FOLDERS = ("browser", "desktop", "transport", "cli", "llm", "asr", "tts", "model_store", "reminders", "learning")
 BROWSER_CALLS = ("call", "household", "microphone", "pipecat_client", "real_call", "voices")
 
 
@@ -98,6 +98,14 @@ def _patient_greetings():
     from voice_agent.call import timing
 
     timing.GREETING_DEADLINE_S = 60
+
+
+@pytest.fixture(autouse=True, scope="session")
+def _one_thread_for_llama_cpp():
+    """Its threads wait for one another at every layer, which is very slow while other workers hold the cores."""
+    from voice_agent.llm import llama_process
+
+    llama_process.model_threads = lambda: 1
 
 
 @pytest.fixture

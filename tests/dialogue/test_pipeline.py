@@ -62,7 +62,8 @@ async def test_a_slow_model_is_given_a_shorter_history(app, llm, monkeypatch, sp
 async def test_a_slow_model_reads_one_memory_unless_it_is_asked(app, llm, monkeypatch, speed, text, one):
     monkeypatch.setattr(LanguageModel, "prompt_tokens_per_second", speed)
     conversation = await app.conversation()
-    await have_said(conversation, "A kestrel nests here.", "The kestrel flew off.", *["Hello."] * 25)
+    # The best match is the later one, since it would bring any later remark along.
+    await have_said(conversation, "Hello.", "The kestrel flew off.", "Today I saw a kestrel here.", *["Hello."] * 25)
     await chat(conversation, text)
     assert "kestrel" in notes_shown(llm)[0]
     assert (len(notes_shown(llm)) == 1) == one

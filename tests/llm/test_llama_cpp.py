@@ -17,7 +17,7 @@ MODEL = "smollm2-135m"
 @asynccontextmanager
 async def llama_server():
     real(MODEL)
-    process = LlamaProcess(ModelStore(MODELS_DIR).chat_model(MODEL).path)
+    process = LlamaProcess(ModelStore(MODELS_DIR).chat_model(MODEL))
     try:
         yield await process.listening(), process.key
     finally:

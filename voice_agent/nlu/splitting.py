@@ -40,7 +40,7 @@ class Split:
 
 
 @dataclass(frozen=True)
-class _Clause:
+class _RoutedClause:
     start: int
     end: int
     text: str
@@ -84,9 +84,9 @@ def compile_patterns() -> None:
         _goes_on(clause, clause, _called_off(clause.text))
 
 
-def _grouped(text: str, clauses: Sequence[_Clause], routed: Sequence[Sequence[Route]]) -> Split:
+def _grouped(text: str, clauses: Sequence[_RoutedClause], routed: Sequence[Sequence[Route]]) -> Split:
     """Each clause starts a request, goes on with the one before, leads up to the one after, or is talk."""
-    groups: list[tuple[_Clause, Sequence[Route]]] = []
+    groups: list[tuple[_RoutedClause, Sequence[Route]]] = []
     for clause, routes in zip(clauses, routed, strict=True):
         last, last_routes = groups[-1] if groups else (None, ())
         if last and routes and _leads_up(last):
@@ -102,7 +102,7 @@ def _grouped(text: str, clauses: Sequence[_Clause], routed: Sequence[Sequence[Ro
     return Split(requests, join_text(talk).strip(" ,，"))
 
 
-def _goes_on(request: _Clause, clause: _Clause, routed: bool) -> bool:
+def _goes_on(request: _RoutedClause, clause: _RoutedClause, routed: bool) -> bool:
     words = bare(clause.text)
     if has_correction(join_text([request.text, clause.text])) or (calls_off(words) and not routed):
         return True
@@ -117,7 +117,7 @@ def _goes_on(request: _Clause, clause: _Clause, routed: bool) -> bool:
     return not clause.new_sentence and not own
 
 
-def _leads_up(clause: _Clause) -> bool:
+def _leads_up(clause: _RoutedClause) -> bool:
     words = bare(clause.text)
     opens = _is_fragment(words) or pattern("speech.conditions").match(words)
     return bool(opens) and "?" not in clause.text and not has(words, "speech.own_things")
@@ -141,10 +141,10 @@ def _called_off(text: str) -> bool:
     return calls_off(last) and not all(is_courtesy(each) or calls_off(each) for each in earlier)
 
 
-def _clauses(text: str) -> list[_Clause]:
+def _clauses(text: str) -> list[_RoutedClause]:
     """Courtesies that stand alone are left out, but a "no wait" stays with the words after it."""
     quoted = [range(each.start() + 1, each.end()) for each in _QUOTED.finditer(text)]
-    clauses: list[_Clause] = []
+    clauses: list[_RoutedClause] = []
     start, new_sentence = 0, True
     for gap in [*_gaps().finditer(text), None]:
         end, ends_sentence = (gap.start("joiner") if gap["joiner"] else gap.end(), gap["stop"]) if gap else (None, "")
@@ -158,7 +158,7 @@ def _clauses(text: str) -> list[_Clause]:
             continue
         if takes_back or not is_courtesy(words):
             reported = bool(clauses and not new_sentence and _reports(clauses[-1])) or bool(_QUOTED.match(words))
-            clauses.append(_Clause(start, start + len(words), words, new_sentence, reported))
+            clauses.append(_RoutedClause(start, start + len(words), words, new_sentence, reported))
         start, new_sentence = gap.end() if gap else 0, bool(ends_sentence)
     return clauses
 
@@ -169,7 +169,7 @@ def _may_start(text: str) -> bool:
     return has_han(text[:1]) or bool(opening.match(text))
 
 
-def _reports(clause: _Clause) -> bool:
+def _reports(clause: _RoutedClause) -> bool:
     words = clause.text.rstrip(PUNCTUATION)
     return clause.reported or any(each.end() == len(words) for each in pattern("speech.reporting").finditer(words))
 

@@ -59,7 +59,8 @@ def _fillers() -> re.Pattern[str]:
     # An aside such as "you know" is one only between pauses, and "like" only in "for like ten".
     filler = rf"(?:{sound}(?!-)|(?:^|(?<=[,，])|(?<=, )){aside}(?=[,，]))"
     about = rf"(?:(?<=\bfor)|(?<=\bin)|(?<=\bat)) (?:{vague} )+(?={NUMBER}|an? |half )"
-    return re.compile(rf"{_PAUSE}(?:{filler}{_PAUSE})++|{about}", re.IGNORECASE)
+    slip, verb, thing = (pattern(f"speech.{name}").pattern for name in ("misheard_fillers", "starters", "objects"))
+    return re.compile(rf"{_PAUSE}(?:{filler}{_PAUSE})++|{about}|^{slip},? ?(?={verb} ?{thing})", re.IGNORECASE)
 
 
 @cache

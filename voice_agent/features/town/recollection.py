@@ -24,7 +24,7 @@ _MOST_PLANS = 3
 
 
 @dataclass(frozen=True)
-class _Part:
+class _AccountPart:
     text: str
     importance: float
     when: str = ""  # left out after a part with the same
@@ -32,23 +32,23 @@ class _Part:
 
 @dataclass
 class ResidentAnswer:
-    parts: list[_Part] = field(default_factory=list)
+    parts: list[_AccountPart] = field(default_factory=list)
     confided: list[tuple[str, str]] = field(default_factory=list)  # who passed on which of the user's memories
     sure: bool = True  # that it answers what was asked
 
     def add(self, text: str, importance: float, when: str = "") -> None:
         if all(part.text != text for part in self.parts):
-            self.parts.append(_Part(text, importance, when))
+            self.parts.append(_AccountPart(text, importance, when))
 
     def within(self, tokens: int) -> str:
         """The most important that fit, in the order in which they were added."""
-        chosen: list[_Part] = []
+        chosen: list[_AccountPart] = []
         for part in sorted(self.parts, key=lambda part: -part.importance):
             if estimate_tokens(self._worded([*chosen, part])) <= tokens:
                 chosen.append(part)
         return self._worded(chosen)
 
-    def _worded(self, chosen: list[_Part]) -> str:
+    def _worded(self, chosen: list[_AccountPart]) -> str:
         parts = sorted(chosen, key=self.parts.index)
         whens = zip(["", *(part.when for part in parts)], parts, strict=False)
         return join_text(sentence(_when_after(last, part.when) + part.text) for last, part in whens)

@@ -184,6 +184,7 @@ export default {
   "notice.unwritable": "The file could not be written",
   "notice.read_only": "That cannot be changed here",
   "notice.invalid": "That was not accepted",
+  "notice.other_persona": "That is another persona’s memory",
   "notice.conflict": "That cannot be done now",
   "notice.not_found": "That is no longer there",
   "notice.not_ready": "The server is still starting",

@@ -184,6 +184,7 @@ const zh = {
   "notice.unwritable": "文件无法写入",
   "notice.read_only": "无法在这里修改",
   "notice.invalid": "内容不符合要求",
+  "notice.other_persona": "这是另一个角色的记忆",
   "notice.conflict": "现在无法这样做",
   "notice.not_found": "要找的内容已不存在",
   "notice.not_ready": "服务器仍在启动",
