@@ -97,7 +97,8 @@ async def test_typed_words_are_answered_aloud_and_can_be_corrected_redone_and_st
 
 
 async def test_the_mouth_follows_the_sound_and_the_sound_settings_apply(tab, llm, server):
-    llm.replies = ["Ahoy out there on the wide grey sea tonight."]
+    # The mood lasts from test to test, and an excited face rests with its mouth open.
+    llm.replies = ["[calm] Ahoy out there on the wide grey sea tonight."]
     mouth_has_opened = await tab.watch("mouth() > 0.4")
     await tab.call()
     await tab.type("Say something")
@@ -109,9 +110,9 @@ async def test_the_mouth_follows_the_sound_and_the_sound_settings_apply(tab, llm
     await tab.page.click("#sound summary")
     await tab.page.get_by_label("Volume").fill("50")
     [output] = await tab.page.get_by_label("Speaker").select_option(label="Fake Audio Output 1")
-    await expect(tab.page.locator("audio")).to_have_js_property("sinkId", output)
+    await expect(tab.page.locator("#voice")).to_have_js_property("sinkId", output)
     await tab.visit(server.url)
-    await expect(tab.page.locator("audio")).to_have_js_property("volume", 0.25)
+    await expect(tab.page.locator("#voice")).to_have_js_property("volume", 0.25)
 
 
 async def test_the_call_comes_back_after_a_restart_with_its_history_mute_and_mode(tab, llm, server):

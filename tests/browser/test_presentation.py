@@ -71,7 +71,7 @@ async def test_everything_fits_a_small_phone_either_way_up(server, new_tab):
 
 async def test_the_keyboard_alone_runs_a_call(tab):
     keyboard = tab.page.keyboard
-    for opener, dialog in [("Wren", "Personas"), ("Voices", "Voices"), ("Settings", "Settings")]:
+    for opener, dialog in [("Wren", "Personas"), ("Lists", "Lists"), ("Voices", "Voices"), ("Settings", "Settings")]:
         if opener == "Voices":
             await keyboard.press("Tab")
             await expect(tab.page.locator("#pop-out")).to_be_focused()
