@@ -45,8 +45,7 @@ from voice_agent.profiles import keeping_last, persona_name_of, profile_of, time
 from voice_agent.settings import Settings
 from voice_agent.skills.search import WebSearch
 from voice_agent.storage.database import Database
-from voice_agent.storage.members import LOCAL_USER as LOCAL_USER
-from voice_agent.storage.members import Members
+from voice_agent.storage.members import LOCAL_USER, Members
 from voice_agent.storage.messages import MessageLog
 from voice_agent.storage.ownership import DataOwner, persona_ids
 from voice_agent.storage.preferences import PreferenceStore

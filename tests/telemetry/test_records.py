@@ -8,8 +8,8 @@ from tests.dialogue.phone import Phone
 from tests.fakes.llm_server import Fault, error
 from tests.support import until
 from tests.talk import chat
-from voice_agent import telemetry
-from voice_agent.telemetry import TurnLog
+from voice_agent import turn_log
+from voice_agent.turn_log import TurnLog
 
 
 def lines_of(path):
@@ -94,7 +94,7 @@ async def test_text_is_logged_on_request_without_keys_or_tokens(app, llm, capsys
 
 
 async def test_the_log_is_bounded_and_a_broken_one_is_told_of_once(tmp_path, monkeypatch, caplog):
-    monkeypatch.setattr(telemetry, "MAX_FILE_BYTES", 30)
+    monkeypatch.setattr(turn_log, "MAX_FILE_BYTES", 30)
     good, blocked = TurnLog(tmp_path / "turns.jsonl"), TurnLog(tmp_path / "turns.jsonl" / "below-a-file")
     for log in (good, blocked):
         for number in range(8):
@@ -106,7 +106,7 @@ async def test_the_log_is_bounded_and_a_broken_one_is_told_of_once(tmp_path, mon
 
 
 async def test_the_log_may_be_deleted_at_any_time_and_its_files_stay_private(tmp_path, monkeypatch):
-    monkeypatch.setattr(telemetry, "MAX_FILE_BYTES", 15)
+    monkeypatch.setattr(turn_log, "MAX_FILE_BYTES", 15)
     log = TurnLog(tmp_path / "logs" / "turns.jsonl")
     log.write({"n": 0}, True, ())
     await until(lambda: log.path.exists() and log.path.stat().st_size)
@@ -120,7 +120,7 @@ async def test_the_log_may_be_deleted_at_any_time_and_its_files_stay_private(tmp
 
 
 async def test_a_stalled_disk_holds_nobody_up_and_the_log_goes_on_after_a_full_one(tmp_path, monkeypatch, caplog):
-    monkeypatch.setattr(telemetry, "_MOST_WAITING", 2)
+    monkeypatch.setattr(turn_log, "_MOST_WAITING", 2)
     log, stalled, go_on, open_file = TurnLog(tmp_path / "turns.jsonl"), threading.Event(), threading.Event(), os.open
 
     def stall_once(path, *rest, **options):

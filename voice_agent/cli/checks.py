@@ -17,12 +17,13 @@ from tts.audio import RATE, Audio
 from tts.decode import resample
 from tts.errors import VoiceError
 from voice_agent import asr
-from voice_agent.app import LOCAL_USER, App
+from voice_agent.app import App
 from voice_agent.errors import VoiceAgentError
 from voice_agent.llm import LanguageModel, LlmConfig
 from voice_agent.memory.learning import ChainConfig
 from voice_agent.model_store import machine
 from voice_agent.server.run import bind
+from voice_agent.storage.members import LOCAL_USER
 from voice_agent.transport.ice import IceConfig
 
 Status = Literal["ok", "warn", "fail"]

@@ -9,7 +9,7 @@ from voice_agent.dialogue.conversation import Conversation
 from voice_agent.dialogue.exchange import Exchange
 from voice_agent.dialogue.pipeline import say
 from voice_agent.language import has_han, join_text
-from voice_agent.persona.prompt import greetings
+from voice_agent.persona.greeting import greetings
 
 _A_MOMENT = timedelta(minutes=10)
 _A_WHILE = timedelta(hours=3)

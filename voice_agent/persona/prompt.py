@@ -16,7 +16,6 @@ from itertools import groupby
 
 from voice_agent.language import estimate_tokens
 from voice_agent.nlu.dates import weekday_name
-from voice_agent.persona.greeting import greetings
 from voice_agent.persona.macros import expand_for_speech, names_for
 from voice_agent.persona.model import EMOTIONS, Good, Persona
 from voice_agent.persona.text import CHARACTERS_READ_PER_TOKEN, cut, without_actions
@@ -88,8 +87,6 @@ def without_template_tokens(text: str) -> str:
         visible = "".join(each for each in text if each in _JOINERS or unicodedata.category(each) != "Cf")
     return _TEMPLATE_WORD.sub(r"(\1)", _TEMPLATE_TOKEN.sub(lambda mark: "‹" if mark[0] == "<" else "›", visible))
 
-
-__all__ = ["greetings"]
 
 # A small model takes its manner from the end of the system message. Talk of messages, notes or what it cannot do
 # turns it into a help desk there, so that goes near the start.
