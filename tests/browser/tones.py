@@ -57,7 +57,7 @@ def main():
     from voice_agent.asr import recognizer
     from voice_agent.asr.whisper import Transcript
     from voice_agent.call import proactive, timing
-    from voice_agent.memory.learning import idle
+    from voice_agent.memory.learning import idle, learner
 
     class Detector(LoudnessDetector):
         def feed(self, samples, whispers=True):
@@ -77,6 +77,7 @@ def main():
     # Nothing may depend on the machine's speed. A late greeting would be dropped, a summary made meanwhile would take
     # the reply that a test has set, and small talk would come unasked.
     timing.GREETING_DEADLINE_S, idle.IDLE_S, proactive.IDLE = 60, 86_400, timedelta(days=1)
+    learner.PATIENCE_S = 86_400
     cli.main()
 
 

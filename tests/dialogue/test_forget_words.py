@@ -34,6 +34,7 @@ async def read(said):
         ("Um, can you, like, delete that from your memory?", "last"),
         ("Forget everything I just said.", "last"),
         ("Delete all that from your memory.", "last"),
+        ("刚才那句话你别记了", "last"),
         ("wipe your memory", "everything"),
         ("Forget everything I've ever told you", "everything"),
         ("Forget everything that I told you.", "everything"),
@@ -71,6 +72,7 @@ async def test_what_only_sounds_like_one():
         "don't forget the milk",
         "I don't remember that.",
         "Delete that file.",
+        "Take what I said with a grain of salt",
         "Never forget my name.",
         "Forget my " + "x " * 200,
     ]

@@ -90,7 +90,8 @@ def _order(words: str, message: str) -> tuple[str, str] | None:
     lead, rest = words[: verb.start()].rstrip(), words[verb.end() :]
     if not has_han(words):
         opens = lead[-1:] in PUNCTUATION or not without(lead, "forget.leads", "speech.openings")
-        return (verb[0], rest) if opens else None
+        placed = has(rest, "forget.memory") or not pattern("forget.moving").fullmatch(verb[0])
+        return (verb[0], rest) if opens and placed else None
     # In Chinese the object may come first, and 忘了 is also "forgot".
     *asides, last = re.split("[，。！,]", lead)
     if not has("".join(asides), *_CUES, "forget.just", "forget.own"):  # an exclamation, such as 糟了
@@ -99,6 +100,8 @@ def _order(words: str, message: str) -> tuple[str, str] | None:
     denied = any(each.end() == len(lead) for each in pattern("forget.no_order").finditer(lead))
     denied = denied and not (lead == "我" and "把我" in words)  # there, 我 is the object
     lapse = has(verb[0], "forget.ambiguous") and not has(message, "forget.urging") and (verb.start() or "了" in words)
+    if _not_keeping().fullmatch(verb[0]):
+        rest = rest.removesuffix("了")  # after 别 or 不用 it softens an order, and reports nothing
     if denied or lapse or rest.endswith("了") or has(words, "forget.not_topics"):
         return None
     return verb[0], join_text([lead, rest])

@@ -19,6 +19,7 @@ from voice_agent.skills.api import Request
 from voice_agent.skills.vocabulary import stray_words, without_times
 
 WORD_LISTS = [f"clock.{each}" for each in ("time", "date", "around", "difference", "counting", "past", "back", "falls")]
+_OFFSETS = ("length", "seconds", "shift", "early")  # from the day that is named, or else from today
 YEAR = re.compile(r"(?<!\d)(?:1[6-9]|2\d)\d\d(?!\d)")
 
 
@@ -47,7 +48,7 @@ def date_line(request: Request, words: str, today: date) -> str | None:
         when = When()
     # "Is it Monday?" and "is today the 12th?" ask about today.
     if not counting and when.days is not None and not when.same_time:
-        when = when.only("days")
+        when = when.only("days", *_OFFSETS)
     elif not counting and pattern("clock.is_it").match(words) and not when.month and not when.weeks:
         when = When()
     elif when.month and when.nth is None:
@@ -72,22 +73,32 @@ def date_line(request: Request, words: str, today: date) -> str | None:
 def _when(words: str) -> When:
     """All the phrases as one. "Until Friday" names a day here, like any other."""
     whens = [each.when for each in times_in(words)]
-    whens = [when.but("since", "until") | (when.until or when.since or When()) for when in whens]
-    days = [When(day=int(each.number)) if each.number and each.number <= 31 else each for each in whens]
+    whens = [_anchored(when) if when.since or when.until else when for when in whens]
+    days = [
+        When(day=int(each.number), month=each.month) if each.number and each.number <= 31 else each for each in whens
+    ]
     if any(one.given & other.given for one, other in combinations(days, 2)):
         return When(doubt="two_times")
     return reduce(When.__or__, days, When())
+
+
+def _anchored(when: When) -> When:
+    """In "from tomorrow, in ten days", the ten are counted from tomorrow."""
+    if when.same_time and when.days:
+        when = replace(when.but("days", "same_time"), shift=when.days)
+    return when.but("since", "until") | (when.until or when.since or When())
 
 
 def _day(when: When, words: str, today: date, year: int | None) -> date | None:
     if when.nth == -1 and when.given == {"nth", "weekday"}:  # "last Friday", and not the last of a month
         when = when.but("nth")
     back = has(words, "clock.back") and when.nth is None and when.day != -1
-    if seconds := when.length or when.seconds:
+    if seconds := when.length or when.seconds or DAY_S * (when.shift or 0) - (when.early or 0):
         step = relativedelta(days=round(seconds / DAY_S))
         if has(words, "clock.calendar_units"):  # "two months ago" is counted on the calendar
             step = relativedelta(months=round(seconds / DAY_S / 30.42))
-        return today - step if back else today + step
+        start = _day(named, words, today, year) if (named := when.but(*_OFFSETS)).dated else today
+        return start and (start - step if back else start + step)
     if not when.dated:
         return None if has(words, "clock.counting") else today
     if year and when.month:
