@@ -52,7 +52,7 @@ from voice_agent.storage.preferences import PreferenceStore
 from voice_agent.telemetry import Telemetry
 from voice_agent.voices import open_voices, warm_local_voice
 
-# A slow model may need longer to read a long persona. It goes on from there when a call starts.
+# A slow model may need longer to read a long persona. It goes on reading after the start.
 _WARM_UP_S = 2
 F = TypeVar("F", bound=Feature)
 
@@ -190,8 +190,9 @@ class App:
                 engines.create_task(self._warm_voice())
         except* VoiceAgentError as failures:
             raise failures.exceptions[0] from None
+        warming = self.skills.runner.spawn((await self.conversation()).warm(), patient=False)
         with suppress(TimeoutError):
-            await asyncio.wait_for((await self.conversation()).warm(), _WARM_UP_S)
+            await asyncio.wait_for(asyncio.shield(warming), _WARM_UP_S)
         self.ready = True
         self.start_features()
         await self.start_learning()

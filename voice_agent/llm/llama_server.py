@@ -12,8 +12,8 @@ CONTEXT_TOKENS = 4096
 # A request can be abandoned only between batches, so a turn may wait for one batch of a read-ahead. On a CPU, batches
 # of 16 cost no more for each token than larger ones. A GPU keeps llama.cpp's own size.
 MIN_BATCH_TOKENS, BATCH_TOKENS_PER_THREAD = 16, 8
-# The model has every core while nothing else wants one, as before the first clause. At this niceness, the recognizer
-# and the voice get three quarters of any core that they ask for, and other programs cannot starve the model.
+# The model reads on every core while nothing else wants one. At this niceness, the recognizer and the voice get
+# three quarters of any core that they ask for, and other programs cannot starve the model.
 NICENESS = 5
 # Notes and old messages leave the middle of a prompt. What followed them is moved up in the cache, not read again, if
 # it has this many tokens.
@@ -22,10 +22,10 @@ REUSED_TOKENS = 24
 
 def main() -> None:
     orders = tether.attach()
-    threads = writing_threads = orders["threads"]
-    if sys.platform == "win32":  # a lower priority would get nothing on a busy computer, so leave the voice a core
-        writing_threads = max(threads - 1, 1)
-    else:
+    threads = orders["threads"]
+    # Writing is many tiny steps that each wait for every thread, so it crawls when the call takes a core from one.
+    writing_threads = max(threads - 1, 1)
+    if sys.platform != "win32":  # there, a lower priority would get nothing on a busy computer
         os.nice(NICENESS)  # before any thread starts, since each has its own on Linux
     import xllamacpp
 
