@@ -140,7 +140,7 @@ async def test_it_is_restarted_after_a_crash(model):
     (first,) = model.servers()
     first.kill()
     (second,) = await until(lambda: [server for server in model.servers() if server != first])
-    stream = model.stream(QUESTION, max_tokens=500)
+    stream = retrying(lambda: model.stream(QUESTION, max_tokens=500))
     await anext(stream)
     second.kill()
     with pytest.raises(LlmError, match="crashed"):

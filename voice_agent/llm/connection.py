@@ -30,14 +30,14 @@ class Rejected(Exception):
 
 
 class Connection:
-    def __init__(self, address: Address, key: str | None) -> None:
+    def __init__(self, address: Address, key: str | None, keep_alive: float = openai_client.KEEP_ALIVE_SECONDS) -> None:
         """Blocks while the SDK and certificates load."""
         self.address = address
         self.key = (key or "").strip().removeprefix("Bearer ") or None
         if self.key and not (self.key.isascii() and self.key.isprintable()):
             raise LlmError("The API key holds characters that no key has; paste it again (llm_api_key).", "llm_key")
         try:
-            self._client = openai_client.connect(address, self.key, connect_seconds=CONNECT_SECONDS)
+            self._client = openai_client.connect(address, self.key, keep_alive, connect_seconds=CONNECT_SECONDS)
         except openai_client.BAD_SYSTEM_SETTINGS as error:
             raise LlmError(
                 "The system's proxy or certificate settings cannot be used; check HTTPS_PROXY, ALL_PROXY and "

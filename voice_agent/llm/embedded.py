@@ -167,7 +167,8 @@ class EmbeddedEngine:
         connection = None
         try:
             address = parse_address(await process.listening())
-            connection = await asyncio.to_thread(Connection, address, process.key)
+            # The server closes a connection just after a stream, and a read-ahead that was sent on it would be lost.
+            connection = await asyncio.to_thread(Connection, address, process.key, keep_alive=0)
             dialect = Dialect(options={**NO_THINKING, **PROGRESS, **COUNTING, **SAMPLING})
             running = Running(
                 process, connection, Chat(connection, ("/v1",), self._model.name, dialect, self._deadlines)
