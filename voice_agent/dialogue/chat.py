@@ -16,17 +16,25 @@ async def write_reply(exchange: Exchange) -> AsyncGenerator[str, None]:
     """
     text = ""
     outcome: Outcome = "interrupted"
+
+    def store() -> None:
+        exchange.record(text, len(text))
+
+    exchange.conversation.writing.append(store)
     try:
         async with aclosing(respond(exchange)) as words:
             async for chunk in words:
                 text += chunk
+                if not exchange.answer:  # it takes its place in the history as it begins
+                    store()
                 yield chunk
         outcome = "heard"
     except Exception as error:
         exchange.trace.failed(error.code if isinstance(error, VoiceAgentError) else "error")
         raise
     finally:
-        exchange.record(text, len(text))
+        exchange.conversation.writing.remove(store)
+        store()
         try:
             await exchange.stored()
         finally:

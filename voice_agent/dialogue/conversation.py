@@ -63,6 +63,8 @@ class Conversation:
         )
         self.listeners: list[Listener] = []
         self.latest: Message | None = None
+        self.writing: list[Callable[[], None]] = []  # for each written reply under way, what stores it so far
+        self.cared: dict[str, set[str]] = {}  # the care that the last message has given in all its wordings, by its id
         self._reported: str | None = None
 
     async def resume(self) -> None:
@@ -121,6 +123,11 @@ class Conversation:
 
         saved.add_done_callback(announce)
         return saved
+
+    def store_written(self) -> None:
+        """A new message comes after all that the user has been shown."""
+        for store in self.writing:
+            store()
 
     async def forget(self, ids: Sequence[str]) -> None:
         await self.eraser.forget(self.user, self.profile().persona.id, ids)

@@ -12,11 +12,17 @@ from voice_agent.dialogue.skill_turn import SkillTurn
 from voice_agent.errors import VoiceAgentError
 from voice_agent.guard import ReplyFilter
 from voice_agent.persona.life import Moment
-from voice_agent.storage.messages import Message
+from voice_agent.storage.messages import OVERHEARD, Message
 from voice_agent.telemetry import Outcome, Source, Trace
 
 # What a turn does to the world. If it returns something to await, `Exchange.stored` waits for that too.
 Effect = Callable[[], Awaitable[object] | None]
+# Before the id of a fixed line that answers no message, such as a reminder. It is stored, so it stays as it is.
+UNASKED = "unasked-"
+
+
+def is_unasked(message: Message) -> bool:
+    return message.id.removeprefix(OVERHEARD).startswith(UNASKED)
 
 
 class Exchange:
@@ -43,7 +49,7 @@ class Exchange:
         self.repeat = repeat
         self.without = [question.id, *supersedes] if question else []  # stored, but left out of the history
         self.answer: Message | None = None
-        self.answer_id = uuid.uuid4().hex
+        self.answer_id = (UNASKED if moment and moment.script and not question else "") + uuid.uuid4().hex
         self.written = ""  # the whole of a reply that the model had a part in, once it is written
         self.tagged: str | None = None  # the emotion that the model last gave
         self.recalled: Sequence[str] = ()  # memories that the model was shown, until their use has been counted
@@ -63,6 +69,7 @@ class Exchange:
         self._superseded: list[str] = []  # once they are gone
         self._reworded = before not in (None, self.text)
         self._anew = before is None
+        self._answer_stored = False
         self._effects: list[Effect] = []
         self._writes: list[asyncio.Future[Any]] = []
 
@@ -105,6 +112,7 @@ class Exchange:
         conversation = self.conversation
         conversation.report_problem(self.profile.problem)
         if self.question:
+            conversation.store_written()
             # Its old answers stay until there is a new one, unless they answered other words.
             self._save(self.question, supersede=self._reworded)
             conversation.memory.idle.note_activity()
@@ -161,21 +169,28 @@ class Exchange:
         self.conversation.telemetry.report(trace, record, words, self.conversation.memory.erasures)
 
     def _answered_messages(self) -> set[str]:
-        """Those that the answer cannot stay without. The yes to "forget everything" is gone before its answer."""
+        """Those that the answer cannot stay without. The yes to "forget everything" is gone before its answer.
+
+        Its own earlier part is among them, or the rest would bring back an answer that another has replaced.
+        """
         asked = self.question and self.committed.is_set() and self.question.id not in self.conversation.forgotten
-        return {*self.trace.history, *([self.question.id] if self.question and asked else ())}
+        begun = [self.answer_id] if self._answer_stored else []
+        return {*self.trace.history, *begun, *([self.question.id] if self.question and asked else ())}
 
     def _save(self, message: Message, supersede: bool, needs: Collection[str] = ()) -> None:
         remove = [id for id in self._supersedes if supersede and id not in self._superseded]
         self._superseded += remove
         self._writes.append(saved := self.conversation.save(message, remove, needs))
 
-        def note_refusal(_: object) -> None:
-            """Another process has forgotten something that it drew on."""
-            if not saved.cancelled() and not saved.exception() and not saved.result():
+        def note_result(_: object) -> None:
+            if saved.cancelled() or saved.exception():
+                return
+            if not saved.result():  # something that it needs has gone, perhaps in another process
                 self.trace.all_erased = True
+            elif message.id == self.answer_id:
+                self._answer_stored = True
 
-        saved.add_done_callback(note_refusal)
+        saved.add_done_callback(note_result)
 
     def _remember(self, job: str, write: Awaitable[object] | None) -> None:
         async def finish(write: Awaitable[object]) -> None:

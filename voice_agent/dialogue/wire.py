@@ -6,12 +6,15 @@ from pydantic import Field, StringConstraints
 from typing_extensions import TypedDict
 
 from voice_agent.dialogue import events
+from voice_agent.dialogue.exchange import is_unasked
 from voice_agent.dialogue.pipeline import MAX_MESSAGE_CHARACTERS
 from voice_agent.persona.life import Status
 from voice_agent.schema import ApiModel, IsoText, api_row
 from voice_agent.storage.messages import Message, Role
 
 MessageText = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=MAX_MESSAGE_CHARACTERS)]
+# A client's own id for a new message, by which one that is sent twice is stored once.
+NewMessageId = Annotated[str, StringConstraints(pattern="^[0-9a-f]{32}$")]
 
 
 @api_row
@@ -23,6 +26,7 @@ class HistoryMessage(TypedDict):
     interrupted: bool
     time: IsoText
     overheard: NotRequired[Annotated[Literal[True], Field(description="It was said to another persona in a group.")]]
+    unasked: NotRequired[Annotated[Literal[True], Field(description="It answers no message, as with a reminder.")]]
 
 
 def history_message(message: Message) -> HistoryMessage:
@@ -36,6 +40,8 @@ def history_message(message: Message) -> HistoryMessage:
     )
     if message.overheard:
         shown["overheard"] = True
+    if is_unasked(message):
+        shown["unasked"] = True
     return shown
 
 

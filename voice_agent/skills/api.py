@@ -170,6 +170,10 @@ class Skill:
         """
         raise NotImplementedError(f"The skill {self.name} has no act method.")
 
+    async def stands(self, request: Request, data: Arguments) -> bool:
+        """Whether all that an action did is still so, given the `undo` of its answer. If not, it is not told again."""
+        return True
+
     async def undo(self, request: Request, data: Arguments) -> Answer:
         """Take back an action, given the `undo` of its answer. Raise `SkillError` if it is too late."""
         raise NotImplementedError(f"The skill {self.name} has no undo method.")

@@ -65,7 +65,11 @@ class CallMe(Skill):
     async def act(self, request: Request, arguments: Arguments, key: str) -> Answer:
         before = await self._preferences.of(request.user).change(name=(name := arguments["name"]))
         line = request.line("call_me.will", name=name) if name else request.line("call_me.wont", name=before.name)
-        return Answer(line, undo={"name": before.name})
+        return Answer(line, undo={"name": before.name, "after": name})
+
+    async def stands(self, request: Request, data: Arguments) -> bool:
+        name = (await self._preferences.of(request.user).load()).name
+        return bool(data.get("after", name) == name)
 
     async def undo(self, request: Request, data: Arguments) -> Answer:
         return await self.act(request, data, "")

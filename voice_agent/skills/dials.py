@@ -97,14 +97,18 @@ class _Dial(Skill):
         before = getattr(await preferences.load(), self.name)
         value = min(most, max(least, round(arguments.get("to") or before + arguments["by"], 2)))
         await preferences.change(**{self.name: value})
+        undo = {"before": before, "after": value}
         if arguments.get("again"):
-            return Unlogged(request.last_reply, undo={"before": before})
+            return Unlogged(request.last_reply, undo=undo)
         line = "set" if "to" in arguments else "raised" if arguments["by"] > 0 else "lowered"
         if arguments.get("to") == self.presets["normal"]:
             line = "normal"
         if value == before and "by" in arguments:
             line = "highest" if arguments["by"] > 0 else "lowest"
-        return Answer(request.line(f"{self.name}.{line}", value=f"{value:g}"), undo={"before": before})
+        return Answer(request.line(f"{self.name}.{line}", value=f"{value:g}"), undo=undo)
+
+    async def stands(self, request: Request, data: Arguments) -> bool:
+        return data.get("after") in (None, getattr(await self._preferences.of(request.user).load(), self.name))
 
     async def undo(self, request: Request, data: Arguments) -> Answer:
         await self._preferences.of(request.user).change(**{self.name: data["before"]})

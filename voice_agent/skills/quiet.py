@@ -79,6 +79,9 @@ class Quiet(Skill):
             when = request.line("quiet.tomorrow", time=when)
         return Answer(request.line("quiet.until", time=when), undo={})
 
+    async def stands(self, request: Request, data: Arguments) -> bool:
+        return (await self._preferences.of(request.user).load()).quiet
+
     async def undo(self, request: Request, data: Arguments) -> Answer:
         await self._preferences.of(request.user).end_quiet()
         return Answer(request.line("quiet.back"))

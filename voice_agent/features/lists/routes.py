@@ -2,15 +2,18 @@
 
 from typing import Annotated
 
-from fastapi import APIRouter
+from fastapi import APIRouter, Response
 from pydantic import BaseModel, Field, StrictBool
 
 from voice_agent.app import App
 from voice_agent.errors import VoiceAgentError
 from voice_agent.features.lists.feature import lists_of
 from voice_agent.features.lists.schemas import NamedList
-from voice_agent.features.lists.store import MOST_ITEMS, key_of
+from voice_agent.features.lists.skill import ListSkill, line_about
+from voice_agent.features.lists.store import BUILT_IN, MOST_ITEMS, ListChange, key_of, title_of
 from voice_agent.server.context import TheApp, TheUser, for_members
+from voice_agent.server.presses import log_press
+from voice_agent.skills import Answer
 
 router = APIRouter()
 
@@ -43,11 +46,14 @@ async def add_to_list(name: str, body: NewListItems, app: TheApp, user: TheUser)
 
 @router.delete("/lists/{name}", status_code=204)
 @for_members
-async def delete_list(name: str, app: TheApp, user: TheUser, only_done: bool = False) -> None:
+async def delete_list(name: str, app: TheApp, user: TheUser, response: Response, only_done: bool = False) -> None:
     """A built-in list is emptied. With `only_done`, any list loses only what is ticked off."""
     found = await _one(app, user, name)
     ids = [item.id for item in found.items if item.done] if only_done else None
-    await lists_of(app).remove(user, name, ids, whole=not only_done)
+    change = await lists_of(app).remove(user, found.name, ids, whole=not only_done)
+    line = "did_remove" if only_done else "did_clear" if found.key in BUILT_IN else "did_delete"
+    if change.before or line == "did_delete":
+        await _log(app, user, line, change, response)
 
 
 @router.patch("/lists/{name}/{id}")
@@ -60,9 +66,17 @@ async def change_list_item(name: str, id: int, body: ListItemChange, app: TheApp
 
 @router.delete("/lists/{name}/{id}", status_code=204)
 @for_members
-async def remove_list_item(name: str, id: int, app: TheApp, user: TheUser) -> None:
-    if not (await lists_of(app).remove(user, name, [id])).before:
+async def remove_list_item(name: str, id: int, app: TheApp, user: TheUser, response: Response) -> None:
+    change = await lists_of(app).remove(user, (await _one(app, user, name)).name, [id])
+    if not change.before:
         raise _no_item()
+    await _log(app, user, "did_remove", change, response)
+
+
+async def _log(app: App, user: str, key: str, change: ListChange, response: Response) -> None:
+    language = app.profile(user).usual_language
+    line = line_about(language, key, change.before, title_of(change.name, language))
+    await log_press(app, user, ListSkill.name, language, Answer(line, undo=change.packed()), response)
 
 
 async def _one(app: App, user: str, name: str) -> NamedList:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from voice_agent import locales
 from voice_agent.features.lists.reading import items_in, read
 from voice_agent.features.lists.store import (
     BUILT_IN,
@@ -149,6 +150,13 @@ class ListSkill(Skill):
             lines.append(request.line("lists.not_there", items=missing, list=title) if missing else "")
         return Answer(join_text(lines), undo=change.packed())
 
+    async def stands(self, request: Request, data: Arguments) -> bool:
+        change, lists = ListChange.unpacked(data), await self._lists.all(request.user)
+        touched = {item.id for item in (*change.before, *change.after)}
+        found = [each for each in lists if each.key == key_of(change.name)]
+        now = {item for each in found for item in each.items if item.id in touched}
+        return now == set(change.after) and bool(found or not change.created)
+
     async def undo(self, request: Request, data: Arguments) -> Answer:
         change = ListChange.unpacked(data)
         try:
@@ -266,10 +274,14 @@ def _shares_a_word(words: str, text: str) -> bool:
 
 
 def _line(request: Request, key: str, items: Sequence[ListItem], title: str) -> str:
+    return line_about(request.language, key, items, title)
+
+
+def line_about(language: str, key: str, items: Sequence[ListItem], title: str) -> str:
     texts = [item.text for item in items[:MOST_READ]]
     if len(items) > MOST_READ:
-        texts.append(request.line("lists.more", count=len(items) - MOST_READ))
-    return request.line(f"lists.{key}", items=listed(texts, request.language), list=title)
+        texts.append(locales.line(language, "lists.more", count=len(items) - MOST_READ))
+    return locales.line(language, f"lists.{key}", items=listed(texts, language), list=title)
 
 
 def _contents(request: Request, of: ItemList) -> str:

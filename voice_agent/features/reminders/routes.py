@@ -4,19 +4,22 @@ import uuid
 from datetime import UTC, datetime, timedelta
 from typing import Literal
 
-from fastapi import APIRouter
+from fastapi import APIRouter, Response
 from pydantic import Field
 
 from voice_agent.app import App
 from voice_agent.errors import VoiceAgentError
 from voice_agent.features.reminders.book import SNOOZE, snoozed
 from voice_agent.features.reminders.feature import reminders_of
+from voice_agent.features.reminders.skill import ReminderSkill, way_back
 from voice_agent.features.reminders.store import Kind, Reminder
 from voice_agent.features.reminders.wording import ReminderWords
 from voice_agent.nlu.repeats import Repeat
 from voice_agent.schema import ApiModel, IsoSeconds, absent_if_none
 from voice_agent.server.context import TheApp, TheUser, for_members
+from voice_agent.server.presses import log_press
 from voice_agent.settings import Name
+from voice_agent.skills import Answer
 
 router = APIRouter()
 
@@ -57,26 +60,35 @@ async def pending(app: TheApp, user: TheUser) -> list[PendingReminder]:
 
 @router.delete("/reminders/{id}", status_code=204)
 @for_members
-async def cancel(id: Name, app: TheApp, user: TheUser) -> None:
-    if not await reminders_of(app).change(user, [id]):
+async def cancel(id: Name, app: TheApp, user: TheUser, response: Response) -> None:
+    if not (gone := await reminders_of(app).change(user, [id])):
         raise VoiceAgentError(_GONE, "not_found")
+    say = ReminderWords(gone[0].language, app.now())
+    done = Answer(say.line("cancelled", what=say.all_of(gone)), undo=way_back((), gone))
+    await log_press(app, user, ReminderSkill.name, gone[0].language, done, response)
 
 
 @router.post("/reminders/{id}/dismiss", status_code=204)
 @for_members
-async def dismiss(id: Name, app: TheApp, user: TheUser) -> None:
+async def dismiss(id: Name, app: TheApp, user: TheUser, response: Response) -> None:
     """Stop one that is due. If it repeats, its next time stands."""
-    await reminders_of(app).finish(user, await _due(id, app, user))
+    reminder = await _due(id, app, user)
+    await reminders_of(app).finish(user, reminder)
+    done = Answer(ReminderWords(reminder.language, app.now()).line("stopped"))
+    await log_press(app, user, ReminderSkill.name, reminder.language, done, response)
 
 
 @router.post("/reminders/{id}/snooze", status_code=204)
 @for_members
-async def snooze(id: Name, app: TheApp, user: TheUser) -> None:
+async def snooze(id: Name, app: TheApp, user: TheUser, response: Response) -> None:
     """Stop one that is due, and have it again in five minutes."""
     reminder, now = await _due(id, app, user), app.now().astimezone(UTC)
     again = uuid.uuid5(uuid.NAMESPACE_OID, f"{id} {reminder.due}").hex  # the same if the request is sent twice
-    await reminders_of(app).change(user, put=[snoozed(reminder, again, now + SNOOZE, now)])
+    put = [snoozed(reminder, again, now + SNOOZE, now)]
+    await reminders_of(app).change(user, put=put)
     await reminders_of(app).finish(user, reminder)
+    done = Answer(ReminderWords(reminder.language, app.now()).listing(put), undo=way_back(put, ()))
+    await log_press(app, user, ReminderSkill.name, reminder.language, done, response)
 
 
 async def _due(id: str, app: App, user: str) -> Reminder:

@@ -124,8 +124,12 @@ class ReminderSkill(Skill):
         for each in decision.finished:
             await self._reminders.finish(user, each)
         self._changed[user] = decision.line, {each.id for each in decision.put}
-        undo = {"set": [each.id for each in decision.put], "cancelled": [to_row(each) for each in before]}
-        return Answer(decision.line, undo=undo if decision.put or before else None)
+        return Answer(decision.line, undo=way_back(decision.put, before))
+
+    async def stands(self, request: Request, data: Arguments) -> bool:
+        put = set(data.get("set", []))
+        touched = put | {row["id"] for row in data.get("cancelled", [])}
+        return put == touched.intersection(each.id for each in await self._reminders.pending(request.user))
 
     async def undo(self, request: Request, data: Arguments) -> Answer:
         say, ids = ReminderWords(request.language, request.now), data.get("set", [])
@@ -172,6 +176,11 @@ class ReminderSkill(Skill):
             if error.code != "conflict":
                 raise
             raise SkillError(say.line("full", most=MOST_PENDING)) from error
+
+
+def way_back(put: Sequence[Reminder], gone: Sequence[Reminder]) -> Arguments | None:
+    """What `undo` needs for a change. `gone` are those that it removed or replaced."""
+    return {"set": [each.id for each in put], "cancelled": [to_row(each) for each in gone]} if put or gone else None
 
 
 def _opening(request: Request) -> str:
