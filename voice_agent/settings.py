@@ -102,7 +102,8 @@ Word = BeforeValidator(_word)
 Switch = Annotated[Literal["on", "off"], Word]
 
 # Each key, and the setting that names the one server it may be sent to.
-URL_OF_KEY = {f"{server}_api_key": f"{server}_url" for server in ("llm", "embeddings", "summary", "backup", "asr")}
+_SERVERS = ("llm", "embeddings", "summary", "backup", "asr", "vision")
+URL_OF_KEY = {f"{server}_api_key": f"{server}_url" for server in _SERVERS}
 
 
 def _search_engine(text: str) -> str | None:
@@ -244,6 +245,11 @@ class Settings(BaseSettings):
     backup_model: Text | None = setting(None, "The model to ask when `summary_model` fails.", page=True)
     backup_url: Url | None = setting(None, "The server for `backup_model`.", page=True, usually="`llm_url`")
     backup_api_key: Secret | None = secret("The key for `backup_url`.")
+    vision_model: Text | None = setting(
+        None, "The model that [looks at what you share](vision.md).", page=True, usually="the chat model"
+    )
+    vision_url: Url | None = setting(None, "The server for `vision_model`.", page=True, usually="`llm_url`")
+    vision_api_key: Secret | None = secret("The key for `vision_url`.")
 
     skills: Switch = setting("on", "`off` turns off every [skill](skills.md), which leaves plain chat.", page=True)
     disabled_skills: Names = setting((), "A list of single skills to turn off.", page=True)
