@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from datetime import timedelta
 
@@ -18,7 +19,7 @@ from voice_agent.nlu.values import values_in
 from voice_agent.nlu.words import has, pattern, tokens
 from voice_agent.skills.api import Answer, SkillError
 from voice_agent.skills.claims import Asked, ClaimFilter
-from voice_agent.skills.runner import same
+from voice_agent.skills.runner import same, within_limits
 from voice_agent.storage.messages import Message
 from voice_agent.storage.skills import Run
 
@@ -64,6 +65,7 @@ class SkillTurn:
         self._asked = Asked.NO
         self._claims: ClaimFilter | None = None
         self._stale: Sequence[Run] = ()  # what the message did before it was corrected
+        self._lapsed: list[Run] = []  # what it did that has been changed since, in whole or in part
         self._committed = committed
         self._outcome: asyncio.Task[SkillReply | None] | None = None
 
@@ -185,7 +187,9 @@ class SkillTurn:
             return plan
         if self._previous:
             await asyncio.wait([self._previous])
-        runs = await self._toolbox.runner.runs(self._request.user, _MOST_RUNS, message_id=self._said.id, outcome="done")
+        logged = await self._toolbox.runner.runs(self._request.user, _MOST_RUNS, message_id=self._said.id)
+        runs = [run for run in logged if run.outcome == "done"]
+        self._lapsed = [run for run in runs if not await self._stands(run)]
         told = {run.id: step for run in reversed(runs) if (step := self._told_again(run))}
         text = self._said.text
         # Words that only go on from a request leave it standing, unless they call it off.
@@ -194,9 +198,12 @@ class SkillTurn:
             questions = [step for step in plan.steps if step.question and len(plan.steps) > len(told)]
             return SkillPlan([*told.values(), *questions], plan.talk)
         steps, stale = [], [run for run in runs if run.id in told]
+        # What the user has undone is not done anew for the same words.
+        undone = [run for run in logged if run.outcome == "undone" and text == self._before]
         for step in plan.steps:
-            run = next((run for run in stale if step.act and same(run, step.skill, step.act.arguments)), None)
-            steps.append(told[run.id] if run else step)
+            alike = (run for run in (*stale, *undone) if step.act and same(run, step.skill, step.act.arguments))
+            run = next(alike, None)
+            steps.append((run and self._told_again(run)) or step)
             stale = [each for each in stale if each is not run]
         self._stale = [run for run in stale if not run.read_only]
         return replace(plan, steps=steps)
@@ -204,7 +211,17 @@ class SkillTurn:
     def _told_again(self, run: Run) -> SkillStep | None:
         if not (skill := self._toolbox.get(run.skill)) or not run.details:
             return None
-        return SkillStep(skill, self._request, (self._said.id,), Answer(run.details.line, run.details.notes))
+        answer = Answer(run.details.line, run.details.notes)
+        if run.outcome == "undone" or run in self._lapsed:
+            answer = Answer(self._request.line("skills.changed_since"))
+        return SkillStep(skill, self._request, (self._said.id,), answer)
+
+    async def _stands(self, run: Run) -> bool:
+        skill, data = self._toolbox.get(run.skill), run.details.undo if run.details else None
+        if skill and data is not None:
+            with suppress(SkillError):
+                return await within_limits(skill, self._request, lambda: skill.stands(self._request, data))
+        return True
 
     def _called_off(self) -> bool:
         more = self._said.text.removeprefix(self._before or "")
@@ -214,8 +231,12 @@ class SkillTurn:
         await self._decide()
         self._state.note_turn(self._said.id, self.skill)
         steps, answers, runner = list(self._plan.steps), list[Answer](), self._toolbox.runner
+        with suppress(SkillError):  # there may be nothing left of them to take back
+            lapsed = [run for run in self._stale if run in self._lapsed]
+            await runner.undo_together(lapsed, self._toolbox.get, self._request)
         try:
-            answers = await runner.undo_together(self._stale, self._toolbox.get, self._request)
+            standing = [run for run in self._stale if run not in self._lapsed]
+            answers = await runner.undo_together(standing, self._toolbox.get, self._request)
         except SkillError:
             kept = self._request.line("skills.already_done")
             if not any(step.act for step in steps):

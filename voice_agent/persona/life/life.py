@@ -78,6 +78,11 @@ class Life:
             raise VoiceAgentError(f"There is no emotion {emotion!r}. There are: {', '.join(EMOTIONS)}.", "invalid")
         return await self._change(user, persona, lambda _, mood: feel(mood, emotion, TAG_INTENSITY))
 
+    async def last_care(self, user: str, persona: Persona) -> str | None:
+        """The care action that the persona was last given, unless there has been other talk since."""
+        mood = await self._database.read(lambda connection: load_mood(connection, user, persona.id))
+        return mood.last_care if mood else None
+
     async def _look(self, user: str, persona: Persona) -> tuple[Scene | None, Mood, bool]:
         """The scene and mood as they are now, and whether the stored scene is behind."""
 
