@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import AsyncGenerator, Callable, Iterator, Sequence
 from contextlib import aclosing
+from copy import copy
 from dataclasses import replace
 from typing import Protocol
 
@@ -53,6 +54,12 @@ class Speaker:
         self._told: dict[str, set[str]] = {}
         # Good clauses since each voice last failed.
         self._streaks: dict[str, int] = {}
+
+    def preferring(self, name: str) -> "Speaker":
+        """Another speaker, which tries this voice before the usual ones. A failure is still told only once."""
+        other = copy(self)
+        other._choose = lambda: [name, *self._choose()]
+        return other
 
     @property
     def pacing(self) -> Pacing:
