@@ -18,6 +18,7 @@ from voice_agent.dialogue import pipeline
 from voice_agent.dialogue.events import ClauseHeard, ClauseStarted, Latency, Listener, Notice
 from voice_agent.dialogue.exchange import Exchange
 from voice_agent.dialogue.speech.clauses import ClauseCutter, WrittenClause
+from voice_agent.dialogue.speech.script import Script
 from voice_agent.dialogue.speech.text import SpeechText
 from voice_agent.errors import VoiceAgentError
 from voice_agent.persona.life import pace_of
@@ -47,7 +48,10 @@ class Reply:
         self._speaker = speaker
         self._emit = emit
         self._on_ready = on_ready
+        self._script = Script(exchange.profile.persona)
         self._text = SpeechText()
+        narrator = exchange.profile.persona.narrator_voice
+        self._narrator = speaker.preferring(narrator) if speaker and narrator else speaker
         self._voices = exchange.profile.voices
         self._again: list[WrittenClause] = []  # made ahead in a voice that is no longer the chosen one
         self._changed = asyncio.Event()
@@ -61,7 +65,7 @@ class Reply:
     def just_played(self) -> str:
         """Roughly the last two seconds of it."""
         heard = self.playout.heard
-        return self._text.written[max(0, heard - 30) : heard + 15]
+        return self._script.written[max(0, heard - 30) : heard + 15]
 
     @property
     def closing_question(self) -> bool:
@@ -84,7 +88,7 @@ class Reply:
     def cancel(self) -> None:
         """Stop, and keep what was heard up to now."""
         if not self.task.done() and not self.task.cancelling():
-            self.exchange.record(self._text.written, self.playout.heard)
+            self.exchange.record(self._script.written, self.playout.heard)
             self.task.cancel()
 
     def follow_voice(self) -> None:
@@ -107,9 +111,9 @@ class Reply:
                 segment.complete = True
             self._on_ready(self)
             await self._until(lambda: self._played_out)
-            self.exchange.record(self._text.written, self.playout.heard)
+            self.exchange.record(self._script.written, self.playout.heard)
         else:
-            self.exchange.record(self._text.written, len(self._text.written))
+            self.exchange.record(self._script.written, len(self._script.written))
 
     @property
     def _played_out(self) -> bool:
@@ -119,11 +123,12 @@ class Reply:
         try:
             async with aclosing(pipeline.respond(self.exchange)) as words:
                 async for chunk in words:
-                    self._text.feed(chunk)
+                    self._text.feed(self._script.feed(chunk))
                     self.marks.setdefault("first_words", time.monotonic())
                     self._changed.set()
         except VoiceAgentError as error:
             self._tell(Notice(error.code, str(error)))
+        self._text.feed(self._script.finish())
         self._text.finish()
         self._changed.set()
 
@@ -173,16 +178,18 @@ class Reply:
         clause = segment.clause
         self.playout.segments.append(segment)
         try:
-            if self._speaker:
-                emotion, wanted = self.exchange.emotion, self.exchange.conversation.preferences.current
+            narrated = self._script.narrates(clause.sources)
+            if speaker := self._narrator if narrated else self._speaker:
+                emotion = "calm" if speaker is not self._speaker else self.exchange.emotion
+                wanted = self.exchange.conversation.preferences.current
                 pace = pace_of(emotion) * wanted.speech_rate
                 spoken = Clause(clause.text, clause.language, first, emotion, pace, wanted.gain, whole)
-                async with aclosing(self._speaker.speak(spoken)) as sound:
+                async with aclosing(speaker.speak(spoken)) as sound:
                     async for samples in sound:
                         if segment.withdrawn:
                             break
                         segment.extend(samples)
-                        self.exchange.trace.spoke_in(self._speaker.voice)
+                        self.exchange.trace.spoke_in(speaker.voice)
                         self.marks.setdefault("first_sound", time.monotonic())
                         self._on_ready(self)
         except VoiceError as error:
@@ -213,6 +220,6 @@ class Reply:
         self._emit(ClauseHeard(segment.clause.text))
         heard = self.playout.heard
         # While it is still playing, the stored text ends where the listener is, so it does not read as cut off.
-        self.exchange.record(self._text.written[:heard], heard)
+        self.exchange.record(self._script.written[:heard], heard)
         self.follow_voice()
         self._changed.set()

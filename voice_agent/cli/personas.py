@@ -63,22 +63,39 @@ def import_persona(
     context: typer.Context,
     file: Path,
     name: Annotated[str | None, typer.Option(help="A name to use in place of the card's.")] = None,
+    into: Annotated[
+        str | None, typer.Option(metavar="PERSONA", help="Add the file's lorebook to this persona.")
+    ] = None,
 ) -> None:
-    """Add a character card (PNG, JSON or CHARX), and print its id."""
-    from voice_agent.persona.cards import import_card, read_card_file
+    """Add a character card (PNG, JSON or CHARX) or a lorebook, and print the persona's id."""
+    from voice_agent.persona.cards import NoCharacter, import_card, import_lorebook, read_card_file
     from voice_agent.persona.editing import NameNeeded
+
+    if name and into:
+        raise VoiceAgentError(
+            "--name is for a new persona, and --into for one that is there. Give only one.", "invalid"
+        )
+
+    async def add_lore(app: "App") -> None:
+        done = import_lorebook(app.personas, read_card_file(file), into or "")
+        tell(
+            f"Lore entries added to {app.personas.get(done.id).name}: {done.added:,}. There already: {done.skipped:,}."
+        )
+        print(done.id)
 
     async def work(app: "App") -> None:
         try:
             imported = import_card(app.personas, read_card_file(file), name)
         except NameNeeded as error:
             raise VoiceAgentError(f"{str(error).removesuffix('.')}, with --name.", error.code) from error
+        except NoCharacter as error:
+            raise VoiceAgentError(f"{str(error).removesuffix('.')}, with --into.", error.code) from error
         for warning in imported.warnings:
             tell(warning)
         tell(f"Imported {imported.name}. To talk: voice-agent --persona {imported.id}")
         print(imported.id)
 
-    run(context, work)
+    run(context, add_lore if into else work)
 
 
 @cli.command()

@@ -9,7 +9,7 @@ from voice_agent.dialogue.conversation import Conversation
 from voice_agent.dialogue.exchange import Exchange
 from voice_agent.dialogue.pipeline import say
 from voice_agent.language import has_han, join_text
-from voice_agent.persona.greeting import greetings
+from voice_agent.persona.greeting import greetings, opening_scene
 
 _A_MOMENT = timedelta(minutes=10)
 _A_WHILE = timedelta(hours=3)
@@ -20,6 +20,9 @@ _UNITS = ((30, "month"), (7, "week"), (1, "day"))  # in days
 
 def greet(conversation: Conversation) -> Exchange | None:
     profile, latest, language = conversation.profile(), conversation.latest, language_now(conversation)
+    if profile.persona.story:  # it opens once, and later calls go on from where it stands
+        scene = "" if latest else opening_scene(profile.persona, profile.language, profile.user_name)
+        return say(conversation, scene) if scene else None
     if profile.language == "auto" and not greetings(profile.persona, language, profile.user_name):
         language = profile.usual_language
     lines = greetings(profile.persona, language, profile.user_name)

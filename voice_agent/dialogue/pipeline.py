@@ -6,16 +6,16 @@ from contextlib import aclosing
 from dataclasses import replace
 from functools import partial
 
+from voice_agent.dialogue.continuation import ReplySoFar, to_its_end
 from voice_agent.dialogue.conversation import Conversation
 from voice_agent.dialogue.events import StatusChanged
 from voice_agent.dialogue.exchange import Exchange
 from voice_agent.dialogue.filters import EchoFilter, EmotionTags, FilterChain, OnlyEchoes, Spacer, WholeSentences
-from voice_agent.dialogue.prompt import MOST_REPLY_TOKENS, REPLY_TOKENS, Material
+from voice_agent.dialogue.prompt import Material
 from voice_agent.dialogue.window import MOST_MESSAGES
 from voice_agent.errors import VoiceAgentError
 from voice_agent.guard import ReplyFilter
-from voice_agent.language import has_han
-from voice_agent.llm import ChatMessage, ContextOverflow, LlmError, ToolCall, retrying
+from voice_agent.llm import ChatMessage, CompletionRecord, ContextOverflow, LlmError, ToolCall, retrying
 from voice_agent.memory import Recollection
 from voice_agent.persona.life import Moment, Status, describe_action
 from voice_agent.persona.prompt import as_note, headings, time_note
@@ -52,7 +52,7 @@ async def respond(exchange: Exchange) -> AsyncGenerator[str, None]:
             material = material or await _look_up(exchange)
             calls: list[ToolCall] | None = [] if skills else None
             notes = [*moment.notes, *(skills.notes() if skills else ())]
-            async with aclosing(_ask_model(exchange, notes, material, calls)) as words:
+            async with aclosing(to_its_end(partial(_ask_model, exchange, notes, material, calls))) as words:
                 async for chunk in words:
                     yield spacer.chunk(chunk)
             spacer.end_part()
@@ -62,7 +62,8 @@ async def respond(exchange: Exchange) -> AsyncGenerator[str, None]:
         if done and done.line:
             yield spacer.line(_scripted(exchange, done.line))
         if done and done.notes:
-            async with aclosing(_ask_model(exchange, done.notes, material or await _look_up(exchange))) as words:
+            material = material or await _look_up(exchange)
+            async with aclosing(to_its_end(partial(_ask_model, exchange, done.notes, material, None))) as words:
                 async for chunk in words:
                     yield spacer.chunk(chunk)
             spacer.end_part()
@@ -71,36 +72,26 @@ async def respond(exchange: Exchange) -> AsyncGenerator[str, None]:
         exchange.written = spacer.text
 
 
-async def _ask_model(
-    exchange: Exchange, notes: Sequence[str], material: Material, calls: list[ToolCall] | None = None
+def _ask_model(
+    exchange: Exchange, notes: Sequence[str], material: Material, calls: list[ToolCall] | None, so_far: ReplySoFar
 ) -> AsyncGenerator[str, None]:
     """The model's words, filtered. It may call tools only if there is a list for its `calls`."""
-    conversation, profile = exchange.conversation, exchange.profile
-    builder, limit = conversation.prompt, conversation.prompt.limit
+    llm, builder = exchange.conversation.llm, exchange.conversation.prompt
+    limit = builder.limit
     prompt: list[ChatMessage] = []
-    told, said = "", exchange.text  # the reply so far, and the words that it may not open with
-    unfinished, allowed = True, MOST_REPLY_TOKENS
+    told, said = so_far.text, exchange.text  # what it goes on from, and the words that it may not open with
 
     def build() -> list[ChatMessage]:
-        return builder.build(profile, exchange.text, notes, material, told, cue=not exchange.question)
+        return builder.build(exchange.profile, exchange.text, notes, material, told, cue=not exchange.question)
 
     async def attempt() -> AsyncGenerator[str, None]:
-        nonlocal prompt, unfinished, allowed
+        nonlocal prompt
         prompt, exchange.recalled = build(), material.recalled.matched
         receipt = exchange.trace.asking(material.history, material.recalled.ids, material.recalled.matched)
-        cues = [*headings(profile.language), *(exchange.moment.notes if exchange.moment else ())]
-        shown = map(as_note, [time_note(material.time or profile.now()), *material.recalled.lines])
-        echoes = EchoFilter(shown, cues, said, profile.persona.name)
-        filters: list[ReplyFilter] = [
-            WholeSentences(lambda: receipt.finish in ("length", "cut_off")),
-            EmotionTags(partial(_express, exchange)),
-            echoes,
-            *([exchange.skills.claim_filter(calls)] if exchange.skills else ()),
-            conversation.guard.after(conversation.guard_context(profile)),
-            *([exchange.last_filter()] if exchange.last_filter else ()),
-        ]
-        chain, tokens = FilterChain(filters), min(allowed, builder.reply_tokens(prompt))
-        stream = conversation.llm.stream(prompt, max_tokens=tokens, calls=None if told else calls, receipt=receipt)
+        echoes = _echo_filter(exchange, material, said)
+        chain = FilterChain(_filters(exchange, receipt, echoes, calls))
+        tokens = min(so_far.tokens_left, builder.reply_tokens(prompt))
+        stream = llm.stream(prompt, max_tokens=tokens, calls=None if told else calls, receipt=receipt)
         async with aclosing(stream):
             async for chunk in stream:
                 if exchange.trace.spoiled:
@@ -114,8 +105,8 @@ async def _ask_model(
         rest = chain.finish()
         if echoes.only_echoes and not (calls or told):
             raise OnlyEchoes(echoes.parroted)
-        allowed -= tokens
-        unfinished = receipt.finish == "length" and not (chain.stopped or calls) and allowed >= REPLY_TOKENS
+        if receipt.finish == "length" and not (chain.stopped or calls or exchange.trace.spoiled):
+            so_far.reached_limit(tokens)
         if rest:
             yield rest
 
@@ -130,19 +121,28 @@ async def _ask_model(
             return had_memories
         return isinstance(error, ContextOverflow) and builder.shrink(prompt, build, limit)
 
-    # A story that outgrows a small context goes on in another request.
-    while unfinished and not exchange.trace.spoiled:
-        gap = " " if told and not has_han(told[-2:]) else ""
-        try:
-            async with aclosing(retrying(attempt, recover)) as words:
-                async for chunk in words:
-                    told += gap + chunk
-                    yield gap + chunk
-                    gap = ""
-        except LlmError as error:
-            if told and error.code == "llm_empty":  # it had nothing to add
-                return
-            raise
+    return retrying(attempt, recover)
+
+
+def _filters(
+    exchange: Exchange, receipt: CompletionRecord, echoes: EchoFilter, calls: list[ToolCall] | None
+) -> list[ReplyFilter]:
+    conversation = exchange.conversation
+    return [
+        WholeSentences(lambda: receipt.finish in ("length", "cut_off")),
+        EmotionTags(partial(_express, exchange)),
+        echoes,
+        *([exchange.skills.claim_filter(calls)] if exchange.skills else ()),
+        conversation.guard.after(conversation.guard_context(exchange.profile)),
+        *([exchange.last_filter()] if exchange.last_filter else ()),
+    ]
+
+
+def _echo_filter(exchange: Exchange, material: Material, said: str) -> EchoFilter:
+    profile = exchange.profile
+    cues = [*headings(profile.language), *(exchange.moment.notes if exchange.moment else ())]
+    shown = map(as_note, [time_note(material.time or profile.now()), *material.recalled.lines])
+    return EchoFilter(shown, cues, said, profile.persona.name)
 
 
 def _scripted(exchange: Exchange, line: str) -> str:

@@ -27,7 +27,9 @@ REPLY_TOKENS, MOST_REPLY_TOKENS = 500, 3000
 DEFAULT_CONTEXT_TOKENS = 4096
 # The persona's share of the context, and its most.
 HEAD_SHARE, HEAD_TOKENS = 0.4, 3000
-# Notes are read anew at every turn, so they get what the model reads in this time, within these bounds.
+# Lore's share, which is SillyTavern's, and its most.
+LORE_SHARE, LORE_TOKENS = 0.25, 16_000
+# Other notes are read anew at every turn, so they get what the model reads in this time, within these bounds.
 NOTES_SECONDS, NOTES_TOKENS = 0.3, (150, 600)
 # Memory has this much whatever else there is to say: the user's name and one dated memory.
 MEMORY_TOKENS = 100
@@ -135,21 +137,32 @@ class PromptBuilder:
         stored = [each for each in latest if each.id not in without]
         if answer:
             stored = [*(each for each in stored if each.id != answer.id), answer][-MOST_MESSAGES:]
-        persona, recent = profile.persona, [*(message.heard_text for message in stored), text]
-        budget, moment = self._notes_budget(), _MOMENT_TOKENS * bool(persona.scenes or persona.vitals)
-        # Lore leaves memory half, but not out of the smallest budget, where half would hold no entry.
-        share = max(budget // 2, min(budget, NOTES_TOKENS[0])) - moment
-        # A large book's patterns may take long enough to be heard as a gap in another call.
-        entries = await asyncio.to_thread(lore, persona, recent, profile.user_name, share) if persona.lore else []
+        persona, budget = profile.persona, self._notes_budget()
+        moment = _MOMENT_TOKENS * bool(persona.scenes or persona.vitals)
+        entries = await self._lore(profile, stored, text) if persona.lore else []
+        # With a slow model every token is waited for, so the other notes make way for lore.
+        spent = moment + (sum(map(estimate_tokens, entries)) if self._slow else 0)
+        # Informants leave memory half, but not out of the smallest budget, where half would hold no note.
+        share = max(budget // 2, min(budget, NOTES_TOKENS[0]))
         for inform in self.informants:
-            entries = [*entries, *await inform(self._user, persona, text, share - sum(map(estimate_tokens, entries)))]
-        left = max(MEMORY_TOKENS, budget - moment - sum(map(estimate_tokens, entries)))
-        seen = [message.id for message in self._working_context(profile, stored, text)]
+            told = await inform(self._user, persona, text, max(share - spent, 0))
+            entries, spent = [*entries, *told], spent + sum(map(estimate_tokens, told))
+        left = max(MEMORY_TOKENS, budget - spent)
+        seen = [message.id for message in self._working_context(profile, stored, "".join([*entries, text]))]
         recalled = await self._remembering.recall(profile, text, {*seen, *without}, left)
         # Only a question is worth the wait while a slow model reads more than one memory.
         basis = [(each.id, each.heard_text) for each in stored[-1:]], self._remembering.erasures
         found = Material(stored, entries, recalled.brief() if self._slow else recalled, profile.now(), (), basis)
         return self._in_step(found, text, left)
+
+    async def _lore(self, profile: Profile, stored: Sequence[Message], text: str) -> list[str]:
+        """In a small context, it leaves room for the other notes and for the last exchange."""
+        taken = estimate_tokens(self.head(profile) + text) + self.tools()[1] + self._notes_budget()
+        free = self._room - taken - round(self._room * _TAIL_SHARE)
+        budget = min(LORE_TOKENS, round(self._room * LORE_SHARE), max(free, NOTES_TOKENS[0]))
+        recent = [*(message.heard_text for message in stored), text]
+        # A large book's patterns may take long enough to be heard as a gap in another call.
+        return await asyncio.to_thread(lore, profile.persona, recent, profile.user_name, budget)
 
     def _in_step(self, found: Material, text: str, budget: int) -> Material:
         """Keep to what the model has read of this turn, since it reads again all that follows the first difference."""
@@ -211,7 +224,8 @@ class PromptBuilder:
     def _working_context(self, profile: Profile, stored: Sequence[Message], tail: str) -> Sequence[Message]:
         kept_free = max(estimate_tokens(tail), round(self._room * _TAIL_SHARE)) + self.tools()[1]
         budget = self._room - estimate_tokens(self.head(profile)) - kept_free
-        return self._window.select(stored, min(budget, SLOW_HISTORY_TOKENS) if self._slow else budget)
+        brief = self._slow and not profile.persona.story  # one reply of a story may be longer than that
+        return self._window.select(stored, min(budget, SLOW_HISTORY_TOKENS) if brief else budget)
 
     @property
     def _slow(self) -> bool:

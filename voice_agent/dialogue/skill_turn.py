@@ -10,6 +10,7 @@ from voice_agent.dialogue.conversation import Conversation
 from voice_agent.dialogue.profile import Profile
 from voice_agent.dialogue.skill_planning import Planner, SkillPlan
 from voice_agent.dialogue.skill_state import SkillReply, SkillStep
+from voice_agent.dialogue.story import StoryMessage
 from voice_agent.language import join_text
 from voice_agent.llm import ToolCall
 from voice_agent.nlu.answers import answer_in, calls_off
@@ -48,7 +49,14 @@ class SkillTurn:
         self._state = conversation.skills
         self._toolbox = self._state.toolbox
         self._planner = Planner(self._toolbox, conversation.llm, conversation.life, said.id)
-        asked = said.text, conversation.user, profile.persona, profile.now(), profile.usual_language
+        self._in_story = StoryMessage.of(said.text) if profile.persona.story else None
+        asked = (
+            self._in_story.words if self._in_story else said.text,
+            conversation.user,
+            profile.persona,
+            profile.now(),
+            profile.usual_language,
+        )
         self._request = replace(self._toolbox.request(*asked), message_id=said.id)
         self._said = said
         self._answer_id = answer_id
@@ -130,8 +138,10 @@ class SkillTurn:
             if not self._decided and not self._barred():
                 await self._toolbox.prepare()
                 waiting = self._waiting = await self._look_back()
-                self._plan = await self._after_earlier(await self._planner.read(self._request, waiting))
-                self._asked = await self._what_was_asked()
+                plan = await self._planner.read(self._request, waiting)
+                self._plan = await self._after_earlier(self._in_story.allowed(plan) if self._in_story else plan)
+                if not self._in_story or self._in_story.out_of_character:
+                    self._asked = await self._what_was_asked()
             self._decided = True
 
     async def _what_was_asked(self) -> Asked:

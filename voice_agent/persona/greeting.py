@@ -19,6 +19,11 @@ _UNSPOKEN = re.compile(
     r"|\[[^\[\]]*\](?:\([^()]*\))?|!(?=\[)|【[^【】]*】|\([^()]*\)|https?://\S+|^#+ [^\n]*|^[-=_*]{3,}$",
     re.DOTALL | re.MULTILINE | re.IGNORECASE,
 )
+_NOT_SHOWN = re.compile(
+    r"<(style|script)\b.*?(?:</\1>|\Z)|<!--.*?(?:-->|\Z)|</?(?!(?:user|bot|char|chr|group)>)[a-z][^<>]*>"
+    r"|!\[[^\[\]]*\]\([^()]*\)",
+    re.DOTALL | re.IGNORECASE,
+)
 _QUOTED = re.compile('"([^"\n]+)"|“([^“”]+)”|「([^「」]+)」')
 # Cards come with greetings in German, French, Spanish and more, which the script alone does not give away.
 _ENGLISH = re.compile(r"\b(?:the|you|your|i|is|are|and|to|of|what|how|it|my|we|here|there|hello|hi)\b")
@@ -32,6 +37,15 @@ _SPEECH_ENDS = tuple(".,!?…~—-。，！？～")
 def greetings(persona: Persona, language: str, user_name: str | None) -> list[str]:
     """The lines in that language, with the introduction first. For "auto" it is the persona's own language."""
     return list(_greetings(persona, persona.language if language == "auto" else language, user_name))
+
+
+def opening_scene(persona: Persona, language: str, user_name: str | None) -> str:
+    """A story's first message, whole and as written: the first that is in that language, else the first."""
+    language = persona.language if language == "auto" else language
+    written = [each[:_MAX_CHARACTERS] for each in persona.greetings[:_MAX_GREETINGS]]
+    fitting = (each for each in written if _is_in(expand(each, MacroNames("", "")), language))
+    names = MacroNames(persona.nickname or persona.name, user_name or _FRIEND.get(language, ""))
+    return expand(_NOT_SHOWN.sub("", next(fitting, "".join(written[:1]))), names)
 
 
 @lru_cache(maxsize=16)

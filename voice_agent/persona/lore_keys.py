@@ -4,6 +4,7 @@ import math
 import re
 import string
 import time
+from collections.abc import Iterable
 from functools import lru_cache
 
 import regex
@@ -14,6 +15,9 @@ PATTERN_SECONDS = 0.01
 TURN_SECONDS = 0.05
 _MAX_UNROLLED = 2000
 _SLASHED = re.compile("/(.+)/([dgimsuvy]*)", re.DOTALL)
+_KEY = re.compile(
+    r"\s*+(/(?:[^/\\]|\\.)++/[dgimsuvy]*+(?=\s*+(?:[,，、]|\Z))|(?:\{\{[^{}]*+\}\}|(?<=\d),(?=\d{3}\b)|[^,，、])++)"
+)
 _FLAGS = {"i": regex.IGNORECASE, "m": regex.MULTILINE, "s": regex.DOTALL}
 # ASCII only, so that a key beside Chinese, which has no spaces, is still a whole word.
 _WORD_CHARACTERS = frozenset(string.ascii_letters + string.digits + "_")
@@ -21,6 +25,15 @@ _WORD_CHARACTERS = frozenset(string.ascii_letters + string.digits + "_")
 
 def is_pattern(key: str) -> bool:
     return key.startswith("/") and bool(_SLASHED.fullmatch(key))
+
+
+def separate_keys(typed: Iterable[str]) -> tuple[str, ...]:
+    """Commas part keys, except within a pattern, a macro or a number."""
+    keys: list[str] = []
+    for line in typed:
+        parts = [part.strip() for part in _KEY.findall(line)]
+        keys += [line] if is_pattern(line) and not is_pattern(parts[0]) else filter(None, parts)
+    return tuple(keys)
 
 
 def holds_word(text: str, key: str, whole: bool) -> bool:

@@ -22,27 +22,35 @@ def lore(persona: Persona, recent: Sequence[str], user_name: str | None, budget:
     """The activated entries, lowest order first. `recent` ends with the new message; `budget` is in tokens."""
     if not persona.lore:
         return []
-    names = names_for(persona, user_name)
+    names, prepare = names_for(persona, user_name), expand if persona.story else expand_for_speech
     budget = min(budget, persona.lore_budget or budget)
     # The sort is stable, so among equals the direct matches stay ahead of those found by recursion.
     ranked = sorted(_activated(persona, recent, names), key=_rank, reverse=True)
     kept: dict[str, LoreEntry] = {}
+    long: dict[str, LoreEntry] = {}
     groups: set[str] = set()
+    left, reserved = budget, 0
     for entry in ranked:
-        if budget <= 0:
+        if left <= 0:
             break
-        if entry.group in groups:
+        text = prepare(entry.content[: budget * CHARACTERS_READ_PER_TOKEN], names)
+        if not text or text in kept or entry.group in groups:
             continue
-        text = expand_for_speech(entry.content[: max(budget, 0) * CHARACTERS_READ_PER_TOKEN], names)
-        if not kept:
-            text = cut(text, budget, mid_sentence=True)
-        if not text or text in kept:
+        if (cost := estimate_tokens(text)) > budget // 2:
+            # Long entries are sure of half the budget between them, and get whatever the short ones leave.
+            if not long:
+                reserved = min(left, budget // 2)
+                left -= reserved
+            long[text] = entry
+        elif cost <= left:
+            kept[text], left = entry, left - cost
+        else:
             continue
-        budget -= estimate_tokens(text)
-        if budget < 0:
-            break
-        kept[text] = entry
         groups.update(filter(None, [entry.group]))
+    left += reserved
+    for text, entry in long.items():
+        if fitted := cut(text, left, mid_sentence=not kept):
+            kept[fitted], left = entry, left - estimate_tokens(fitted)
     return sorted(kept, key=lambda text: kept[text].order)
 
 

@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints, model_validator
 
+from voice_agent.persona.lore_keys import separate_keys
 from voice_agent.persona.routine import Routine, one_line
 from voice_agent.persona.scenes import Scenes
 from voice_agent.persona.text import clean, language_of
@@ -90,6 +91,7 @@ Text = Annotated[str, BeforeValidator(_text)]
 Name = Annotated[str, StringConstraints(min_length=1, max_length=MAX_NAME_CHARACTERS), BeforeValidator(one_line)]
 OptionalName = Annotated[Name | None, BeforeValidator(_optional)]
 Texts = Annotated[tuple[Text, ...], BeforeValidator(_several)]
+Keys = Annotated[Texts, AfterValidator(separate_keys)]
 Memories = Annotated[
     tuple[Annotated[str, StringConstraints(max_length=MAX_MEMORY_CHARACTERS), BeforeValidator(one_line)], ...],
     Field(max_length=MAX_MEMORIES),
@@ -102,11 +104,11 @@ Picture = Annotated[Path, BeforeValidator(_picture)]
 
 class LoreEntry(Table):
     name: Text = ""
-    keys: Texts = ()
+    keys: Keys = ()
     content: Text
-    secondary_keys: Texts = ()
+    secondary_keys: Keys = ()
     secondary_logic: Literal["any", "all", "not_any", "not_all"] = "any"
-    exclude_keys: Texts = ()
+    exclude_keys: Keys = ()
     enabled: bool = True
     constant: bool = False
     case_sensitive: bool = False
@@ -119,6 +121,7 @@ class LoreEntry(Table):
     group: Text = ""
     exclude_recursion: bool = False
     prevent_recursion: bool = False
+    id: Count | None = None  # in the book that it came from, by which an export finds the rest of that entry
 
 
 class Good(Table):
@@ -140,9 +143,11 @@ class Persona(Table):
     language: Annotated[Literal["en", "zh"], BeforeValidator(_language)] = "en"
     voice: OptionalName = None
     fallback_voice: OptionalName = None
+    narrator_voice: OptionalName = None
     avatar: Annotated[Picture | None, BeforeValidator(_optional)] = None
     vrm: Annotated[Annotated[Path, BeforeValidator(_vrm)] | None, BeforeValidator(_optional)] = None
     vitals: bool = False
+    story: bool = False
     description: Text = ""
     notes: Text = ""
     backstory: Text = ""

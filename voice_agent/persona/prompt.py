@@ -16,8 +16,9 @@ from itertools import groupby
 
 from voice_agent.language import estimate_tokens
 from voice_agent.nlu.dates import weekday_name
-from voice_agent.persona.macros import expand_for_speech, names_for
+from voice_agent.persona.macros import expand, expand_for_speech, names_for
 from voice_agent.persona.model import EMOTIONS, Good, Persona
+from voice_agent.persona.narration import quotes_speech
 from voice_agent.persona.text import CHARACTERS_READ_PER_TOKEN, cut, without_actions
 
 _BRACKETS = str.maketrans("[［【〔〖〚⟦⁅﹇]］】〕〗〛⟧⁆﹈", "(" * 9 + ")" * 9)
@@ -96,6 +97,14 @@ _SPEECH_RULES = (
     "directions. If you are asked for a story, tell all of it. Otherwise answer as yourself, in one or two short "
     "sentences unless you are asked for more."
 )
+_STORY_RULES = (
+    "This is a role-play that is read aloud, so use no lists or emoji. Stay in character and move the story on. {form} "
+    "Never write what the user says or does. Make each reply as long as the instructions and samples above suggest."
+)
+_STARRED_FORM = "Put narration between asterisks, and speech outside them."
+_QUOTED_FORM = "Narrate in prose, and put speech in quotation marks."
+# In place of what it can and cannot do, which would have it refuse things within the story.
+_STORY_LIMITS = "Whatever the user asks of you happens in the story, and nothing is done in real life."
 _EMOTION_RULE = f"You may begin a reply with one tag for how you feel, such as [happy], out of: {', '.join(EMOTIONS)}."
 _LANGUAGE_RULES = {
     "en": "Speak English.",
@@ -118,17 +127,18 @@ def system_prompt(
 ) -> str:
     """At most `budget` estimated tokens, but for the name and the rules, which are always there."""
     opening = without_template_tokens(f"You are {persona.name}.")
-    limits = [without_template_tokens(abilities), _NOTES_RULE]
+    limits = [_STORY_LIMITS if persona.story else without_template_tokens(abilities), _NOTES_RULE]
     closing = [
         f"You are talking with {user_text(user_name)}." if user_name else "",
-        _SPEECH_RULES,
+        _manner(persona),
         _EMOTION_RULE if persona.vitals else "",
         _LANGUAGE_RULES[language],
     ]
     names, room = names_for(persona, user_name), budget - estimate_tokens("\n".join([opening, *limits, *closing]))
 
     def prepare(text: str) -> str:
-        text = expand_for_speech(text[: max(room, 0) * CHARACTERS_READ_PER_TOKEN], names)
+        text = text[: max(room, 0) * CHARACTERS_READ_PER_TOKEN]
+        text = expand(text, names) if persona.story else expand_for_speech(text, names)
         return re.sub(r"\n\s+", "\n", without_template_tokens(text))
 
     sections = [_Section(each.label, prepare(each.text), each.rank, each.share) for each in _sections(persona)]
@@ -136,9 +146,19 @@ def system_prompt(
     return "\n".join(filter(None, [opening, *fitted[:1], *limits, *fitted[1:], *closing]))
 
 
+def _manner(persona: Persona) -> str:
+    if not persona.story:
+        return _SPEECH_RULES
+    return _STORY_RULES.format(form=_QUOTED_FORM if quotes_speech(persona) else _STARRED_FORM)
+
+
 def _sections(persona: Persona) -> list[_Section]:
     """In the order in which they are written."""
     attitudes = "\n".join(f"{name}: {attitude}" for name, attitude in persona.attitudes.items())
+    examples = [re.sub("<start>", "", example, flags=re.IGNORECASE) for example in persona.examples]
+    samples = "\n".join(examples if persona.story else map(without_actions, examples))
+    # A model takes the style and the length of its replies from this.
+    opening = "".join(persona.greetings[:1]) if persona.story else ""
     return [
         _Section("", _traits_first(persona.description), 1, 0.35),
         _Section("", persona.instructions, 2, 0.15),
@@ -152,7 +172,8 @@ def _sections(persona: Persona) -> list[_Section]:
         _Section("How you speak: ", persona.speaking_style, 4, 0.15),
         _Section("Catchphrases, for rare use and never twice running: ", " / ".join(persona.catchphrases), 14, 0.05),
         _Section("Off limits for you: ", _listed(persona.taboos), 3, 0.15),
-        _Section("Samples of your manner, not to be repeated:\n", "\n".join(map(_sample, persona.examples)), 15, 0),
+        _Section("Samples of your manner, not to be repeated:\n", samples, 15, 0),
+        _Section("The story opened like this:\n", opening, 8, 0.15),
         _Section("", persona.character_note, 11, 0.1),
         _Section("", persona.final_instructions, 7, 0.1),
     ]
@@ -170,10 +191,6 @@ def _listed(items: tuple[str, ...]) -> str:
 def _offer(good: Good) -> str:
     """Without the stock, which changes while the head may not."""
     return f"{good.name}: {good.price}. {good.description}".rstrip()
-
-
-def _sample(example: str) -> str:
-    return without_actions(re.sub("<start>", "", example, flags=re.IGNORECASE))
 
 
 def _fit(sections: list[_Section], room: int) -> list[str]:

@@ -16,12 +16,13 @@ from pydantic import Field
 from voice_agent.app import App
 from voice_agent.errors import VoiceAgentError
 from voice_agent.files import file_inside
-from voice_agent.persona.cards import Container, Spec, export_card, import_card
+from voice_agent.persona.cards import Container, Spec, export_card, import_card, import_lorebook
 from voice_agent.persona.editing import create_persona, delete_persona, update_persona
 from voice_agent.persona.faces import change_face, check_size, check_vrm
 from voice_agent.persona.folder import slug
 from voice_agent.persona.listing import PersonaDetail, PersonaSummary, persona_detail, persona_summaries
 from voice_agent.persona.model import PICTURE_TYPES
+from voice_agent.schema import ApiModel
 from voice_agent.server.context import TheApp, TheCaller, file_response, for_members
 
 router = APIRouter()
@@ -33,6 +34,12 @@ _PICTURE = file_response(*PICTURE_TYPES.values())
 
 class ImportedPersona(PersonaDetail):
     warnings: list[str] = Field(description="What the card held that could not be kept as it was.")
+
+
+class LoreCounts(ApiModel):
+    id: str = Field(description="The persona's.")
+    added: int
+    skipped: int = Field(description="Entries that it had already.")
 
 
 @router.get("/personas")
@@ -54,6 +61,14 @@ async def import_persona(request: Request, app: TheApp, name: str | None = None)
     imported = await asyncio.to_thread(import_card, app.personas, await _upload(request), name)
     detail = await asyncio.to_thread(_describe, app, imported.id)
     return ImportedPersona(**dict(detail), warnings=list(imported.warnings))
+
+
+@router.post("/personas/import/lorebook")
+async def import_lore(request: Request, app: TheApp, into: str) -> LoreCounts:
+    """Add the entries of a lorebook, or of a card's, to the persona `into`."""
+    return LoreCounts.model_validate(
+        await asyncio.to_thread(import_lorebook, app.personas, await _upload(request), into)
+    )
 
 
 @router.get("/personas/{id}")

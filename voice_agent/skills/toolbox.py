@@ -142,8 +142,8 @@ class Toolbox:
         return f"When asked, you can {can}. {rest} do anything else, such as control devices or contact anyone."
 
     def tools(self, user: str, persona: Persona) -> list[Tool]:
-        """The same list at every turn, since it is part of the prompt's head."""
-        if not self.config().tool_calls:
+        """The same list at every turn, since it is part of the prompt's head. A story's model gets none."""
+        if not self.config().tool_calls or persona.story:
             return []
         skills = self._offered(user, persona)
         return [Tool(skill.name, skill.description, skill.parameters) for skill in skills if skill.parameters]

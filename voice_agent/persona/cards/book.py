@@ -2,33 +2,43 @@
 
 import copy
 import re
+from collections.abc import Iterable, Sequence
+from itertools import count
 from typing import Any
 
 from voice_agent.persona.cards import reading
 from voice_agent.persona.cards.reading import refusal
-from voice_agent.persona.lore_keys import is_pattern
+from voice_agent.persona.lore_keys import is_pattern, separate_keys
 from voice_agent.persona.model import MAX_LORE_ENTRIES, LoreEntry, Persona
 
 _LOGIC = ("any", "not_all", "not_any", "all")  # by SillyTavern's selectiveLogic
 _DECORATOR = re.compile(r"^(@@@?)(\w+)[ \t]*(.*)\n?", re.MULTILINE)
 _KNOWN_DECORATORS = ("activate", "dont_activate", "scan_depth", "additional_keys", "exclude_keys")
+_LARGEST_ID = 900_000_000  # which leaves a persona room for new ones
+# Of the fields of an entry in SillyTavern's own files, a card has these under other names or outside its extensions,
+_OUTSIDE_EXTENSIONS = ("uid", "key", "keysecondary", "comment", "content", "constant", "selective", "order", "disable")
+# and these in its extensions as they are. The rest are there in snake case.
+_CAMEL_CASE = ("selectiveLogic", "useProbability")
 
 
 def read_book(value: Any) -> dict[str, Any]:
     """The persona's lore fields."""
     book = reading.table(value)
-    if len(_entries(book)) > MAX_LORE_ENTRIES:
-        raise refusal(f"This card's lorebook has more than the limit of {MAX_LORE_ENTRIES:,} entries.")
+    if len(entries_of(book)) > MAX_LORE_ENTRIES:
+        raise refusal(f"This lorebook has more than the limit of {MAX_LORE_ENTRIES:,} entries.")
     return {
-        "lore": [_read_entry(raw) for raw in _entries(book)],
+        "lore": [read_entry(raw) for raw in entries_of(book)],
         "lore_scan_depth": reading.number(book.get("scan_depth"), None, 0) or 2,
         "lore_budget": reading.number(book.get("token_budget"), None, 0) or None,
         "lore_recursive": reading.flag(book.get("recursive_scanning"), True),
     }
 
 
-def write_book(value: Any, persona: Persona) -> dict[str, Any]:
-    """The book with the persona's lore in it. An entry keeps whatever the persona has no field for."""
+def write_book(value: Any, persona: Persona, imported: Sequence[dict[str, Any]] = ()) -> dict[str, Any]:
+    """The book with the persona's lore in it. An entry keeps whatever the persona has no field for.
+
+    `imported` are the entries that came from standalone lorebooks.
+    """
     book: dict[str, Any] = {"extensions": {}} | copy.deepcopy(reading.table(value))
     before = read_book(book)
     for key, name in (
@@ -38,25 +48,61 @@ def write_book(value: Any, persona: Persona) -> dict[str, Any]:
     ):
         if getattr(persona, name) != before[name]:
             _assign(book, key, getattr(persona, name))
-    originals = _pair(persona.lore, list(zip(before["lore"], _entries(book), strict=True)))
+    known = [*entries_of(book), *copy.deepcopy(imported)]
+    originals = _pair(persona.lore, [(read_entry(raw), raw) for raw in known])
     book["entries"] = [
         _revise(*originals[index], entry) if index in originals else _write_entry(entry)
         for index, entry in enumerate(persona.lore)
     ]
+    # SillyTavern files an entry that has no id under its place in the list, on top of one that has that id.
+    if any("id" in raw for raw in book["entries"]):
+        free = count(next_id([*known, *book["entries"]]))
+        book["entries"] = [raw if "id" in raw else {"id": next(free)} | raw for raw in book["entries"]]
     return book
 
 
-def _entries(book: dict[str, Any]) -> list[dict[str, Any]]:
+def next_id(entries: Iterable[dict[str, Any]]) -> int:
+    return 1 + max((id for raw in entries if (id := _id(raw)) is not None), default=-1)
+
+
+def without_id(entry: LoreEntry) -> LoreEntry:
+    return entry.model_copy(update={"id": None})
+
+
+def in_card_form(raw: dict[str, Any]) -> dict[str, Any]:
+    """SillyTavern's own files have every option beside the keys, where a card has most of them in `extensions`."""
+    if "keys" in raw:
+        return raw
+    written = _write_entry(read_entry(raw))
+    options = {
+        name if name in _CAMEL_CASE else re.sub("(?=[A-Z])", "_", name).lower(): value
+        for name, value in raw.items()
+        if name not in (*_OUTSIDE_EXTENSIONS, "extensions")
+    }
+    return written | {
+        "content": reading.text(raw.get("content")),
+        "selective": reading.flag(raw.get("selective"), False),
+        "secondary_keys": _keys(raw.get("keysecondary")),
+        "position": "after_char" if raw.get("position") else "before_char",
+        "extensions": written["extensions"] | reading.table(raw.get("extensions")) | options,
+    }
+
+
+def _id(raw: dict[str, Any]) -> int | None:
+    return reading.number(reading.first(raw.get("id"), raw.get("uid")), None, 0, _LARGEST_ID)
+
+
+def entries_of(book: dict[str, Any]) -> list[dict[str, Any]]:
     entries = book.get("entries")
     listed = entries if isinstance(entries, list) else reading.table(entries).values()
     return [entry for entry in listed if isinstance(entry, dict)]
 
 
 def _keys(value: Any) -> list[str]:
-    return reading.texts(value.split(",") if isinstance(value, str) and not is_pattern(value) else value)
+    return list(separate_keys(reading.texts(value)))
 
 
-def _read_entry(raw: dict[str, Any]) -> LoreEntry:
+def read_entry(raw: dict[str, Any]) -> LoreEntry:
     """`use_regex` is ignored: SillyTavern sets it on every entry, and marks a real pattern with slashes."""
     extensions = reading.table(raw.get("extensions"))
 
@@ -89,6 +135,7 @@ def _read_entry(raw: dict[str, Any]) -> LoreEntry:
             "group": reading.text(option("group")),
             "exclude_recursion": reading.flag(option("exclude_recursion", "excludeRecursion"), False),
             "prevent_recursion": reading.flag(option("prevent_recursion", "preventRecursion"), False),
+            "id": _id(raw),
         }
     )
 
@@ -130,28 +177,31 @@ def _write_entry(entry: LoreEntry) -> dict[str, Any]:
             "exclude_recursion": entry.exclude_recursion,
             "prevent_recursion": entry.prevent_recursion,
         },
-    } | ({} if entry.priority is None else {"priority": entry.priority})
+    } | {name: value for name, value in (("priority", entry.priority), ("id", entry.id)) if value is not None}
 
 
 _Original = tuple[LoreEntry, dict[str, Any]]
 
 
 def _pair(entries: tuple[LoreEntry, ...], originals: list[_Original]) -> dict[int, _Original]:
-    """Which of the card's entries each one was: an equal one, or else one with the same content, keys or name."""
+    """Which of the card's entries each one was. Not every book has ids, so likeness may have to tell."""
     paired: dict[int, _Original] = {}
     unused = dict(enumerate(originals))
-    for trait in ("", "content", "keys", "name"):
+    for trait in ("", "id", "content", "keys", "name"):
         waiting: dict[Any, list[int]] = {}
         for position, (original, _) in unused.items():
             waiting.setdefault(getattr(original, trait, original), []).append(position)
         for index, entry in enumerate(entries):
             mark = getattr(entry, trait, entry)
-            if index not in paired and mark and waiting.get(mark):
+            if index not in paired and mark not in (None, "", ()) and waiting.get(mark):
                 paired[index] = unused.pop(waiting[mark].pop(0))
+    if len(entries) == len(originals) and all(entry.id is None for entry in entries):  # it was rewritten in its place
+        paired |= {index: original for index, original in unused.items() if index not in paired}
     return paired
 
 
 def _revise(old: LoreEntry, raw: dict[str, Any], new: LoreEntry) -> dict[str, Any]:
+    old, new = without_id(old), without_id(new)
     before, after = _write_entry(old), _write_entry(new)
     # A known decorator would override the edit, so what it said is written out as plain fields.
     decorated = old != new and bool(_decorators(reading.text(raw.get("content"))))

@@ -4,6 +4,7 @@ import json
 from dataclasses import dataclass, field
 from typing import Any
 
+from voice_agent.errors import VoiceAgentError
 from voice_agent.files import decode_text
 from voice_agent.persona.cards import charx, images, png, reading
 from voice_agent.persona.cards.reading import MAX_CARD_BYTES, MAX_JSON_DEPTH, MAX_JSON_VALUES, refusal
@@ -41,8 +42,18 @@ class Card:
         return {name: value for name, value in (flat | later).items() if value is not None} | reading.table(nested)
 
 
+class NoCharacter(VoiceAgentError):
+    """The file is a lorebook, which can only be added to a persona."""
+
+
 def read_card(data: bytes) -> Card:
-    """The container is told by its content, as cards are often renamed."""
+    card = read_container(data)
+    _require_character(card.document)
+    return card
+
+
+def read_container(data: bytes) -> Card:
+    """Whatever JSON it holds. The container is told by its content, as cards are often renamed."""
     if len(data) > MAX_CARD_BYTES:
         raise refusal(f"This file is larger than the limit of {MAX_CARD_BYTES // 10**6} MB for a card.")
     if not data.strip():
@@ -102,7 +113,6 @@ def _document(content: bytes) -> dict[str, Any]:
         raise refusal("This card's JSON is nested too deeply, or has a number that is too long.") from error
     if _too_deep(document):
         raise refusal(f"This card's JSON is nested more than the limit of {MAX_JSON_DEPTH} deep.")
-    _require_character(reading.table(document))
     return reading.table(document)
 
 
@@ -122,7 +132,7 @@ def _require_character(document: dict[str, Any]) -> None:
     """A name and a description alone are enough, but not among other things: package.json has them too."""
     spec, data = reading.text(document.get("spec")).lower(), Card(document).data
     if spec.startswith("lorebook") or ("entries" in document and "first_mes" not in data):
-        raise refusal("This is a lorebook with no character. Import a card that has the lorebook in it.")
+        raise NoCharacter("This is a lorebook with no character. Choose a persona to add it to.", "bad_file")
     telling = data.keys() & {"personality", "scenario", "first_mes", "mes_example"} or "char_name" in document
     plain = document.keys() == {"name", "description"}
     if not (telling or plain or (spec.startswith("chara_card") and data)):

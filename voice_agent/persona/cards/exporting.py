@@ -7,10 +7,11 @@ from typing import Any, Literal
 from voice_agent.files import file_inside
 from voice_agent.persona.cards import images, png, reading
 from voice_agent.persona.cards.assets import Pictures, pack
-from voice_agent.persona.cards.card import FLAT_FIELDS, Card, read_card
+from voice_agent.persona.cards.card import FLAT_FIELDS, Card
 from voice_agent.persona.cards.extension import changed_fields, read_persona, with_extension
 from voice_agent.persona.cards.fields import write_fields
-from voice_agent.persona.cards.importing import ORIGINAL_NAMES, read_card_file
+from voice_agent.persona.cards.importing import original_card, read_card_file
+from voice_agent.persona.cards.lorebooks import imported_lore
 from voice_agent.persona.library import PersonaLibrary
 from voice_agent.persona.model import Persona
 
@@ -29,7 +30,7 @@ def export_card(library: PersonaLibrary, name: str, spec: Spec, container: Conta
     found = library.usable(name)
     persona, folder = found.reading.persona, found.folder
     assert persona
-    card = pack(_edited(_original(folder), persona), _pictures(persona, folder), container)
+    card = pack(_edited(original_card(folder), persona, imported_lore(folder)), _pictures(persona, folder), container)
     chunks = {path: data for path, data in card.files.items() if container == "png" and png.can_carry(path)}
     others = {path: data for path, data in card.files.items() if path not in chunks}
     document = card.document | {"data": with_extension(card.data, persona, others)}
@@ -46,15 +47,9 @@ def export_card(library: PersonaLibrary, name: str, spec: Spec, container: Conta
     return png.join(card.picture, cards | {png.ASSET_PREFIX + path: data for path, data in chunks.items()})
 
 
-def _original(folder: Path) -> Card:
-    paths = (folder / name for name in ORIGINAL_NAMES.values())
-    path = next((path for path in paths if file_inside(folder, path)), None)
-    return read_card(read_card_file(path)) if path else Card({})
-
-
-def _edited(card: Card, persona: Persona) -> Card:
+def _edited(card: Card, persona: Persona, lore: list[dict[str, Any]]) -> Card:
     data = card.data
-    updates = write_fields(data, persona, changed_fields(read_persona(data)[0], persona))
+    updates = write_fields(data, persona, changed_fields(read_persona(data)[0], persona), lore)
     # V1 readers look at the top level, so the copies there must not go stale.
     copies = {
         spelling: value

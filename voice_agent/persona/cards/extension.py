@@ -12,6 +12,7 @@ from typing import Any
 
 from voice_agent.errors import VoiceAgentError
 from voice_agent.persona.cards import reading
+from voice_agent.persona.cards.book import without_id
 from voice_agent.persona.cards.card import EXTENSION
 from voice_agent.persona.cards.fields import HOMES, read_fields
 from voice_agent.persona.file import fields_of, validate
@@ -44,7 +45,12 @@ def read_persona(data: dict[str, Any]) -> tuple[Persona, list[str]]:
 
 def changed_fields(old: Persona, new: Persona) -> list[str]:
     names = (name for name in Persona.model_fields if name not in _NOT_CARRIED)
-    return [name for name in names if getattr(old, name) != getattr(new, name)]
+    return [name for name in names if _value(old, name) != _value(new, name)]
+
+
+def _value(persona: Persona, name: str) -> object:
+    """A lore entry's id belongs to the card, and a persona need not know it."""
+    return list(map(without_id, persona.lore)) if name == "lore" else getattr(persona, name)
 
 
 def with_extension(data: dict[str, Any], persona: Persona, files: Mapping[str, bytes]) -> dict[str, Any]:

@@ -1,12 +1,13 @@
 """A card's standard fields and a persona's, each in terms of the other."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from typing import Any
 
 from voice_agent.persona.cards import reading
 from voice_agent.persona.cards.book import read_book, write_book
 from voice_agent.persona.model import MAX_NAME_CHARACTERS, Persona
+from voice_agent.persona.narration import is_narrated
 
 _ALIKE = {
     "temperament": "personality",
@@ -41,10 +42,12 @@ HOMES: dict[str, tuple[str, ...]] = {
 
 def read_fields(data: dict[str, Any]) -> dict[str, Any]:
     depth_prompt = reading.table(reading.table(data.get("extensions")).get("depth_prompt"))
+    name, greeting = _name(data.get("name")), reading.text(data.get("first_mes"))
     return {
+        "story": is_narrated(greeting or reading.text(data.get("mes_example")), name),
         **{name: reading.text(data.get(key)) for name, key in _ALIKE.items()},
         **read_book(data.get("character_book")),
-        "name": _name(data.get("name")),
+        "name": name,
         "nickname": _name(data.get("nickname")),
         "description": reading.text(data.get("description")),
         "greetings": reading.texts(data.get("first_mes")) + reading.texts(data.get("alternate_greetings")),
@@ -53,7 +56,9 @@ def read_fields(data: dict[str, Any]) -> dict[str, Any]:
     }
 
 
-def write_fields(data: dict[str, Any], persona: Persona, changed: Collection[str]) -> dict[str, Any]:
+def write_fields(
+    data: dict[str, Any], persona: Persona, changed: Collection[str], imported_lore: Sequence[dict[str, Any]]
+) -> dict[str, Any]:
     """The card's keys that hold the `changed` fields, as they should now be. The rest keep their very bytes."""
     written: dict[str, Any] = {
         **{key: getattr(persona, name) for name, key in _ALIKE.items()},
@@ -63,7 +68,7 @@ def write_fields(data: dict[str, Any], persona: Persona, changed: Collection[str
         "first_mes": "".join(persona.greetings[:1]),
         "alternate_greetings": list(persona.greetings[1:]),
         "mes_example": "\n".join(map(_example, persona.examples)),
-        "character_book": write_book(data.get("character_book"), persona),
+        "character_book": write_book(data.get("character_book"), persona, imported_lore),
     }
     updates = {key: written[key] for name in changed for key in HOMES.get(name, ())}
     if "character_note" in changed:

@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from voice_agent.files import read_head
+from voice_agent.files import file_inside, read_head
 from voice_agent.persona.cards import images
 from voice_agent.persona.cards.assets import asset_warnings, pictures_of
-from voice_agent.persona.cards.card import read_card
+from voice_agent.persona.cards.card import Card, read_card
 from voice_agent.persona.cards.extension import NO_ID, NO_NAME, read_persona
 from voice_agent.persona.cards.reading import MAX_CARD_BYTES
 from voice_agent.persona.editing import NameNeeded, add_persona
@@ -25,6 +25,13 @@ class ImportedCard:
 
 def read_card_file(path: Path) -> bytes:
     return read_head(path, MAX_CARD_BYTES)
+
+
+def original_card(folder: Path) -> Card:
+    """The one that the persona in this folder came from, or an empty one."""
+    paths = (folder / name for name in ORIGINAL_NAMES.values())
+    path = next((path for path in paths if file_inside(folder, path)), None)
+    return read_card(read_card_file(path)) if path else Card({})
 
 
 def import_card(library: PersonaLibrary, content: bytes, name: str | None = None) -> ImportedCard:
