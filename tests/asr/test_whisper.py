@@ -1,7 +1,6 @@
 """With the real Silero and Whisper."""
 
 import asyncio
-import threading
 from copy import copy
 from dataclasses import replace
 
@@ -11,7 +10,7 @@ import pytest
 
 from tests.speech import model, spoken, whisper
 from tests.support import until
-from voice_agent.asr import RATE
+from voice_agent.asr import RATE, Abandonment
 from voice_agent.asr.buffer import AudioBuffer
 from voice_agent.asr.gpu_network import GpuNetwork
 from voice_agent.asr.guards import bare
@@ -77,7 +76,7 @@ def test_a_draft_saves_steps_and_changes_no_word(steps, draft, most_steps):
 
 
 def test_a_pass_that_is_abandoned_stops_at_its_next_step(steps, monkeypatch):
-    abandoned, step = threading.Event(), whisper()._network.step
+    abandoned, step = Abandonment(), whisper()._network.step
     monkeypatch.setattr(whisper()._network, "step", lambda *arguments: abandoned.set() or step(*arguments))
     whisper().transcribe(spoken(SENTENCE, RATE), "en", abandoned=abandoned, hasty=True)
     assert len(steps) == 2  # its impression, and then the prompt
@@ -112,7 +111,7 @@ def test_a_whole_sentence_sounds_more_final_than_its_beginning():
 
 
 async def test_the_event_loop_runs_on_while_whisper_does(monkeypatch):
-    began, go_on, recognizer = threading.Event(), threading.Event(), Recognizer()
+    began, go_on, recognizer = Abandonment(), Abandonment(), Recognizer()
     decode = whisper()._decode
     monkeypatch.setattr("voice_agent.asr.recognizer.Whisper", lambda _: whisper())
     monkeypatch.setattr(whisper(), "_decode", lambda *a: (began.set(), go_on.wait(30)) == (None, True) and decode(*a))
@@ -155,7 +154,7 @@ def test_noise_gives_no_words(language):
 
 
 def test_abandoned_work_is_not_decoded():
-    abandoned = threading.Event()
+    abandoned = Abandonment()
     abandoned.set()
     assert whisper().transcribe(spoken(SENTENCE, RATE), "en", abandoned=abandoned).text == ""
 

@@ -278,6 +278,8 @@ class World:
                 case Transcribe(span):
                     assert 0 <= span.start <= span.end <= self.machine.now
                     self.pending.append(span)
+                    if action.head_start:
+                        self.pending.remove(action.head_start)
                 case Keep():
                     self.owed = False
                 case Abandon(span):
@@ -315,6 +317,7 @@ def test_no_ordering_of_events_sticks_or_loses_words(seed):
     for _ in range(150):
         world = World()
         machine = world.machine
+        machine.configure(patience=1, captions=True, quick=rng.random() < 0.5)
 
         def sound(seconds, probability, world=world):
             for _ in range(round(seconds * RATE / FRAME)):
@@ -324,6 +327,7 @@ def test_no_ordering_of_events_sticks_or_loses_words(seed):
             match step:
                 case 0 | 1:
                     sound(rng.choice([0.03, 0.1, 1, 7]), 0.99)
+                    world.do(machine.fading() if step else [])
                 case 2 | 3:
                     sound(rng.choice([0.03, 0.12, 0.4, 2.5]), 0)
                 case 4 | 5:

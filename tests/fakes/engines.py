@@ -16,6 +16,8 @@ WORD_SECONDS = 0.3
 
 
 class LoudnessDetector:
+    fading = False
+
     def __init__(self):
         self._pending = np.zeros(0, np.float32)
 

@@ -7,8 +7,8 @@ import numpy as np
 from voice_agent.asr import Samples
 from voice_agent.asr.guards import bare
 
-# Log odds that the speaker is done, where the words leave no doubt.
-DONE, GOING_ON = 3.0, -4.0
+# Log odds that the speaker is done, where the words leave no doubt, even from somebody who often halts.
+DONE, GOING_ON = 5.0, -4.0
 
 _DANGLING = re.compile(
     r"(?:\b(?:and|but|or|because|if|the|a|an|my|your|our|their|um+|uh+|erm?|than|whose|whether|i|i'm)"

@@ -8,7 +8,7 @@ from typing import Any
 import ctranslate2
 import numpy as np
 
-from voice_agent.asr import WINDOW_FRAMES, Samples
+from voice_agent.asr import WINDOW_FRAMES, Abandonment, Samples
 from voice_agent.asr.search import Hypothesis, Impression, Vocabulary, softmax
 
 
@@ -21,7 +21,7 @@ class GpuNetwork:
         self.mels: int = self._model.n_mels
         self.multilingual: bool = self._model.is_multilingual
 
-    def encode(self, mel: Samples, whole: bool = False) -> Any:
+    def encode(self, mel: Samples, abandoned: Abandonment, whole: bool = False) -> Any:
         padded = np.ascontiguousarray(np.pad(mel, ((0, 0), (0, WINDOW_FRAMES - mel.shape[1])))[None])
         return self._model.encode(ctranslate2.StorageView.from_array(padded))
 

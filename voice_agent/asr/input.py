@@ -12,6 +12,7 @@ class AudioInput:
     def __init__(self, detector: VoiceDetector) -> None:
         self.echo = EchoDetector()
         self.buffer = AudioBuffer()
+        self.began_to_fade = False  # a voice did, in the frame that the last samples completed
         self._detector = detector
         self._noise_gate = NoiseGate()
         self._pending = np.zeros(0, np.float32)
@@ -19,11 +20,12 @@ class AudioInput:
     def hear(self, samples: Samples) -> list[float]:
         """The probability of the user's voice in each frame that these samples complete."""
         self._pending = np.concatenate([self._pending, samples])
-        probabilities = []
+        probabilities, was_fading = [], self._detector.fading
         while len(self._pending) >= FRAME:
             frame, self._pending = self._pending[:FRAME], self._pending[FRAME:]
             probabilities.append(self._pass_over(frame) if self._noise_gate.holds(frame) else self._judge(frame))
             self._noise_gate.learn(probabilities[-1], self.echo.sounding)
+        self.began_to_fade = self._detector.fading and not was_fading
         return probabilities
 
     def _pass_over(self, frame: Samples) -> float:

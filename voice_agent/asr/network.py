@@ -8,6 +8,7 @@ it that many times. The network then behaves as on the whole window, for a fract
 import math
 import threading
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +16,7 @@ import numpy as np
 import onnxruntime
 from numpy.typing import NDArray
 
-from voice_agent.asr import Samples, graph, search
+from voice_agent.asr import Abandonment, Samples, graph, search
 from voice_agent.asr.search import Hypothesis, Impression, Vocabulary
 from voice_agent.asr.weights import ModelFile
 
@@ -50,13 +51,18 @@ class _LoadedGraph:
         options.add_external_initializers(list(built.tensors), values)
         self._session = onnxruntime.InferenceSession(built.model, options, providers=["CPUExecutionProvider"])
         self._names = [each.name for each in self._session.get_inputs()]
-        self._shrinking = onnxruntime.RunOptions()
-        self._shrinking.add_run_config_entry("memory.enable_memory_arena_shrinkage", "cpu:0")
 
-    def run(self, *inputs: NDArray[Any], shrink: bool = False) -> list[Samples]:
+    def run(self, *inputs: NDArray[Any], shrink: bool = False, abandoned: Abandonment | None = None) -> list[Samples]:
+        """A run that is `abandoned` on the way raises RuntimeError."""
+        options = onnxruntime.RunOptions()
+        options.log_severity_level = 4
+        if shrink:
+            options.add_run_config_entry("memory.enable_memory_arena_shrinkage", "cpu:0")
+        if abandoned:
+            abandoned.stop = partial(setattr, options, "terminate", True)
         feed = dict(zip(self._names, inputs, strict=True))
         try:
-            return list(self._session.run(None, feed, self._shrinking if shrink else None))
+            return list(self._session.run(None, feed, options))
         except Exception as error:  # ONNX Runtime's errors share no narrower base.
             raise RuntimeError(str(error)) from error
 
@@ -76,7 +82,7 @@ class CpuNetwork:
         self.multilingual = len(embeddings) > _ENGLISH_TOKENS
         self._large = False  # the last window was
 
-    def encode(self, mel: Samples, whole: bool = False) -> Sound:
+    def encode(self, mel: Samples, abandoned: Abandonment, whole: bool = False) -> Sound:
         """With `whole`, none of the padding is left out."""
         window, width = self._sound_positions.shape
         margin, stride = _BASE_THINNING if width == _BASE_WIDTH else _THINNING
@@ -87,7 +93,7 @@ class CpuNetwork:
         # Before its position is added, all the padding convolves to the same row.
         rows, shrink, self._large = np.minimum(positions, own - 1), self._large, len(positions) > _LARGE
         inputs = mel[None], self._sound_positions[positions], bias, rows
-        return Sound(self._encoder.run(*inputs, shrink=shrink or self._large), bias)
+        return Sound(self._encoder.run(*inputs, shrink=shrink or self._large, abandoned=abandoned), bias)
 
     def impression(self, sound: Sound, vocabulary: Vocabulary) -> Impression:
         last = len(vocabulary.opening) - 1

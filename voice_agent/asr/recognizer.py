@@ -2,7 +2,6 @@
 
 import asyncio
 import math
-import threading
 import time
 from collections import deque
 from collections.abc import Sequence
@@ -11,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
-from voice_agent.asr import RATE, Samples
+from voice_agent.asr import RATE, Abandonment, Samples
 from voice_agent.asr.remote import RemoteWhisper
 from voice_agent.asr.vad import FRAME, Silero, VoiceDetector
 from voice_agent.asr.whisper import Transcript, Whisper
@@ -160,7 +159,7 @@ class Recognizer:
         model = self._loaded()[1]
         if isinstance(model, RemoteWhisper):
             return await model.transcribe(samples, language, names, voice, before)
-        abandoned, began, alone = threading.Event(), time.monotonic(), not self._waiting
+        abandoned, began, alone = Abandonment(), time.monotonic(), not self._waiting
         self._crowded_at = self._crowded_at if alone else began
         self._waiting += 1
         try:

@@ -43,6 +43,8 @@ _PAST = _CONTEXT + _LONG - 1
 # Silero takes the breath and reverberation after a last word for speech, by up to 0.3 s. So a frame is silence when
 # it is this many decibels under the speaker's recent peak, or the second figure if Silero is sure of it.
 _FADED_DB, _FADED_IF_SURE_DB, _SURE = 22, 34, 0.9
+# A voice is fading from when it falls the first figure under that peak, until it is back within the second.
+_FADING_DB, _BACK_DB = 12, 10
 _PEAK_DECAY_DB = 0.25  # each frame, so that a quieter voice is heard within a second or two
 # Silero is lukewarm about a whisper from start to end, where it is soon sure of a voice and soon done with most
 # noises. So a running mean of its probability starts a whisper at the first figure, and ends it at the second.
@@ -87,6 +89,7 @@ class VoiceDetector:
     """
 
     def __init__(self, model: Silero) -> None:
+        self.fading = False
         self._model = model
         self._pending = np.zeros(_PAST, np.float32)
         self._state = model.initial_state
@@ -121,4 +124,5 @@ class VoiceDetector:
     def _unless_faded(self, probability: float, frame: Samples) -> float:
         level = 10 * math.log10(float(frame @ frame) + 1e-12)
         self._peak = max(self._peak - _PEAK_DECAY_DB, level if probability >= 0.5 else -math.inf)
+        self.fading = self._peak - level >= (_BACK_DB if self.fading else _FADING_DB)
         return probability if self._peak - level < (_FADED_IF_SURE_DB if probability >= _SURE else _FADED_DB) else 0.0

@@ -2,7 +2,6 @@
 
 import logging
 import re
-import threading
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from voice_agent.asr import RATE, WINDOW_FRAMES, Samples, guards, prompt
+from voice_agent.asr import RATE, WINDOW_FRAMES, Abandonment, Samples, guards, prompt
 from voice_agent.asr.end_of_turn import finality
 from voice_agent.asr.search import Vocabulary
 from voice_agent.errors import VoiceAgentError
@@ -103,7 +102,7 @@ class Whisper:
             symbols=np.array(english.non_speech_tokens),
             stops=np.array([tokens[0] for tokens in map(english.encode, _STOPS) if len(tokens) == 1]),
         )
-        self._decode(self._encode(np.zeros(RATE // 2, np.float32)), "en", "", 1, 1, "", threading.Event())
+        self._decode(self._encode(np.zeros(RATE // 2, np.float32), Abandonment()), "en", "", 1, 1, "", Abandonment())
 
     def transcribe(
         self,
@@ -111,7 +110,7 @@ class Whisper:
         language: str,
         names: Sequence[str] = (),
         voice: float = 1.0,
-        abandoned: threading.Event | None = None,
+        abandoned: Abandonment | None = None,
         before: str = "",
         hasty: bool = False,
         draft: str = "",
@@ -123,8 +122,8 @@ class Whisper:
         """
         if language != "auto" and language not in self._tokenizers:
             raise VoiceAgentError("This Whisper model knows only English. Choose another asr_model.", "asr_failed")
-        abandoned = abandoned or threading.Event()
-        sound = self._encode(samples)
+        abandoned = abandoned or Abandonment()
+        sound = self._encode(samples, abandoned)
         if abandoned.is_set():
             return Transcript("", language)
         impression = self._network.impression(sound, self._vocabulary)
@@ -137,7 +136,9 @@ class Whisper:
             plain = self._decode(sound, language, bare_hint, limit, 1, result.text, abandoned)
             result = plain if prompt.read_back(result.text, plain.text) else result
         if result.looping and impression.no_speech < 0.6 and not (hasty or abandoned.is_set()):
-            result = self._decode(self._encode(samples, whole=True), language, bare_hint, limit, 1, "", abandoned)
+            result = self._decode(
+                self._encode(samples, abandoned, whole=True), language, bare_hint, limit, 1, "", abandoned
+            )
         # In English it would describe Mandarin too, as "(speaking Chinese)".
         noise = impression.noise * (1 - impression.languages.get("zh", 0))
         evidence = guards.Evidence(voice, result.log_probability, impression.no_speech, result.looping, noise)
@@ -147,12 +148,12 @@ class Whisper:
         sure = hasty and not doubtful and len(samples) >= BRIEF  # a beam search does not tell
         return Transcript(text, language, finality(result.closure, samples), hasty and doubtful, unclear, sure)
 
-    def _encode(self, samples: Samples, whole: bool = False) -> Any:
+    def _encode(self, samples: Samples, abandoned: Abandonment, whole: bool = False) -> Any:
         mel = self._spectrogram(samples, padding=400)[:, :WINDOW_FRAMES]
-        return self._network.encode(mel + (_PEAK - mel.max()), whole)
+        return self._network.encode(mel + (_PEAK - mel.max()), abandoned, whole)
 
     def _decode(
-        self, sound: Any, language: str, hint: str, limit: int, beam: int, draft: str, abandoned: threading.Event
+        self, sound: Any, language: str, hint: str, limit: int, beam: int, draft: str, abandoned: Abandonment
     ) -> _Decoded:
         tokenizer = self._tokenizers[language]
         previous = [tokenizer.sot_prev, *tokenizer.encode(hint)[-MAX_HINT_TOKENS:]] if hint else []

@@ -18,6 +18,7 @@ class Transcribe:
     before: str = ""  # the turn's settled words
     over_reply: bool = False
     preview: bool = False  # only for the caption, so it may be answered with nothing
+    head_start: Span | None = None  # a preview under way that lacks only the last of the sound, and is now given up
 
 
 @dataclass(frozen=True)

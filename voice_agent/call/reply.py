@@ -27,8 +27,6 @@ log = logging.getLogger(__name__)
 
 # Synthesis stays at most this far ahead of the listener, who may interrupt.
 LOOK_AHEAD_S = 8.0
-# The voice begins on the first three words if they took less than this. A slower model would leave it in mid-phrase.
-QUICK_OPENING_S = 0.1
 _STAGES = ("silence", "recognition", "llm", "speech", "wait")
 _WHOLE_SENTENCES = Pacing(first_seconds=60, min_seconds=0, max_seconds=60, speculate=True)
 
@@ -144,7 +142,7 @@ class Reply:
                     self._on_ready(self)
                     await self.exchange.committed.wait()
                 await self._synthesize(Segment(clause), first)
-            elif pacing.opens and self._written_quickly and (opening := cutter.opening()):
+            elif pacing.opens and (opening := cutter.opening(self._writing_seconds)):
                 self.marks["first_clause"] = time.monotonic()
                 segment = Segment(opening, written=False)
                 await self._synthesize(segment, True, partial(self._whole, segment, cutter, pacing))
@@ -157,8 +155,9 @@ class Reply:
                 await self._changed.wait()
 
     @property
-    def _written_quickly(self) -> bool:
-        return time.monotonic() - self.marks.get("first_words", 0) < QUICK_OPENING_S
+    def _writing_seconds(self) -> float:
+        now = time.monotonic()
+        return now - self.marks.get("first_words", now)
 
     async def _whole(self, segment: Segment, cutter: ClauseCutter, pacing: Pacing) -> str:
         """Wait for the rest of the clause that the segment opens."""

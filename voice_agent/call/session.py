@@ -131,6 +131,8 @@ class Session:
         self.wake_gate.passed(len(samples) / asr.RATE, self._machine.idle)
         for probability in self._transcriber.audio_input.hear(np.zeros_like(samples) if self.muted else samples):
             self._do(self._machine.frame(probability))
+        if self._transcriber.audio_input.began_to_fade:
+            self._do(self._machine.fading())
         self._quiet = self._quiet + len(samples) if self._machine.idle else 0
         self._ticked.set()
 

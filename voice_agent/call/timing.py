@@ -22,6 +22,11 @@ PRE_ROLL = _ms(320)
 PAUSE = _ms(64)
 # A quick recognizer starts while the last sound fades. It is wasted more often, and its second opinion gets the tail.
 EAGER_PAUSE, TAIL = _ms(32), _ms(96)
+# Speech that has lasted the first of these is previewed whenever its sound fades. If the pause comes within the second,
+# a reply is drafted on that preview, and its words are checked while the language model is waited for.
+FADING_SPEECH, HEAD_START = _ms(800), _ms(128)
+# A check waits this long, so that the request to the language model has the processor first.
+CHECK_DELAY_S = 0.04
 # The silence before a reply may sound, by the log odds that the words are complete. Between these it is graded.
 PATIENCE = ((-1.1, _ms(1500)), (-0.5, _ms(650)), (0.3, _ms(400)))
 # The log odds for the persona's name alone, which is often followed by what is wanted.
@@ -31,7 +36,7 @@ NAME_ALONE = -0.65
 HALT, HALT_MARGIN, LONGEST_HALT = _ms(900), _ms(200), _ms(2500)
 # To speak into the reply to words with these odds is to interrupt, and no halt.
 SURELY_DONE = 1.0
-HABIT_TURNS, DOUBT_PER_HALT = 5, 1.0
+HABIT_TURNS, DOUBT_PER_HALT = 5, 1.5
 # The silence after a cough, an "mm-hm" or a "wait" before it is taken to be all that there was.
 AFTERTHOUGHT = _ms(400)
 # Sound is still taken for this long after the talk button comes up: people let go on their last syllable.

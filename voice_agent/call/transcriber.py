@@ -46,7 +46,7 @@ class Transcriber:
         self._spawn = spawn
         self._deliver = deliver
         self._tasks: dict[Span, asyncio.Task[None]] = {}
-        self._drafts: dict[int, str] = {}  # the latest words, by the start of their span
+        self._latest = Span(0, 0), Transcript("", "")
         self._failed_at: int | None = None  # the start of the speech that last could not be transcribed
 
     def begin(self, order: Transcribe, profile: Profile, just_played: str, conversation: Conversation) -> None:
@@ -55,7 +55,10 @@ class Transcriber:
         local, dozing = self._recognizer.captions, self._wake_gate.dozing
         before = order.before if dozing else self.lead_in.before(order, conversation, local)
         samples, suspect = self.audio_input.buffer.between(span.start, span.end), just_played if leak else None
-        self._tasks[span] = self._spawn(self._transcribe(order, samples, profile, before, suspect))
+        preview = self._tasks.pop(order.head_start) if order.head_start else None
+        task = self._tasks[span] = self._spawn(self._transcribe(order, samples, profile, before, suspect, preview))
+        if preview:
+            task.add_done_callback(lambda _: preview.cancel())
 
     def abandon(self, span: Span) -> None:
         self._tasks.pop(span).cancel()
@@ -64,31 +67,44 @@ class Transcriber:
         await asyncio.gather(*self._tasks.values(), return_exceptions=True)
 
     async def _transcribe(
-        self, order: Transcribe, samples: Samples, profile: Profile, before: str, suspect: str | None
+        self,
+        order: Transcribe,
+        samples: Samples,
+        profile: Profile,
+        before: str,
+        suspect: str | None,
+        preview: asyncio.Task[None] | None,
     ) -> None:
-        """`suspect` is what we have just said, if the sound may be its echo."""
+        """`suspect` is what we have just said, if the sound may be its echo. `preview` is the order's head start."""
         span, heard = order.span, Transcript("", profile.language)
 
         async def ask(samples: Samples, hasty: bool) -> Transcript:
-            hints, draft = self._wake_gate.hints, self._drafts.get(span.start, "")
+            hints, draft = self._wake_gate.hints, self._latest[1].text if self._latest[0].start == span.start else ""
             found = await self._recognizer.transcribe(
                 samples, profile.language, hints, order.voice, before, draft, hasty
             )
-            self._drafts = {span.start: found.text}
+            self._latest = span, found
             self.lead_in.heard(found)
             return found
+
+        async def offer(words: Transcript) -> None:
+            """A reply is drafted on them, and they are checked while the language model is being waited for."""
+            self._deliver(span, self._weigh(words, profile, before, suspect, provisional=True))
+            await asyncio.sleep(timing.CHECK_DELAY_S)
 
         try:
             if order.preview and (self._wake_gate.dozing or not self._recognizer.has_time):
                 return
+            if preview:
+                await asyncio.wait([preview])
+                if self._latest[0] == order.head_start and self._latest[1].text:
+                    await offer(heard := self._latest[1])
             heard = await ask(samples, hasty=True)
-            # The second opinion comes while the language model is being waited for.
             if heard.provisional and not order.preview:
-                self._deliver(span, self._weigh(heard, profile, before, suspect, provisional=True))
-                if span in self._tasks:
-                    tail = self.audio_input.buffer.between(span.end, span.end + timing.TAIL * bool(order.silence))
-                    longer = np.concatenate([samples, tail])
-                    heard = replace(await ask(longer, hasty=False), finality=heard.finality)  # a beam search gives none
+                await offer(heard)
+                tail = self.audio_input.buffer.between(span.end, span.end + timing.TAIL * bool(order.silence))
+                longer = np.concatenate([samples, tail])
+                heard = replace(await ask(longer, hasty=False), finality=heard.finality)  # a beam search gives none
         except VoiceAgentError:
             # The same speech is asked about at each of its pauses, and one notice will do.
             if span.start != self._failed_at:

@@ -5,7 +5,7 @@ is long enough for how the words ended, and is discarded if the speaker goes on.
 once; the transcript then decides whether it stops or resumes. There is never more than one reply.
 """
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 
 from voice_agent.asr.end_of_turn import is_backchannel, is_hush
@@ -58,7 +58,7 @@ class TurnMachine:
         self._patience = Patience()
         self._words_count = False
         self._captions = True
-        self._shortest_pause = timing.PAUSE
+        self._quick = False
         self._asked_again = 0  # times since words were last made out
         self._last_word = 0  # when the last committed turn ended, if it may only have paused
         self.now = 0
@@ -93,8 +93,7 @@ class TurnMachine:
 
     def configure(self, patience: float, captions: bool, quick: bool = False) -> None:
         """The user's setting, and whether a transcription that speech has overtaken is worth finishing, and cheap."""
-        self._shortest_pause = timing.EAGER_PAUSE if quick else timing.PAUSE
-        self._patience.factor, self._captions = patience, captions
+        self._patience.factor, self._captions, self._quick = patience, captions, quick
 
     def frame(self, probability: float) -> list[Action]:
         """One more frame from the microphone, with the detector's belief that it is speech."""
@@ -106,12 +105,21 @@ class TurnMachine:
                 turn.last_voice = self.now
             if self.now >= (turn.ends_at or turn.began + timing.LONGEST_TURN):
                 return self.end_turn()
-            if self.now - turn.last_voice >= self._shortest_pause:
+            if self.now - turn.last_voice >= (timing.EAGER_PAUSE if self._quick else timing.PAUSE):
                 return self._pause(turn)
             return self._cut(turn) if self.now - turn.start >= timing.LONGEST_SPEECH else self._preview_if_due(turn)
         deaf = self._push_to_talk or (turn is not None and turn.deliberate)
         self._voiced = self._voiced + FRAME if probability >= timing.SPEECH_ON and not deaf else 0
         return self._onset() if self._voiced >= timing.ONSET else self._commit_if_due()
+
+    def fading(self) -> list[Action]:
+        """The voice has begun to die away, as it does at the end of a sentence, and of many a word."""
+        turn = self._turn
+        if not (turn and turn.speaking and self._quick) or turn.over_reply or None in turn.texts.values():
+            return []
+        if self.now - turn.began < timing.FADING_SPEECH:
+            return []
+        return [*([Abandon(turn.preview)] if turn.preview else []), self._preview(turn)]
 
     def transcribed(
         self,
@@ -138,11 +146,11 @@ class TurnMachine:
             return []
         earlier, turn.unclear = turn.texts[span], unclear
         (turn.checking.add if provisional else turn.checking.discard)(span)
+        if text:
+            turn.completeness = completeness
         if earlier is not None and bare(text) in ("", bare(earlier)):
             return self._commit_if_due()
         turn.texts[span] = text or turn.earlier.get(span.start, "")
-        if text:
-            turn.completeness = completeness
         held = self.phase is Phase.HELD
         if turn.speaking or None in turn.texts.values():
             return [Show(words)] if text and words else []
@@ -255,14 +263,19 @@ class TurnMachine:
         stale, turn.preview = turn.preview, None
         asking = Transcribe(span, self.now - turn.last_voice, self._peak, turn.text, turn.over_reply)
         turn.texts[span] = None
+        if stale and self._quick and not turn.speaking and span.end - stale.end <= timing.HEAD_START:
+            return [replace(asking, head_start=stale)]
         return [Abandon(stale), asking] if stale else [asking]
 
     def _preview_if_due(self, turn: _Turn) -> list[Action]:
         busy = turn.preview or None in turn.texts.values() or turn.last_voice < self.now
         if busy or self.now - turn.shown < timing.PREVIEW_EVERY:
             return []
+        return [self._preview(turn)]
+
+    def _preview(self, turn: _Turn) -> Transcribe:
         turn.preview, turn.shown = Span(turn.start, self.now), self.now
-        return [Transcribe(turn.preview, 0, self._peak, turn.text, turn.over_reply, preview=True)]
+        return Transcribe(turn.preview, 0, self._peak, turn.text, turn.over_reply, preview=True)
 
     def _commit_if_due(self) -> list[Action]:
         turn = self._turn

@@ -17,8 +17,11 @@ _TITLE = re.compile(
 )
 # These end a sentence only when a capital follows.
 _ABBREVIATION = re.compile(r"\b(?:etc|Inc|Ltd|Co|Jr|Sr|No|Ave|Jan|Feb|Aug|Sept?|Oct|Nov|Dec|[ap]\.m|oz|lbs?|ft|min)$")
-# Two words to say, and one for the second to lead into. With a digit or a mark, what follows may change the reading.
-_OPENING = re.compile(r"\s*((?:[A-Za-z'’]+ ){2}[A-Za-z'’]+) ")
+# Two words or more to say, and the start of another for them to lead into. With a digit or a mark, what follows may
+# change the reading.
+_OPENING = re.compile(r"\s*(?P<words>(?P<said>(?:[A-Za-z'’]+ ){2,})[A-Za-z'’]+)(?= |$)")
+# By this many words the first clause has nearly always been cut. The least that each takes to say, in seconds.
+_FIRST_CLAUSE_WORDS, _QUICK_WORD_S = 8, 0.2
 _OTHER_SCRIPT = re.compile(r"[^\W\d\x00-\u024f]")
 _NEXT_WORD = re.compile(r" *([^\s]*?)(?=[\s,.!?])")
 # A phrase starts at these, so a breath before one sounds natural.
@@ -54,7 +57,7 @@ class ClauseCutter:
         self._language = language  # for a clause with no letters, such as a number
         self._at = 0
         self._first = True
-        self._opened = False
+        self._opened = 0  # how far the voice has been given the first clause, ahead of its end
 
     def next(self, pacing: Pacing) -> WrittenClause | None:
         """The next clause, or None if there is none until more text arrives."""
@@ -73,16 +76,27 @@ class ClauseCutter:
                 return WrittenClause(text, self._language, tuple(source for _, source in pairs[: len(text)]))
         return None
 
-    def opening(self) -> WrittenClause | None:
-        """The first words of the first clause, when `next` has none yet. They stay a part of that clause."""
-        found = _OPENING.match(self._speech.text) if self._first and self._language == "en" else None
-        self._opened = bool(found)
-        return found and WrittenClause(found[1], "en", tuple(self._speech.sources[slice(*found.span(1))]))
+    def opening(self, writing_seconds: float) -> WrittenClause | None:
+        """The first words of the first clause, when `next` has none yet. They stay a part of that clause.
+
+        The rest must be written before they have been said, so a model that has been slow has to give more of them.
+        """
+        text, sources, written = self._speech.text, self._speech.sources, self._speech.written
+        if text.endswith(" ") and written[sources[-1] + 1 :].isalpha():  # a word that may yet go on
+            text, sources = text + written[sources[-1] + 1 :], [*sources, *range(sources[-1] + 1, len(written))]
+        found = _OPENING.match(text) if self._first and self._language == "en" else None
+        if found is None:
+            return None
+        said = len(found["said"].split())
+        if (_FIRST_CLAUSE_WORDS - said - 1) * writing_seconds / said > said * _QUICK_WORD_S:
+            return None
+        self._opened = found.end("said")
+        return WrittenClause(found["words"], "en", tuple(sources[slice(*found.span("words"))]))
 
     def _find_end(self, pacing: Pacing) -> int | None:
         text, finished = self._speech.text, self._speech.finished
         limit = self._at + LONGEST_CLAUSE
-        for mark in _BOUNDARY.finditer(text, self._at, limit):
+        for mark in _BOUNDARY.finditer(text, max(self._at, self._opened), limit):
             seconds = spoken_seconds(text[self._at : mark.start()])
             if not seconds or seconds < pacing.min_seconds:
                 continue
