@@ -20,6 +20,22 @@ _LINE_WIDTH = 100
 Place = tuple[str | int, ...]
 _Document = TypeVar("_Document", bound=MutableMapping[str, Any])
 _Model = TypeVar("_Model", bound=BaseModel)
+_REASONS = {
+    "extra_forbidden": "there is no such name",
+    "missing": "it is required",
+    **dict.fromkeys(("tuple_type", "list_type"), "it should be a list"),
+    **dict.fromkeys(("int_type", "int_parsing", "int_from_float"), "it should be a whole number"),
+    **dict.fromkeys(("float_type", "float_parsing"), "it should be a number"),
+    **dict.fromkeys(("bool_type", "bool_parsing"), "it should be true or false"),
+    **dict.fromkeys(("string_type", "string_unicode"), "it should be text"),
+}
+_REWORDINGS = {
+    "^Value error, ": "",
+    "^(Input|String|List|Tuple|Value|Dictionary) should": "it should",
+    "less than or equal to": "at most",
+    "greater than or equal to": "at least",
+    " after validation": "",
+}
 
 
 class Table(BaseModel):
@@ -59,9 +75,20 @@ def parse_toml(text: str, path: Path, version: int) -> dict[str, Any]:
 def first_problem(error: ValidationError) -> tuple[str, str]:
     """The first bad field's name, and what is wrong with it. The value is left out, as it may be a secret."""
     problem = error.errors()[0]
-    reason = "there is no such name" if problem["type"] == "extra_forbidden" else problem["msg"]
-    reason = reason.removeprefix("Value error, ")
-    return ".".join(map(str, problem["loc"])), reason[0].lower() + reason[1:]
+    return ".".join(map(str, problem["loc"])), plain_reason(problem)
+
+
+def plain_reason(problem: Mapping[str, Any]) -> str:
+    """One of pydantic's errors as a clause for users, such as "it should be at most 4"."""
+    kind, limits = problem["type"], problem.get("ctx", {})
+    if kind.endswith("too_short") and limits["min_length"] == 1:
+        return "it should not be empty"
+    if kind == "string_pattern_mismatch" and limits["pattern"].startswith(r"^[^\x00-"):
+        return "it should be one line of text, with no control characters"
+    reason: str = _REASONS.get(kind) or problem["msg"]
+    for jargon, plain in _REWORDINGS.items():
+        reason = re.sub(jargon, plain, reason)
+    return reason[0].lower() + reason[1:]
 
 
 def checked(
@@ -88,8 +115,7 @@ def _mistake(kind: type[BaseModel], error: ValidationError) -> tuple[Place, str]
         return unknown[near[0]], f"there is no such name; did you mean {name}?"
     if unknown.get(name) == (name,) and (near := difflib.get_close_matches(name, kind.model_fields, 1, 0.75)):
         return (name,), f"there is no such name; did you mean {near[0]}?"
-    plain = {"missing": "it is required", "tuple_type": "it should be a list"}
-    return first["loc"], f"{plain.get(first['type']) or first_problem(error)[1]}."
+    return first["loc"], f"{plain_reason(first)}."
 
 
 def problem_at(place: Place, reason: str) -> ValidationError:

@@ -19,6 +19,7 @@ OUT_OF_VIEW = """[...document.querySelectorAll('button, summary, input, select, 
     .filter((each) => each.checkVisibility())
     .filter((each) => {
         const {left, right, top, bottom} = each.getBoundingClientRect();
+        if (each.closest('#reminders li + li')) return false; // they scroll sideways
         const scrolls = each.closest('#history, #notices, .sheet-body');
         return left < 0 || right > innerWidth || (!scrolls && (top < 0 || bottom > innerHeight));
     })

@@ -109,7 +109,7 @@ async def test_a_persona_is_made_edited_exported_and_deleted(tab, api):
     await page.keyboard.type("Wick")
     await tab.field("Price").fill("-1")
     await tab.button("Save").click()
-    await expect(tab.field("Price")).to_have_accessible_description(re.compile("greater than or equal to 0"))
+    await expect(tab.field("Price")).to_have_accessible_description(re.compile("at least 0"))
     assert await tab.accessibility_faults() == []
     assert await tab.out_of_view() == []
     await tab.field("Price").fill("3")

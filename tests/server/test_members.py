@@ -18,7 +18,7 @@ from voice_agent.transport import limits
 OPEN = """
 GET / | GET /healthz | GET /api/me | PATCH /api/me | POST /api/sign-out | GET /api/certificate
 POST /api/offer | PATCH /api/offer | GET /api/ice-servers
-POST /api/chat | POST /api/chat/correct | POST /api/chat/regenerate | GET /api/history
+POST /api/chat | POST /api/chat/correct | POST /api/chat/regenerate | GET /api/history | GET /api/changes
 GET /api/personas | GET /api/personas/{id}/avatar | GET /api/personas/{id}/sprites/{emotion}
 GET /api/personas/{id}/vrm | POST /api/personas/{id}/actions | GET /api/personas/{id}/status
 GET /api/personas/{id}/scene | GET /api/personas/{id}/scene/changes

@@ -3,7 +3,7 @@
 import asyncio
 import re
 
-from voice_agent.dialogue import pipeline
+from voice_agent.dialogue import asking_again, pipeline
 from voice_agent.dialogue.chat import write_reply
 from voice_agent.skills import Act, Answer, Ask, Match, Skill
 
@@ -58,7 +58,7 @@ async def say(app, text, user=None):
 
 
 async def redo(app, text=None):
-    return await written(await pipeline.redo(await app.conversation(), text))
+    return await written(await asking_again.redo(await app.conversation(), text))
 
 
 async def outcomes(app):

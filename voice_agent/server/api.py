@@ -30,6 +30,7 @@ from voice_agent.server import (
 from voice_agent.server.access import Access
 from voice_agent.server.context import admit
 from voice_agent.server.openapi import DocumentedApi
+from voice_agent.tomlfile import plain_reason
 from voice_agent.transport.connections import ConnectionManager
 
 _UNDER_API = (
@@ -51,7 +52,7 @@ _CODES = {
     400: "bad_request",
     403: "owner_only",
     404: "not_found unknown_voice",
-    409: "conflict name_taken other_persona read_only",
+    409: "conflict duplicate name_taken other_persona read_only",
     413: "too_large",
     422: "invalid bad_file model_unknown model_unsupported bad_voice bad_url no_voice text_too_long transcript_missing "
     "clip_silent clip_clipped clip_too_short audio_unreadable audio_empty audio_too_long",
@@ -93,7 +94,7 @@ def create_api(app: App, connections: ConnectionManager, token: str | None = Non
         """One sentence, without the input, which FastAPI would echo and which may be a key."""
         problem = error.errors()[0]
         field = ".".join(part for part in problem["loc"][1:] if isinstance(part, str))
-        detail = f"{field}: {problem['msg']}." if field else _whole_body(problem)
+        detail = f"{field}: {plain_reason(problem)}." if field else _whole_body(problem)
         return JSONResponse({"detail": detail, "code": "invalid"}, 422)
 
     return api

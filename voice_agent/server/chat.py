@@ -9,17 +9,26 @@ from typing import Annotated, Any, Literal
 from fastapi import APIRouter, Header, Query, Request
 from fastapi.sse import EventSourceResponse, format_sse_event
 from pydantic import BaseModel, Field
+from sqlalchemy import Connection
 from starlette.background import BackgroundTask
 
-from voice_agent.dialogue import pipeline
+from voice_agent.dialogue import asking_again, pipeline
 from voice_agent.dialogue.chat import write_reply
 from voice_agent.dialogue.exchange import Exchange
-from voice_agent.dialogue.wire import HistoryMessage, MessageEvent, MessageRemovedEvent, MessageText, history_message
+from voice_agent.dialogue.wire import (
+    HistoryMessage,
+    MessageEvent,
+    MessageRemovedEvent,
+    MessageText,
+    NewMessageId,
+    history_message,
+)
 from voice_agent.errors import VoiceAgentError
 from voice_agent.persona.life import Status
 from voice_agent.schema import ApiModel, absent_if_none
 from voice_agent.server.context import Caller, ReadyApp, TheApp, TheCaller, TheConnections, for_members
 from voice_agent.settings import Name
+from voice_agent.storage import changes, skills
 
 router = APIRouter()
 Accept = Annotated[str, Header()]
@@ -31,6 +40,15 @@ class Parties(BaseModel):
 
 
 class ChatRequest(Parties):
+    message: MessageText
+    message_id: NewMessageId | None = Field(None, description="Your own, so that sending it twice stores it once.")
+
+
+class RedoRequest(Parties):
+    message_id: Name | None = Field(None, description="It is refused unless this is the user's last message.")
+
+
+class Correction(RedoRequest):
     message: MessageText
 
 
@@ -47,6 +65,15 @@ class HistoryQuery(Parties):
 class HistoryPage(ApiModel):
     messages: list[HistoryMessage] = Field(description="Oldest first.")
     more: bool = Field(description="There are older ones. Ask with `before` and the first one's id.")
+
+
+class ChangeMarks(ApiModel):
+    """Each mark is opaque, and differs from the one before whenever what it stands for may have changed."""
+
+    user: str
+    persona: str = Field(description="The id of the one in use.")
+    messages: str
+    actions: str = Field(description="For the skills' log, and so for reminders and lists.")
 
 
 class ChatReply(ApiModel):
@@ -102,25 +129,27 @@ async def chat(
     body: ChatRequest, request: Request, caller: TheCaller, app: ReadyApp, accept: Accept = ""
 ) -> ChatReply | EventSourceResponse:
     conversation = await app.conversation(caller.user(body.user), caller.persona(body.persona))
-    return await _respond(pipeline.ask(conversation, body.message), request, accept, caller)
+    exchange = await asking_again.ask_once(conversation, body.message, body.message_id)
+    return await _respond(exchange, request, accept, caller)
 
 
 @router.post("/chat/correct", **_WHOLE_OR_STREAMED)
 @for_members
 async def correct(
-    body: ChatRequest, request: Request, caller: TheCaller, app: ReadyApp, accept: Accept = ""
+    body: Correction, request: Request, caller: TheCaller, app: ReadyApp, accept: Accept = ""
 ) -> ChatReply | EventSourceResponse:
     conversation = await app.conversation(caller.user(body.user), caller.persona(body.persona))
-    return await _respond(await pipeline.redo(conversation, body.message), request, accept, caller)
+    exchange = await asking_again.redo(conversation, body.message, body.message_id)
+    return await _respond(exchange, request, accept, caller)
 
 
 @router.post("/chat/regenerate", **_WHOLE_OR_STREAMED)
 @for_members
 async def regenerate(
-    body: Parties, request: Request, caller: TheCaller, app: ReadyApp, accept: Accept = ""
+    body: RedoRequest, request: Request, caller: TheCaller, app: ReadyApp, accept: Accept = ""
 ) -> ChatReply | EventSourceResponse:
     conversation = await app.conversation(caller.user(body.user), caller.persona(body.persona))
-    return await _respond(await pipeline.redo(conversation), request, accept, caller)
+    return await _respond(await asking_again.redo(conversation, None, body.message_id), request, accept, caller)
 
 
 @router.post("/personas/{id}/actions")
@@ -150,6 +179,24 @@ async def history(query: Annotated[HistoryQuery, Query()], caller: TheCaller, ap
     conversation = await app.conversation(caller.user(query.user), caller.persona(query.persona))
     messages = await conversation.log.latest(query.limit + 1, query.before)
     return HistoryPage(messages=list(map(history_message, messages[-query.limit :])), more=len(messages) > query.limit)
+
+
+@router.get("/changes")
+@for_members
+async def change_marks(query: Annotated[Parties, Query()], caller: TheCaller, app: TheApp) -> ChangeMarks:
+    """It is read from the database, so it shows what any server or command has done. It is cheap enough to poll."""
+    user, persona = caller.user(query.user), app.personas.get(caller.persona(query.persona) or app.persona_name)
+
+    def read(connection: Connection) -> ChangeMarks:
+        version = changes.version(connection, user, persona.id)
+        return ChangeMarks(
+            user=user,
+            persona=persona.id,
+            messages=f"{version.partition}.{version.revision}" if version else "",
+            actions=" ".join(f"{run.id}.{run.outcome}" for run in skills.latest(connection, user, 1)),
+        )
+
+    return await app.database.read(read)
 
 
 async def _respond(

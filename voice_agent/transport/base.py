@@ -108,12 +108,12 @@ class Transport(ABC):
             self._refuse(f"A message is limited to {MAX_MESSAGE_BYTES // 1024} KB.", None)
         elif request := rtvi.parse(raw):
             if self._requests.full() or (self._rate_limit and self._rate_limit.take()):
-                self._refuse("Too many messages at once.", request.id)
+                self._refuse("Too many messages at once.", request.id, "rate_limited")
             else:
                 self._requests.put_nowait(request)
 
-    def _refuse(self, reason: str, id: str | int | None) -> None:
-        self._send(rtvi.message("error-response", {"error": reason}, id))
+    def _refuse(self, reason: str, id: str | int | None, code: str = "invalid") -> None:
+        self._send(rtvi.message("error-response", {"error": reason, "code": code}, id))
 
     async def _serve_requests(self) -> None:
         while True:
@@ -121,7 +121,7 @@ class Transport(ABC):
             try:
                 await self._serve(request)
             except VoiceAgentError as error:
-                self._refuse(self._worded(error.code, str(error)), request.id)
+                self._refuse(self._worded(error.code, str(error)), request.id, error.code)
 
     async def _serve(self, request: rtvi.ClientMessage) -> None:
         match request.body:

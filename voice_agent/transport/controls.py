@@ -7,6 +7,7 @@ from pydantic import BaseModel
 from voice_agent.call.group.guests import Guests
 from voice_agent.call.session import Session
 from voice_agent.call.wake_gate import Mode
+from voice_agent.dialogue.asking_again import ask_once
 from voice_agent.dialogue.events import Event, MuteRequested
 from voice_agent.transport import rtvi
 
@@ -38,6 +39,9 @@ async def control(call: Session, client: ClientState, body: BaseModel, guests: G
     match body:
         case rtvi.SendText(options=options) if options and not options.run_immediately:
             await call.note(body.content)
+        case rtvi.SendText(options=options, message_id=str(id)):
+            exchange = await ask_once(call.party.addressee(body.content), body.content, id)
+            call.play(exchange, aloud=options.audio_response if options else True)
         case rtvi.SendText(options=options):
             call.write(body.content, aloud=options.audio_response if options else True)
         case rtvi.TrackStatus(receiver_index=0):

@@ -10,7 +10,7 @@ PER_SECOND = 5
 
 # Failures that are the caller's own doing. Any other is an engine's or a file's, and its text says where that is.
 _THEIR_OWN = {"bad_request", "conflict", "declined", "invalid", "name_taken", "not_found", "not_ready", "owner_only"}
-_THEIR_OWN |= {"backlog", "too_large", "too_many_calls", "rate_limited", "unauthorized"}
+_THEIR_OWN |= {"backlog", "duplicate", "too_large", "too_many_calls", "rate_limited", "unauthorized"}
 _PLACE = re.compile(r"""://|(^|[\s'"(`])(~?/(?!healthz\b)|\\\\|[A-Za-z]:[\\/])\S""")
 ASK_THE_OWNER = "If this goes on, tell the owner of this server, who can see why."
 

@@ -10,7 +10,7 @@ from pydantic import BaseModel, ValidationError
 from voice_agent import __version__
 from voice_agent.call.wake_gate import Mode
 from voice_agent.dialogue import events
-from voice_agent.dialogue.wire import MessageText, call_event
+from voice_agent.dialogue.wire import MessageText, NewMessageId, call_event
 from voice_agent.settings import Name
 from voice_agent.tomlfile import first_problem
 
@@ -29,6 +29,7 @@ class _TextOptions(BaseModel):
 
 class SendText(BaseModel):
     content: MessageText
+    message_id: NewMessageId | None = None
     options: _TextOptions | None = None
 
 
@@ -61,11 +62,12 @@ class Hold(BaseModel):
     down: bool
 
 
-class Correct(BaseModel):
+class Regenerate(BaseModel):
+    message_id: Name | None = None
+
+
+class Correct(Regenerate):
     text: MessageText
-
-
-class Regenerate(BaseModel): ...
 
 
 class Invite(BaseModel):

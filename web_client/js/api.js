@@ -90,6 +90,17 @@ export async function requestAudio(method, route, ...[options]) {
 }
 
 /**
+ * Delete something, and get what brings it back, or null if nothing can.
+ * @template {Route<"DELETE">} R
+ * @param {R} route
+ * @param {Arguments<"DELETE", R>} options
+ */
+export async function deleteUndoably(route, ...[options]) {
+  const id = (await send("DELETE", route, "application/json", options)).headers.get("Log-Entry");
+  return id ? () => request("POST", "/api/skills/log/{id}/undo", { path: { id } }) : null;
+}
+
+/**
  * The address of a download.
  * @template {Route<"GET">} R
  * @param {R} route

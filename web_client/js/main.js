@@ -7,6 +7,7 @@ import { setUpCallButtons } from "./call/buttons.js";
 import { Call } from "./call/call.js";
 import { setUpSoundPanel } from "./call/sound-panel.js";
 import { setUpVoiceControls } from "./call/voice-controls.js";
+import { followChanges } from "./chat/changes.js";
 import { Chat } from "./chat/chat.js";
 import { setUpReminders } from "./chat/reminders.js";
 import { desktopShell, setUpDesktop } from "./companion/desktop.js";
@@ -19,7 +20,7 @@ import { MemorySheet } from "./memory/memory-sheet.js";
 import { RecalledSheet } from "./memory/recalled.js";
 import { followPersona, refreshPersonas } from "./personas/personas.js";
 import { PersonaPicker } from "./personas/picker.js";
-import { keepStatusFresh, setStatus } from "./personas/status.js";
+import { keepStatusFresh, refreshStatus, setStatus } from "./personas/status.js";
 import { setUpAppearance } from "./settings/appearance.js";
 import { setUpInspector } from "./settings/inspector.js";
 import { SettingsSheet } from "./settings/settings-sheet.js";
@@ -34,6 +35,7 @@ import { setUpVitals } from "./stage/vitals.js";
 import { isMember, personaId, prefer, state, update, watch } from "./store.js";
 import { setUpPopups } from "./ui/dialogs.js";
 import { byId } from "./ui/dom.js";
+import { ignoreSecondClicks } from "./ui/double-click.js";
 import { setUpDrop } from "./ui/drop.js";
 import { announce, dismiss, notify } from "./ui/notices.js";
 import { VOICE_FAILURES } from "./voices/choice.js";
@@ -131,11 +133,11 @@ function onEvent(event) {
 }
 
 /** @param {RtviMessage} message */
-function onMessage({ type, data }) {
+function onMessage({ type, id, data }) {
   if (type === "server-message") onEvent(data);
   if (type === "user-transcription") stage.captions.hear(data.text);
   if (type === "user-transcription" && data.final) chat.endSpokenTurn();
-  if (type === "error-response") notify("general", data.error);
+  if (type === "error-response") chat.refused(id, new Failure(data.code, data.error));
 }
 
 function onPhase() {
@@ -187,7 +189,13 @@ watch(
   () => [state.persona],
   () => (byId("open-memory", HTMLButtonElement).disabled = !state.persona),
 );
+watch(() => [state.marks.messages], refreshStatus);
+watch(
+  () => [state.marks.persona],
+  () => state.marks.persona !== personaId() && refreshPersonas().catch(() => {}),
+);
 
+ignoreSecondClicks(window);
 keepStatusFresh();
 setUpCallButtons(call, microphone);
 setUpSoundPanel(call, microphone, speaker);
@@ -198,7 +206,10 @@ setUpVoiceControls(report);
 setUpHousehold();
 setUpInspector();
 if (desktopShell) void setUpDesktop({ stage, call });
-else setUpPopOut({ stage, call });
+else {
+  setUpPopOut({ stage, call }, () => chat.interrupt());
+  followChanges();
+}
 setUpScene();
 setUpVitals(chat, report);
 setUpDrop({

@@ -2,6 +2,7 @@
 // What concerns one view alone, such as the text in a search box, stays with that view.
 
 /** @import { MicProblem } from "./audio/microphone.js" */
+/** @import { Unsent } from "./chat/outbox.js" */
 /** @import { Health, Me, Message, Persona, Status, TurnState } from "./types.js" */
 /** @typedef {"off" | "asking" | "connecting" | "live" | "reconnecting"} Phase */
 /** @typedef {"open" | "push-to-talk" | "wake"} Mode */
@@ -16,6 +17,8 @@
  * @property {Status | null} status its scene, mood and vitals
  * @property {Message[]} messages its conversation, as far back as that has been loaded
  * @property {boolean} hasEarlier whether the server has earlier messages
+ * @property {Unsent[]} unsent typed, and not yet stored by the server
+ * @property {{persona: string, messages: string, actions: string}} marks each changes when that does at the server
  * @property {boolean} waiting whether the reply to a typed message is on its way over HTTP
  * @property {Phase} phase of the call
  * @property {TurnState} turn
@@ -64,6 +67,8 @@ export const state = {
   status: null,
   messages: [],
   hasEarlier: false,
+  unsent: [],
+  marks: { persona: "", messages: "", actions: "" },
   waiting: false,
   phase: "off",
   turn: "idle",

@@ -24,28 +24,31 @@ export function setUpHoldButton(call, button) {
 }
 
 /**
- * Space works the button, wherever it has no other use.
+ * Alt+M mutes, and Space works the hold button wherever it has no other use.
+ * @param {Window} view
  * @param {Call} call
- * @param {HTMLButtonElement} button
+ * @param {HTMLButtonElement} hold
+ * @param {HTMLButtonElement} mute
  */
-function setUpTalkKey(call, button) {
+export function setUpCallKeys(view, call, hold, mute) {
   /** @param {KeyboardEvent} event */
   const isTalkKey = ({ code, target }) =>
     code === "Space" &&
-    !button.hidden &&
-    (target === button ||
-      !(target instanceof Element && target.closest("button, summary, input, select, textarea, dialog")));
-  document.addEventListener("keydown", (event) => {
-    if (!isTalkKey(event)) return;
+    !hold.hidden &&
+    (target === hold ||
+      !(/** @type {Element} */ (target).closest?.("button, summary, input, select, textarea, dialog")));
+  view.addEventListener("keydown", (event) => {
+    if (isTalkKey(event)) call.hold(true);
+    else if (event.altKey && !event.ctrlKey && event.code === "KeyM" && !event.repeat && !mute.hidden) mute.click();
+    else return;
     event.preventDefault();
-    call.hold(true);
   });
-  document.addEventListener("keyup", (event) => {
+  view.addEventListener("keyup", (event) => {
     if (isTalkKey(event)) event.preventDefault();
     if (event.code === "Space") call.hold(false);
   });
   // The release would go to another window.
-  window.addEventListener("blur", () => call.hold(false));
+  view.addEventListener("blur", () => call.hold(false));
 }
 
 /**
@@ -90,11 +93,6 @@ export function setUpCallButtons(call, microphone) {
   wake.onclick = () => call.wake();
   hold.oncontextmenu = (event) => event.preventDefault();
   setUpHoldButton(call, hold);
-  setUpTalkKey(call, hold);
-  document.addEventListener("keydown", (event) => {
-    if (!event.altKey || event.ctrlKey || event.code !== "KeyM" || event.repeat || state.phase === "off") return;
-    event.preventDefault();
-    toggleMute();
-  });
+  setUpCallKeys(window, call, hold, mute);
   watch(callState, render);
 }

@@ -126,9 +126,14 @@ export class Call {
     update({ held: down });
   }
 
-  /** @param {string} content */
-  sendText(content) {
-    this.#connection?.send("send-text", { content, options: { run_immediately: true, audio_response: true } });
+  /**
+   * @param {string} content
+   * @param {string} message_id
+   * @returns {string | undefined} the request's id, as from `command`
+   */
+  sendText(content, message_id) {
+    const options = { run_immediately: true, audio_response: true };
+    return this.#connection?.send("send-text", { content, message_id, options });
   }
 
   /**
@@ -136,7 +141,7 @@ export class Call {
    * @param {object} [d]
    */
   command(t, d = {}) {
-    this.#connection?.send("client-message", { t, d });
+    return this.#connection?.send("client-message", { t, d });
   }
 
   #applyMicrophone() {

@@ -3,24 +3,29 @@
 import { state, watch } from "../store.js";
 import { byId } from "../ui/dom.js";
 
+/** @import { Message } from "../types.js" */
+
+/** @param {string[]} texts */
+const joined = (texts) => texts.filter(Boolean).join("\n");
+
 export class Composer {
   #form = byId("composer", HTMLFormElement);
   #text = byId("text", HTMLTextAreaElement);
   /**
-   * What was in the box before a correction began; null when none is under way.
-   * @type {string | null}
+   * The message that is being corrected, and what was in the box before that began.
+   * @type {{message: Message, setAside: string} | null}
    */
-  #setAside = null;
+  #correction = null;
 
-  /** @param {{send: (text: string) => void, correct: (text: string) => void, editLast: () => void}} actions */
+  /** @param {{send: (text: string, corrected?: string) => void, editLast: () => void}} actions */
   constructor(actions) {
     this.#form.onsubmit = (event) => {
       event.preventDefault();
       const text = this.#text.value.trim();
       if (!text || state.health !== "ready") return;
-      const action = this.#setAside === null ? actions.send : actions.correct;
+      const corrected = this.#correction?.message.id;
       this.#reset();
-      action(text);
+      actions.send(text, corrected);
     };
     this.#text.oninput = () => this.#fit();
     this.#text.onkeydown = (event) => {
@@ -28,7 +33,7 @@ export class Composer {
       if (event.isComposing || event.keyCode === 229) return event.stopPropagation();
       if (event.key === "Enter" && !event.shiftKey) this.#form.requestSubmit();
       else if (event.key === "ArrowUp" && !this.#text.value) actions.editLast();
-      else if (event.key === "Escape" && this.#setAside !== null) this.#reset();
+      else if (event.key === "Escape" && this.#correction) this.#reset();
       else return;
       event.preventDefault();
     };
@@ -40,34 +45,40 @@ export class Composer {
     );
   }
 
-  /** @param {string} text */
-  beginCorrection(text) {
-    this.#setAside ??= this.#text.value;
+  /**
+   * @param {Message} message
+   * @param {string} [text]
+   */
+  beginCorrection(message, text = message.text) {
+    this.#correction = { message, setAside: this.#correction?.setAside ?? this.#text.value };
     this.#write(text);
     this.#text.focus();
   }
 
-  /** Leave a correction whose message is no longer the last. */
+  /** Leave a correction whose message is no longer the last. Whatever was typed stays. */
   cancelCorrection() {
-    this.#setAside = null;
-    this.#write(this.#text.value);
+    if (!this.#correction) return;
+    const { message, setAside } = this.#correction;
+    this.#correction = null;
+    this.#write(joined([this.#text.value === message.text ? "" : this.#text.value, setAside]));
   }
 
-  /** @param {string} text a message that never reached the server */
-  restore(text) {
-    if (!this.#text.value) this.#write(text);
+  /** @param {string[]} texts messages that never reached the server */
+  restore(texts) {
+    if (this.#correction) this.#correction.setAside = joined([...texts, this.#correction.setAside]);
+    else this.#write(joined([...texts, this.#text.value]));
   }
 
   #reset() {
-    const text = this.#setAside ?? "";
-    this.#setAside = null;
+    const text = this.#correction?.setAside ?? "";
+    this.#correction = null;
     this.#write(text);
     this.#text.focus();
   }
 
   /** @param {string} text */
   #write(text) {
-    byId("correcting").hidden = this.#setAside === null;
+    byId("correcting").hidden = !this.#correction;
     if (this.#text.value !== text) this.#text.value = text;
     this.#fit();
   }

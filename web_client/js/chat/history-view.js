@@ -71,6 +71,10 @@ export class HistoryView {
       () => [state.messages, state.hasEarlier, state.preferences.cleared, state.persona],
       () => this.#render(),
     );
+    watch(
+      () => [state.unsent],
+      () => this.#renderUnsent(),
+    );
     document.addEventListener("translated", () => this.#items.size && this.#render());
 
     let lastTop = 0;
@@ -124,6 +128,17 @@ export class HistoryView {
     buttons[index + (event.key === "ArrowUp" ? -1 : 1)]?.focus();
   }
 
+  #renderUnsent() {
+    const rows = state.unsent
+      .filter(({ corrects }) => !corrects)
+      .map(({ text }) => {
+        const body = Object.assign(make("p", "text", text), { dir: "auto" });
+        return make("li", "message user", body, make("div", "meta", t("chat.sending")));
+      });
+    byId("unsent").replaceChildren(...rows);
+    this.#follow();
+  }
+
   #render() {
     const inView = messagesInView();
     const cleared = inView.length < state.messages.length;
@@ -160,7 +175,8 @@ export class HistoryView {
     const asked = lastFromUser();
     this.#place(this.#correct, asked);
     // Also offered on a message that got no reply, as the way to try again.
-    this.#place(this.#regenerate, shown.slice(-2).some((message) => message === asked) ? shown.at(-1) : undefined);
+    const turn = shown.filter(({ unasked }) => !unasked).slice(-2);
+    this.#place(this.#regenerate, turn.some((message) => message === asked) ? turn.at(-1) : undefined);
     this.#recallButtons().forEach((button, index, all) => (button.tabIndex = index === all.length - 1 ? 0 : -1));
     byId("empty").hidden = shown.length > 0 || cleared;
     byId("earlier").hidden = !state.hasEarlier || cleared;

@@ -57,8 +57,11 @@ export async function reloadHistory() {
     if (!replays.has(replay)) return;
     const joinsAt = page.more ? state.messages.findIndex(({ id }) => id === page.messages[0].id) : -1;
     const earlier = state.messages.slice(0, Math.max(0, joinsAt));
+    // The start of a reply that is still coming is stored already, and is shown as the draft.
+    const asked = state.waiting ? page.messages.findLastIndex(({ role }) => role === "user") : Infinity;
+    const settled = page.messages.filter(({ id }, at) => at <= asked || state.messages.some((each) => each.id === id));
     update({
-      messages: replay.reduce((messages, edit) => edit(messages), [...earlier, ...page.messages]),
+      messages: replay.reduce((messages, edit) => edit(messages), [...earlier, ...settled]),
       hasEarlier: earlier.length ? state.hasEarlier : page.more,
     });
   } finally {

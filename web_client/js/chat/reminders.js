@@ -1,7 +1,7 @@
 // Pending reminders, above the conversation. Timers count down, and each has a button that cancels it.
 // With no call, it is the page that rings.
 
-import { Failure, request } from "../api.js";
+import { deleteUndoably, Failure, request } from "../api.js";
 import { Chime } from "../audio/chime.js";
 import { label, t } from "../i18n.js";
 import { isLive, prefer, state, watch } from "../store.js";
@@ -13,12 +13,14 @@ import { dueText } from "./due-text.js";
 /** @import { Speaker } from "../audio/speaker.js" */
 /** @import { Reminder } from "./due-text.js" */
 
-// The terminal and other pages set and cancel them with no word to this one.
+// For a hidden page, which follows no changes, and for one that is given in a call elsewhere.
 const POLL_MS = 20_000;
 // While one rings, or is due by this clock and not yet by the server's.
 const CLOSE_POLL_MS = 1000;
 // A reminder is written off just after its last words are stored.
 const SETTLE_MS = 400;
+// Then it is still in the skills' log.
+const UNDO_OFFERED_MS = 15_000;
 
 /** @param {Reminder} reminder */
 const msLeft = ({ due, paused }) => (paused ? Infinity : new Date(due).getTime() - Date.now());
@@ -55,7 +57,7 @@ function showNotification(reminder) {
 export function setUpReminders(speaker, report) {
   const chime = new Chime(speaker);
   const list = label(make("ul"), "reminders.title");
-  Object.assign(list, { id: "reminders", hidden: true });
+  Object.assign(list, { id: "reminders", hidden: true, tabIndex: -1 });
   byId("history").before(list);
   /** @type {{reminder: Reminder, time: HTMLElement}[]} */
   let shown = [];
@@ -63,6 +65,7 @@ export function setUpReminders(speaker, report) {
   let settling = 0;
   let polling = 0;
   let offered = false;
+  let undoOffer = 0;
   /** @type {Set<string>} those that this page has seen before they were due */
   const awaited = new Set();
   /** @type {Set<string>} */
@@ -79,8 +82,21 @@ export function setUpReminders(speaker, report) {
       if (failure.status !== 404) report(failure);
     });
     await refresh();
-    const next = list.getElementsByTagName("button")[0] ?? byId("history");
-    next.focus({ preventScroll: true });
+    // Not the next reminder's button, which a second Enter would press.
+    (list.hidden ? byId("history") : list).focus({ preventScroll: true });
+  }
+
+  /** @param {Reminder} reminder */
+  async function cancel({ id, text }) {
+    const undo = await deleteUndoably("/api/reminders/{id}", { path: { id } });
+    if (!undo) return;
+    const run = () => {
+      dismiss("cancelled");
+      void undo().then(refresh, (error) => report(Failure.from(error)));
+    };
+    notify("cancelled", text, { action: { label: "skills.undo", run } });
+    clearTimeout(undoOffer);
+    undoOffer = window.setTimeout(() => dismiss("cancelled"), UNDO_OFFERED_MS);
   }
 
   /** @param {Reminder} reminder */
@@ -99,8 +115,7 @@ export function setUpReminders(speaker, report) {
     }
     const mark = label(Object.assign(make("span", "repeats", icon("again")), { role: "img" }), "reminders.repeats");
     mark.title = repeat_text ?? "";
-    const cancel = () => after(request("DELETE", "/api/reminders/{id}", path));
-    const remove = iconButton("close", "reminders.cancel", cancel, { text });
+    const remove = iconButton("close", "reminders.cancel", () => after(cancel(reminder)), { text });
     return make("li", kind, ...start, ...(repeat_text ? [mark] : []), time, remove);
   }
 
@@ -152,7 +167,7 @@ export function setUpReminders(speaker, report) {
     settling = window.setTimeout(refresh, SETTLE_MS);
   }
 
-  watch(() => [state.waiting, state.phase], refreshSoon);
+  watch(() => [state.waiting, state.phase, state.marks.messages, state.marks.actions], refreshSoon);
   document.addEventListener("visibilitychange", refreshSoon);
   setInterval(() => document.hidden || tick(), 500);
   void refresh();

@@ -1,8 +1,11 @@
 // The companion in a Document Picture-in-Picture window, which stays on top. The call stays with the page.
 
+import { setUpCallKeys } from "../call/buttons.js";
 import { translate } from "../i18n.js";
+import { isReplying, state, watch } from "../store.js";
 import { button, hint, iconButton } from "../ui/controls.js";
 import { byId, make } from "../ui/dom.js";
+import { ignoreSecondClicks } from "../ui/double-click.js";
 import { notify } from "../ui/notices.js";
 import { CompanionView } from "./view.js";
 
@@ -25,8 +28,11 @@ function mirror(home) {
   return observer;
 }
 
-/** @param {import("./view.js").Parts} parts */
-export function setUpPopOut(parts) {
+/**
+ * @param {import("./view.js").Parts} parts
+ * @param {() => void} interrupt
+ */
+export function setUpPopOut(parts, interrupt) {
   /** @type {{window: Window | null, requestWindow(size: typeof SIZE): Promise<Window>} | undefined} */
   const pictureInPicture = /** @type {any} */ (window).documentPictureInPicture;
   if (!pictureInPicture) return;
@@ -38,6 +44,12 @@ export function setUpPopOut(parts) {
     hint("companion.away"),
     button("companion.bringBack", () => pictureInPicture.window?.close()),
   );
+  const end = view.tools.appendChild(iconButton("hang-up", "call.end", () => parts.call.end()));
+  Object.assign(end, { className: "round danger", hidden: true });
+  watch(
+    () => [state.phase],
+    () => (end.hidden = state.phase === "off"),
+  );
   // A notice's button may open one of the page's sheets.
   view.talk.onclick = () => void (document.querySelector("dialog[open]") && window.focus());
 
@@ -47,11 +59,15 @@ export function setUpPopOut(parts) {
     for (const { href } of document.styleSheets)
       if (href) home.head.append(Object.assign(make("link"), { rel: "stylesheet", href }));
     const observer = mirror(home);
+    ignoreSecondClicks(opened);
+    setUpCallKeys(opened, parts.call, view.hold, view.mute);
+    opened.addEventListener("keydown", ({ key }) => key === "Escape" && isReplying() && interrupt());
     view.show(home, [notices]);
     figure.prepend(translate(away));
     popOut.hidden = true;
     opened.addEventListener("pagehide", () => {
       observer.disconnect();
+      parts.call.hold(false);
       view.hide();
       away.remove();
       popOut.hidden = false;

@@ -23,6 +23,8 @@ export class CompanionView {
   tools = make("div", "tools");
   /** Lies over the character, and takes its clicks. */
   touch = label(make("button", "touch"), "companion.pet");
+  hold = setText(make("button", "primary"), "call.hold");
+  mute = label(make("button", "round", icon("mic-off")), "call.mute");
   element = make("div", "companion", this.talk, this.character);
   /** @type {[Element, Comment][]} */
   #borrowed = [];
@@ -34,10 +36,8 @@ export class CompanionView {
   constructor(parts) {
     const { call } = (this.#parts = parts);
     const start = button("call.start", () => call.start(), { style: "primary" });
-    const mute = Object.assign(label(make("button", "round", icon("mic-off")), "call.mute"), {
-      onclick: () => call.setMuted(!state.muted),
-    });
-    const hold = setText(make("button", "primary"), "call.hold");
+    const { hold, mute } = this;
+    mute.onclick = () => call.setMuted(!state.muted);
     setUpHoldButton(call, hold);
     const render = () => {
       start.hidden = state.phase !== "off" || state.health !== "ready";
@@ -49,8 +49,8 @@ export class CompanionView {
     watch(callState, render);
     render();
     this.touch.onclick = () => void this.pet();
-    // If a click gave it the focus, the next key would draw a ring round the character.
-    this.touch.onmousedown = (event) => event.preventDefault();
+    // If a click gave a button the focus, the next key would draw a ring round it, and Space would press it again.
+    this.character.onmousedown = (event) => event.preventDefault();
     this.talk.append(this.bubble);
     this.tools.append(start, hold, mute);
     this.character.append(this.touch, make("div", "hearts", icon("heart"), icon("heart"), icon("heart")), this.tools);

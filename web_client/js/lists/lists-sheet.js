@@ -1,18 +1,18 @@
 // The lists sheet. Each change is saved as it is made.
 
-import { request } from "../api.js";
-import { label, t } from "../i18n.js";
-import { state, watch } from "../store.js";
+import { deleteUndoably, request } from "../api.js";
+import { label, setText, t } from "../i18n.js";
 import { button, hint, iconButton, input, refill } from "../ui/controls.js";
 import { confirmed, Sheet } from "../ui/dialogs.js";
 import { byId, make } from "../ui/dom.js";
-import { FormStatus } from "../ui/form-status.js";
+import { FormStatus, showResult } from "../ui/form-status.js";
 
 /** @typedef {import("../types.js").Schema["NamedList"]} List */
 /** @typedef {List["items"][number]} Item */
 
 const ITEM_CHARACTERS = 500;
 const NAME_CHARACTERS = 40;
+const POLL_MS = 2000;
 
 /** @param {List} list */
 const builtIn = ({ key }) => (key === "shopping" || key === "todo" || key === "notes" ? key : null);
@@ -30,6 +30,7 @@ export class ListsSheet {
   /** @type {Map<string, HTMLInputElement>} They outlive a redrawing, which would lose what is half typed. */
   #drafts = new Map();
   #shown = "";
+  #version = 0;
   #saving = Promise.resolve();
 
   constructor() {
@@ -40,11 +41,10 @@ export class ListsSheet {
     this.#sheet.body.append(hint("lists.hint"), this.#lists, this.#adder(name, create, "lists.create"));
     this.#sheet.foot.append(this.#outcome.line);
     byId("open-lists").onclick = () => this.open();
-    // They can be changed by voice while the sheet is open.
-    watch(
-      () => [state.turn],
-      () => this.#sheet.dialog.open && !this.#editing() && this.#save(async () => {}),
-    );
+    // They can be changed by voice or from another page while the sheet is open.
+    setInterval(() => {
+      if (this.#sheet.dialog.open && !document.hidden) void this.#reload().catch(() => {});
+    }, POLL_MS);
   }
 
   open() {
@@ -65,6 +65,7 @@ export class ListsSheet {
   #save(change) {
     this.#saving = this.#saving.then(async () => {
       this.#outcome.clear();
+      this.#version += 1;
       await change().catch((error) => {
         this.#outcome.fail(error);
         this.#shown = "";
@@ -73,9 +74,20 @@ export class ListsSheet {
     });
   }
 
+  /** @param {() => Promise<(() => Promise<unknown>) | null>} deletion gives its way back */
+  #delete(deletion) {
+    this.#save(async () => {
+      const undo = await deletion();
+      if (!undo) return;
+      const offer = button("skills.undo", () => this.#save(undo), { style: "link" });
+      showResult(this.#outcome.line, "", setText(make("span"), "removed"), " ", offer);
+    });
+  }
+
   async #reload() {
+    const version = ++this.#version;
     const lists = await request("GET", "/api/lists");
-    if (this.#editing() || JSON.stringify(lists) === this.#shown) return;
+    if (version !== this.#version || this.#editing() || JSON.stringify(lists) === this.#shown) return;
     this.#shown = JSON.stringify(lists);
     refill(
       this.#lists,
@@ -119,7 +131,7 @@ export class ListsSheet {
     const add = (/** @type {string} */ text) => request("POST", "/api/lists/{name}", { path, body: { items: [text] } });
     const drop = (/** @type {boolean} */ only_done) => {
       draft.focus();
-      this.#save(() => request("DELETE", "/api/lists/{name}", { path, query: { only_done } }));
+      this.#delete(() => deleteUndoably("/api/lists/{name}", { path, query: { only_done } }));
     };
     const key = builtIn(list) ? "lists.clear" : "lists.delete";
     const dropAll = async () => (!list.items.length || (await confirmed(key, { list: title }))) && drop(false);
@@ -158,7 +170,7 @@ export class ListsSheet {
     };
     const remove = () => {
       next.focus();
-      this.#save(() => request("DELETE", "/api/lists/{name}/{id}", { path }));
+      this.#delete(() => deleteUndoably("/api/lists/{name}/{id}", { path }));
     };
     return make("li", done ? "done" : "", box, words, iconButton("close", "lists.remove", remove, { text }));
   }

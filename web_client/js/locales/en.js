@@ -29,6 +29,7 @@ export default {
   drop: "Drop a character card, or a recording of a voice",
 
   "form.seeField": "See the marked field.",
+  removed: "Removed.",
   "discard.title": "Discard your changes?",
   "discard.hint": "They have not been saved.",
   "discard.yes": "Discard",
@@ -86,6 +87,7 @@ export default {
   "chat.message": "Message",
   "chat.placeholder": "Write to {name}…",
   "chat.send": "Send",
+  "chat.sending": "Sending…",
   "chat.stop": "Stop the reply",
   "chat.correct": "Correct",
   "chat.correcting": "Correcting your last message",
@@ -185,6 +187,7 @@ export default {
   "notice.read_only": "That cannot be changed here",
   "notice.invalid": "That was not accepted",
   "notice.other_persona": "That is another persona’s memory",
+  "notice.cancelled": "Cancelled",
   "notice.conflict": "That cannot be done now",
   "notice.not_found": "That is no longer there",
   "notice.not_ready": "The server is still starting",

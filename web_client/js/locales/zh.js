@@ -30,6 +30,7 @@ const zh = {
   drop: "把角色卡或一段录音拖到这里",
 
   "form.seeField": "请查看标出的一栏。",
+  removed: "已删除。",
   "discard.title": "放弃修改？",
   "discard.hint": "这些修改还没有保存。",
   "discard.yes": "放弃",
@@ -87,6 +88,7 @@ const zh = {
   "chat.message": "消息",
   "chat.placeholder": "写给 {name}…",
   "chat.send": "发送",
+  "chat.sending": "正在发送…",
   "chat.stop": "停止回复",
   "chat.correct": "更正",
   "chat.correcting": "正在更正你的上一条消息",
@@ -185,6 +187,7 @@ const zh = {
   "notice.read_only": "无法在这里修改",
   "notice.invalid": "内容不符合要求",
   "notice.other_persona": "这是另一个角色的记忆",
+  "notice.cancelled": "已取消",
   "notice.conflict": "现在无法这样做",
   "notice.not_found": "要找的内容已不存在",
   "notice.not_ready": "服务器仍在启动",

@@ -4,8 +4,9 @@ import { Failure, request } from "../api.js";
 import { setText } from "../i18n.js";
 import { isMember } from "../store.js";
 import { linesOf } from "../ui/controls.js";
+import { guardLeaving } from "../ui/dialogs.js";
 import { byId, make } from "../ui/dom.js";
-import { isFilledIn, showResult } from "../ui/form-status.js";
+import { FormStatus, isFilledIn, showResult } from "../ui/form-status.js";
 import { describe, noticeCard } from "../ui/notices.js";
 import { withProgress } from "../ui/progress.js";
 import { AsrSettings } from "./asr.js";
@@ -49,6 +50,12 @@ function lock(name, locked) {
     );
 }
 
+/** @param {Failure} failure */
+function fieldNamedIn({ code, message }) {
+  const field = code === "invalid" ? document.getElementById(message.split(/[.:]/)[0]) : null;
+  return field?.matches("#settings :is(input, select, textarea)") && !field.closest("[hidden]") ? field : null;
+}
+
 export class SettingsSheet {
   #dialog = byId("settings", HTMLDialogElement);
   #result = byId("settings-result");
@@ -58,7 +65,9 @@ export class SettingsSheet {
   #proactive = new ProactiveSettings();
   /** @type {Settings | null} */
   #saved = null;
+  #asFilled = "";
   #applying = false;
+  #fault = new FormStatus(fieldNamedIn);
   #onApplied;
 
   /** @param {(settings: Settings) => void} onApplied */
@@ -67,11 +76,7 @@ export class SettingsSheet {
     byId("memory-settings").append(this.#memory.element);
     byId("memory-settings").before(this.#proactive.element);
     byId("open-settings").onclick = () => void this.open();
-    byId("close-settings").onclick = () => this.#dialog.close();
-    this.#dialog.onpointerdown = ({ target }) => {
-      // The form fills the sheet, so only the backdrop gives the dialog itself as the target.
-      if (target === this.#dialog) this.#dialog.close();
-    };
+    byId("close-settings").onclick = guardLeaving(this.#dialog, () => this.#unsaved());
     byId("settings-form").onsubmit = (event) => {
       event.preventDefault();
       if (isFilledIn(byId("settings-form", HTMLFormElement))) void this.#apply();
@@ -93,6 +98,10 @@ export class SettingsSheet {
     }
   }
 
+  #unsaved() {
+    return this.#saved !== null && !this.#applying && JSON.stringify(this.#changes(this.#saved)) !== this.#asFilled;
+  }
+
   /** @param {boolean} enabled */
   #enable(enabled) {
     for (const group of this.#dialog.querySelectorAll(".served")) group.toggleAttribute("disabled", !enabled);
@@ -111,6 +120,8 @@ export class SettingsSheet {
     byId("settings-notices").replaceChildren(
       ...settings.notices.map(({ code, text }) => noticeCard(code, describe(code, text))),
     );
+    this.#asFilled = JSON.stringify(this.#changes(settings));
+    this.#fault.clear();
   }
 
   /** @param {Settings} saved */
@@ -153,6 +164,7 @@ export class SettingsSheet {
     const changes = this.#changes(this.#saved);
     if (!changes.length) return showResult(this.#result, "", setText(make("span"), "settings.unchanged"));
     this.#applying = true;
+    this.#fault.clear();
     byId("apply").focus();
     this.#enable(false);
     showResult(this.#result, "", setText(make("span"), "settings.applying"));
@@ -165,10 +177,11 @@ export class SettingsSheet {
       this.#onApplied(settings);
       await this.#reportApplied(changes.some(([name]) => /^llm_(url|model|api_key)$/.test(name)));
     } catch (error) {
-      const { code, message } = Failure.from(error);
-      showResult(this.#result, "bad", setText(make("strong"), "settings.failed"), describe(code, message));
       // The sheet may have been closed during a long download.
       if (!this.#dialog.open) this.#dialog.showModal();
+      this.#enable(true);
+      this.#fault.fail(error);
+      showResult(this.#result, "bad", setText(make("strong"), "settings.failed"), ...this.#fault.line.childNodes);
     } finally {
       this.#applying = false;
       this.#enable(true);

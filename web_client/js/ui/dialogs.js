@@ -41,6 +41,33 @@ export function confirmed(key, values, extras = []) {
   return new Promise((resolve) => dialog.addEventListener("close", () => resolve(dialog.returnValue === "yes")));
 }
 
+/**
+ * Let Escape and the backdrop close a sheet, but ask first if that would lose something.
+ * @param {HTMLDialogElement} dialog
+ * @param {() => boolean} unsaved
+ * @returns {() => Promise<boolean>} closes it in the same way, and gives false if the user chose to stay
+ */
+export function guardLeaving(dialog, unsaved) {
+  async function leave() {
+    if (dialog.open && unsaved() && !(await confirmed("discard"))) return false;
+    dialog.close();
+    return true;
+  }
+  /** @param {Event} event */
+  function ask(event) {
+    if (!unsaved()) return;
+    event.preventDefault();
+    void leave();
+  }
+  // The form fills the sheet, so only the backdrop gives the dialog itself as the target.
+  dialog.onmousedown = ({ target }) => void (target === dialog && leave());
+  dialog.addEventListener("cancel", (event) => event.target === dialog && ask(event));
+  // Browsers let `cancel` be refused only once in a row, but the key every time.
+  dialog.onkeydown = (event) => void (event.key === "Escape" && !event.isComposing && ask(event));
+  window.addEventListener("beforeunload", (event) => dialog.open && unsaved() && event.preventDefault());
+  return leave;
+}
+
 export class Sheet {
   title = Object.assign(make("h2"), { id: newId() });
   body = make("div", "sheet-body");
@@ -58,14 +85,13 @@ export class Sheet {
     this.foot,
   );
   dialog = make("dialog", "sheet", this.form);
-  #unsaved;
 
   /**
    * @param {Key} key its title
    * @param {{submit?: () => unknown, unsaved?: () => boolean}} [options] `unsaved` says that closing would lose something
    */
   constructor(key, { submit, unsaved = () => false } = {}) {
-    this.#unsaved = unsaved;
+    this.leave = guardLeaving(this.dialog, unsaved);
     setText(this.title, key);
     this.dialog.setAttribute("aria-labelledby", this.title.id);
     this.form.noValidate = true;
@@ -73,29 +99,10 @@ export class Sheet {
       event.preventDefault();
       if (isFilledIn(this.form)) submit?.();
     };
-    // The form fills the sheet, so only the backdrop gives the dialog itself as the target.
-    this.dialog.onpointerdown = ({ target }) => void (target === this.dialog && this.leave());
-    /** @param {Event} event */
-    const ask = (event) => {
-      if (!unsaved()) return;
-      event.preventDefault();
-      void this.leave();
-    };
-    this.dialog.addEventListener("cancel", (event) => event.target === this.dialog && ask(event));
-    // Browsers let `cancel` be refused only once in a row, but the key every time.
-    this.dialog.onkeydown = (event) => void (event.key === "Escape" && !event.isComposing && ask(event));
-    window.addEventListener("beforeunload", (event) => this.dialog.open && unsaved() && event.preventDefault());
   }
 
   open() {
     present(this.dialog);
-  }
-
-  /** @returns {Promise<boolean>} false if the user chose to stay */
-  async leave() {
-    if (this.dialog.open && this.#unsaved() && !(await confirmed("discard"))) return false;
-    this.dialog.close();
-    return true;
   }
 }
 

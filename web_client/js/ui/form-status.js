@@ -37,6 +37,13 @@ export function isFilledIn(form) {
   return form.reportValidity();
 }
 
+/**
+ * "llm_url: it should be…" needs no name when it stands under its field.
+ * @param {string} sentence
+ */
+const withoutFieldName = (sentence) =>
+  sentence.replace(/^[\w.[\]]+: (it|there|each) /, (_, word) => `${word[0].toUpperCase()}${word.slice(1)} `);
+
 export class FormStatus {
   line = Object.assign(make("div", "result"), { role: "status" });
   busy = false;
@@ -66,10 +73,10 @@ export class FormStatus {
   /** @param {unknown} error */
   fail(error) {
     const failure = Failure.from(error);
-    const reason = describe(failure.code, failure.message);
+    const control = this.#fieldAtFault?.(failure);
+    const reason = describe(failure.code, control ? withoutFieldName(failure.message) : failure.message);
     const remedy = `remedy.${failure.code}`;
     if (isKey(remedy)) reason.append(setText(make("p", "hint"), remedy));
-    const control = this.#fieldAtFault?.(failure);
     this.clear();
     if (!control) return showResult(this.line, "bad", reason);
     this.say("form.seeField", {}, "bad");

@@ -13,6 +13,7 @@ const NOT_FAILURES = [
   "replaced",
   "sound_blocked",
   "declined",
+  "cancelled",
   "voice_downloading",
   "embeddings",
   "learning",
