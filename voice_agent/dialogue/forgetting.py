@@ -1,14 +1,24 @@
 """Forgetting by request. One turn names what would go, and only a yes in the very next has it removed."""
 
 import asyncio
+import re
 from collections.abc import Awaitable, Callable, Sequence
+from functools import cache
 from itertools import dropwhile, takewhile
 
 from voice_agent import locales
 from voice_agent.dialogue.conversation import Conversation
+from voice_agent.dialogue.forget_meaning import (
+    fronts_topic,
+    is_order,
+    scope_answered,
+    scope_meant,
+    speaks_of_memory,
+    strange_words,
+)
 from voice_agent.dialogue.forget_words import is_plain, scope_in
 from voice_agent.dialogue.window import MOST_MESSAGES
-from voice_agent.language import join_text
+from voice_agent.language import has_han, join_text
 from voice_agent.memory import Selection
 from voice_agent.memory.learning import targets
 from voice_agent.memory.learning.targets import Targets
@@ -17,7 +27,7 @@ from voice_agent.nlu.answers import answer_in, calls_off
 from voice_agent.nlu.support import was_said
 from voice_agent.nlu.tidying import tidy
 from voice_agent.nlu.words import has, tokens
-from voice_agent.skills.api import Act, Answer, Arguments, Match, Request, Skill
+from voice_agent.skills.api import Act, Answer, Arguments, Ask, Match, Request, Skill
 from voice_agent.storage.learning import TranscriptLine
 
 _QUOTED_WORDS = {"en": 20, "zh": 40}
@@ -27,6 +37,7 @@ _EXCLAMATION = 4  # words; more than "oh my god" before the request is something
 # Both are above the reply to another skill's question, which would take the words for its subject. Only with "what I
 # said" or "your memory" do they beat "forget my dentist reminder".
 _SURE, _LIKELY, _UNROUTED = 0.97, 0.92, 0.91
+_GUESSED = 0.6  # below any skill that has read the words
 
 
 class Forget(Skill):
@@ -71,18 +82,36 @@ class Forget(Skill):
     def parse(self, request: Request, intent: str) -> Match | None:
         # In "forget that, tell me a joke" it only changes the subject.
         moves_on = calls_off(request.words) and request.talk and not _talk_before(request)
-        scope = None if moves_on else scope_in(request.words, request.text)
-        confidence = _SURE if has(request.words, "forget.said", "forget.memory") else _LIKELY
-        return Match(confidence, scope) if scope else None
+        if moves_on:
+            return None
+        if scope := scope_in(request.words, request.text):
+            return Match(_SURE if has(request.words, "forget.said", "forget.memory") else _LIKELY, scope)
+        if calls_off(request.words) and fronts_topic(_aside(request), request.words):
+            # "My diet, forget it" is an idiom, unless the persona is told to.
+            return Match(_GUESSED, {"intent": "topic"}) if has(request.text, "forget.wanting") else None
+        return Match(_GUESSED, {"intent": intent}) if is_order(request.words) and not _restated(request) else None
+
+    def follow_up(self, request: Request, arguments: Arguments) -> Match | None:
+        scope = scope_answered(request.words)
+        return Match(_LIKELY, {**arguments, **scope}) if scope else None
 
     def check(self, request: Request, arguments: Arguments) -> bool:
         topic = arguments.get("topic", "").strip()
         return arguments["scope"] != "topic" or (bool(topic) and was_said(topic, request.words))
 
-    async def consider(self, request: Request, arguments: Arguments) -> Answer | Act:
+    async def consider(self, request: Request, arguments: Arguments) -> Answer | Ask | Act | None:
         if "belongings" in arguments:
             return Act({"belongings": True}) if arguments["belongings"] else Answer(request.line("forget.kept"))
         conversation = await self._conversation(request.user, request.persona.id)
+        asked = arguments.get("asked", request.message_id)
+        if "intent" in arguments:
+            scope = await _scope_meant(conversation, request, arguments["intent"])
+            return await self.consider(request, scope) if scope else None
+        if arguments["scope"] == "last" and fronts_topic(_aside(request), request.words):
+            scope = await _scope_meant(conversation, request, "topic")
+            arguments = scope if scope and scope["scope"] == "topic" else arguments
+        if arguments["scope"] == "unsure":
+            return Ask(request.line("forget.which"), {"asked": asked})
         # From the whole message, since "and that goes for all of you" is split off as talk.
         everyone = has(request.text, "forget.everyone")
         if arguments["scope"] == "everything":
@@ -93,9 +122,7 @@ class Forget(Skill):
         if arguments["scope"] in ("conversation", "today"):
             if not (lately := await _sitting(conversation, request, arguments["scope"] == "today")):
                 return Answer(request.line("forget.nothing"))
-            return Act(
-                {"ids": {ours: lately}, "asked": request.message_id}, request.line(f"forget.{arguments['scope']}")
-            )
+            return Act({"ids": {ours: lately}, "asked": asked}, request.line(f"forget.{arguments['scope']}"))
         if arguments["scope"] == "topic":
             personas = await conversation.eraser.personas_of(request.user) if everyone else [ours]
             found = {each: await _about(conversation, request, each, arguments["topic"]) for each in personas}
@@ -104,10 +131,16 @@ class Forget(Skill):
         if not (ids := {persona: each.ids for persona, each in found.items() if each.ids}):
             if otherwise := arguments.get("otherwise"):
                 return await self.consider(request, {"scope": otherwise})
+            # Some of the topic's words may be part of the asking, as in "forget the whole Oslo business".
+            topic = arguments.get("topic", "")
+            if (bare := " ".join(dict.fromkeys(strange_words(topic)))) not in ("", topic) and "bare" not in arguments:
+                return await self.consider(request, {**arguments, "topic": bare, "bare": True})
+            if topic and has(request.words, "forget.latest") and not has(request.words, "forget.regarding"):
+                return await self.consider(request, {"scope": "last"})
             return Answer(request.line("forget.nothing"))
         said = tuple(line for each in found.values() for line in each.said)
         whole = Targets(said, notes=tuple(note for each in found.values() for note in each.notes))
-        return Act({"ids": ids, "asked": request.message_id}, _question(whole, request))
+        return Act({"ids": ids, "asked": asked}, _question(whole, request))
 
     async def act(self, request: Request, arguments: Arguments, key: str) -> Answer:
         user, ours, yes = request.user, request.persona.id, request.message_id
@@ -155,16 +188,40 @@ async def _about(conversation: Conversation, request: Request, persona: str, top
     return await asyncio.to_thread(targets.about, topic, lines, notes)
 
 
+def _restated(request: Request) -> bool:
+    """Whether another request in the message says it more plainly or says it again, as after "all of you"."""
+    before, _, after = (tidy(each) for each in request.text.replace(request.talk, "", 1).partition(request.words))
+    return any(scope_in(each, request.text) for each in (before, after)) or speaks_of_memory(after)
+
+
+def _aside(request: Request) -> str:
+    """A few words beside the request may be its object, as in "the Oslo business, get rid of it"."""
+    talk = tidy(request.talk)
+    return talk if len(tokens(talk)) <= _EXCLAMATION * (1 + has_han(talk)) else ""
+
+
+async def _scope_meant(conversation: Conversation, request: Request, intent: str) -> Arguments | None:
+    message, told = join_text([_aside(request), request.words]), []
+    if words := strange_words(message):
+        lines = _before(await conversation.memory.transcript(request.user, request.persona.id), request)
+        told = await asyncio.to_thread(targets.told, words, lines)
+    return scope_meant(intent, message, told)
+
+
 def _last_said(lines: Sequence[TranscriptLine], request: Request) -> Targets:
     """With all that followed it. An earlier request, and its yes or no, are not what "that" means."""
     talk, names = _talk_before(request), request.persona.names
     if len(tokens(talk)) > _EXCLAMATION and not has(talk, "forget.pointers", "forget.said"):
         return Targets((TranscriptLine(request.message_id, "user", talk),))
     said = [index for index, line in enumerate(lines) if line.role == "user"]
+
+    def asks(index: int) -> bool:
+        replies = lines[index + 1 : index + 2]
+        return _asks(lines[index].text, names) or any(_own_lines().search(each.text) for each in replies)
+
     while said:
-        last = lines[said[-1]].text
-        answered = answer_in(last, names, "forget") is not None and said[1:] and _asks(lines[said[-2]].text, names)
-        if not answered and not _asks(last, names):
+        answered = answer_in(lines[said[-1]].text, names, "forget") is not None and said[1:] and asks(said[-2])
+        if not answered and not asks(said[-1]):
             return Targets((lines[said[-1]],), tuple(lines[said[-1] + 1 :]))
         said.pop()
     return Targets((TranscriptLine(request.message_id, "user", talk),)) if talk else Targets()
@@ -178,6 +235,15 @@ def _talk_before(request: Request) -> str:
 
 def _asks(text: str, names: Sequence[str]) -> bool:
     return scope_in(tidy(text, names), text) is not None
+
+
+@cache
+def _own_lines() -> re.Pattern[str]:
+    """The ends of this skill's replies to a request."""
+    kinds = ("one", "many", "notes", "everything", "everything_everyone", "conversation", "today", "which", "nothing")
+    tables = [locales.section(language, "forget", "lines") for language in locales.languages()]
+    ends = (table[kind].rpartition("}")[2] for table in tables for kind in kinds if kind in table)
+    return re.compile(f"(?:{'|'.join(map(re.escape, ends))})$")
 
 
 def _question(found: Targets, request: Request) -> str:

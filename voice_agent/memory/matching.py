@@ -15,6 +15,7 @@ from voice_agent.memory.search_index import Mask, SearchIndex
 K1, B = 1.2, 0.5  # BM25's saturation and length normalisation
 # Counted as if there were this many more memories without the term, so that in a new index no word looks common.
 UNSEEN_MEMORIES = 30
+FEW_FACTS = 4
 TOLD_LATER_SECONDS = 7 * 86400  # people tell of a thing for about this long after it
 
 
@@ -27,6 +28,7 @@ class WordMatch:
     conversation: Floats  # BM25 of its whole conversation
     coverage: Floats  # its share of the query's topics, 0 to 1
     rarest: Floats  # how rare its rarest whole word of those is, 0 to 1
+    of_a_fact: Mask  # it is a fact with a whole word of those that few other facts have
 
 
 def match_words(connection: Connection, index: SearchIndex, query: Query) -> WordMatch:
@@ -38,6 +40,7 @@ def match_words(connection: Connection, index: SearchIndex, query: Query) -> Wor
     held = max(int(np.count_nonzero(totals)), 1)
     total_norms = K1 * (1 - B + B * totals / max(totals.sum() / held, 1))
     by_conversation = np.zeros(len(totals))
+    facts, of_a_fact = index.of_kind("fact") & ~index["superseded"], np.zeros(size, bool)
     wanted = 0.0
     for term, weight in query.terms.items():
         places, counts = index.occurrences(connection, term)
@@ -50,6 +53,9 @@ def match_words(connection: Connection, index: SearchIndex, query: Query) -> Wor
             coverage[places] += worth
         if term in query.topics and len(term) > 1:
             rarest[places] = np.maximum(rarest[places], rare / rarity(1, size + UNSEEN_MEMORIES))
+            # Its rarity among all memories falls with each message that repeats it, the one being answered included.
+            if len(having := places[facts[places]]) <= FEW_FACTS:
+                of_a_fact[having] = True
         if not len(places):
             continue
         own[places] += worth * counts * (K1 + 1) / (counts + K1 * (1 - B + B * lengths[places] / mean_length))
@@ -61,7 +67,8 @@ def match_words(connection: Connection, index: SearchIndex, query: Query) -> Wor
         by_conversation += weight * rarity(np.count_nonzero(within), held) * within / (within + total_norms)
     by_conversation[0] = 0  # notes are in none
     whole = by_conversation.astype(np.float32)[conversations]
-    return WordMatch(own[:size], nearby[:size], whole, coverage[:size] / np.float32(wanted or 1), rarest[:size])
+    covered = coverage[:size] / np.float32(wanted or 1)
+    return WordMatch(own[:size], nearby[:size], whole, covered, rarest[:size], of_a_fact)
 
 
 def match_time(index: SearchIndex, query: Query, now: float) -> tuple[Mask, Floats]:

@@ -34,6 +34,7 @@ HALF_LIFE_SECONDS = 180 * 86400  # of FRESH, for a memory that is not recalled
 COSINE, ASKED_COSINE, SUPPORTING_COSINE = 0.5, 0.33, 0.22
 ENOUGH_COVERAGE, ASKED_COVERAGE = 0.55, 0.35
 RARE = 0.6
+_LEAST_TERMS = 4
 # A few vectors do not show what an ordinary cosine is, so these many typical ones are counted in.
 _TYPICAL_COUNT, _TYPICAL_COSINE, _TYPICAL_SPREAD = 10, 0.1, 0.1
 
@@ -42,6 +43,9 @@ _TYPICAL_COUNT, _TYPICAL_COSINE, _TYPICAL_SPREAD = 10, 0.1, 0.1
 class Ranking:
     scores: Floats
     relevant: Mask
+    matching: Mask | None = (
+        None  # for someone who searches: it has a word of the query, or is near it in meaning or time
+    )
 
     def best(self, among: Mask, count: int) -> Places:
         """The later of two equals comes first."""
@@ -63,7 +67,10 @@ def rank(connection: Connection, index: SearchIndex, query: Query, vector: Float
         scores += _by_meaning(index, cosines, embedded, said)
     scores += IN_PERIOD * in_period + SOON_AFTER * soon_after
     scores += _by_speaker(index, query, said) + _by_form(index, query, said) + _by_use(index, now)
-    return Ranking(scores, _relevant(index, query, words, cosines, embedded, in_period, said))
+    relevant = _relevant(index, query, words, cosines, embedded, in_period, said)
+    # Nonsense is near to whatever says little.
+    near = (cosines >= ASKED_COSINE) & (index["length"] >= _LEAST_TERMS)
+    return Ranking(scores, relevant, (words.own > 0) | in_period | near | index.about(*cued_by(query.text)))
 
 
 def _by_words(index: SearchIndex, words: WordMatch, said: Mask) -> Floats:
@@ -138,6 +145,7 @@ def _relevant(
         relevant |= in_period
         if not query.topics and in_period.any():
             relevant &= in_period
+    relevant |= words.of_a_fact & (~embedded | (cosines >= SUPPORTING_COSINE))
     relevant |= index.about(*cued_by(query.text))
     for seq, phrases in index.situations.items():
         if any(phrase <= query.every_term for phrase in phrases):

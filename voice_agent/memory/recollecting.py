@@ -13,7 +13,7 @@ from voice_agent.language import estimate_tokens
 from voice_agent.memory.query import Query
 from voice_agent.memory.ranking import Ranking
 from voice_agent.memory.results import Names, Recollection
-from voice_agent.memory.search_index import Mask, SearchIndex
+from voice_agent.memory.search_index import Mask, Places, SearchIndex
 from voice_agent.memory.subjects import CHANGE, SAFETY, STANDING
 from voice_agent.memory.updates import Updates
 from voice_agent.nlu.dates import weekday_name
@@ -110,6 +110,7 @@ def recollect(
     wanted = ranking.relevant & current & ~hidden[:-1] & (~over | query.of_the_past)
     if query.of_user and not (index.playing or has(fold(query.text), "facts.of_fiction")):
         wanted &= ~index.fiction
+    wanted &= ~seen[index.source]  # a fact from a message in view would only push the others down
     wanted[[*vital, *standing]] = False
     matches = _matches(index, query, ranking, wanted)
     around = {
@@ -197,7 +198,7 @@ def _over(index: SearchIndex, now: datetime) -> Mask:
 
 
 def _standing(index: SearchIndex, ranking: Ranking, current: Mask) -> tuple[list[int], list[int]]:
-    """The facts that bear on safety, latest first, and the others that are always given, best first."""
+    """The facts that bear on safety, gravest first, and the others that are always given, best first."""
     facts = index.of_kind("fact") & current
     vital = np.flatnonzero(facts & index.about(SAFETY))
     # A passing remark on a standing subject is a quote too, so only the latest few of those stand.
@@ -207,10 +208,16 @@ def _standing(index: SearchIndex, ranking: Ranking, current: Mask) -> tuple[list
         for sort in (index.about(CHANGE), ~index.about(CHANGE)):
             places = np.flatnonzero(facts & loose & index["general"] & index.about(subject) & sort)
             stands[places[np.argsort(-index.rank[places])[:MOST_ON_A_SUBJECT]]] = True
+            stands[_weightiest(index, places)[:1]] = True
     stands[vital] = False
     # Those that are asked about first, then by importance and use.
     standing = Ranking(ranking.scores + 100 * ranking.relevant, ranking.relevant).best(stands, MOST_STANDING)
-    return vital[np.argsort(-index.rank[vital])][:MOST_STANDING].tolist(), standing.tolist()
+    return _weightiest(index, vital)[:MOST_STANDING].tolist(), standing.tolist()
+
+
+def _weightiest(index: SearchIndex, places: Places) -> Places:
+    """The most important first, and of those the latest."""
+    return places[np.lexsort((-index.rank[places], -index["importance"][places]))]
 
 
 def _matches(index: SearchIndex, query: Query, ranking: Ranking, eligible: Mask) -> list[int]:

@@ -16,6 +16,7 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 
 from voice_agent.errors import VoiceAgentError
 from voice_agent.files import decode_text
+from voice_agent.memory.chat_log import ChatLog, is_chat_log
 from voice_agent.storage.items import USUAL_IMPORTANCE, Aside, Kind, Origin, Scope
 from voice_agent.storage.messages import OVERHEARD
 from voice_agent.storage.transfer import Record
@@ -35,6 +36,7 @@ CONVERSATION_GAP = timedelta(hours=2)
 
 _SURROGATE = re.compile("[\ud800-\udfff]")  # JSON can spell one, but it cannot be stored
 T = TypeVar("T")
+_Numbered = tuple[int, dict[str, Any]]  # a line of the file
 _STRIDE = 8
 _HINTS = {
     "time": "should be ISO 8601 between 1970 and 2999, such as 2026-03-01T09:30:00+08:00",
@@ -164,7 +166,7 @@ def read_lines(data: bytes, zone: tzinfo | None, speakers: dict[str, str]) -> tu
     dismissed: list[str] = []
     repeats: Counter[str] = Counter()
     exported, most = False, MAX_RECORDS
-    for number, value in paced(_objects(data)):
+    for number, value in paced(_in_our_terms(_objects(data), zone)):
         if _is_header(value):
             dismissed += _read_header(number, value)
             exported, most = True, max(MAX_RECORDS, len(data) // _LEAST_EXPORT_LINE_BYTES)
@@ -191,7 +193,7 @@ def bad_line(number: int, problem: str) -> VoiceAgentError:
     return VoiceAgentError(f"Line {number} {problem}. Nothing was imported.", "bad_file")
 
 
-def _objects(data: bytes) -> Iterator[tuple[int, dict[str, Any]]]:
+def _objects(data: bytes) -> Iterator[_Numbered]:
     exported = is_export(data)
     most_bytes, longest = (
         (MAX_EXPORT_BYTES, MAX_EXPORT_LINE_CHARACTERS) if exported else (MAX_IMPORT_BYTES, MAX_LINE_CHARACTERS)
@@ -214,6 +216,17 @@ def _objects(data: bytes) -> Iterator[tuple[int, dict[str, Any]]]:
         if not isinstance(value, dict):
             raise bad_line(number, "is not a JSON object; each line should be one, with no array around them")
         yield number, value
+
+
+def _in_our_terms(lines: Iterable[_Numbered], zone: tzinfo | None) -> Iterator[_Numbered]:
+    chat = ChatLog(zone)
+    for number, value in lines:
+        try:
+            line = chat.read(value) if is_chat_log(value) else value
+        except ValueError as error:
+            raise bad_line(number, str(error)) from None
+        if line is not None:
+            yield number, line
 
 
 def _is_header(value: dict[str, Any]) -> bool:

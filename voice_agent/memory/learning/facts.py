@@ -49,10 +49,14 @@ def quotes_in(message: Message) -> list[Note]:
     return [note for note in kept if note in most]
 
 
-def fact(text: str, source: Message, origin: Origin, scope: Scope = "episodic") -> Note:
-    """`scope` is the least that it gets."""
+def fact(text: str, source: Message, origin: Origin, scope: Scope = "episodic", also: Sequence[str] = ()) -> Note:
+    """`scope` is the least that it gets, and `also` are subjects that only its meaning shows.
+
+    Those add no importance, so that a wrong guess never takes the place of a plain statement.
+    """
     subjects, expires = classified(text, source.time)
     importance = max(_IMPORTANCE.get(each, 0.6) for each in ("", *subjects))
+    subjects = tuple(sorted({*subjects, *also}))
     scope = scope_for(subjects, scope)
     return Note("fact", text, source.time, [source], scope, None, (), importance, origin, subjects, expires)
 
@@ -104,13 +108,24 @@ def statements(text: str) -> Iterator[str]:
             yield from filter(None, [sentence] if whole else _NEW_CLAUSE.split(sentence))
 
 
-def fiction(message: Message, before: Item | None) -> Aside | None:
-    """Whether a user's message is make-believe. `before` is their previous one."""
+def fiction(message: Message, before: Item | None, playing: bool = False) -> Aside | None:
+    """Whether a user's message is make-believe. `before` is their previous one, and `playing` is story mode."""
     text = fold(message.heard_text[:_CHARACTERS_READ])
     if has(text, "facts.in_earnest"):
         return None
     going_on = before and before.aside == "roleplay" and abs(message.time - before.time) < ROLEPLAY_LASTS
-    return "roleplay" if going_on or has(text, "facts.roleplay") else "story" if has(text, "facts.story") else None
+    return (
+        "roleplay"
+        if playing or going_on or has(text, "facts.roleplay")
+        else "story"
+        if has(text, "facts.story")
+        else None
+    )
+
+
+def is_acted(text: str) -> bool:
+    """Whether it has a stage direction, such as *bows*."""
+    return bool(_ACTION.search(text))
 
 
 def substance(text: str) -> list[str]:

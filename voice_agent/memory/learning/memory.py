@@ -1,7 +1,9 @@
 """Memory that keeps the user's statements as it is told them, and that knows what its persona was given to know."""
 
 import asyncio
+import logging
 import os
+from collections import deque
 from collections.abc import Callable, Sequence
 from datetime import date, datetime
 from functools import partial
@@ -9,12 +11,14 @@ from pathlib import Path
 
 from sqlalchemy import Connection
 
+from voice_agent.errors import VoiceAgentError
 from voice_agent.files import Stamp, read_text, stamp
 from voice_agent.memory.embedders import MemoryConfig
-from voice_agent.memory.learning import facts
+from voice_agent.memory.learning import facts, sorting
 from voice_agent.memory.learning.examining import examine
 from voice_agent.memory.learning.idle import IdleGate
 from voice_agent.memory.memory import Memory
+from voice_agent.memory.subjects import SAFETY
 from voice_agent.model_store import ModelStore
 from voice_agent.persona.macros import expand_for_speech, names_for
 from voice_agent.persona.model import Memories, Persona
@@ -27,6 +31,10 @@ from voice_agent.storage.messages import Message
 from voice_agent.storage.notes import GivenKind
 from voice_agent.tomlfile import Table, checked, parse_toml
 
+log = logging.getLogger(__name__)
+
+_SORTING_PATIENCE_S = 1.0  # for which it gives way to live turns
+_CLOSING_S = 2.0
 _DIARIES_READ = 10_000
 WORLD_VERSION = 1
 
@@ -66,19 +74,59 @@ class LearningMemory(Memory):
         self.idle = IdleGate(self.live_turn)
         self.erasures = 0  # how often this process has removed words that a model may have read
         self.on_erased: Callable[[], None] = lambda: None
+        self.in_story: Callable[[str], bool] = lambda _: False  # whether a persona, by its id, is in story mode
         self.world = WorldFile(database.path.with_name("world.toml"))
         self._given: dict[tuple[str, str, GivenKind], object] = {}
+        self._sorter = sorting.Sorter(lambda: self.embedder, store.directory / ".examples" / "facts")
+        self._unsorted: deque[tuple[str, str, Message]] = deque()
+        self._sorting: asyncio.Task[None] | None = None
 
     def learn_from(self, user: str, persona: str, message: Message) -> asyncio.Future[None] | None:
-        """Keep the statements in a user's message, ahead of any read that is asked for after this."""
+        """Keep the statements in a user's message, ahead of any read that is asked for after this.
+
+        Those that only their meaning shows to matter follow in a moment.
+        """
+        playing = self.in_story(persona)
 
         def work(db: Connection) -> None:
-            if aside := facts.fiction(message, learning.said_before(db, user, persona, message.id)):
+            if aside := facts.fiction(message, learning.said_before(db, user, persona, message.id), playing):
                 memory_writer.mark(db, memory_writer.claim(db, user, persona), [message.id], aside)
             elif quotes := facts.quotes_in(message):
                 notes.add(db, user, persona, quotes)
 
-        return self._database.write(work) if message.role == "user" else None
+        if message.role != "user":
+            return None
+        self._unsorted.append((user, persona, message))
+        if not self._sorting or self._sorting.done():
+            self._sorting = asyncio.create_task(self._sort())
+        return self._database.write(work)
+
+    async def sorted(self, seconds: float | None = None) -> None:
+        """Wait until all that has been said is sorted by meaning."""
+        if self._sorting:
+            await asyncio.wait([self._sorting], timeout=seconds)
+
+    async def close(self) -> None:
+        await self.sorted(_CLOSING_S)
+        if self._sorting:
+            self._sorting.cancel()
+        await self.sorted()
+        await self._sorter.close()
+        await super().close()
+
+    async def _sort(self) -> None:
+        """In the order said, since role-play goes on from one message to the next."""
+        while self._unsorted:
+            await self._indexer.idle(_SORTING_PATIENCE_S)
+            for _ in range(len(self._unsorted)):
+                user, persona, message = self._unsorted.popleft()
+                found = await self._sorter.sort(message.heard_text)
+                try:
+                    await self._database.write(
+                        partial(sorting.store, user=user, persona=persona, message=message, found=found)
+                    )
+                except VoiceAgentError as error:
+                    log.warning("A remark was not sorted. %s", error)
 
     async def examine(self) -> None:
         """Sort the facts that came from an import or from the first release, and quote the user in their place."""
@@ -162,6 +210,8 @@ class LearningMemory(Memory):
         if old.kind != "fact":
             return super()._corrected(old, text)
         subjects, expires = facts.classified(text, old.time.astimezone(self._now().tzinfo))
+        if SAFETY in old.subjects and SAFETY not in facts.classified(old.text, old.time)[0]:
+            subjects = tuple(sorted({*subjects, SAFETY}))  # its meaning showed that, and the word lists still will not
         return super()._corrected(old, text) | {
             "subjects": " ".join(subjects) or None,
             "expires": expires.timestamp() if expires else None,

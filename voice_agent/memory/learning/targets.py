@@ -35,6 +35,12 @@ def about(topic: str, lines: Sequence[TranscriptLine], notes: Sequence[Item]) ->
     return Targets(tuple(line for line in lines if line.id in said), replies, found)
 
 
+def told(words: Sequence[str], lines: Sequence[TranscriptLine]) -> list[str]:
+    """Those that the user has said."""
+    said = [line.text for line in lines if line.role == "user"]
+    return [word for word in words if any(map(_matcher(word), said))]
+
+
 def _matcher(topic: str) -> Callable[[str], bool]:
     chinese = re.findall(f"[{HAN}]+", _CHINESE_GLUE.sub(" ", topic))
     words = terms(re.sub(f"[{HAN}]", " ", topic))

@@ -23,7 +23,6 @@ function about({
   role,
   speaker,
   scope,
-  situation,
   superseded,
   permanent,
   time,
@@ -36,7 +35,6 @@ function about({
   const parts = [
     kind !== "message" ? t(`memory.kind.${kind}`) : role === "user" ? t("memory.you") : speaker,
     superseded ? t("memory.superseded") : scope && t(`memory.scope.${scope}`),
-    situation?.join(", "),
     expires && Date.parse(expires) < Date.now() && t("memory.over"),
     corrected && t("memory.byYou"),
     shared && t("memory.withAll"),
