@@ -197,3 +197,10 @@ async def test_routes(user):
     assert await user.has("bo") == {"credits": 50}
     await user.app.database.write(lambda db: economy.tend(db, user.clock() + timedelta(days=1), 0))
     assert {good["stock"] for good in (await http.get("/api/market")).json()["goods"]} == {5}
+
+
+async def test_a_refund_reaches_back_over_purchases_and_asks_if_there_are_fewer(user):
+    await user.says("Check in", "Buy two candles", "Yes", "Buy a loaf", "Yes", "Buy four candles", "Yes")
+    assert "5 candles and refunded 10" in await user.says("Refund five candles")
+    assert await user.has() == {"credits": 45, "bread": 1, "candle": 1}
+    assert await user.says("Refund three candles") == "Shall I take back one candle?"

@@ -3,6 +3,7 @@
 import asyncio
 import json
 from datetime import timedelta
+from types import SimpleNamespace
 
 import pytest
 
@@ -24,13 +25,44 @@ from voice_agent.settings import Settings
 TEXT = BUNDLED.read_text(encoding="utf-8")
 
 
-def test_the_fast_clock_runs_a_day_in_25_minutes_and_the_real_one_resumes_on_the_same_weekday():
+def test_the_fast_clock_runs_a_day_in_25_minutes():
     clock = TownClock(START)
     clock.target(START, 0, fast=True)
     assert clock.target(START, 25, fast=True) - START == timedelta(days=1) / 60
     assert clock.target(START, 9999, fast=True) - START == timedelta(hours=1)  # after a sleep
-    assert TownClock(START + timedelta(days=9)).target(START, 0, fast=False) == START + timedelta(weeks=2)
     assert TownClock(START + timedelta(hours=1)).target(START, 0, fast=False) == START  # summer time has ended
+
+
+@pytest.mark.parametrize(("lead", "weeks"), [(timedelta(hours=10), 0), (timedelta(days=9), 1)])
+def test_after_the_fast_clock_the_town_never_leaps_and_comes_back_to_the_users_weekday_and_hour(lead, weeks):
+    clock, step = TownClock(START + lead), timedelta(minutes=5)
+    for count in range(1200):
+        wall = START + count * step
+        if clock.is_behind(target := clock.target(wall, count * step.total_seconds(), fast=False)):
+            assert target - clock.time == step
+            clock.follow(SimpleNamespace(time=target, weeks_ahead=clock.weeks))
+    assert clock.time == wall + timedelta(weeks=weeks)
+    morning = wall + timedelta(hours=10)  # the program was off
+    assert TownClock(clock.time, clock.weeks).target(morning, 0, fast=False) == morning + timedelta(weeks=weeks)
+
+
+async def test_leaving_the_fast_clock_keeps_a_bounty(app):
+    await wait(app, hours=10)
+    async with open_http(app) as http:
+        await http.post("/api/purse/check-in")
+        (await http.post("/api/bounties", json={"good": "fish", "amount": 9, "reward": 1})).raise_for_status()
+        ahead = (await state_of(app)).time
+        await wait(app, hours=-10)  # as the fast clock leaves it
+        assert (await state_of(app)).time == ahead
+        assert [each["state"] for each in (await http.get("/api/bounties")).json() if each["mine"]] == ["open"]
+
+
+async def test_with_its_skill_switched_off_no_model_is_told_of_the_town(app):
+    reporter, wren = app.feature(TownFeature).reporter, LIBRARY.get("wren")
+    for disabled in ([], ["town"]):
+        await app.change_settings({"disabled_skills": disabled})
+        told = await reporter.inform("local", wren, "What did you do today?", 150)
+        assert (bool(told), bool(await reporter.news("local", wren, "en"))) == (not disabled, not disabled)
 
 
 async def test_months_away_cost_a_few_days_and_old_trivia_is_dropped(app):

@@ -5,7 +5,7 @@ The shelves fill to the persona file's `stock` each day. That is written with th
 
 import json
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
@@ -154,9 +154,43 @@ def refund(
 
     The oldest food is the first to be eaten, so the bag holds a later purchase's before this one's.
     """
-    account, shop = user_account(user), shop_account(persona_id)
+    account = user_account(user)
     if key and (earlier := _refunded(connection, user, key)):
         return earlier
+    moves = _refund_moves(connection, user, persona_id, purchase_id, now, only)
+    # The key also ties the entry to its purchase.
+    number = store.latest(connection, account, 1)[0].number
+    return _receipt(post(connection, account, "refund", now, moves, f"refund:{purchase_id}:{key or number}"))
+
+
+def returns_for(kept: Sequence[Receipt], order: Mapping[str, int | None]) -> dict[int, dict[str, int]]:
+    """By purchase, what to bring back of each, newest first. A good with no amount is all of its latest purchase."""
+    returns: dict[int, dict[str, int]] = {}
+    for good, wanted in order.items():
+        for id, bought in ((each.id, line.amount) for each in kept for line in each.lines if line.good == good):
+            returns.setdefault(id, {})[good] = amount = min(wanted or bought, bought)
+            if not (wanted := (wanted or bought) - amount):
+                break
+    return dict(sorted(returns.items(), reverse=True))
+
+
+def can_refund(connection: Connection, user: str, persona_id: str, purchase_id: int, now: datetime) -> bool:
+    try:
+        return bool(_refund_moves(connection, user, persona_id, purchase_id, now, None))
+    except Refused:
+        return False
+
+
+def was_refunded(connection: Connection, user: str, purchase_id: int) -> bool:
+    """In whole or in part."""
+    entries = store.latest(connection, user_account(user))
+    return any(entry.kind == "refund" and _receipt(entry).id == purchase_id for entry in entries)
+
+
+def _refund_moves(
+    connection: Connection, user: str, persona_id: str, purchase_id: int, now: datetime, only: Mapping[str, int] | None
+) -> list[Move]:
+    account, shop = user_account(user), shop_account(persona_id)
     kept = purchases(connection, user, persona_id)
     bought = next((receipt for receipt in kept if receipt.id == purchase_id), None)
     if bought is None:
@@ -173,9 +207,7 @@ def refund(
             moves += [Move(account, shop, line.good, amount), Move(ledger.FROM_REFUND, account, CREDITS, back)]
     if not moves:
         raise Refused("That has been eaten, so it cannot be refunded.", "eaten")
-    # The key also ties the entry to its purchase.
-    number = store.latest(connection, account, 1)[0].number
-    return _receipt(post(connection, account, "refund", now, moves, f"refund:{purchase_id}:{key or number}"))
+    return moves
 
 
 def _refunded(connection: Connection, user: str, key: str) -> Receipt | None:

@@ -46,6 +46,11 @@ class TownReporter:
     def __init__(self, town: Town) -> None:
         self._town = town
 
+    @property
+    def _on(self) -> bool:
+        """With its skill switched off, the town goes on, but no persona speaks of it."""
+        return self._town.on and TownSkill.name not in self._town.settings().disabled_skills
+
     async def inform(self, user: str, persona: Persona, text: str, budget: int) -> Sequence[str]:
         """Notes for the prompt, if the words ask about the persona's life."""
         if not (found := await self._find(user, persona, text)):
@@ -66,7 +71,7 @@ class TownReporter:
     ) -> tuple[str, Callable[[], Awaitable[None]]] | None:
         """The best of what is on its mind that this user has not been told, and how to note that they have."""
         town = self._town
-        if not town.on or not (member := (await town.read_world()).members.get(persona.id)):
+        if not self._on or not (member := (await town.read_world()).members.get(persona.id)):
             return None
         state, told = await town.read(lambda db: (record.load(db), store.told(db, user, persona.id)))
         if not state or not (mind := state.residents.get(persona.id)):
@@ -83,7 +88,7 @@ class TownReporter:
     async def witnessed(self, persona_id: str, text: str, language: str) -> str | None:
         """Its own account of a recent event in town that it took part in, if the words are about one."""
         try:
-            state = await self._town.read(record.load) if self._town.on else None
+            state = await self._town.read(record.load) if self._on else None
         except VoiceAgentError as error:
             log.warning("The town's record was left out of a group call: %s", error)
             return None
@@ -98,7 +103,7 @@ class TownReporter:
         """Words that ask nothing of the town cost no reading. If the town fails, the turn goes on without it."""
         town = self._town
         try:
-            world = town.on and (town.world or await town.read_world())
+            world = self._on and (town.world or await town.read_world())
             if not world or persona.id not in world.members:
                 return None
             if not (asked := parse_question(text, world, persona.id, town.now().replace(tzinfo=None))):

@@ -12,7 +12,7 @@ from voice_agent.features.town.feature import town_of
 from voice_agent.features.town.model_queue import may_ask, may_cost
 from voice_agent.features.town.schemas import TownRecord, TownSnapshot, TownStory
 from voice_agent.features.town.snapshot import TownView
-from voice_agent.features.town.town import FAST, Town
+from voice_agent.features.town.town import Town
 from voice_agent.features.town.world import checksum
 from voice_agent.server.context import TheApp, TheCaller, for_members
 
@@ -32,7 +32,7 @@ async def town_snapshot(
     view = TownView(world, language or town.language)
     fixed = view.map() | {
         "settings": settings.model_dump(include=_SETTINGS),
-        "speed": FAST if settings.town_clock == "fast" else 1,
+        "speed": town.speed,
         "model": _model(town),
         "problem": town.notice if caller.is_owner else None,
     }

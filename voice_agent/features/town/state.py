@@ -153,6 +153,7 @@ class TownState:
     happenings: list[ScheduledEvent] = field(default_factory=list)
     happened: dict[int, date] = field(default_factory=dict)  # by the checksum of an event, joy or mishap
     confided: list[str] = field(default_factory=list)
+    weeks_ahead: int | None = None  # of the user's calendar, which it keeps; see `TownClock`
 
     def next_id(self) -> int:
         self.count += 1

@@ -45,6 +45,7 @@ FAST = 24 * 60 / 25  # a day in 25 minutes
 CAUGHT_UP_DAYS = 3  # whole days that are lived through after a gap; those before them pass unrecorded
 _MOST_OWED = timedelta(hours=1)  # on the fast clock, which waits while the server is off or a call is busy
 _WAITS_FOR = timedelta(minutes=70)  # the wall clock, as when summer time ends
+SLOW = 0.25  # while it is ahead of the user
 _WEEK = timedelta(weeks=1)
 
 
@@ -82,6 +83,11 @@ class Town:
     @property
     def notice(self) -> str | None:
         return (self._failure or self.file.problem) if self.on else None
+
+    @property
+    def speed(self) -> float:
+        """Town seconds in a real one."""
+        return FAST if self.settings().town_clock == "fast" else SLOW if self._clock.slow else 1
 
     @property
     def language(self) -> str:
@@ -145,7 +151,7 @@ class Town:
             await self._seed(world)
             present = self._clock.time is not None and target - self._clock.time <= _TICKS_AT_ONCE * TICK
             outside = await self._outside(world, fast) if present else TickInput()
-            work = partial(_move_on, world=world, target=target, outside=outside)
+            work = partial(_move_on, world=world, target=target, outside=outside, weeks=self._clock.weeks)
             state, stretch = await self.database.write(work)
             self._clock.follow(state)
             self.model_queue.post(stretch.pending_choices, target)
@@ -225,34 +231,49 @@ class Town:
 
 
 def _move_on(
-    connection: Connection, world: World, target: datetime, outside: TickInput
+    connection: Connection, world: World, target: datetime, outside: TickInput, weeks: int | None
 ) -> tuple[TownState, record.TickResults]:
     # A new town has a yesterday, so that there is something to tell at any hour.
     yesterday = record.midnight(target) - timedelta(days=1)
     state = record.load(connection) or record.found(random.getrandbits(31), yesterday)
+    state.weeks_ahead = weeks
     skip_gap(state, target)
     return state, record.live(connection, world, state, min((target - state.time) // TICK, _TICKS_AT_ONCE), outside)
 
 
 @dataclass
 class TownClock:
+    """The town can neither go back nor leap. If it is ahead, it keeps the whole weeks of that, and runs slowly until
+    its weekday and hour are the user's again.
+    """
+
     time: datetime | None = None  # the town's, when it was last moved on
+    weeks: int | None = 0  # None in a town of release 0.1.0, which was never ahead by a part of one
+    slow: bool = False
     _owed: timedelta = timedelta()
     _looked: float | None = None
 
     def target(self, wall: datetime, seconds: float, fast: bool) -> datetime:
         """`wall` has no zone, and `seconds` is from a monotonic clock."""
         passed, self._looked = seconds - (seconds if self._looked is None else self._looked), seconds
-        self._owed = min(self._owed + timedelta(seconds=passed * FAST), _MOST_OWED) if fast else timedelta()
         if self.time is None:
             return wall
+        self.weeks, present = self._weeks(wall), self.present(wall)
+        self.slow = not fast and self.time - present > _WAITS_FOR
         if fast:
+            self._owed = min(self._owed + timedelta(seconds=passed * FAST), _MOST_OWED)
             return max(wall, self.time + self._owed)
-        return self.present(wall)
+        self._owed = min(self._owed + timedelta(seconds=passed * SLOW), TICK) if self.slow else timedelta()
+        return self.time + self._owed if self.slow else present
 
     def present(self, wall: datetime) -> datetime:
-        """The town cannot go back. If it is ahead, whole weeks make its weekday and hour the user's again."""
-        return wall + max(0, math.ceil(((self.time or wall) - wall - _WAITS_FOR) / _WEEK)) * _WEEK
+        """The user's time, in the town's calendar."""
+        return wall + self._weeks(wall) * _WEEK
+
+    def _weeks(self, wall: datetime) -> int:
+        lead = max((self.time or wall) - wall, timedelta())
+        most = max(0, math.ceil((lead - _WAITS_FOR) / _WEEK))
+        return most if self.weeks is None else max(lead // _WEEK, min(self.weeks, most))
 
     def is_behind(self, target: datetime) -> bool:
         return self.time is None or target - self.time >= TICK
@@ -260,7 +281,7 @@ class TownClock:
     def follow(self, state: TownState) -> None:
         if self.time is not None:
             self._owed = max(timedelta(), self._owed - (state.time - self.time))
-        self.time = state.time
+        self.time, self.weeks = state.time, state.weeks_ahead
 
 
 def skip_gap(state: TownState, target: datetime) -> None:

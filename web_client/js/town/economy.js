@@ -33,6 +33,8 @@ export class EconomyPanel {
   #reward = byId("bounty-reward", HTMLInputElement);
   /** It stays the same until the form is edited or posted, so a second try after a lost answer posts nothing twice. */
   #key = newKey();
+  /** The user has set the reward, so no suggestion replaces it. */
+  #typed = false;
   #refresh;
 
   /** @param {() => Promise<void>} refresh loads and shows the whole page again */
@@ -48,7 +50,8 @@ export class EconomyPanel {
       });
     form.oninput = ({ target }) => {
       this.#key = newKey();
-      if (target !== this.#reward) this.#suggest();
+      if (target === this.#reward) this.#typed = this.#reward.value !== "";
+      else this.#suggest();
     };
     form.onsubmit = (event) => {
       event.preventDefault();
@@ -71,15 +74,14 @@ export class EconomyPanel {
    */
   show(town, personas) {
     const { credits, checked_in, bag } = this.#purse;
-    const pet = personas
+    const eaters = personas
       .filter(({ vitals }) => vitals)
       .sort((a, b) => Number(b.active) - Number(a.active))
-      .at(0);
-    const eater = pet && { ...pet, name: town.residents.find(({ id }) => id === pet.id)?.name ?? pet.name };
+      .map(({ id, name }) => ({ id, name: town.residents.find((each) => each.id === id)?.name ?? name }));
     byId("credits").textContent = inCredits(credits);
     setText(byId("check-in"), checked_in ? "town.checkedIn" : "town.checkIn").ariaDisabled = String(checked_in);
-    redraw(byId("bag"), [bag, eater], () => [
-      bag.length ? make("ul", "tags", ...bag.map((thing) => this.#item(thing, eater))) : hint("town.emptyBag"),
+    redraw(byId("bag"), [bag, eaters], () => [
+      bag.length ? make("ul", "tags", ...bag.map((thing) => this.#item(thing, eaters))) : hint("town.emptyBag"),
     ]);
 
     const live = this.#board.filter(isOpen);
@@ -102,11 +104,18 @@ export class EconomyPanel {
 
   /**
    * @param {Good & {amount: number}} thing
-   * @param {Persona | undefined} eater
+   * @param {{id: string, name: string}[]} eaters
    */
-  #item(thing, eater) {
-    const item = make("li", "", `${named(thing)} × ${thing.amount}`);
-    if (!thing.food || !eater) return item;
+  #item(thing, eaters) {
+    const feeding = thing.food ? eaters.map((eater) => this.#feedButton(thing, eater)) : [];
+    return make("li", "", `${named(thing)} × ${thing.amount}`, ...feeding);
+  }
+
+  /**
+   * @param {Good} thing
+   * @param {{id: string, name: string}} eater
+   */
+  #feedButton(thing, eater) {
     const values = { who: eater.name, good: thing.name[locale()] };
     const feed = () =>
       this.#do(this.#own, async () => {
@@ -114,9 +123,8 @@ export class EconomyPanel {
         this.#own.say("town.fed", values);
       });
     const give = button("town.feed", feed, { style: "link", values });
-    give.dataset.focus = thing.good;
-    item.append(give);
-    return item;
+    give.dataset.focus = `${thing.good} ${eater.id}`;
+    return give;
   }
 
   /**
@@ -159,7 +167,7 @@ export class EconomyPanel {
   /** A reward that a resident gains by, even if it has to buy the goods. */
   #suggest() {
     const price = this.#wares.find(({ good }) => good === this.#good.value)?.price;
-    if (price && this.#amount.validity.valid) this.#reward.valueAsNumber = (price + 1) * this.#amount.valueAsNumber + 2;
+    if (price && !this.#typed && this.#amount.validity.valid) this.#reward.valueAsNumber = (price + 1) * this.#amount.valueAsNumber + 2;
   }
 
   async #post() {
@@ -169,6 +177,7 @@ export class EconomyPanel {
       return this.#posting.say("town.tooMany", { count: MOST_POSTED }, "bad");
     await request("POST", "/api/bounties", { body: { good: this.#good.value, amount, reward, key: this.#key } });
     this.#key = newKey();
+    this.#typed = false;
     this.#posting.say("town.posted");
   }
 

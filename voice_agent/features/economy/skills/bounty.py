@@ -134,6 +134,10 @@ class Bounties(Skill):
         products, reward = counted(bounty.good, bounty.amount, request.language), money(bounty.reward, request)
         return Answer(request.line("bounty.cancelled", goods=products, reward=reward))
 
+    async def stands(self, request: Request, data: Arguments) -> bool:
+        bounty = await self._database.read(lambda db: bounty_store.one(db, data["cancel"]))
+        return bounty is not None and bounty.state in ("open", "claimed")
+
     def _off_note(self, request: Request) -> str:
         return "" if self._town_is_on() else request.line("bounty.town_off")
 

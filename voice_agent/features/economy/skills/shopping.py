@@ -1,6 +1,7 @@
 """Buying from a persona that has goods, and bringing things back. All that is said of stock comes from the ledger."""
 
-from collections.abc import Awaitable, Callable, Iterable, Sequence
+from collections import Counter
+from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from datetime import datetime
 from functools import lru_cache
 
@@ -111,8 +112,15 @@ class Shop(Skill):
     async def undo(self, request: Request, data: Arguments) -> Answer:
         # It may be asked of another persona than the one that sold it, and only the shop's id is needed.
         return await self._database.write(
-            lambda db: _refund(db, request, data["persona"], data["purchase"], None, None)
+            lambda db: _refund(db, request, data["persona"], {data["purchase"]: None}, None)
         )
+
+    async def stands(self, request: Request, data: Arguments) -> bool:
+        return not await self._database.read(lambda db: shop.was_refunded(db, request.user, data["purchase"]))
+
+    async def can_undo(self, request: Request, data: Arguments) -> bool:
+        terms = request.user, data["persona"], data["purchase"], request.now
+        return await self._database.read(lambda db: shop.can_refund(db, *terms))
 
 
 class Refund(Skill):
@@ -148,21 +156,21 @@ class Refund(Skill):
         order = goods_in(named, _products(request.persona.goods)).order if named else arguments.get("order")
 
         def work(connection: Connection) -> Answer | Act:
-            for receipt in shop.purchases(connection, request.user, request.persona.id):
-                bought = {line.good: line.amount for line in receipt.lines}
-                only = {good: amount or bought[good] for good, amount in (order or {}).items() if good in bought}
-                if only or not (order or named):
-                    back = ((product_of(connection, good), amount) for good, amount in (only or bought).items())
-                    question = request.line("refund.confirm", goods=goods(back, request))
-                    sure = arguments.get("sure")  # never from a model
-                    return Act({"purchase": receipt.id, "only": only or None}, "" if sure else question)
-            return Answer(request.line("refund.nothing"))
+            kept = shop.purchases(connection, request.user, request.persona.id)
+            if not (returns := shop.returns_for(kept, order or {}) if order or named else _latest(kept)):
+                return Answer(request.line("refund.nothing"))
+            back = sum(map(Counter[str], returns.values()), Counter[str]())
+            products = goods(((product_of(connection, good), amount) for good, amount in back.items()), request)
+            # `sure` is never from a model.
+            sure = arguments.get("sure") and all(back[good] >= (amount or 1) for good, amount in (order or {}).items())
+            question = "" if sure else request.line("refund.confirm", goods=products)
+            return Act({"returns": list(returns.items())}, question)
 
         return await self._database.read(work)
 
     async def act(self, request: Request, arguments: Arguments, key: str) -> Answer:
-        persona, id, only = request.persona.id, arguments["purchase"], arguments["only"]
-        return await self._database.write(lambda connection: _refund(connection, request, persona, id, only, key))
+        returns = dict(arguments["returns"])
+        return await self._database.write(lambda db: _refund(db, request, request.persona.id, returns, key))
 
 
 def stock_notes(
@@ -250,17 +258,34 @@ def _excuse(connection: Connection, request: Request, order: Arguments, refused:
     return request.line(key, most=shop.MAX_AMOUNT) if key else str(refused)
 
 
+def _latest(kept: Sequence[Receipt]) -> dict[int, dict[str, int]]:
+    return {receipt.id: {line.good: line.amount for line in receipt.lines} for receipt in kept[:1]}
+
+
 def _refund(
-    connection: Connection, request: Request, persona: str, id: int, only: dict[str, int] | None, key: str | None
+    connection: Connection,
+    request: Request,
+    persona: str,
+    returns: Mapping[int, dict[str, int] | None],
+    key: str | None,
 ) -> Answer:
-    try:
-        receipt: Receipt = shop.refund(connection, request.user, persona, id, request.now, only, key)
-    except Refused as refused:
-        raise SkillError(request.line(f"refund.{refused.reason}", days=shop.REFUND_WITHIN.days)) from refused
-    products, back = _goods(connection, receipt.lines, request), money(receipt.total, request)
+    """`returns` are by purchase. The answer tells of those that could be made."""
+    receipts, refusals = list[Receipt](), list[Refused]()
+    for id, only in returns.items():
+        try:
+            receipts.append(
+                shop.refund(connection, request.user, persona, id, request.now, only, key and f"{key}:{id}")
+            )
+        except Refused as refused:
+            refusals.append(refused)
+    if not receipts:
+        raise SkillError(request.line(f"refund.{refusals[0].reason}", days=shop.REFUND_WITHIN.days)) from refusals[0]
+    products = _goods(connection, (line for receipt in receipts for line in receipt.lines), request)
+    back = money(sum(receipt.total for receipt in receipts), request)
     purse = holdings(connection, user_account(request.user))[CREDITS]
     return Answer(request.line("refund.done", goods=products, back=back, purse=purse))
 
 
 def _goods(connection: Connection, lines: Iterable[StockLine], request: Request) -> str:
-    return goods(((product_of(connection, line.good), line.amount) for line in lines), request)
+    amounts = sum((Counter({line.good: line.amount}) for line in lines), Counter[str]())
+    return goods(((product_of(connection, good), amount) for good, amount in amounts.items()), request)
