@@ -6,7 +6,7 @@ from playwright.async_api import expect
 pytestmark = pytest.mark.asyncio(loop_scope="session")
 
 UNRULY_ART = """<svg xmlns="http://www.w3.org/2000/svg" width="40" height="20" onload="alert(1)">
-  <script>alert(2)</script><style>* { display: none }</style>
+  <script>alert(2)</script><style>@import '/sheet.css'; * { position: fixed; stroke: url(/other.svg#paint) }</style>
   <foreignObject><p xmlns="http://www.w3.org/1999/xhtml">Words</p></foreignObject>
   <image href="/picture.png"/><a href="/elsewhere"><rect width="9" height="9"/></a>
   <linearGradient id="text" href="/other.svg#paint"/>

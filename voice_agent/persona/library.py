@@ -5,7 +5,7 @@ import locale
 import os
 import plistlib
 import sys
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -90,10 +90,12 @@ class PersonaLibrary:
     def find(self, name: str | None) -> Loaded:
         """Also finds a persona whose file has never been good."""
         wanted = fold(name or DEFAULT_PERSONA)
-        if found := self._look_up(wanted):
+        # A renamed persona keeps its id, and another may have its old name: "mira" is then the one, "Mira" the other.
+        order = ("ids", "names", "aliases") if name in (wanted, None) else ("names", "ids", "aliases")
+        if found := self._look_up(wanted, order):
             return found
         ids = [listing.summary.id for listing in self.listings()]
-        if found := self._look_up(wanted):
+        if found := self._look_up(wanted, order):
             return found
         known = ", ".join(ids[:_MOST_NAMED]) + (f" and {len(ids) - _MOST_NAMED} more" if ids[_MOST_NAMED:] else "")
         raise VoiceAgentError(f"There is no persona named {(name or wanted)[:100]!r}. There are: {known}.", "not_found")
@@ -142,9 +144,9 @@ class PersonaLibrary:
     def _listing(self, summary: Summary, folder: Path) -> Listing:
         return Listing(summary, folder, summary.id in self._bundled.view().ids, folder.parent == self.directory)
 
-    def _look_up(self, wanted: str) -> Loaded | None:
+    def _look_up(self, wanted: str, order: Sequence[str]) -> Loaded | None:
         views = [(source, source.view()) for source in self._directories]
-        for key in ("ids", "names", "aliases"):
+        for key in order:
             for source, view in views:
                 folder = getattr(view, key).get(wanted)
                 if not folder or not (loaded := source.load(folder)):

@@ -3,6 +3,7 @@
 import contextlib
 import io
 import re
+from xml.parsers import expat
 
 from voice_agent.errors import VoiceAgentError
 from voice_agent.persona.cards import png
@@ -32,6 +33,33 @@ def bare(data: bytes | None) -> bytes | None:
         return data if kind else None
     with contextlib.suppress(VoiceAgentError):
         return None if png.chunk(b"tEXt", _BLANK_MARK) in data else png.split(data)[0]
+    return None
+
+
+def fault_of(picture: bytes) -> str | None:
+    """Why a browser could not show it, if so. It is decoded, so this blocks."""
+    damaged = "This picture is damaged or cut short. Save or download it again."
+    if kind_of(picture) == "svg":
+        try:
+            expat.ParserCreate(namespace_separator=" ").Parse(picture.lstrip(), True)
+        except (expat.ExpatError, LookupError) as error:
+            return f"This SVG picture is damaged: {error}."
+        except ValueError:  # it is in an encoding such as GBK, which only the browser reads
+            return None
+        return None
+    from PIL import Image
+
+    too_large = f"A picture is limited to {MAX_PIXELS // 10**6} million pixels."
+    try:
+        with Image.open(io.BytesIO(picture), formats=("PNG", "JPEG", "GIF", "WEBP", "AVIF")) as image:
+            image.draft(None, _BLANK_SIZE)  # a JPEG is then decoded at a fraction of its size
+            if image.width * image.height > MAX_PIXELS:
+                return too_large
+            image.load()
+    except Image.DecompressionBombError:
+        return too_large
+    except (OSError, ValueError, SyntaxError, RuntimeError):
+        return damaged
     return None
 
 

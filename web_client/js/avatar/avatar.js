@@ -21,7 +21,8 @@ const DESKTOP_REST_MS = 12_000;
 async function fetchArt(url) {
   const response = await fetch(url);
   if (!response.ok) throw new Error(`HTTP ${response.status}`);
-  if (response.headers.get("Content-Type")?.includes("svg")) return safeSvg(await response.text());
+  const drawing = response.headers.get("Content-Type")?.includes("svg") && safeSvg(await response.text());
+  if (drawing) return drawing;
   const image = Object.assign(make("img"), { src: url, alt: "", part: "picture", draggable: false });
   await image.decode();
   return image;
