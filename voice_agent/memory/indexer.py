@@ -43,6 +43,7 @@ class Indexer:
         self.embedder: Embedder | None = None
         self.notice: str | None = None
         self._database, self._store, self._config = database, store, config
+        self._lock = database.lock("embedding")
         self._thread = ThreadPoolExecutor(1, thread_name_prefix="embedding")
         self._task: asyncio.Task[None] | None = None
         self._loading: asyncio.Task[None] | None = None
@@ -190,11 +191,18 @@ class Indexer:
         outdated = self._outdated
         for mark in ["", *outdated]:
             if unread := await self._database.read(partial(vectors.marked, embedder=mark, limit=STORED_TOGETHER)):
-                await self._embed(embedder, unread, BACKGROUND_PATIENCE_SECONDS)
-                return True
+                return await self._embed_alone(embedder, [each.seq for each in unread])
             if mark:
                 outdated.remove(mark)
         return False
+
+    async def _embed_alone(self, embedder: Embedder, seqs: Sequence[int]) -> bool:
+        """False if another process is embedding. It may also have just done these."""
+        async with self._lock.taken() as ours:
+            if ours:
+                unread = await self._database.read(partial(vectors.unread, seqs=seqs, embedder=embedder.name))
+                await self._embed(embedder, unread, BACKGROUND_PATIENCE_SECONDS)
+            return ours
 
     async def _embed(self, embedder: Embedder, unread: Sequence[Unread], patience: float) -> None:
         packed: dict[int, bytes] = {}

@@ -12,7 +12,7 @@ from sqlalchemy import Connection, Row
 
 from voice_agent.memory.embedders import Floats
 from voice_agent.memory.subjects import CHANGE, SAFETY, SUBJECTS
-from voice_agent.storage import changes, sqlite
+from voice_agent.storage import changes, words
 from voice_agent.storage.items import Kind
 from voice_agent.storage.terms import Trait, terms
 
@@ -101,7 +101,7 @@ class SearchIndex:
         if term not in self._occurrences:
             if len(self._occurrences) >= _MOST_TERMS:
                 self._occurrences.clear()
-            places = self.places(_numbers(sqlite.occurrences(connection, term)))
+            places = self.places(_numbers(words.occurrences(connection, self.version.partition, term)))
             self._occurrences[term] = np.unique(places, return_counts=True)
         return self._occurrences[term]
 
@@ -122,7 +122,7 @@ class SearchIndex:
         if version == self.version:
             return
         if version.removals != self.version.removals and len(self):
-            self._keep(self.places(np.sort(_numbers(sqlite.seqs_in(connection, version.partition)))))
+            self._keep(self.places(np.sort(_numbers(words.seqs_in(connection, version.partition)))))
         settled = len(self)
         for rows in changes.since(connection, version.partition, self.version.revision, self.embedder):
             self._take(rows, settled)
@@ -132,7 +132,7 @@ class SearchIndex:
         if version.removals != self.version.removals or len(new) > _FEW_ROWS:
             self._occurrences.clear()
         for seq in new if self._occurrences else ():
-            for term in sqlite.terms_of(connection, seq):
+            for term in words.terms_of(connection, seq):
                 self._occurrences.pop(term, None)
         self._arrange()
         self.version = version
@@ -144,7 +144,7 @@ class SearchIndex:
         self._vectors[len(places) : len(self)] = 0
         self._columns = {name: column[places] for name, column in self._columns.items()}
         alive = set(self["seq"][self.of_kind("fact")].tolist())
-        self.situations = {seq: words for seq, words in self.situations.items() if seq in alive}
+        self.situations = {seq: phrases for seq, phrases in self.situations.items() if seq in alive}
 
     def _take(self, rows: Sequence[Row[Any]], settled: int) -> None:
         """A row is one of the first `settled`, or new. A new one has a higher `seq` than they all have."""

@@ -1,5 +1,6 @@
 """Opening a call: SmallWebRTC signalling, or a WebSocket."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
 from typing import Annotated, Literal
@@ -11,9 +12,12 @@ from voice_agent.app import App
 from voice_agent.errors import VoiceAgentError
 from voice_agent.schema import ApiModel, absent_if_none
 from voice_agent.server.context import Caller, ReadyApp, TheApp, TheCaller, TheConnections, for_members, require_ready
+from voice_agent.server.relay import where_the_call_is
 from voice_agent.settings import Name
+from voice_agent.storage.members import Member
 from voice_agent.transport import rtvi
 from voice_agent.transport.base import Admission
+from voice_agent.transport.connections import ConnectionManager
 
 router = APIRouter()
 
@@ -65,18 +69,23 @@ class IceServer(ApiModel):
 @for_members
 async def offer(body: Offer, caller: TheCaller, app: ReadyApp, connections: TheConnections) -> SdpAnswer:
     """Open a WebRTC call. On its data channel, each RTVI `server-message` holds a `CallEvent`."""
+    going_on = body.pc_id if not body.restart_pc else None
+    if going_on and (answer := await _renegotiate(app, connections, going_on, caller.member, body.sdp)):
+        return answer
     admission = await _admission(app, caller, body.options or CallOptions())
-    pc_id, sdp = await connections.answer(body.sdp, admission, body.pc_id, bool(body.restart_pc))
+    pc_id, sdp = await connections.answer(body.sdp, admission, body.pc_id)
     return SdpAnswer(sdp=sdp, pc_id=pc_id)
 
 
 @router.patch("/offer")
 @for_members
-async def add_candidates(body: Candidates, caller: TheCaller, connections: TheConnections) -> CandidatesAccepted:
-    peer = connections.peer(body.pc_id, caller.member)
-    for each in body.candidates:
-        await peer.add_candidate(each.candidate or "", each.sdp_mid, each.sdp_mline_index)
-    return CandidatesAccepted()
+async def add_candidates(
+    body: Candidates, caller: TheCaller, app: TheApp, connections: TheConnections
+) -> CandidatesAccepted:
+    candidates = [(each.candidate or "", each.sdp_mid, each.sdp_mline_index) for each in body.candidates]
+    if accepted := await _add_candidates(app, connections, body.pc_id, caller.member, candidates):
+        return accepted
+    raise VoiceAgentError("There is no connection with that pc_id.", "not_found")
 
 
 @router.websocket("/call")
@@ -106,9 +115,40 @@ async def ice_servers(connections: TheConnections) -> list[IceServer]:
     return [IceServer.model_validate(each) if each.username else IceServer(urls=each.urls) for each in servers]
 
 
+@where_the_call_is
+async def _renegotiate(
+    _: App, connections: ConnectionManager, pc_id: str, member: str | None, sdp: str
+) -> SdpAnswer | None:
+    peer = connections.peer(pc_id, member)
+    return SdpAnswer(sdp=await peer.answer(sdp), pc_id=peer.id) if peer else None
+
+
+@where_the_call_is
+async def _add_candidates(
+    _: App,
+    connections: ConnectionManager,
+    pc_id: str,
+    member: str | None,
+    candidates: Sequence[tuple[str, str | None, int | None]],
+) -> CandidatesAccepted | None:
+    if (peer := connections.peer(pc_id, member)) is None:
+        return None
+    for each in candidates:
+        await peer.add_candidate(*each)
+    return CandidatesAccepted()
+
+
+async def _still_member(app: App, member: Member) -> bool:
+    """A call goes on while the database is away."""
+    try:
+        return await app.members.still_holds(member)
+    except VoiceAgentError:
+        return True
+
+
 async def _admission(app: App, caller: Caller, options: CallOptions) -> Admission:
     user = caller.user(options.user)
-    still_member = partial(app.members.still_holds, caller.membership) if caller.membership else None
+    still_member = partial(_still_member, app, caller.membership) if caller.membership else None
     return Admission(
         user,
         await app.call_factory(user, caller.persona(options.persona)),

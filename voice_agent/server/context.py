@@ -20,7 +20,6 @@ from fastapi import Depends, Response
 from starlette.requests import HTTPConnection
 
 from voice_agent.app import App
-from voice_agent.call.session import Session
 from voice_agent.errors import VoiceAgentError
 from voice_agent.memory.wire import read_user
 from voice_agent.storage.members import LOCAL_USER, Member
@@ -101,12 +100,6 @@ def require_ready(app: App) -> App:
 
 async def _ready_app(app: Annotated[App, Depends(_app)]) -> App:
     return require_ready(app)
-
-
-def call_of(app: App, user: str) -> Session:
-    if call := app.calls.of(user):
-        return call
-    raise VoiceAgentError("There is no call under way. Start one first.", "conflict")
 
 
 async def _connections(connection: HTTPConnection) -> ConnectionManager:

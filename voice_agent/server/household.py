@@ -6,13 +6,16 @@ from fastapi import APIRouter, Request, Response
 from pydantic import BaseModel, ConfigDict, Field
 
 from voice_agent import erasure
+from voice_agent.app import App
 from voice_agent.errors import VoiceAgentError
 from voice_agent.schema import ApiModel
 from voice_agent.server import addresses
 from voice_agent.server.access import COOKIE
 from voice_agent.server.addresses import Invitation, MemberInfo, invitation
 from voice_agent.server.context import TheApp, TheCaller, TheConnections, file_response, for_members
+from voice_agent.server.relay import where_the_call_is
 from voice_agent.settings import Name
+from voice_agent.transport.connections import ConnectionManager
 
 router = APIRouter()
 
@@ -60,11 +63,15 @@ async def choose(body: PersonaChoice, caller: TheCaller, app: TheApp, connection
         raise VoiceAgentError("The owner's persona is a setting. Change it with PATCH /api/settings.", "conflict")
     persona_id = app.personas.get(body.persona).id
     await app.members.choose_persona(caller.member, persona_id)
-    conversation = await app.conversation(caller.member, persona_id)
-    for call in connections.calls():
-        if call.conversation.user == caller.member:
-            call.switch(conversation)
-    return ChosenPersona(persona=persona_id)
+    return await _switch(app, connections, caller.member, persona_id) or ChosenPersona(persona=persona_id)
+
+
+@where_the_call_is
+async def _switch(app: App, connections: ConnectionManager, user: str, persona_id: str) -> ChosenPersona | None:
+    calls = [call for call in connections.calls() if call.conversation.user == user]
+    for call in calls:
+        call.switch(await app.conversation(user, persona_id))
+    return ChosenPersona(persona=persona_id) if calls else None
 
 
 @router.post("/sign-out", status_code=204)

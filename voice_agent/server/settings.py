@@ -12,8 +12,8 @@ from voice_agent.errors import VoiceAgentError
 from voice_agent.llm import LanguageModel, LlmCheck, LlmConfig, ModelList, check_llm, list_models
 from voice_agent.schema import ApiModel
 from voice_agent.server.context import ReadyApp, TheApp, TheConnections
+from voice_agent.server.relay import bring_calls_in_line
 from voice_agent.settings import URL_OF_KEY, Secret, Settings, Text, Url, offered, origin_of
-from voice_agent.storage.members import LOCAL_USER
 
 router = APIRouter()
 
@@ -62,11 +62,7 @@ async def change_settings(changes: dict[str, Any], app: ReadyApp, connections: T
     if others := sorted(changes.keys() - _CHANGEABLE):
         raise VoiceAgentError(f"{others[0][:80]!r} is not a setting that can be changed here.", "invalid")
     await app.change_settings(changes)
-    for call in connections.calls():
-        if "persona" in changes and call.conversation.user == LOCAL_USER:
-            call.switch(await app.conversation())
-        if "voice" in changes:
-            call.voice_changed()
+    await bring_calls_in_line(app, connections, changes)
     return _describe(app)
 
 

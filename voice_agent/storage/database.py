@@ -1,4 +1,4 @@
-"""Transactions, run in order on a thread of their own."""
+"""Transactions, run in order on a thread of their own, in SQLite or in PostgreSQL."""
 
 import asyncio
 import sqlite3
@@ -7,14 +7,18 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
-from sqlalchemy import Connection, Engine
-from sqlalchemy.exc import DBAPIError
+from sqlalchemy import Connection, Engine, exc
 
 from voice_agent.errors import VoiceAgentError
 from voice_agent.storage import word_index
+from voice_agent.storage.jobs import AdvisoryJobLock, FileJobLock, JobLock
+from voice_agent.storage.peers import Peers
 from voice_agent.storage.sqlite import open_engine, rewrite_files
+
+if TYPE_CHECKING:
+    from voice_agent.storage.postgres import Postgres
 
 T = TypeVar("T")
 
@@ -22,50 +26,83 @@ T = TypeVar("T")
 class Database:
     """Work runs in the order of the calls, and runs even if its caller is cancelled.
 
-    So a read sees every write that was asked for before it, awaited or not.
+    So a read sees every write that was asked for before it, awaited or not. Writes take turns among all processes, so
+    one may act on what it has read. Work may be run again if the connection is lost before it commits.
     """
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, url: str | None = None) -> None:
+        """With a `url`, the data is in PostgreSQL, and `path` only says where the data directory is."""
         self.path = path
+        self.server = _postgres(url) if url else None
+        self.name = self.server.name if self.server else str(path)  # it holds no password
+        self.peers = Peers(self.server)
         self._engine: Engine | None = None
         self._opening = threading.Lock()
         self._rewriting = threading.Lock()  # SQLite refuses a second checkpoint without waiting
         self._thread = ThreadPoolExecutor(1, thread_name_prefix="database")
+        self._locking = ThreadPoolExecutor(1, thread_name_prefix="locks")
+
+    @property
+    def exists(self) -> bool:
+        return self.server is not None or self.path.exists()
 
     async def open(self) -> None:
-        """Create or upgrade the file. Any other work does so too; this finds trouble early."""
+        """Create or upgrade the tables. Any other work does so too; this finds trouble early."""
         await self.read(lambda _: None)
 
     def read(self, work: Callable[[Connection], T]) -> asyncio.Future[T]:
-        return self._submit(work, writes=False)
+        return self._submit(work, False, None)
 
-    def write(self, work: Callable[[Connection], T]) -> asyncio.Future[T]:
-        return self._submit(work, writes=True)
+    def write(self, work: Callable[[Connection], T], user: str | None = None) -> asyncio.Future[T]:
+        """Name the `user` if it reads and changes their rows alone. Other servers can then write for others."""
+        return self._submit(work, True, user)
 
     def snapshot(self, work: Callable[[Connection], T]) -> T:
         """Read what is committed, on the caller's own thread and connection. It waits for no writer."""
-        return self._run(work, writes=False)
+        return self._run(work, False, None)
 
     async def peek(self, work: Callable[[Connection], T]) -> T:
         """A `snapshot` in a thread."""
         return await asyncio.to_thread(self.snapshot, work)
 
+    def lock(self, job: str) -> JobLock:
+        if self.server:
+            return AdvisoryJobLock(self.server, job, self._locking.submit)
+        return FileJobLock(self.path.with_name(f"{job}.lock"))
+
     def rewrite(self) -> None:
-        """Leave no deleted byte in the file or its log. It blocks, and writers wait for it."""
+        """Leave no deleted byte in SQLite's file or its log, and no deleted row in PostgreSQL's tables. It blocks."""
         with self._rewriting, self._explained():
-            rewrite_files(self._opened())
+            if self.server:
+                self.server.rewrite()
+            else:
+                rewrite_files(self._opened())
 
     async def close(self) -> None:
         await asyncio.to_thread(self._thread.shutdown)
+        await self.peers.close()
+        if self.server:
+            await asyncio.to_thread(self._locking.shutdown)
+            self.server.close()
         if self._engine:
             self._engine.dispose()
 
-    def _submit(self, work: Callable[[Connection], T], writes: bool) -> asyncio.Future[T]:
-        return asyncio.shield(asyncio.wrap_future(self._thread.submit(self._run, work, writes)))
+    def _submit(self, work: Callable[[Connection], T], writes: bool, user: str | None) -> asyncio.Future[T]:
+        return asyncio.shield(asyncio.wrap_future(self._thread.submit(self._run, work, writes, user)))
 
-    def _run(self, work: Callable[[Connection], T], writes: bool) -> T:
-        with self._explained(), self._opened().execution_options(writes=writes).begin() as connection:
-            return work(connection)
+    def _run(self, work: Callable[[Connection], T], writes: bool, user: str | None, again: bool = False) -> T:
+        with self._explained():
+            committing = False
+            try:
+                with self._opened().connect() as connection:
+                    with connection.execution_options(writes=writes, user=user).begin():
+                        result = work(connection)
+                        committing = writes  # whether a commit that was cut off took effect cannot be known
+                    return result
+            except exc.DBAPIError as error:
+                if again or committing or not error.connection_invalidated:
+                    raise
+        return self._run(work, writes, user, again=True)
 
     def _opened(self) -> Engine:
         with self._opening:
@@ -76,9 +113,10 @@ class Database:
     def _explained(self) -> Iterator[None]:
         try:
             yield
-        except (DBAPIError, sqlite3.Error, OSError) as error:
-            cause = error.orig if isinstance(error, DBAPIError) else error
-            raise VoiceAgentError(f"The database {self.path} cannot be used: {cause}.", "storage") from error
+        except (exc.DBAPIError, exc.TimeoutError, OSError, (self.server or sqlite3).Error) as error:
+            cause = (error.orig if isinstance(error, exc.DBAPIError) else None) or error
+            reason = self.server.explain(cause) if self.server else cause
+            raise VoiceAgentError(f"The database {self.name} cannot be used: {reason}.", "storage") from error
 
     def _upgraded_engine(self) -> Engine:
         from alembic import command
@@ -89,12 +127,13 @@ class Database:
         config = Config()
         config.set_main_option("script_location", str(Path(__file__).with_name("migrations")).replace("%", "%%"))
         known = {script.revision for script in ScriptDirectory.from_config(config).walk_revisions()}
-        engine = open_engine(self.path)
+        engine = self.server.open_engine() if self.server else open_engine(self.path)
         try:
-            with engine.execution_options(writes=True).begin() as connection:
+            upgrading = self.server.upgrading(engine) if self.server else engine.execution_options(writes=True).begin()
+            with upgrading as connection:
                 if set(MigrationContext.configure(connection).get_current_heads()) - known:
                     raise VoiceAgentError(
-                        f"The database {self.path} was written by a newer voice-agent. Upgrade to open it.", "storage"
+                        f"The database {self.name} was written by a newer voice-agent. Upgrade to open it.", "storage"
                     )
                 config.attributes["connection"] = connection
                 command.upgrade(config, "head")
@@ -103,3 +142,13 @@ class Database:
             engine.dispose()
             raise
         return engine
+
+
+def _postgres(url: str) -> "Postgres":
+    try:
+        from voice_agent.storage.postgres import Postgres
+    except ImportError as error:
+        raise VoiceAgentError(
+            "database_url needs the `postgres` extra. Start with `uv run --extra postgres voice-agent`.", "invalid"
+        ) from error
+    return Postgres(url)

@@ -166,7 +166,7 @@ class Selection:
 
 def page(connection: Connection, user: str, persona: str, which: Selection, limit: int, offset: int) -> list[Item]:
     """Newest first."""
-    order = memories.c.epoch.desc(), memories.c.message_seq.desc(), memories.c.seq.desc()
+    order = memories.c.epoch.desc(), memories.c.message_seq.desc().nulls_last(), memories.c.seq.desc()
     seqs = select(memories.c.seq).where(on_shelf(user, persona), *_conditions(which)).order_by(*order)
     query = with_messages().where(memories.c.seq.in_(seqs.limit(limit).offset(offset))).order_by(*order)
     return list(load(connection, query).values())
@@ -204,7 +204,8 @@ def shared_with(connection: Connection, user: str, persona: str) -> Sequence[Row
     """The current facts that the user's other personas share: each one's persona and `seq`."""
     others = partitions.c.user_id == user, partitions.c.persona_id != persona
     query = select(partitions.c.persona_id, memories.c.seq).join(memories)
-    return connection.execute(query.where(*others, memories.c.shared, ~memories.c.superseded)).all()
+    shared = query.where(*others, memories.c.shared, ~memories.c.superseded)
+    return connection.execute(shared.order_by(memories.c.seq)).all()
 
 
 def _conditions(which: Selection) -> Iterator[ColumnElement[bool]]:

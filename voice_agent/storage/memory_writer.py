@@ -15,7 +15,7 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, delete, func, insert, or_, select, update
 
-from voice_agent.storage import sqlite, terms
+from voice_agent.storage import terms, words
 from voice_agent.storage.items import USUAL_IMPORTANCE, Kind, Progress, batches
 from voice_agent.storage.tables import (
     dismissed_notes,
@@ -58,10 +58,10 @@ def claim(connection: Connection, user: str, persona: str) -> Partition:
 
 
 def row(id: str, kind: Kind, time: datetime, situation: Sequence[str] = (), **values: Any) -> Values:
-    words = json.dumps(list(situation), ensure_ascii=False) if situation else None
+    listed = json.dumps(list(situation), ensure_ascii=False) if situation else None
     return (
         _BLANK
-        | {"id": id, "kind": kind, "time": time.isoformat(), "epoch": time.timestamp(), "situation": words}
+        | {"id": id, "kind": kind, "time": time.isoformat(), "epoch": time.timestamp(), "situation": listed}
         | {"origin": "given" if kind == "fact" else None}
         | values
     )
@@ -76,16 +76,16 @@ def add(connection: Connection, partition: Partition, new: Sequence[tuple[Values
     """Each is a `row` and the text to find it by."""
     if not new:
         return []
-    words = [terms.terms(text) for _, text in new]
+    indexed = [terms.terms(text) for _, text in new]
     ours = {"partition": partition.seq, "revision": partition.revision}
     rows: list[Values] = [
         values | ours | {"length": len(found), "traits": terms.traits(text)}
-        for (values, text), found in zip(new, words, strict=True)
+        for (values, text), found in zip(new, indexed, strict=True)
     ]
     connection.execute(insert(memories), rows)
     known = seqs_of(connection, partition.seq, [values["id"] for values in rows])
     seqs = [known[values["id"]] for values in rows]
-    sqlite.put_words(connection, [(seq, " ".join(found)) for seq, found in zip(seqs, words, strict=True)])
+    words.put(connection, partition.seq, list(zip(seqs, indexed, strict=True)))
     settle(connection, partition, {values["key"] for values in rows})
     return seqs
 
@@ -117,15 +117,15 @@ def put_up_for_review(connection: Connection, partition: Partition, id: str) -> 
 
 
 def index(connection: Connection, partition: Partition, seq: int, text: str) -> None:
-    words = terms.terms(text)
-    change(connection, partition, [seq], length=len(words), traits=terms.traits(text))
-    sqlite.put_words(connection, [(seq, " ".join(words))])
+    found = terms.terms(text)
+    change(connection, partition, [seq], length=len(found), traits=terms.traits(text))
+    words.put(connection, partition.seq, [(seq, found)])
 
 
 def reword(connection: Connection, partition: Partition, id: str, text: str) -> None:
     """Follow a memory's new text, which the caller has stored. A quote that is still in it stays."""
     seq = seqs_of(connection, partition.seq, [id])[id]
-    outdated = or_(memories.c.kind != "fact", func.instr(text, memories.c.text) == 0)
+    outdated = or_(memories.c.kind != "fact", func.replace(text, memories.c.text, "") == text)
     _drop(connection, partition, _derived(connection, [seq], ~_PROTECTED, outdated), repend=True)
     index(connection, partition, seq, text)
     change(connection, partition, [seq], embedder="")
@@ -191,7 +191,7 @@ def _drop(connection: Connection, partition: Partition, seqs: Sequence[int], rep
         connection.execute(delete(memory_recalls).where(memory_recalls.c.partition == partition.seq, replies))
         connection.execute(delete(memories).where(ours))
         connection.execute(delete(messages).where(messages.c.seq.in_([each.message_seq for each in rows])))
-    sqlite.drop_words(connection, seqs)
+    words.drop(connection, seqs)
     _repend(connection, list(orphans))
     settle(connection, partition, keys)
     _count_removal(connection, partition)

@@ -84,7 +84,15 @@ class MessageLog:
                 memory_writer.reword(connection, partition, message.id, message.heard_text)
             return True
 
-        return self._database.write(work)
+        def tell_other_servers(saved: asyncio.Future[bool]) -> None:
+            if not saved.cancelled() and not saved.exception() and saved.result():
+                self._database.peers.tell("message", user=user, persona=persona, id=message.id, removed=list(remove))
+
+        user, persona = self._owners.values()
+        saved = self._database.write(work, user)
+        if self._database.server:
+            saved.add_done_callback(tell_other_servers)
+        return saved
 
     async def latest(self, limit: int, before: str | None = None, *, for_model: bool = False) -> list[Message]:
         """The last messages, or the last ones before the message with that id, oldest first.

@@ -1,7 +1,7 @@
 """All the rows of one user or one persona, in whichever table they are.
 
-A table says whose a row is with a column `user_id` or `persona_id`. The tables are read from the file, so a new one
-is covered at once, and so is one of a feature that is not loaded.
+A table says whose a row is with a column `user_id` or `persona_id`. The tables are read from the database, so a new
+one is covered at once, and so is one of a feature that is not loaded.
 """
 
 from collections.abc import Mapping
@@ -78,7 +78,8 @@ def erase(connection: Connection, owner: DataOwner, more: Rows) -> None:
 
 def reassign(connection: Connection, user: str, to: str) -> None:
     """Make all that is one user's another's, who has nothing yet."""
-    connection.exec_driver_sql("PRAGMA defer_foreign_keys=ON")
+    sqlite = connection.dialect.name == "sqlite"
+    connection.exec_driver_sql("PRAGMA defer_foreign_keys=ON" if sqlite else "SET CONSTRAINTS ALL DEFERRED")
     for table, ours in _rows(connection, DataOwner("user", user)).items():
         connection.execute(update(table).where(ours).values(user_id=to))
 
@@ -89,11 +90,11 @@ def _rows(connection: Connection, owner: DataOwner) -> Rows:
 
 def _tables(connection: Connection, column: str) -> list[Table]:
     """Those with this column. One that refers to another comes before it."""
-    inspector, found = inspect(connection), MetaData()
+    found = MetaData()
     names = [
         name
-        for name in inspector.get_table_names()
-        if name != _MEMBERS and any(each["name"] == column for each in inspector.get_columns(name))
+        for (_, name), columns in inspect(connection).get_multi_columns().items()
+        if name != _MEMBERS and any(each["name"] == column for each in columns)
     ]
     found.reflect(connection, only=names)
     return [table for table in reversed(found.sorted_tables) if table.name in names]

@@ -4,8 +4,7 @@ from dataclasses import dataclass, fields, replace
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
-from sqlalchemy import Column, Connection, Float, Integer, Table, Text, select
-from sqlalchemy.dialects.sqlite import insert
+from sqlalchemy import Column, Connection, Float, Integer, Table, Text, insert, select, update
 
 from voice_agent.storage.database import Database
 from voice_agent.storage.tables import metadata
@@ -65,12 +64,13 @@ class UserPreferences:
             before = self._read(connection)
             after = replace(before, **changes)
             row = vars(after) | {"quiet_until": after.quiet_until and after.quiet_until.isoformat()}
-            added = insert(preferences).values(user_id=self._user, **row)
-            connection.execute(added.on_conflict_do_update(["user_id"], set_=row))
+            if not connection.execute(update(preferences).filter_by(user_id=self._user).values(row)).rowcount:
+                connection.execute(insert(preferences).values(user_id=self._user, **row))
             return before
 
-        before = await self._database.write(work)
+        before = await self._database.write(work, self._user)
         self.current = replace(before, **changes)
+        self._database.peers.tell("preferences", user=self._user)
         return before
 
     async def end_quiet(self) -> None:
@@ -91,8 +91,13 @@ class PreferenceStore:
     def __init__(self, database: Database) -> None:
         self._database = database
         self._users: dict[str, UserPreferences] = {}
+        database.peers.on("preferences", self._reload)
 
     def of(self, user: str) -> UserPreferences:
         if user not in self._users:
             self._users[user] = UserPreferences(self._database, user)
         return self._users[user]
+
+    async def _reload(self, user: str) -> None:
+        if user in self._users:
+            await self._users[user].load()

@@ -1,7 +1,7 @@
 """All that is particular to SQLite."""
 
 import sqlite3
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from contextlib import closing
 from pathlib import Path
 
@@ -43,22 +43,6 @@ def rewrite_files(engine: Engine) -> None:
             raise sqlite3.OperationalError("another program is still reading it")
 
 
-def create_word_tables(connection: Connection) -> None:
-    """Terms arrive ready made, so FTS5 only splits them at spaces."""
-    connection.exec_driver_sql("CREATE VIRTUAL TABLE memory_words USING fts5(terms, tokenize='ascii', columnsize=0)")
-    connection.exec_driver_sql("CREATE VIRTUAL TABLE memory_words_places USING fts5vocab(memory_words, instance)")
-
-
-def put_words(connection: Connection, rows: Sequence[tuple[int, str]]) -> None:
-    if rows:
-        connection.exec_driver_sql("INSERT OR REPLACE INTO memory_words(rowid, terms) VALUES (?, ?)", list(rows))
-
-
-def drop_words(connection: Connection, seqs: Sequence[int]) -> None:
-    if seqs:
-        connection.exec_driver_sql("DELETE FROM memory_words WHERE rowid = ?", [(seq,) for seq in seqs])
-
-
 def occurrences(connection: Connection, term: str) -> str:
     """The memory of each occurrence, with commas between. One string is ten times quicker to fetch than rows."""
     query = "SELECT group_concat(doc) FROM memory_words_places WHERE term = ?"
@@ -72,15 +56,3 @@ def holding(connection: Connection, partition: int, terms: Collection[str]) -> l
     )
     wanted = " ".join(f'"{term}"' for term in terms)  # a term has only letters and digits
     return list(connection.exec_driver_sql(query, (wanted, partition)).scalars())
-
-
-def terms_of(connection: Connection, seq: int) -> list[str]:
-    return (connection.exec_driver_sql("SELECT terms FROM memory_words WHERE rowid = ?", (seq,)).scalar() or "").split()
-
-
-def seqs_in(connection: Connection, partition: int) -> str:
-    """The memories on a partition, with commas between."""
-    return (
-        connection.exec_driver_sql("SELECT group_concat(seq) FROM memories WHERE shelf = ?", (partition,)).scalar()
-        or ""
-    )

@@ -111,7 +111,7 @@ partitions = Table(
 memories = Table(
     "memories",
     metadata,
-    Column("seq", Integer, primary_key=True),  # also its row in the word index, which `sqlite.py` keeps
+    Column("seq", Integer, primary_key=True),  # also its row in the word index, which `words.py` keeps
     Column("shelf", Integer, ForeignKey("shelves.seq"), key="partition", nullable=False),
     Column("id", Text, nullable=False),
     Column("kind", Text, nullable=False),

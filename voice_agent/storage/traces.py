@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
-from sqlalchemy import Connection, and_, func, select
+from sqlalchemy import Connection, and_, func, literal, select
 
 from voice_agent.storage import items
 from voice_agent.storage.messages import OVERHEARD, Message
@@ -28,7 +28,7 @@ def copies(connection: Connection, user: str, persona: str, ids: Sequence[str] |
     same = and_(
         theirs.c.user_id == user,
         theirs.c.persona_id.in_(_others(connection, user, persona)),
-        theirs.c.id.in_([plain, func.printf("%s%s", OVERHEARD, plain)]),
+        theirs.c.id.in_([plain, literal(OVERHEARD).concat(plain)]),
         theirs.c.time == ours.c.time,
         theirs.c.conversation_id != ours.c.conversation_id,
     )

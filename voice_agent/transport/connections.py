@@ -3,11 +3,13 @@
 import asyncio
 import uuid
 from dataclasses import replace
+from weakref import WeakSet
 
 from starlette.websockets import WebSocket
 
 from voice_agent.call.session import Session
 from voice_agent.errors import VoiceAgentError
+from voice_agent.storage.peers import BACK, Peers
 from voice_agent.transport.base import Admission, Transport
 from voice_agent.transport.controls import ClientState
 from voice_agent.transport.ice import IceConfig
@@ -29,15 +31,19 @@ class ConnectionManager:
         self._transports: dict[Transport, asyncio.Task[None]] = {}  # oldest first
         self._answering: set[Transport] = set()
         self._clients: dict[str, tuple[str, ClientState]] = {}  # by id: the user, and what their client has said
+        self._peers = Peers(None)
+        self._announced: WeakSet[Transport] = WeakSet()  # those that every server has heard of
 
-    async def answer(
-        self, sdp: str, admission: Admission, pc_id: str | None = None, restart: bool = False
-    ) -> tuple[str, str]:
-        """The connection's id, and the answer."""
+    def share_users(self, peers: Peers) -> None:
+        """From now on a user has one call among all the servers."""
+        self._peers = peers
+        peers.on("call", self._give_way, own=True)
+        peers.on(BACK, self._announce_all)
+
+    async def answer(self, sdp: str, admission: Admission, pc_id: str | None = None) -> tuple[str, str]:
+        """A new connection's id, and the answer. It takes the place of the one with that `pc_id`."""
         member = admission.user if admission.is_members else None
-        existing = self._find(pc_id, member)
-        if existing and not restart:
-            return existing.id, await existing.answer(sdp)
+        existing = self.peer(pc_id, member)
         mine = self._transports_of(admission.user)
         # An offer that may replace a call needs no place of its own. A member cannot hold more places by offering.
         self._check_room(sparing=mine if member else mine[:1])
@@ -69,11 +75,11 @@ class ConnectionManager:
         self._drop_unconnected(admission.user)  # the attempt that the client has given up on
         await asyncio.shield(self._run(WebSocketTransport(uuid.uuid4().hex, admission, socket, self._take_over)))
 
-    def peer(self, pc_id: str, member: str | None = None) -> Peer:
-        peer = self._find(pc_id, member)
-        if peer is None:
-            raise VoiceAgentError("There is no connection with that pc_id.", "not_found")
-        return peer
+    def peer(self, pc_id: str | None, member: str | None = None) -> Peer | None:
+        transports = self._transports_of(member) if member else self._open()
+        return next(
+            (transport for transport in transports if isinstance(transport, Peer) and transport.id == pc_id), None
+        )
 
     def calls(self) -> list[Session]:
         return [transport.call for transport in self._open() if transport.connected]
@@ -107,12 +113,6 @@ class ConnectionManager:
         task.add_done_callback(lambda _: self.call_ended.set())
         return task
 
-    def _find(self, pc_id: str | None, member: str | None) -> Peer | None:
-        transports = self._transports_of(member) if member else self._open()
-        return next(
-            (transport for transport in transports if isinstance(transport, Peer) and transport.id == pc_id), None
-        )
-
     def _drop_unconnected(self, user: str) -> None:
         for transport in self._transports_of(user):
             if isinstance(transport, Peer) and not transport.connected:
@@ -123,3 +123,18 @@ class ConnectionManager:
         for transport in self._transports_of(newcomer.admission.user):
             if transport is not newcomer and transport.connected:
                 transport.supersede()
+        self._peers.tell("call", user=newcomer.admission.user, id=newcomer.id)
+
+    async def _give_way(self, user: str, id: str) -> None:
+        """All servers hear of calls in one order, so of two that connect at once, exactly one goes on."""
+        for transport in self._transports_of(user):
+            if transport.id == id:
+                self._announced.add(transport)
+            elif transport in self._announced:
+                transport.supersede()
+
+    async def _announce_all(self) -> None:
+        self._announced.clear()
+        for transport in self._open():
+            if transport.connected:
+                self._peers.tell("call", user=transport.admission.user, id=transport.id)

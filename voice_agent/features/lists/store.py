@@ -127,14 +127,14 @@ class Lists:
             for same, text in wanted.items():
                 if (item := there.get(same)) is None:
                     row = insert(list_items).values(user_id=user, list_key=key, text=text, done=False)
-                    after.append(ListItem(connection.execute(row).lastrowid, text))
+                    after.append(ListItem(connection.scalars(row.returning(list_items.c.id)).one(), text))
                 elif item.done:
                     connection.execute(update(list_items).filter_by(id=item.id).values(done=False))
                     before.append(item)
                     after.append(replace(item, done=False))
             return ListChange(name, before, after, created)
 
-        return await self._database.write(work)
+        return await self._database.write(work, user)
 
     async def edit(
         self, user: str, name: str, ids: Sequence[int], done: bool | None = None, text: str | None = None
@@ -150,7 +150,7 @@ class Lists:
                 connection.execute(update(list_items).filter_by(id=item.id).values(values))
             return ListChange(name, before, [replace(item, **values) for item in before])
 
-        return await self._database.write(work)
+        return await self._database.write(work, user)
 
     async def remove(self, user: str, name: str, ids: Sequence[int] | None, whole: bool = False) -> ListChange:
         """With no `ids`, every item. With `whole`, the list too, unless it is built in."""
@@ -163,7 +163,7 @@ class Lists:
                 connection.execute(delete(lists).filter_by(user_id=user, key=key))
             return ListChange(name, before)
 
-        return await self._database.write(work)
+        return await self._database.write(work, user)
 
     async def revert(self, user: str, change: ListChange) -> None:
         """Whatever else has been done to the list since then stays."""
@@ -181,7 +181,7 @@ class Lists:
             for item in change.before:
                 connection.execute(insert(list_items).values(user_id=user, list_key=key, **asdict(item)))
 
-        await self._database.write(work)
+        await self._database.write(work, user)
 
 
 def _items(connection: Connection, user: str, key: str) -> list[ListItem]:

@@ -1,6 +1,6 @@
 """What the town adds to the app."""
 
-from sqlalchemy import Connection, func
+from sqlalchemy import JSON, Connection, Text, cast
 
 from voice_agent.app import App
 from voice_agent.feature import Feature
@@ -37,7 +37,8 @@ class TownFeature(Feature):
     def rows_of(self, owner: DataOwner) -> Rows:
         if owner.kind == "user":
             return {}
-        took_part = func.json_extract(town_entries.c.body, f'$.own."{owner.id}"').is_not(None)
+        body = cast(town_entries.c.body, JSON().with_variant(Text(), "sqlite"))
+        took_part = body["own", owner.id].as_string().is_not(None)
         return {town_entries: took_part}
 
     def release(self, connection: Connection, owner: DataOwner) -> None:

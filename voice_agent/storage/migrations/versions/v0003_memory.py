@@ -3,7 +3,7 @@
 import sqlalchemy as sa
 from alembic import op
 
-from voice_agent.storage.sqlite import create_word_tables
+from voice_agent.storage import words
 
 revision = "0003"
 down_revision = "0002"
@@ -59,4 +59,4 @@ def upgrade() -> None:
     )
     # Version 0 is stale, so the messages that are already there get indexed.
     op.bulk_insert(state, [{"terms_version": 0, "unscrubbed": 0}])
-    create_word_tables(op.get_bind())
+    words.create_tables(op.get_bind())

@@ -1,0 +1,126 @@
+"""A throwaway PostgreSQL on loopback.
+
+Tests that use `either_database` run on SQLite and on PostgreSQL. `pytest -p tests.postgres --postgresql FILES` runs
+any others on PostgreSQL.
+"""
+
+import atexit
+import itertools
+import os
+import shutil
+import subprocess
+import tempfile
+from contextlib import contextmanager
+from functools import cache
+from pathlib import Path
+from unittest.mock import patch
+
+import pytest
+
+from tests.process import free_port
+from tests.support import unavailable
+from voice_agent.storage.database import Database
+
+PASSWORD = "s3cret/p@ss"
+_IN_URL = "s3cret%2Fp%40ss"
+
+
+def program(name):
+    """Debian keeps the server's programs off the path."""
+    folders = sorted(Path("/usr/lib/postgresql").glob("*/bin"), reverse=True)
+    return shutil.which(name, path=os.pathsep.join([*map(str, folders), os.environ["PATH"]])) or unavailable(
+        "PostgreSQL is not installed."
+    )
+
+
+class Cluster:
+    """`durable` is for benchmarks, since waiting for the disk is part of a real server's speed."""
+
+    def __init__(self, durable=False):
+        self.folder, self.port = Path(tempfile.mkdtemp(prefix="postgres-")), free_port()
+        self._numbers = itertools.count()
+        self._account = {}
+        (self.folder / "password").write_text(PASSWORD)
+        if os.name == "posix" and os.geteuid() == 0:  # it refuses to run as root
+            self._account = {"user": "nobody"}
+            for path in (self.folder, self.folder / "password"):
+                shutil.chown(path, "nobody")
+        self._run("initdb", "-U", "ada", "--pwfile=password", "-A", "password", "-E", "UTF8", "--no-locale", "-N")
+        with (self.folder / "data" / "postgresql.conf").open("a") as settings:
+            settings.write(f"port = {self.port}\nlisten_addresses = '127.0.0.1'\nunix_socket_directories = ''\n")
+            settings.write("" if durable else "fsync = off\n")
+        self.start()
+
+    def url(self, name):
+        return f"postgresql://ada:{_IN_URL}@127.0.0.1:{self.port}/{name}"
+
+    def start(self):
+        self._run("pg_ctl", "start", "-l", "log")
+
+    def stop(self, mode="fast"):
+        self._run("pg_ctl", "stop", "-m", mode)
+
+    def sql(self, statement, database="postgres"):
+        import psycopg
+
+        with psycopg.connect(self.url(database), autocommit=True) as connection:
+            result = connection.execute(statement)
+            return result.fetchall() if result.description else None
+
+    def new_database(self, options=""):
+        """Returns its URL."""
+        name = f"test{next(self._numbers)}"
+        self.sql(f"CREATE DATABASE {name} {options}")
+        return self.url(name)
+
+    def close(self):
+        self.stop("immediate")
+        shutil.rmtree(self.folder)
+
+    def _run(self, name, *arguments):
+        command = [program(name), "-D", "data", *arguments]
+        subprocess.run(command, cwd=self.folder, check=True, stdout=subprocess.DEVNULL, **self._account)
+
+
+@cache
+def cluster():
+    """One for each test process."""
+    made = Cluster()
+    atexit.register(made.close)
+    return made
+
+
+@contextmanager
+def on_postgresql():
+    """Meanwhile each `Database` in this process is in PostgreSQL, and those with one path share their data."""
+    urls, plain = {}, Database.__init__
+
+    def init(self, path, url=None):
+        if path not in urls:
+            urls[path] = url or cluster().new_database()
+        plain(self, path, urls[path])
+
+    with patch.object(Database, "__init__", init):
+        yield
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def either_database(request):
+    if request.param == "sqlite":
+        yield request.param
+    else:
+        with on_postgresql():
+            yield request.param
+
+
+def pytest_addoption(parser):
+    parser.addoption("--postgresql", action="store_true", help="Keep the data of this process's tests in PostgreSQL.")
+
+
+@pytest.fixture(autouse=True)
+def _all_on_postgresql(request):
+    if request.config.getoption("postgresql"):
+        with on_postgresql():
+            yield
+    else:
+        yield
