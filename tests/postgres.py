@@ -10,7 +10,7 @@ import os
 import shutil
 import subprocess
 import tempfile
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from functools import cache
 from pathlib import Path
 from unittest.mock import patch
@@ -39,6 +39,7 @@ class Cluster:
     def __init__(self, durable=False):
         self.folder, self.port = Path(tempfile.mkdtemp(prefix="postgres-")), free_port()
         self._numbers = itertools.count()
+        self._spare = []
         self._account = {}
         (self.folder / "password").write_text(PASSWORD)
         if os.name == "posix" and os.geteuid() == 0:  # it refuses to run as root
@@ -67,11 +68,19 @@ class Cluster:
             result = connection.execute(statement)
             return result.fetchall() if result.description else None
 
-    def new_database(self, options=""):
-        """Returns its URL."""
-        name = f"test{next(self._numbers)}"
-        self.sql(f"CREATE DATABASE {name} {options}")
-        return self.url(name)
+    @contextmanager
+    def database(self):
+        """Yields the URL of an empty one. Emptying it again is much quicker than making another."""
+        if self._spare:
+            name = self._spare.pop()
+            self.sql(f"SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE datname = '{name}'")
+            self.sql("DROP SCHEMA public CASCADE; CREATE SCHEMA public", name)
+        else:
+            self.sql(f"CREATE DATABASE {(name := f'test{next(self._numbers)}')}")
+        try:
+            yield self.url(name)
+        finally:
+            self._spare.append(name)
 
     def close(self):
         self.stop("immediate")
@@ -97,10 +106,10 @@ def on_postgresql():
 
     def init(self, path, url=None):
         if path not in urls:
-            urls[path] = url or cluster().new_database()
+            urls[path] = url or made.enter_context(cluster().database())
         plain(self, path, urls[path])
 
-    with patch.object(Database, "__init__", init):
+    with ExitStack() as made, patch.object(Database, "__init__", init):
         yield
 
 

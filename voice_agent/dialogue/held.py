@@ -40,8 +40,10 @@ class HeldConversations(WeakValueDictionary[tuple[str, str], Conversation]):
         before, messages = conversation.latest, await conversation.log.latest(_LATEST)
         if messages and conversation.latest is before:
             conversation.latest = messages[-1]
-        for event in (*map(MessageRemoved, removed), *(MessageSaved(each) for each in messages if each.id == id)):
-            conversation.publish(event)
+        for gone in removed:
+            conversation.publish(MessageRemoved(gone))
+        for message in (each for each in messages if each.id == id):
+            conversation.publish(MessageSaved(message))
 
     async def _resume_all(self) -> None:
         for conversation in list(self.values()):
