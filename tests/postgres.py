@@ -122,14 +122,31 @@ def either_database(request):
             yield request.param
 
 
+def all_rows(connection):
+    """As one text, with the planner's samples of them."""
+    tables = connection.exec_driver_sql("SELECT tablename FROM pg_tables WHERE schemaname = 'public'").scalars()
+    query = " UNION ALL ".join(f"SELECT one::text FROM {table} one" for table in tables)
+    samples = "SELECT one::text FROM pg_stats one WHERE schemaname = 'public'"
+    return "\n".join(connection.exec_driver_sql(f"{query} UNION ALL {samples}").scalars())
+
+
 def pytest_addoption(parser):
     parser.addoption("--postgresql", action="store_true", help="Keep the data of this process's tests in PostgreSQL.")
 
 
 @pytest.fixture(autouse=True)
 def _all_on_postgresql(request):
-    if request.config.getoption("postgresql"):
-        with on_postgresql():
-            yield
-    else:
+    """The rows are also written to a file, for the tests that search the data directory for forgotten words."""
+    plain = Database._run
+
+    def run(self, work, writes, *more, **named):
+        result = plain(self, work, writes, *more, **named)
+        if writes and self.path.parent.is_dir():
+            self.path.with_suffix(".db-rows").write_text(self.snapshot(all_rows))
+        return result
+
+    with ExitStack() as patches:
+        if request.config.getoption("postgresql"):
+            patches.enter_context(on_postgresql())
+            patches.enter_context(patch.object(Database, "_run", run))
         yield

@@ -15,6 +15,7 @@ from sqlalchemy import Connection, Engine, create_engine, event, inspect
 from sqlalchemy.dialects.postgresql.base import PGDDLCompiler, PGTypeCompiler
 
 from voice_agent.errors import VoiceAgentError
+from voice_agent.storage.tables import NULL_STAND_IN
 
 # Work waits this long for a database that has gone away, which covers a restart. After that it fails at once.
 RESTART_S = 5.0
@@ -36,10 +37,8 @@ AND database = (SELECT oid FROM pg_database WHERE datname = current_database())"
 
 
 class _TextDumper(StrDumperUnknown):
-    """PostgreSQL cannot store a null character. Its stand-in keeps the text's length."""
-
     def dump(self, obj: str) -> Buffer | None:
-        return super().dump(obj.replace("\0", "\ufffd"))
+        return super().dump(obj.replace("\0", NULL_STAND_IN))
 
 
 class _Types(PGTypeCompiler):

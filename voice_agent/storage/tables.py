@@ -1,8 +1,11 @@
 """The current schema. Every change to it needs a migration in `migrations/versions`."""
 
+from typing import Any
+
 from sqlalchemy import (
     Boolean,
     Column,
+    Dialect,
     Float,
     ForeignKey,
     Index,
@@ -11,11 +14,25 @@ from sqlalchemy import (
     MetaData,
     Table,
     Text,
+    TypeDecorator,
     UniqueConstraint,
     false,
 )
 
 metadata = MetaData()
+# PostgreSQL cannot store a null character. Unicode sets this code point aside for a program's internal use.
+NULL_STAND_IN = "\ufdd0"
+
+
+class Prose(TypeDecorator[str]):
+    """What somebody said. It comes back with any null character that it had."""
+
+    impl = Text
+    cache_ok = True
+
+    def result_processor(self, dialect: Dialect, coltype: Any) -> Any:
+        return None if dialect.name == "sqlite" else lambda text: text and text.replace(NULL_STAND_IN, "\0")
+
 
 messages = Table(
     "messages",
@@ -28,7 +45,7 @@ messages = Table(
     Column("role", Text, nullable=False),
     Column("speaker", Text, nullable=False),
     Column("time", Text, nullable=False),  # ISO 8601 with the user's offset
-    Column("text", Text, nullable=False),
+    Column("text", Prose, nullable=False),
     Column("heard", Integer, nullable=False),  # how many characters of `text` were heard or shown
     UniqueConstraint("user_id", "persona_id", "id", name="uq_messages_id"),
     Index("ix_messages_order", "user_id", "persona_id", "seq"),
@@ -116,7 +133,7 @@ memories = Table(
     Column("id", Text, nullable=False),
     Column("kind", Text, nullable=False),
     Column("message_seq", Integer, ForeignKey("messages.seq")),
-    Column("text", Text),  # a note's; a message's is in `messages`
+    Column("text", Prose),  # a note's; a message's is in `messages`
     Column("time", Text, nullable=False),  # ISO 8601 with the user's offset
     Column("epoch", Float, nullable=False),  # the same in seconds, for comparing
     Column("scope", Text),
