@@ -24,7 +24,7 @@ from voice_agent.call.tasks import CallTasks
 from voice_agent.call.transcriber import Recognized, Transcriber
 from voice_agent.call.turns import TurnMachine
 from voice_agent.call.wake_gate import Mode, WakeGate
-from voice_agent.dialogue import events, pipeline
+from voice_agent.dialogue import asking_again, events, pipeline
 from voice_agent.dialogue.conversation import Conversation
 from voice_agent.dialogue.exchange import Exchange
 from voice_agent.dialogue.greeting import greet as greeting_for
@@ -266,10 +266,10 @@ class Session:
         """A typed message that is kept for the next turn, and not answered."""
         await self._keep(text, "typed").stored()
 
-    async def redo(self, text: str | None = None) -> None:
-        """Answer the user's last message again, or a correction of it."""
+    async def redo(self, text: str | None = None, id: str | None = None) -> None:
+        """As `asking_again.redo`."""
         self.interrupt()
-        self.play(await pipeline.redo(self.party.addressee(), text))
+        self.play(await asking_again.redo(self.party.addressee(), text, id))
 
     def play(self, exchange: Exchange, aloud: bool = True) -> None:
         """Answer it in place of any reply under way."""

@@ -4,6 +4,7 @@ import { Failure, request } from "../api.js";
 import { locale, region, t, translatePage } from "../i18n.js";
 import { state } from "../store.js";
 import { byId, make, pause } from "../ui/dom.js";
+import { ignoreSecondClicks } from "../ui/double-click.js";
 import { describe, noticeCard, serverText } from "../ui/notices.js";
 import { EconomyPanel } from "./economy.js";
 import { TownMap } from "./map.js";
@@ -132,6 +133,7 @@ byId("switch-on").onclick = () => townSettings.change("town", "on");
 byId("back").onclick = () => {
   if (history.length === 1 && document.referrer.startsWith(location.origin)) window.close();
 };
+ignoreSecondClicks(window);
 setUpStory();
 setInterval(frame, FRAME_MS);
 document.addEventListener("visibilitychange", () => document.hidden || refresh());
