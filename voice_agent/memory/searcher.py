@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime
 from typing import TypeVar
@@ -12,6 +12,7 @@ from sqlalchemy import Connection
 
 from voice_agent.errors import VoiceAgentError
 from voice_agent.memory.embedders import Embedder, Floats, can_read
+from voice_agent.memory.paraphrases import paraphrases
 from voice_agent.memory.query import Query, read_query
 from voice_agent.memory.ranking import Ranking, rank
 from voice_agent.memory.recollecting import Asking, recollect
@@ -75,12 +76,15 @@ class Searcher:
         await self._run(lambda _: self._forget_queries())
         await self.catch_up()
 
-    async def search(self, user: str, persona: str, text: str, k: int, kinds: Sequence[Kind]) -> list[Hit]:
+    async def search(
+        self, user: str, persona: str, text: str, k: int, kinds: Sequence[Kind], matching: bool = False
+    ) -> list[Hit]:
         def work(connection: Connection) -> list[Hit]:
             if not (ranked := self._rank(connection, (user, persona), text, for_turn=False)):
                 return []
             index, _, ranking = ranked
-            places = ranking.best(~index["superseded"] & (index.of_kind(*kinds) if kinds else True), k)
+            among = ~index["superseded"] & (index.of_kind(*kinds) if kinds else True)
+            places = ranking.best(among & ranking.matching if matching and ranking.matching is not None else among, k)
             found = items.by_seq(connection, index["seq"][places].tolist())
             return [Hit(found[int(index["seq"][place])], float(ranking.scores[place])) for place in places]
 
@@ -98,6 +102,13 @@ class Searcher:
             return recollect(connection, *ranked, asking, shared)
 
         return await self._run(work)
+
+    async def paraphrases(self, user: str, persona: str, ids: Collection[str], window: int) -> set[str]:
+        def work(connection: Connection) -> set[str]:
+            index = self._index(connection, (user, persona), self._embedder())
+            return paraphrases(connection, index, (user, persona), ids, window) if index else set()
+
+        return await self._run(work) if self._embedder() else set()
 
     def _shared(self, connection: Connection, user: str, persona: str) -> Iterator[Item]:
         """One that has been overtaken is left out, since the remark that overtook it is not shared."""
