@@ -114,7 +114,7 @@ class App:
         self.features: dict[str, Feature] = {name: module.create(self) for name, module in modules("feature").items()}
         self._connect_features()
         witnesses = [feature.witnessed for feature in self.features.values()]
-        self.guests = Guests(self.calls, self.conversation, witnesses, self.voices.keep_loaded)
+        self.guests = Guests(self.calls, self.conversation, witnesses, self.voices.keep_loaded, self.personas)
         self.skills.add(
             GuestSkill(self.calls, self.guests, self.personas, partial(self.skills.runner.spawn, patient=False))
         )

@@ -198,3 +198,14 @@ async def test_what_one_forgets_of_the_call_all_forget(app, phone):
     while "Biscuit" in " ".join(await phone.lines()):
         await phone.run(0.02)
     assert "Biscuit" not in str(await app.memory.search(barnaby.user, "wren", "My dog Biscuit"))
+
+
+async def test_a_deleted_guest_answers_no_more_and_leaves(app, phone):
+    async with open_http(app) as http:
+        await http.post("/api/personas", json={"name": "Odile", "voice": JOHN})
+        await phone.command("invite", persona="Odile")
+        await phone.hear_out()
+        assert (await phone.ask("Odile, how are you?"))[0].startswith("Odile: ")
+        (await http.delete("/api/personas/odile")).raise_for_status()
+    assert (await phone.ask("Odile, are you there?"))[0].startswith("Wren: ")
+    await until(lambda: app.guests.of(phone.call) == ["barnaby"])

@@ -38,10 +38,18 @@ class Participant:
 
 
 class Group(Party):
-    def __init__(self, call: Session, witnesses: Sequence[Witnessed], on_change: Callable[[], None]) -> None:
+    def __init__(
+        self,
+        call: Session,
+        witnesses: Sequence[Witnessed],
+        on_change: Callable[[], None],
+        exists: Callable[[str], bool],
+    ) -> None:
+        """`exists` says whether there still is a persona with an id."""
         super().__init__(lambda: call.conversation, call.speaker)
         self.call = call
-        self.moderator = Moderator(call, lambda: list(self._present), witnesses)
+        self.moderator = Moderator(call, self._everyone, witnesses)
+        self._exists = exists
         self._solo = call.party
         self._on_change = on_change
         self._present: dict[Conversation, Participant] = {}  # the host first; empty while there is no guest
@@ -54,7 +62,7 @@ class Group(Party):
         return list(self._present)[1:]
 
     def join(self, guest: Conversation, greet: bool) -> None:
-        if guest in self._present or guest is self.call.conversation:
+        if guest in self._present or guest is self.call.conversation or not self._exists(guest.profile().persona.id):
             return
         if len(self.guests) >= MAX_GUESTS:
             raise VoiceAgentError(f"A call has room for {MAX_GUESTS} guests. Let one go first.", "conflict")
@@ -78,6 +86,11 @@ class Group(Party):
             self.call.interrupt()
         self._part_with(guest)
         self._changed()
+
+    def drop_deleted(self) -> None:
+        for guest in self.guests:
+            if not self._exists(guest.profile().persona.id):
+                self.leave(guest)
 
     def close(self) -> None:
         for guest in self.guests:
@@ -154,8 +167,15 @@ class Group(Party):
 
     def _asked(self, text: str) -> list[Conversation]:
         """Who is to answer, in order."""
-        others = [each for each in self._present if each is not self._addressed]
-        return called(text, list(self._present)) or [self._addressed, *(others if floor.to_everyone(text) else ())]
+        present = self._everyone()
+        first = self._addressed if self._addressed in present else self.call.conversation
+        others = [each for each in present if each is not first]
+        return called(text, present) or [first, *(others if floor.to_everyone(text) else ())]
+
+    def _everyone(self) -> list[Conversation]:
+        """Without a guest who has just been deleted, and has yet to be dropped."""
+        host = self.call.conversation
+        return [each for each in self._present if each is host or self._exists(each.profile().persona.id)]
 
     def _own_lines(self, exchange: Exchange) -> OwnLines:
         own, profile = exchange.conversation, exchange.profile

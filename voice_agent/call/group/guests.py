@@ -1,5 +1,6 @@
 """Letting guests into calls and out again, and keeping them between one connection and the next."""
 
+import asyncio
 import time
 from collections.abc import Awaitable, Callable, Sequence
 from functools import partial
@@ -10,9 +11,12 @@ from voice_agent.call.live import LiveCalls
 from voice_agent.call.session import Session
 from voice_agent.dialogue.conversation import Conversation
 from voice_agent.errors import VoiceAgentError
+from voice_agent.persona.library import PersonaLibrary
 
 # Guests wait this long for a call that has dropped.
 WAIT_S = 600.0
+# A persona can also be deleted by a command or in a file manager, so nothing tells of it.
+LOOK_EVERY_S = 1.0
 
 
 class Guests:
@@ -24,12 +28,14 @@ class Guests:
         conversation: Callable[[str, str], Awaitable[Conversation]],
         witnesses: Sequence[Witnessed],
         keep_voices: Callable[[int], None],
+        personas: PersonaLibrary,
     ) -> None:
         """`conversation` takes a user and a persona's name. `keep_voices` is told how many guests need a voice."""
         self._calls = calls
         self._conversation = conversation
         self._witnesses = witnesses
         self._keep_voices = keep_voices
+        self._personas = personas
         self._groups: dict[Session, Group] = {}  # oldest first
         self._waiting: dict[str, tuple[float, Sequence[Conversation]]] = {}  # by user: since when, and who
         calls.on_add.append(self._take_up)
@@ -63,9 +69,16 @@ class Guests:
 
     def _group(self, call: Session) -> Group:
         if call not in self._groups:
-            self._groups[call] = Group(call, self._witnesses, self._count)
+            self._groups[call] = Group(call, self._witnesses, self._count, self._exists)
+            call.spawn(_watch(self._groups[call]))
             call.on_close.append(partial(self._hang_up, call))
         return self._groups[call]
+
+    def _exists(self, id: str) -> bool:
+        try:
+            return self._personas.find(id).summary.id == id
+        except VoiceAgentError:
+            return False
 
     def _take_up(self, call: Session) -> None:
         """A resumed call gets the guests of the user's last one, which may not yet know that it has dropped."""
@@ -85,3 +98,9 @@ class Guests:
 
     def _count(self) -> None:
         self._keep_voices(len({id for call in self._groups for id in self.of(call)}))
+
+
+async def _watch(group: Group) -> None:
+    while True:
+        await asyncio.sleep(LOOK_EVERY_S)
+        group.drop_deleted()
