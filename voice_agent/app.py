@@ -103,7 +103,7 @@ class App:
         self.llm = LanguageModel(llm_config(settings), self.store)
         self.memory: LearningMemory = LearningMemory(self.database, self.store, memory_config(settings), self.now)
         self.telemetry = Telemetry(lambda: self.settings)
-        self.memory.on_erased = self.telemetry.forget
+        self.memory.on_erased, self.memory.in_story = self.telemetry.forget, self._in_story
         self.eraser = Eraser(
             self.database, self.memory, self.telemetry, self.preferences, self._stop_spoiled_replies, self._tell_removed
         )
@@ -317,6 +317,11 @@ class App:
         if language not in (*LANGUAGES, "auto"):
             return Transcript("", language)
         return await self.recognizer.transcribe_recording(clip.samples(asr.RATE), language)
+
+    def _in_story(self, persona_id: str) -> bool:
+        with suppress(VoiceAgentError):  # it may have been deleted during a call
+            return self.personas.get(persona_id).story
+        return False
 
     def _stored_personas(self) -> set[str]:
         return self.database.snapshot(persona_ids) if self.database.path.exists() else set()
