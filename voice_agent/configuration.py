@@ -1,15 +1,15 @@
 """Where settings come from: flags, then variables, then .env, then config.toml, which the page saves to."""
 
-import io
-from collections.abc import Mapping
+from collections.abc import Mapping, MutableMapping
 from pathlib import Path
 from typing import Any
 
 import tomlkit
-from dotenv import dotenv_values
 from pydantic import ValidationError
 from pydantic_settings import EnvSettingsSource
 
+from voice_agent.data_dir import make_private
+from voice_agent.envfile import read_variables
 from voice_agent.errors import VoiceAgentError
 from voice_agent.files import read_text, write_atomically
 from voice_agent.settings import URL_OF_KEY, Settings, origin_of
@@ -21,11 +21,13 @@ _STARTING_CHOICES = {"persona", "voice"}
 
 
 class Configuration:
-    def __init__(self, flags: Mapping[str, Any], environ: Mapping[str, str], dotenv: Path = Path(".env")) -> None:
-        from_file = dotenv_values(stream=io.StringIO(read_text(dotenv))) if dotenv.is_file() else {}
-        # Voices read their own variables from this too.
-        self.environ = {name.upper(): value for name, value in (*from_file.items(), *environ.items()) if value}
+    def __init__(
+        self, flags: Mapping[str, Any], environ: MutableMapping[str, str], dotenv: Path = Path(".env")
+    ) -> None:
         variables = EnvSettingsSource(Settings)
+        known = [variables.env_prefix + name.upper() for name in Settings.model_fields]
+        # Voices read their own variables from this too.
+        self.environ = read_variables(environ, dotenv, known)
         variables.env_vars = {name.lower(): value for name, value in self.environ.items()}
         given = {name: value for name, value in flags.items() if value is not None}
         self._fixed = variables() | given
@@ -35,6 +37,7 @@ class Configuration:
         }
         self.path = Path(self._fixed.get("data_dir") or Settings().data_dir).expanduser() / "config.toml"
         self.settings = self._combine(self._saved())
+        make_private(self.settings.data_dir)
 
     @property
     def locked(self) -> list[str]:

@@ -1,6 +1,8 @@
 """`voice-agent` and `voice-agent serve`."""
 
 import os
+import platform
+import secrets
 import sys
 import threading
 import webbrowser
@@ -42,17 +44,23 @@ def serve(context: typer.Context, no_browser: NoBrowser = False) -> None:
 async def _serve(app: "App", no_browser: bool) -> None:
     from voice_agent.server import addresses
     from voice_agent.server import run as server
+    from voice_agent.server.access import LocalKeys
 
     settings = app.settings
     app.settle_persona()
     with server.bind(settings.host, settings.port) as listener:
         token = addresses.owner_token(settings)
+        keys = LocalKeys(spare_token=None if token else addresses.lasting_token(settings))
+        # Under WSL the browser runs on Windows, which is not this account, and only the token lets it in.
+        foreign_browser = "microsoft" in platform.release().lower()
+        shown = token or (keys.spare_token if foreign_browser else None)
         tell("Starting voice-agent...")
         if not no_browser and _has_screen():
-            link = addresses.link(addresses.local_origin(settings), token)
+            keys.launch_code = secrets.token_hex(24) if token else None
+            link = addresses.link(addresses.local_origin(settings), shown if foreign_browser else keys.launch_code)
             # Some launchers block until the browser quits.
             threading.Thread(target=webbrowser.open, args=[link], daemon=True).start()
-        await server.serve(app, listener, token, lambda: announce(app, token))
+        await server.serve(app, listener, token, lambda: announce(app, shown), keys)
 
 
 def announce(app: "App", token: str | None) -> None:

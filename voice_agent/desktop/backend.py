@@ -55,7 +55,7 @@ def answers(address: ServerAddress) -> bool:
     """Whether voice-agent is there, ready or not. No token is sent, as it may be another program."""
     try:
         health = _get(address, "/healthz", {}).json()
-        return health["status"] in ("ready", "starting") and "progress" in health
+        return health["status"] in ("ready", "starting", "failed") and "progress" in health
     except (httpx.HTTPError, ValueError, TypeError, KeyError):
         return False
 
@@ -110,7 +110,7 @@ class OwnServer:
         return False
 
     def stop(self) -> None:
-        self._child.terminate()
+        tether.ask_to_stop(self._child)
         try:
             self._child.wait(_STOP_S)
         except subprocess.TimeoutExpired:

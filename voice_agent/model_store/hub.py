@@ -16,12 +16,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, cast
 from urllib.parse import urlsplit
+from urllib.request import getproxies, proxy_bypass
 
 import httpx2
 from huggingface_hub import constants, get_hf_file_metadata, hf_hub_url
 from huggingface_hub.errors import HfHubHTTPError, HFValidationError, OfflineModeIsEnabled
 from huggingface_hub.file_download import http_get
-from huggingface_hub.utils import build_hf_headers  # type: ignore[attr-defined]
+from huggingface_hub.utils import build_hf_headers, get_session  # type: ignore[attr-defined]
+from socksio import SOCKSError
 
 from voice_agent.model_store.catalog import endpoint
 from voice_agent.model_store.errors import ModelError
@@ -137,6 +139,10 @@ class Hub:
     @contextmanager
     def _explained(self) -> Iterator[None]:
         try:
+            get_session()
+        except (ImportError, ValueError, OSError, httpx2.InvalidURL) as error:
+            raise ModelError(f"Cannot download {self._model}: {_bad_setting(error)}", "model_offline") from error
+        try:
             yield
         except HFValidationError as error:
             raise ModelError(f"{self._model!r} is not the name of a hub repository.", "model_unknown") from error
@@ -156,11 +162,32 @@ class Hub:
                 f"{self._host} refused to give {self._model} (HTTP {status}). Choose another model, or {MIRROR_HINT}.",
                 "model_refused",
             ) from error
-        except (httpx2.HTTPError, httpx2.InvalidURL) as error:
+        except (httpx2.HTTPError, httpx2.InvalidURL, SOCKSError) as error:
             raise ModelError(
-                f"Cannot reach {self._host} to download {self._model}. Check the connection, or {MIRROR_HINT}.",
+                f"Cannot reach {self._host} to download {self._model}. {self._remedy(error)}, or {MIRROR_HINT}.",
                 "model_offline",
             ) from error
+
+    def _remedy(self, error: Exception) -> str:
+        if "CERTIFICATE_VERIFY_FAILED" in str(error):
+            return "Its certificate is not trusted. Check the computer's clock, name your authority in SSL_CERT_FILE"
+        proxies = getproxies()
+        proxy = proxies.get(urlsplit(self._endpoint).scheme) or proxies.get("all")
+        if not proxy or proxy_bypass(self._host):
+            return "Check the connection"
+        address = proxy.rpartition("://")[2].rpartition("@")[2].rstrip("/")  # without its password
+        cause = str(error).partition("\n")[0][:100].rstrip(".") or type(error).__name__
+        return f"The request went to the proxy at {address} ({cause}). Check that proxy"
+
+
+def _bad_setting(error: Exception) -> str:
+    """Why no client could be made. The library's own words may quote a proxy's password."""
+    if isinstance(error, OSError):
+        return f"the certificates that SSL_CERT_FILE or SSL_CERT_DIR names cannot be read ({error.strerror})."
+    return (
+        "the proxy settings cannot be used. ALL_PROXY, HTTPS_PROXY and HTTP_PROXY should look like "
+        "http://HOST:PORT or socks5://HOST:PORT, and NO_PROXY should list host names."
+    )
 
 
 def _size(path: Path) -> int:

@@ -1,11 +1,12 @@
 """Child processes that cannot outlive their parent.
 
 The parent writes one line of JSON to the child's standard input and keeps the pipe open. However the parent ends,
-the system closes the pipe, and the child exits.
+the system closes the pipe, and the child exits. A byte on the pipe asks it to stop in good order.
 """
 
 import json
 import os
+import signal
 import subprocess
 import sys
 import threading
@@ -34,6 +35,14 @@ def spawn(module: str, orders: dict[str, Any], *, stderr: int, env: dict[str, st
     return child
 
 
+def ask_to_stop(child: "subprocess.Popen[bytes]") -> None:
+    """The child gets SIGTERM. On Windows, `terminate` would kill it outright."""
+    assert child.stdin is not None
+    with suppress(OSError, ValueError):  # it has gone already
+        child.stdin.write(b".")
+        child.stdin.flush()
+
+
 def kill(child: "subprocess.Popen[bytes]") -> None:
     """Closing the pipe as well reaches a child that runs behind a launcher, as in a Windows virtual environment."""
     assert child.stdin is not None
@@ -53,7 +62,8 @@ def attach() -> Any:
 
     def watch() -> None:
         with suppress(OSError):
-            os.read(pipe, 1)
+            while os.read(pipe, 1):
+                signal.raise_signal(signal.SIGTERM)
         os._exit(0)
 
     threading.Thread(target=watch, daemon=True).start()

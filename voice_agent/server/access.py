@@ -2,12 +2,14 @@
 
 Any web page can send requests to a server on loopback. A foreign Origin gives away a direct attempt, and a foreign
 Host one by DNS rebinding. Off loopback the Host can be anything, and the token is the lock.
+On loopback with no token, the lock is the account that the connection comes from.
 """
 
 import math
 import re
 import secrets
 from collections.abc import Callable
+from dataclasses import dataclass, field
 from urllib.parse import urlencode, urlsplit
 
 from starlette.exceptions import HTTPException
@@ -22,6 +24,7 @@ from voice_agent.errors import VoiceAgentError
 from voice_agent.memory.records import MAX_IMPORT_BYTES
 from voice_agent.persona.cards import MAX_CARD_BYTES
 from voice_agent.persona.file import MAX_FILE_BYTES
+from voice_agent.server.accounts import Peer
 from voice_agent.server.addresses import is_loopback
 from voice_agent.server.context import OWNER_ONLY, Caller
 from voice_agent.storage.members import TOKEN_PREFIX, Member
@@ -43,7 +46,7 @@ COOKIE = "voice_agent_token"
 _YEAR_S = 365 * 24 * 3600
 _PAGE = re.compile("/[a-z-]*")
 _HOST = re.compile(r"(?:[\w.-]+|\[[\da-fA-F:]+\])(:\d{1,5})?", re.ASCII)
-_FORWARDED = ("forwarded", "x-forwarded-for", "x-forwarded-proto", "x-real-ip")
+_FORWARDED = ("forwarded", "x-forwarded-for", "x-forwarded-host", "x-forwarded-proto", "x-real-ip")
 _HEADERS = [
     (
         b"content-security-policy",
@@ -56,6 +59,25 @@ _HEADERS = [
     (b"cross-origin-resource-policy", b"same-origin"),
 ]
 _UNLESS_GIVEN = (b"cache-control", b"private, no-cache")
+
+
+@dataclass
+class LocalKeys:
+    """How the owner gets in on this computer. Each connection's state holds them, beside its `Peer`."""
+
+    # Opens a server that has no token to the owner's other accounts.
+    spare_token: str | None = field(default=None, repr=False)
+    # Stands in for the token in the link that the browser is started with, since all accounts can read a command line.
+    # It works once, and only from this account.
+    launch_code: str | None = field(default=None, repr=False)
+
+
+async def from_own_account(request: HTTPConnection) -> bool:
+    """A proxy speaks for others, whoever runs it."""
+    if any(name in request.headers for name in ("via", *_FORWARDED)):
+        return False
+    peer: Peer | None = request.scope.get("state", {}).get("peer")
+    return peer is None or await peer.is_own_account()  # a request with no connection was made in this process
 
 
 class Access:
@@ -137,14 +159,22 @@ class Access:
             return Caller()  # these show nothing of anyone's, and a page loads a hundred of them
         scheme, _, bearer = request.headers.get("authorization", "").partition(" ")
         linked = request.query_params.get("token", "").strip() if _is_page(request) else ""
-        offered = bearer.strip() if scheme.lower() == "bearer" else ""
-        if not self._token and not offered.startswith(TOKEN_PREFIX):
-            return Caller()  # cookies are shared between ports, so one may be left from another server
-        offered = linked or offered or request.cookies.get(COOKIE, "")
-        if self._token and secrets.compare_digest(offered.encode(), self._token.encode()):
+        sent = linked or (bearer.strip() if scheme.lower() == "bearer" else "")
+        offered = sent or request.cookies.get(COOKIE, "")
+        keys: LocalKeys = request.scope.get("state", {}).get("keys") or LocalKeys()
+        if self._token and _same(linked, keys.launch_code) and await from_own_account(request):
+            keys.launch_code, offered = None, self._token
+        if _same(offered, self._token or keys.spare_token):
             return _sign_in(request, offered) if linked else Caller()
+        needs_none = not self._token and await from_own_account(request)
+        if needs_none and not offered.startswith(TOKEN_PREFIX):
+            return Caller()
         app: App = request.app.state.app
         if (member := await app.members.find(offered)) is None:
+            # Cookies are shared between ports, so this one may be another server's, and must not lock the owner out.
+            # It goes only when a page is loaded, so that a revoked member's open page does not turn into the owner's.
+            if needs_none and not sent and _is_page(request):
+                return _forget_cookie(request)
             return self._unauthorized(request, failed=bool(offered))
         if wait := _bucket(self._requests, member.name, member_rate_limit).take():
             return _rate_limited("Too many requests.", wait)
@@ -156,6 +186,8 @@ class Access:
         address = request.client.host if request.client else ""
         wait = _bucket(self._failures, address, lambda: TokenBucket(FAILED_LOGINS, 1 / 3)).take() if failed else 0
         detail = "This server needs a token. Open the link that you were given, or send it as a Bearer token."
+        if not self._token:
+            detail += " Only the account that runs it needs none. The owner's is in access.toml, in the data directory."
         refusal = _rate_limited("Too many wrong tokens.", wait) if wait else _refusal(401, "unauthorized", detail)
         if _is_page(request) and "text/html" in request.headers.get("accept", ""):
             page = (bundled("web_client") / "locked.html").read_text(encoding="utf-8")
@@ -171,6 +203,10 @@ def _persona_of(member: Member, app: App) -> str | None:
         return app.personas.get(member.persona_id).id if member.persona_id else None
     except VoiceAgentError:
         return None
+
+
+def _same(offered: str, secret: str | None) -> bool:
+    return secrets.compare_digest(offered.encode(), secret.encode()) if secret else False
 
 
 def _host_name(request: HTTPConnection) -> str:
@@ -190,6 +226,12 @@ def _sign_in(request: HTTPConnection, token: str) -> Response:
     response = RedirectResponse(request.scope["path"] + (f"?{rest}" if rest else ""), 303)
     secure = request.scope["scheme"] == "https"
     response.set_cookie(COOKIE, token, max_age=_YEAR_S, secure=secure, httponly=True, samesite="lax")
+    return response
+
+
+def _forget_cookie(request: HTTPConnection) -> Response:
+    response = RedirectResponse(str(request.url), 303)
+    response.delete_cookie(COOKIE)
     return response
 
 

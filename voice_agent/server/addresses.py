@@ -114,8 +114,8 @@ def invitation(member: Member, token: str, origin: str) -> Invitation:
 class AccessFile:
     """What `access.toml` holds."""
 
-    token: Secret | None = None  # the owner's, made at the first start off loopback
-    address: Url | None = None  # where the last such start could be reached, for the links that commands make
+    token: Secret | None = None  # the owner's, made at the first start
+    address: Url | None = None  # where the last start off loopback could be reached, for the links that commands make
 
 
 def read_access_file(data_dir: Path) -> AccessFile:
@@ -127,11 +127,14 @@ def read_access_file(data_dir: Path) -> AccessFile:
 
 
 def owner_token(settings: Settings) -> str | None:
-    """What a server with these settings asks for, if anything. Off loopback, one is made and kept if need be."""
-    if is_loopback(settings.host):
-        return settings.token
+    """What a server with these settings asks of everyone, if anything."""
+    return settings.token if is_loopback(settings.host) else lasting_token(settings)
+
+
+def lasting_token(settings: Settings) -> str | None:
+    """The one in the settings, or else one that is made and kept."""
     before = read_access_file(settings.data_dir)
-    stored = replace(before, address=public_origin(settings))
+    stored = before if is_loopback(settings.host) else replace(before, address=public_origin(settings))
     if not (settings.token or stored.token):
         # 192 bits. A right token is never rate-limited, so only its length keeps it from being guessed.
         stored = replace(stored, token=secrets.token_hex(24))

@@ -1,30 +1,66 @@
 """How the server is doing: its start, its figures for Prometheus, and the last prompt."""
 
 import asyncio
+import time
 from contextlib import suppress
 from typing import Any, Literal
 
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import PlainTextResponse
 from pydantic import Field
+from sqlalchemy import Connection
 
 from tts.errors import VoiceError
 from voice_agent.errors import VoiceAgentError
 from voice_agent.model_store.job import Stage
 from voice_agent.schema import ApiModel, absent_if_none
+from voice_agent.server.access import from_own_account
 from voice_agent.server.context import TheApp, TheConnections, TheUser
+from voice_agent.storage.database import Database
 from voice_agent.telemetry import Outcome, Source
 from voice_agent.transport.limits import redacted
 
 router = APIRouter()
 # A page asks twice a second, or once in a background tab.
 _LAST_ANSWER_S = 1.5
+# Anyone may ask for /healthz, so a trial write is made at most this often.
+TRIAL_WRITE_S = 1.0
+_TRIAL_WAIT_S = 2
+
+
+class WriteCheck:
+    """Whether the database takes writes. One that is full, read-only or locked still answers reads."""
+
+    def __init__(self) -> None:
+        self._failure: VoiceAgentError | None = None
+        self._trial: asyncio.Task[None] | None = None
+        self._began = 0.0
+
+    async def failure(self, database: Database) -> VoiceAgentError | None:
+        """While a trial is still waiting its turn, the one before it counts."""
+        if self._trial is None or (self._trial.done() and time.monotonic() - self._began >= TRIAL_WRITE_S):
+            self._trial, self._began = asyncio.create_task(self._try(database)), time.monotonic()
+        await asyncio.wait([self._trial], timeout=_TRIAL_WAIT_S)
+        return self._failure
+
+    async def _try(self, database: Database) -> None:
+        def write(connection: Connection) -> None:
+            # There and back, since SQLite does not write a row that stays the same.
+            for value in ("'?' || version_num", "substr(version_num, 2)"):
+                connection.exec_driver_sql(f"UPDATE alembic_version SET version_num = {value}")
+
+        try:
+            await database.write(write)
+            self._failure = None
+        except VoiceAgentError as error:
+            self._failure = error
 
 
 class Startup:
     def __init__(self) -> None:
         self.failure: VoiceAgentError | VoiceError | None = None
         self.asked = asyncio.Event()
+        self.writes = WriteCheck()
 
     async def fail(self, error: Exception) -> None:
         """The server is about to exit. If a page has been watching, wait for it to read why."""
@@ -50,14 +86,16 @@ class Health(ApiModel):
     progress: list[ModelProgress] = Field(description="The models that are being fetched.")
 
 
-@router.get("/healthz", responses={503: {"model": Health, "description": "It is starting, or has failed to."}})
+@router.get("/healthz", responses={503: {"model": Health, "description": "It is starting, or cannot work."}})
 async def health(app: TheApp, request: Request, response: Response) -> Health:
     """Anyone may ask."""
     startup: Startup = request.app.state.startup
     startup.asked.set()
-    response.status_code = 200 if app.ready and not startup.failure else 503
-    if error := startup.failure:
-        detail = redacted(error.code, str(error)) if request.app.state.locked else str(error)
+    error = startup.failure or (await startup.writes.failure(app.database) if app.ready else None)
+    response.status_code = 200 if app.ready and not error else 503
+    if error:
+        owner = not request.app.state.locked and await from_own_account(request)
+        detail = str(error) if owner else redacted(error.code, str(error))
         return Health(status="failed", code=error.code, detail=detail, progress=[])
     progress = [ModelProgress.model_validate(each) for each in app.progress.values()]
     if app.ready:
