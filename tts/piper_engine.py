@@ -1,21 +1,23 @@
-"""Runs Piper voices on one worker thread, and fetches catalogue voices when they are first needed."""
+"""Runs Piper voices on one worker thread."""
 
-import asyncio
-import threading
 import time
-from collections.abc import AsyncGenerator, Awaitable, Callable, Iterator, Mapping
-from concurrent.futures import Future
+from collections.abc import AsyncGenerator, Awaitable, Callable, Iterator
 from contextlib import aclosing
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Protocol, TypeVar
+from typing import TYPE_CHECKING
+
+import soxr
 
 from tts.audio import Audio, silence
+from tts.catalog import Downloads, VoiceCatalog
 from tts.clause import Clause, only_scripts, reads, scripts_of, speakable
-from tts.errors import VoiceError, brief
+from tts.errors import VoiceError
+from tts.mixed import latin_runs
 from tts.money import spell_money
 from tts.pacing import Pacing
+from tts.synthesizer import LATER_SECONDS, JobQueue
 from tts.voice import PiperVoice
 
 if TYPE_CHECKING:
@@ -23,81 +25,28 @@ if TYPE_CHECKING:
 
 # Each takes about 100 MB. Two let a conversation move between English and Mandarin.
 MAX_LOADED, MAX_SPARE = 2, 6
-RETRY_DOWNLOAD_SECONDS = 300.0
-# Long enough to learn that a download is refused, short enough not to hold up a turn.
-DOWNLOAD_GRACE_SECONDS = 0.5
 _SENTENCE_PAUSE = 0.2
 # Past its opening words, Piper needs a whole clause before it can go on, so the first one is kept short.
 PACING = Pacing(first_seconds=1.8, min_seconds=0.0, max_seconds=7.0, speculate=True, opens=True)
-# A later clause is asked for while an earlier one plays, so it can give way to first clauses for this long.
-_LATER_SECONDS = 1.0
-
-
-T = TypeVar("T")
-
-
-class JobQueue(Protocol):
-    """One thread, which takes the job that is due soonest on the clock of `time.monotonic`."""
-
-    async def run(self, job: Callable[[], T], due: float) -> T: ...
-
-    async def close(self) -> None: ...
-
-
-@dataclass(frozen=True)
-class PiperCatalog:
-    """The Piper voices on offer, by name. `fetch` blocks, downloads on first need and returns the .onnx file."""
-
-    languages: Mapping[str, str]
-    installed: Callable[[str], bool]
-    fetch: Callable[[str], Path]
-
-
-@dataclass
-class _Fetch:
-    path: Future[Path]
-    started: float
-    ended: float | None = None
 
 
 class PiperEngine:
-    def __init__(self, catalog: PiperCatalog, worker: JobQueue) -> None:
+    def __init__(self, catalog: VoiceCatalog, worker: JobQueue) -> None:
         self.spare = 0  # further voices to keep loaded, for the guests of group calls
-        self._catalog = catalog
+        self._downloads = Downloads(catalog)
         self._worker = worker
-        self._fetches: dict[str, _Fetch] = {}
         # Touched only by the worker. The most recently used comes last.
         self._loaded: dict[Path, tuple[int, PiperModel]] = {}
 
-    async def _locate(self, model: str | Path, *, patient: bool) -> Path:
-        if isinstance(model, Path):
-            return model
-        fetch = self._fetches.get(model)
-        if fetch is None or self._is_stale(model, fetch, patient):
-            fetch = self._fetches[model] = self._start_fetch(model)
-        if not fetch.path.done():
-            grace = max(0.0, fetch.started + DOWNLOAD_GRACE_SECONDS - time.monotonic())
-            waiting = asyncio.wrap_future(fetch.path)
-            try:
-                await asyncio.wait([waiting], timeout=None if patient or self._catalog.installed(model) else grace)
-            finally:
-                if not waiting.cancel():
-                    waiting.exception()
-        if not fetch.path.done():
-            raise VoiceError(f"The voice {model} is still being downloaded.", "voice_downloading")
-        if error := fetch.path.exception():
-            raise VoiceError(str(error), "voice_download_failed") from error
-        return fetch.path.result()
-
     async def load(self, voice: PiperVoice) -> bool:
         """Whether it is new to memory, and so has yet to run."""
-        path = await self._locate(voice.model, patient=True)
+        path = await self._downloads.locate(voice.model, patient=True)
 
         def work() -> bool:
             _, before = self._loaded.get(path, (0, None))
             return self._load(path) is not before
 
-        return await self._worker.run(work, time.monotonic() + _LATER_SECONDS)
+        return await self._worker.run(work, time.monotonic() + LATER_SECONDS)
 
     async def stream(
         self,
@@ -113,11 +62,11 @@ class PiperEngine:
 
         `whole` is as in a `Clause`.
         """
-        path = await self._locate(voice.model, patient=patient)
-        due = time.monotonic() + (0 if first else _LATER_SECONDS)
+        path = await self._downloads.locate(voice.model, patient=patient)
+        due = time.monotonic() + (0 if first else LATER_SECONDS)
         model = await self._worker.run(lambda: self._load(path), due)
         # Imported by now, on the worker: it takes a moment that the event loop cannot spare.
-        from tts.piper_model import Inference
+        from tts.runtime import Inference
 
         async def made(pieces: Iterator[Audio]) -> Audio | None:
             nonlocal due
@@ -125,7 +74,7 @@ class PiperEngine:
             due += audio.seconds if audio else 0
             return audio
 
-        run, opening = Inference(), None
+        run, opening = Inference("Piper"), None
         try:
             if whole:
                 opening = await self._worker.run(partial(model.open, text, speed, voice.speaker, run), due)
@@ -149,33 +98,6 @@ class PiperEngine:
         await self._worker.close()
         self._loaded.clear()
 
-    def _is_stale(self, model: str, fetch: _Fetch, patient: bool) -> bool:
-        if not fetch.path.done() or fetch.ended is None:
-            return False
-        if fetch.path.exception() is None:
-            return not fetch.path.result().exists()
-        return patient or time.monotonic() - fetch.ended > RETRY_DOWNLOAD_SECONDS or self._catalog.installed(model)
-
-    def _start_fetch(self, model: str) -> _Fetch:
-        fetch = _Fetch(Future(), time.monotonic())
-        # A running future cannot be cancelled by one of its waiters.
-        fetch.path.set_running_or_notify_cancel()
-
-        def download() -> None:
-            try:
-                path = self._catalog.fetch(model)
-            except Exception as error:
-                fetch.ended = time.monotonic()
-                plain = VoiceError(f"The voice {model} could not be fetched: {brief(error)}")
-                fetch.path.set_exception(error if isinstance(error, VoiceError) else plain)
-            else:
-                fetch.ended = time.monotonic()
-                fetch.path.set_result(path)
-
-        # A daemon, so that a download never holds up the program's exit.
-        threading.Thread(target=download, name="piper-fetch", daemon=True).start()
-        return fetch
-
     def _load(self, path: Path) -> "PiperModel":
         from tts.piper_model import PiperModel
 
@@ -196,6 +118,8 @@ class PiperEngine:
 class PiperSynthesizer:
     engine: PiperEngine
     voice: PiperVoice
+    # The voice that says English words for one whose language has another script.
+    english: Callable[[], PiperVoice | None] = lambda: None
     pacing: Pacing = PACING
 
     def reads(self, clause: Clause) -> bool:
@@ -209,16 +133,30 @@ class PiperSynthesizer:
             pass
 
     async def stream(self, clause: Clause, *, patient: bool) -> AsyncGenerator[Audio, None]:
+        rate, first, speed = 0, clause.first, self.voice.speed * clause.pace
+        if "LATIN" in scripts_of(self.voice.language):
+            parts = [(self.voice, clause.text)]
+        else:
+            clause = await clause.written()
+            english = self.english() or self.voice
+            parts = [(english if latin else self.voice, text) for text, latin in latin_runs(clause.text)]
+
         async def whole() -> str:
-            return self._readable((await clause.written()).text)
+            return _readable((await clause.written()).text, self.voice)
 
-        if speakable(text := self._readable(clause.text)):
-            speed, rest = self.voice.speed * clause.pace, whole if clause.whole else None
-            async with aclosing(
-                self.engine.stream(self.voice, text, speed, patient=patient, first=clause.first, whole=rest)
-            ) as stream:
-                async for audio in stream:
-                    yield audio
+        for voice, written in parts:
+            if speakable(text := _readable(written, voice)):
+                rest = whole if clause.whole else None
+                async with aclosing(
+                    self.engine.stream(voice, text, speed, patient=patient, first=first, whole=rest)
+                ) as stream:
+                    async for audio in stream:
+                        rate = rate or audio.rate
+                        yield (
+                            audio if audio.rate == rate else Audio(soxr.resample(audio.samples, audio.rate, rate), rate)
+                        )
+                first = False
 
-    def _readable(self, text: str) -> str:
-        return only_scripts(spell_money(text, self.voice.language), scripts_of(self.voice.language))
+
+def _readable(text: str, voice: PiperVoice) -> str:
+    return only_scripts(spell_money(text, voice.language), scripts_of(voice.language))

@@ -40,11 +40,11 @@ def split(path: Path) -> Halves | None:
         return None
     durations = [node.output[0] for node in nodes if node.op_type == "Ceil"]
     timed = len(durations) == 1
-    front = _part(model, [each.name for each in graph.input], seam + durations * timed)
-    return Halves(front, _part(model, seam, [sound]), timed)
+    front = subgraph(model, [each.name for each in graph.input], seam + durations * timed)
+    return Halves(front, subgraph(model, seam, [sound]), timed)
 
 
-def _part(model: onnx.ModelProto, inputs: Sequence[str], outputs: Sequence[str]) -> bytes:
+def subgraph(model: onnx.ModelProto, inputs: Sequence[str], outputs: Sequence[str]) -> bytes:
     graph, needed, nodes = model.graph, set(outputs), []
     for node in reversed(graph.node):
         if any(name in needed and name not in inputs for name in node.output):

@@ -1,7 +1,6 @@
 """The only module that imports `piper`, which is GPL. Everything here blocks."""
 
 import json
-import os
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -10,18 +9,18 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import onnxruntime
-from piper import PiperConfig, PiperVoice
+from piper import PhonemeType, PiperConfig, PiperVoice
+from piper.phonemize_espeak import ESPEAK_DATA_DIR
 
 from tts.audio import Audio
 from tts.errors import VoiceError, brief
+from tts.espeak_data import readable_folder
 from tts.piper_graph import split
+from tts.runtime import Inference, open_session
 
 _MAX_CONFIG_BYTES = 1_000_000
 # About 15 s of speech. A run's memory grows with its length.
 _MAX_PHONEMES = 250
-# The rest of the cores are for recognition and the language model.
-_MAX_THREADS = 4
 # In latent frames of about 12 ms. The first piece is small, so that it comes soon; later ones grow, since each is
 # decoded with a margin on both sides. The decoder reaches less far than that margin, so the joins are exact.
 _FIRST_PIECE, _LARGEST_PIECE, _MARGIN = 20, 160, 14
@@ -45,37 +44,13 @@ class Opening:
         return min(new_start + self.cut - start, new_end)
 
 
-class Inference:
-    """Lets another thread abandon a synthesis."""
-
-    def __init__(self) -> None:
-        self.options = onnxruntime.RunOptions()
-        # Without this the arena stays as large as the longest sentence made it.
-        self.options.add_run_config_entry("memory.enable_memory_arena_shrinkage", "cpu:0")
-        # An abandoned run would be logged as an error.
-        self.options.log_severity_level = 4
-
-    def abandon(self) -> None:
-        self.options.terminate = True
-
-
 class PiperModel:
     def __init__(self, path: Path) -> None:
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = min(_MAX_THREADS, _cores())
-        options.inter_op_num_threads = 1
-        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-        # No two sentences have the same shape, so a remembered layout is only wasted memory.
-        options.enable_mem_pattern = False
-        options.log_severity_level = 4
         try:
             with path.with_name(path.name + ".json").open("rb") as settings:
                 config = PiperConfig.from_dict(json.loads(settings.read(_MAX_CONFIG_BYTES)))
             halves = split(path)
-            session, *decoder = (
-                onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
-                for model in ((halves.front, halves.decoder) if halves else (str(path),))
-            )
+            session, *decoder = map(open_session, (halves.front, halves.decoder) if halves else (path,))
         except Exception as error:  # ONNX Runtime's errors share no narrower base.
             raise VoiceError(f"{path} is not a Piper voice that loads: {brief(error)}", "piper_failed") from error
         # Piper would fetch it unasked, on the thread that every Piper voice speaks on.
@@ -83,7 +58,7 @@ class PiperModel:
             raise VoiceError(f"{path} needs the g2pW folder of pronunciation data beside it.", "piper_failed")
         self._timed = bool(halves and halves.timed)
         self._decoder = decoder[0] if decoder else None
-        self._voice = PiperVoice(session=session, config=config, download_dir=path.parent)
+        self._voice = PiperVoice(session, config, readable_folder(ESPEAK_DATA_DIR), download_dir=path.parent)
 
     def sentences(self, text: str) -> list[list[int]]:
         """Phoneme ids, one list for each run of the model."""
@@ -137,7 +112,7 @@ class PiperModel:
             raise VoiceError(message, "piper_failed")
         if config.num_speakers > 1:
             inputs["sid"] = np.array([config.default_speaker_id if speaker is None else speaker], np.int64)
-        frames, *rest = _infer(self._voice.session, inputs, run)
+        frames, *rest = run.infer(self._voice.session, inputs)
         return (frames, rest[:-1], rest[-1].reshape(-1).cumsum()) if self._timed else (frames, rest, None)
 
     def _pieces(self, frames: Any, rest: list[Any], start: int, end: int, run: Inference) -> Iterator[Audio]:
@@ -146,17 +121,18 @@ class PiperModel:
         while start < end:
             lead, size = min(start, _MARGIN), min(size, end - start)
             window = frames[..., start - lead : start + size + _MARGIN]
-            samples = _infer(self._decoder, dict(zip(names, [window, *rest], strict=True)), run)[0].reshape(-1)
+            samples = run.infer(self._decoder, dict(zip(names, [window, *rest], strict=True)))[0].reshape(-1)
             hop = len(samples) // window.shape[-1]
             yield Audio(samples[lead * hop : (lead + size) * hop], self._voice.config.sample_rate)
             start, size = start + size, min(2 * size, _LARGEST_PIECE)
 
 
-def _infer(session: onnxruntime.InferenceSession, inputs: dict[str, Any], run: Inference) -> list[Any]:
-    try:
-        return list(session.run(None, inputs, run.options))
-    except Exception as error:
-        raise VoiceError(f"Piper failed: {brief(error)}", "piper_failed") from error
+def espeak_phonemes(text: str, accent: str) -> str:
+    """IPA with punctuation, in Unicode's decomposed form. `accent` is espeak's name for it, such as en-us."""
+    # A voice with no model. Going through it takes Piper's lock on espeak, of which a process has one.
+    config = PiperConfig(0, 1, 0, accent, {}, PhonemeType.ESPEAK)
+    reader = PiperVoice(None, config, readable_folder(ESPEAK_DATA_DIR))
+    return " ".join("".join(sentence) for sentence in reader.phonemize(re.sub(r"[\[\]]", " ", text)))
 
 
 def _bounded(phonemes: list[str]) -> list[list[str]]:
@@ -168,8 +144,3 @@ def _bounded(phonemes: list[str]) -> list[list[str]]:
         pieces.append(phonemes[:cut])
         phonemes = phonemes[cut:]
     return [*pieces, phonemes] if phonemes else pieces
-
-
-def _cores() -> int:
-    affinity = getattr(os, "sched_getaffinity", None)
-    return len(affinity(0)) if affinity else os.cpu_count() or 1

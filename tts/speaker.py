@@ -8,17 +8,28 @@ from dataclasses import replace
 from typing import Protocol
 
 from tts.audio import RATE, Samples
-from tts.clause import MAX_CLAUSE_CHARACTERS, Clause, language_name, language_of, phrases, speakable, spoken_seconds
+from tts.clause import (
+    MAX_CLAUSE_CHARACTERS,
+    Clause,
+    language_name,
+    language_of,
+    phrases,
+    sample_sentence,
+    speakable,
+    spoken_seconds,
+)
 from tts.errors import VoiceError
 from tts.pacing import Pacing
 from tts.piper_engine import PACING
 from tts.synthesizer import Synthesizer
+from tts.voice import EmbeddedVoice
 
 __all__ = ["Clause", "Pacing", "Speaker"]
 
 # After this many good clauses in a row, a failure is news again.
 _RECOVERED_AFTER = 5
 _NOT_AT_HAND = ("voice_downloading", "voice_download_failed")
+_ADD_ONE = " Add a Piper voice for it with `voice-agent voices add`, or use a speech server that knows it."
 
 
 class VoiceSource(Protocol):
@@ -26,7 +37,7 @@ class VoiceSource(Protocol):
 
     def open(self, name: str) -> Synthesizer: ...
 
-    def standby(self, language: str) -> Sequence[Synthesizer]: ...
+    def standby(self, language: str, chosen: Sequence[str]) -> Sequence[Synthesizer]: ...
 
     def render(self, synthesizer: Synthesizer, clause: Clause, *, patient: bool) -> AsyncGenerator[Samples, None]: ...
 
@@ -71,12 +82,26 @@ class Speaker:
                 continue
         return PACING
 
-    async def warm(self) -> None:
-        """Loads the voices, so that neither the first clause nor a fall back has to wait for that."""
+    async def warm(self, language: str | None = None) -> None:
+        """Loads the voices, so that neither the first clause nor a fall back has to wait for that.
+
+        `language` is that of the replies, if it may differ from the first voice's.
+        """
         voices = list(self._chosen())
-        if not self._strict and not any(each.voice.engine == "piper" for each in voices):
-            voices += self._library.standby(voices[0].voice.language if voices else "en")
-        await asyncio.gather(*map(self._warm, voices))
+        language = language or (voices[0].voice.language if voices else "en")
+        sample = Clause(sample_sentence(language), language)
+
+        async def warm_embedded() -> None:
+            embedded = [each for each in voices if isinstance(each.voice, EmbeddedVoice)]
+            ready = [each for each in embedded if await self._warm(each)]
+            if self._strict or any(each.reads(sample) for each in ready):
+                return
+            for each in self._library.standby(language, self._names()):
+                if each.voice not in [tried.voice for tried in embedded] and await self._warm(each):
+                    return
+
+        served = (self._warm(each) for each in voices if not isinstance(each.voice, EmbeddedVoice))
+        await asyncio.gather(warm_embedded(), *served)
 
     async def speak(self, clause: Clause) -> AsyncGenerator[Samples, None]:
         """Mono float32 at `tts.audio.RATE`, ending in a pause. Raises VoiceError if no voice could say it."""
@@ -86,7 +111,7 @@ class Speaker:
             return
         clause = replace(clause, language=language_of(clause))
         failures: list[tuple[str, VoiceError]] = []
-        for synthesizer in self._candidates(clause):
+        for synthesizer in self._candidates(clause, failures):
             voice = synthesizer.voice.id
             heard = 0
             try:
@@ -120,22 +145,29 @@ class Speaker:
                     raise
                 self._failed(name, error)
 
-    def _candidates(self, clause: Clause) -> Iterator[Synthesizer]:
+    def _candidates(self, clause: Clause, failures: list[tuple[str, VoiceError]]) -> Iterator[Synthesizer]:
+        """`failures` grows as they are tried."""
         tried: set[str] = set()
         for synthesizer in self._chosen():
             if synthesizer.voice.id not in tried and synthesizer.reads(clause):
                 tried.add(synthesizer.voice.id)
                 yield synthesizer
-        if not self._strict:
-            yield from (each for each in self._library.standby(clause.language) if each.voice.id not in tried)
+        for synthesizer in () if self._strict else self._library.standby(clause.language, self._names()):
+            if synthesizer.voice.id not in tried:
+                yield synthesizer
+            # Those that are installed came first, and one download is enough.
+            if any(voice == synthesizer.voice.id and error.code == "voice_downloading" for voice, error in failures):
+                return
 
-    async def _warm(self, synthesizer: Synthesizer) -> None:
+    async def _warm(self, synthesizer: Synthesizer) -> bool:
         try:
             await synthesizer.warm()
         except VoiceError as error:
             if self._strict:
                 raise
             self._failed(synthesizer.voice.id, error)
+            return False
+        return True
 
     def _final_error(self, clause: Clause, failures: list[tuple[str, VoiceError]]) -> VoiceError:
         for voice, error in failures:
@@ -143,7 +175,7 @@ class Speaker:
                 self._streaks[voice] = 0
                 return error
         who = f"The voice {self._names()[0]} cannot" if self._strict and self._names() else "No voice at hand can"
-        reason = f" {failures[-1][1]}" if failures else ""
+        reason = f" {failures[-1][1]}" if failures else "" if self._strict else _ADD_ONE
         return VoiceError(f"{who} speak {language_name(clause.language)}.{reason}", "no_voice")
 
     def _report(self, failures: list[tuple[str, VoiceError]]) -> None:

@@ -1,9 +1,9 @@
 """A voice that is bound to its engine, and the one path from a clause to audio, for calls, previews and checks."""
 
-from collections.abc import AsyncGenerator
+from collections.abc import AsyncGenerator, Callable
 from contextlib import aclosing
 from dataclasses import replace
-from typing import Protocol
+from typing import Protocol, TypeVar
 
 from tts.amplifier import Amplifier
 from tts.audio import Audio, Samples
@@ -14,6 +14,18 @@ from tts.shaping import Shaper
 from tts.voice import Voice
 
 _PAUSE_AFTER_FAILURE = 0.2
+# A later clause is asked for while an earlier one plays, so it can give way to first clauses for this long.
+LATER_SECONDS = 1.0
+
+T = TypeVar("T")
+
+
+class JobQueue(Protocol):
+    """One thread, which takes the job that is due soonest on the clock of `time.monotonic`."""
+
+    async def run(self, job: Callable[[], T], due: float) -> T: ...
+
+    async def close(self) -> None: ...
 
 
 class Synthesizer(Protocol):

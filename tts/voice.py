@@ -26,6 +26,15 @@ class PiperVoice(_Voice):
 
 
 @dataclass(frozen=True, kw_only=True)
+class KokoroVoice(_Voice):
+    """`blend` gives each voice's share, and the shares add up to 1. A voice is a catalogue name or a .bin file."""
+
+    engine: ClassVar[str] = "kokoro"
+    blend: Mapping[str | Path, float]
+    british: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
 class Sample:
     """A reference recording: `clip` on this machine, or `server_path` on the server's."""
 
@@ -66,7 +75,8 @@ class OpenAiVoice(_Voice):
     api_key_env: str | None = None
 
 
-Voice = PiperVoice | GptSovitsVoice | OpenAiVoice
+EmbeddedVoice = PiperVoice | KokoroVoice
+Voice = EmbeddedVoice | GptSovitsVoice | OpenAiVoice
 
 
 @dataclass(frozen=True)
@@ -85,3 +95,4 @@ class VoiceInfo:
     installed: bool = True
     emotions: tuple[str, ...] = ()
     problem: str | None = None
+    gender: str = ""  # of a catalogue voice: female or male

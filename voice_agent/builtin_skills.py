@@ -84,10 +84,13 @@ def voice_switch(
     voices: VoiceLibrary, calls: LiveCalls, settings: Callable[[], Settings], change_settings: ChangeSettings
 ) -> ChangeVoice:
     def options() -> list[Option]:
+        usable = [each for each in voices.list() if not each.problem]
+        # Until Kokoro has been downloaded, its dozens of common names would only be heard by mistake.
+        has_kokoro = any(each.engine == "kokoro" and each.installed for each in usable)
         return [
             Option(each.id, _spoken(each.name), (each.name,), each.language, each.installed)
-            for each in voices.list()
-            if not each.problem
+            for each in usable
+            if has_kokoro or (each.engine, each.source) != ("kokoro", "catalogue")
         ]
 
     async def change(_: str, voice: str | None) -> None:
@@ -102,6 +105,6 @@ def voice_switch(
 
 
 def _spoken(name: str) -> str:
-    """en_US-kristin-medium is Kristin."""
-    piper = re.fullmatch(r"[a-z]{2,3}_[A-Z]{2}-(\w+)-\w+", name)
-    return piper[1].replace("_", " ").title() if piper else name
+    """en_US-kristin-medium is Kristin, and af_heart is Heart."""
+    coded = re.fullmatch(r"[a-z]{2,3}_[A-Z]{2}-(\w+)-\w+", name) or re.fullmatch(r"[a-z][fm]_([a-z]+)", name)
+    return coded[1].replace("_", " ").title() if coded else name

@@ -6,8 +6,8 @@ import threading
 from tests.fakes.gpt_sovits import speech_seconds
 from tests.fakes.speech_server import tone
 from tts.audio import Audio
+from tts.catalog import CatalogVoice, VoiceCatalog
 from tts.errors import VoiceError
-from tts.piper_engine import PiperCatalog
 
 LANGUAGES = {"en_US-amy-medium": "en", "en_US-bob-medium": "en", "zh_CN-lan-medium": "zh"}
 PITCHES = {"en_US-amy-medium": 150.0, "en_US-bob-medium": 200.0, "zh_CN-lan-medium": 250.0, "model": 300.0}
@@ -29,7 +29,8 @@ class FakePiper:
         self.refuse = False
         self.network = threading.Event()
         self.network.set()
-        self.catalog = PiperCatalog(LANGUAGES, lambda name: self._path(name).exists(), self._fetch)
+        voices = {name: CatalogVoice("piper", language) for name, language in LANGUAGES.items()}
+        self.catalog = VoiceCatalog(voices, lambda name: self._path(name).exists(), self._fetch)
         write_model(self._path("en_US-amy-medium"))
         monkeypatch.setattr("tts.piper_model.PiperModel", lambda path: _Model(self, path.stem))
 

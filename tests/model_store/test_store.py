@@ -193,6 +193,7 @@ def test_an_unknown_name_gets_near_matches(store, typed, hint):
 
 def test_the_catalogue_is_complete(store):
     models = store.catalog()
-    assert {model.kind for model in models} == {"asr", "llm", "voice", "embedder"}
+    assert {model.kind for model in models} == {"asr", "llm", "tts", "voice", "embedder"}
     assert all(model.size > 0 and model.licence and model.languages for model in models)
-    assert {model.languages for model in models if model.kind == "voice"} == {("en",), ("zh",)}
+    spoken = {model.languages for model in models if model.kind == "voice"}
+    assert spoken == {(language,) for language in ("en", "zh", "es", "ja", "fr", "hi", "it", "pt")}

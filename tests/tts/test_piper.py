@@ -12,9 +12,10 @@ from tests.support import MODELS_DIR, unavailable
 from tests.tts.listening import LONG, Call, loudness
 from tts import VoiceError
 from tts.audio import RATE, Audio
+from tts.catalog import CatalogVoice, VoiceCatalog
 from tts.clips import prepare_clip
-from tts.piper_engine import PiperCatalog
-from tts.piper_model import Inference, PiperModel
+from tts.piper_model import PiperModel
+from tts.runtime import Inference
 from voice_agent.errors import VoiceAgentError
 from voice_agent.model_store import ModelStore
 from voice_agent.voices.drafts import piper_draft
@@ -50,7 +51,8 @@ def transcribe():
 
 @pytest.fixture
 async def library(tmp_path, model):
-    library = VoiceLibrary(tmp_path / "voices", PiperCatalog({VOICE: "en"}, lambda _: True, lambda _: model), {})
+    catalog = VoiceCatalog({VOICE: CatalogVoice("piper", "en")}, lambda _: True, lambda _: model)
+    library = VoiceLibrary(tmp_path / "voices", catalog, {})
     yield library
     await library.close()
 
@@ -103,7 +105,7 @@ def test_the_pieces_join_into_what_the_whole_model_makes(model, monkeypatch):
         piper = PiperModel(model)
         piper._voice.config.noise_scale = piper._voice.config.noise_w_scale = 0
         (ids,) = piper.sentences("The lighthouse keeper climbed the stairs at dusk.")
-        return [audio.samples for audio in piper.synthesize(ids, 1, None, Inference())]
+        return [audio.samples for audio in piper.synthesize(ids, 1, None, Inference("Piper"))]
 
     streamed = pieces()
     monkeypatch.setattr("tts.piper_model.split", lambda _: None)
@@ -116,7 +118,7 @@ def test_the_pieces_join_into_what_the_whole_model_makes(model, monkeypatch):
     "text", ["The baker had never thought so.", "Out of the blue she rang me.", "We could have been there by now."]
 )
 def test_a_clause_that_is_begun_on_its_first_words_is_said_once_and_has_no_seam(model, transcribe, text):
-    piper, run = PiperModel(model), Inference()
+    piper, run = PiperModel(model), Inference("Piper")
     piper._voice.config.noise_scale = piper._voice.config.noise_w_scale = 0
     (ids,) = piper.sentences(text)
     opening = piper.open(" ".join(text.split()[:3]), 1, None, run)

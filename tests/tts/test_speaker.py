@@ -7,7 +7,7 @@ import pytest
 from tests.fakes.piper import PITCHES, write_model
 from tests.support import until
 from tests.tts.listening import AMY, BOB, LAN, Call, open_library, pitch
-from tts import VoiceError, piper_engine
+from tts import VoiceError, catalog
 from voice_agent.voices.drafts import piper_draft
 
 
@@ -24,7 +24,7 @@ async def refusal(call, text, language=None):
 
 
 async def test_mandarin_is_fetched_in_the_background_and_no_turn_waits_for_it(library, piper, monkeypatch):
-    monkeypatch.setattr(piper_engine, "DOWNLOAD_GRACE_SECONDS", 0)
+    monkeypatch.setattr(catalog, "DOWNLOAD_GRACE_SECONDS", 0)
     call = Call(library, AMY)
     piper.network.clear()
     for _ in range(2):
@@ -34,11 +34,12 @@ async def test_mandarin_is_fetched_in_the_background_and_no_turn_waits_for_it(li
     piper.network.set()
     await until(lambda: library.info(LAN).installed)
     assert pitch(await call.say("这个 app 卖 ¥3.50。")) == PITCHES[LAN]
-    assert (piper.downloads, piper.spoken[-1], call.codes) == ([LAN], (LAN, "这个 卖 3.5元。"), [])
+    assert (piper.downloads, call.codes) == ([LAN], [])
+    assert piper.spoken[-3:] == [(LAN, "这个"), (AMY, "app"), (LAN, "卖 3.5元。")]
 
 
 async def test_a_refused_download_is_remembered_for_a_while(library, piper, monkeypatch):
-    monkeypatch.setattr(piper_engine, "DOWNLOAD_GRACE_SECONDS", 60)
+    monkeypatch.setattr(catalog, "DOWNLOAD_GRACE_SECONDS", 60)
     call = Call(library, AMY)
     piper.refuse = True
     for _ in range(3):
@@ -46,7 +47,7 @@ async def test_a_refused_download_is_remembered_for_a_while(library, piper, monk
         assert (error.code, "hub refused" in str(error)) == ("no_voice", True)
     assert piper.downloads == [LAN]
     piper.refuse = False
-    monkeypatch.setattr(piper_engine, "RETRY_DOWNLOAD_SECONDS", -1)
+    monkeypatch.setattr(catalog, "RETRY_DOWNLOAD_SECONDS", -1)
     assert pitch(await call.say("你好。")) == PITCHES[LAN]
 
 
@@ -89,7 +90,7 @@ async def test_an_unknown_voice_is_reported_once(library):
 
 
 async def test_a_chosen_voice_takes_over_once_it_is_downloaded(library, piper, monkeypatch):
-    monkeypatch.setattr(piper_engine, "DOWNLOAD_GRACE_SECONDS", 0)
+    monkeypatch.setattr(catalog, "DOWNLOAD_GRACE_SECONDS", 0)
     call = Call(library, BOB)
     piper.network.clear()
     warming = asyncio.create_task(call.speaker.warm())

@@ -41,7 +41,7 @@ def say(
     output: Annotated[Path, typer.Option("--output", "-o", help="The 16-bit WAV file to write.")],
 ) -> None:
     """Speak text into a file, as a call would. A named voice is used or it fails: there is no fallback."""
-    from tts.clause import guess_language
+    from tts.clause import Clause, language_of
     from tts.speaker import Speaker
     from voice_agent.dialogue.speech.render import recite
 
@@ -50,13 +50,11 @@ def say(
 
     async def work(app: "App") -> bytes:
         profile = app.profile()
-        voices = profile.voices
-        if not context.obj.get("voice") and not app.settings.voice and not app.voices.environment_voice:
-            # The persona's voice knows one language. A call would not wait for the other's download, but this can.
-            voices += tuple(each.voice.id for each in app.voices.standby(guess_language(text)))
+        named = bool(context.obj.get("voice") or app.settings.voice or app.voices.environment_voice)
         setbacks: list[VoiceError] = []
-        speaker = Speaker(app.voices, lambda: voices, setbacks.append, strict=voices == profile.voices)
-        await speaker.warm()
+        speaker = Speaker(app.voices, lambda: profile.voices, setbacks.append, strict=named)
+        # The persona's voice knows one language. A call would not wait for another's download, but this can.
+        await speaker.warm(language_of(Clause(text, profile.usual_language)))
         sound = await recite(speaker, text, profile.usual_language)
         for setback in setbacks:
             tell(str(setback))

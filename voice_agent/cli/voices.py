@@ -30,7 +30,10 @@ def add(
     gpt_weights: Annotated[str | None, typer.Option(help="A .ckpt path on the server.")] = None,
     sovits_weights: Annotated[str | None, typer.Option(help="A .pth path on the server.")] = None,
     speed: Annotated[float | None, typer.Option(help="1 is the voice's own pace.")] = None,
-    piper: Annotated[str | None, typer.Option(help="Instead, a Piper .onnx file or catalogue name.")] = None,
+    piper: Annotated[str | None, typer.Option(help="Instead, a Piper .onnx file, or a name on the hub.")] = None,
+    kokoro: Annotated[
+        list[str] | None, typer.Option(help="Instead, a Kokoro voice or .bin file. Repeat NAME=WEIGHT to blend.")
+    ] = None,
     openai_voice: Annotated[str | None, typer.Option(help="Instead, a voice of an OpenAI-compatible --url.")] = None,
     openai_model: Annotated[str, typer.Option(help="That server's model.")] = "tts-1",
     api_key_env: Annotated[str | None, typer.Option(help="The variable that holds that server's key.")] = None,
@@ -42,7 +45,9 @@ def add(
         app.voices.require_free(name)
         said = None
         if piper:
-            draft = drafts.piper_draft(name, Path(piper) if piper.lower().endswith(".onnx") else piper, speed=speed)
+            draft = drafts.piper_draft(name, await _piper_model(app, piper), speed=speed)
+        elif kokoro:
+            draft = drafts.kokoro_draft(name, _blend(kokoro), spoken, speed=speed)
         elif url and openai_voice:
             languages = (spoken or "en").split(",")
             draft = drafts.openai_draft(
@@ -96,6 +101,25 @@ def list_voices(context: typer.Context, as_json: AsJson = False) -> None:
 def remove(context: typer.Context, name: str) -> None:
     """Delete a voice's folder."""
     tell(f"Removed {run(context, lambda app: app.remove_voice(name)).name}.")
+
+
+async def _piper_model(app: "App", name: str) -> str | Path:
+    if name.lower().endswith(".onnx"):
+        return Path(name)
+    listed = any(model.name.casefold() == name.casefold() for model in app.store.catalog())
+    fetched = None if listed else await asyncio.to_thread(app.store.piper_voice, name)
+    return fetched or name
+
+
+def _blend(pairs: list[str]) -> dict[str | Path, float]:
+    blend: dict[str | Path, float] = {}
+    for pair in pairs:
+        name, _, weight = pair.rpartition("=") if "=" in pair else (pair, "", "1")
+        try:
+            blend[Path(name) if name.lower().endswith(".bin") else name] = float(weight)
+        except ValueError:
+            raise VoiceAgentError("--kokoro takes a name, or NAME=WEIGHT, such as af_heart=0.7.") from None
+    return blend
 
 
 def _mapping(pairs: list[str]) -> dict[str, str]:

@@ -10,9 +10,10 @@ from typing import Literal
 from voice_agent.bundled import bundled
 from voice_agent.model_store.errors import ModelError
 
-Kind = Literal["asr", "llm", "voice", "embedder"]
+Kind = Literal["asr", "llm", "tts", "voice", "embedder"]
 # Holds the prompts of a few conversations, so that a background request does not cost the live one its prefix.
 PROMPT_CACHE_MIB = 256
+VOICE_FILE_BYTES = 522_240
 
 
 @dataclass(frozen=True)
@@ -40,13 +41,15 @@ class Source:
 class CatalogEntry:
     info: ModelInfo
     source: Source
-    prompt_cache_mib: int
+    prompt_cache_mib: int = PROMPT_CACHE_MIB
+    gender: str = ""  # of a voice
+    needs: str | None = None  # the model that speaks it, for a voice that is not one itself
 
 
 @cache
 def entries() -> tuple[CatalogEntry, ...]:
     tables = tomllib.loads((bundled("models") / "catalog.toml").read_text(encoding="utf-8"))
-    return tuple(
+    models = tuple(
         CatalogEntry(
             ModelInfo(name, table["kind"], table["size"], table["licence"], tuple(table["languages"])),
             Source(
@@ -57,8 +60,20 @@ def entries() -> tuple[CatalogEntry, ...]:
                 quantization=table.get("quantization", Source.quantization),
             ),
             table.get("prompt_cache_mib", PROMPT_CACHE_MIB),
+            table.get("gender", ""),
         )
         for name, table in tables.items()
+    )
+    return models + tuple(
+        CatalogEntry(
+            ModelInfo(name, "voice", VOICE_FILE_BYTES, table["licence"], (language,)),
+            Source(name, "files", table["repo"], (f"voices/{name}.bin",)),
+            gender="female" if name[1] == "f" else "male",
+            needs=model,
+        )
+        for model, table in tables.items()
+        for language, names in table.get("voices", {}).items()
+        for name in names
     )
 
 
@@ -75,7 +90,7 @@ def unknown(name: str, kind: Kind | None = None) -> ModelError:
     names = {entry.info.name.casefold(): entry.info.name for entry in _of(kind)}
     wanted = name.strip().casefold()
     near = [known for known in names if wanted and wanted in known] or difflib.get_close_matches(wanted, names)
-    what = {None: "model", "asr": "recognizer", "llm": "chat model", "voice": "voice", "embedder": "embedder"}[kind]
+    what = {"asr": "recognizer", "llm": "chat model", "voice": "voice", "embedder": "embedder"}.get(kind or "", "model")
     if near:
         hint = f"Did you mean {' or '.join(names[known] for known in near)}?"
     elif kind:

@@ -25,6 +25,10 @@ LARGE_MODEL_MEMORY = 5.5 * 2**30
 SLOW_TRIALS = 3
 DAY_SECONDS = 86_400
 TRIAL_SECONDS = 30
+# Kokoro gets half the cores, since the language model writes while it speaks. At this speed its first sound takes about
+# a tenth of a second. It holds about 500 MB, and a computer sold with 8 GB reports a little less.
+KOKORO_REAL_TIME_FACTOR = 0.2
+KOKORO_CORES, KOKORO_MEMORY = 4, 7 * 2**30
 CGROUP = Path("/sys/fs/cgroup")
 
 
@@ -94,6 +98,24 @@ def suits_large_model(record: Path) -> bool:
         result = {"machine": identity, "tokens_per_second": speed, "trials": trials + 1, "time": time.time()}
         write_atomically(record, json.dumps(result).encode(), durable=False)
     return speed >= LARGE_MODEL_TOKENS_PER_SECOND
+
+
+def suits_kokoro(record: Path) -> bool:
+    """The first answer is kept in `record`, so that a persona's voice is the same at every start."""
+    if usable_cores() < KOKORO_CORES or usable_memory() < KOKORO_MEMORY:
+        return False
+    identity = [platform.machine(), usable_cores()]
+    with suppress(OSError, ValueError, KeyError, TypeError):
+        kept = json.loads(record.read_bytes())
+        if kept["machine"] == identity:
+            return bool(kept["real_time_factor"] <= KOKORO_REAL_TIME_FACTOR)
+    from tts.kokoro.trial import real_time_factor
+
+    factor = real_time_factor(usable_cores() // 2)
+    with suppress(OSError):
+        record.parent.mkdir(parents=True, exist_ok=True)
+        write_atomically(record, json.dumps({"machine": identity, "real_time_factor": factor}).encode(), durable=False)
+    return factor <= KOKORO_REAL_TIME_FACTOR
 
 
 def _identity() -> list[object]:

@@ -60,6 +60,17 @@ def voice(source: Source, hub: Hub, built: Path, converting: Converting) -> Path
     return model
 
 
+def kokoro(source: Source, hub: Hub, built: Path, converting: Converting) -> Path:
+    (symbols, symbols_remote), (_, model_remote) = _listed(source, hub, built).items()
+    whole = hub.scratch / "model.onnx"
+    hub.download({symbols: symbols_remote, whole: model_remote})
+    converting()
+    from tts.kokoro.graph import split
+
+    split(whole, built / "front.onnx", built / "vocoder.onnx")
+    return built
+
+
 def bert(source: Source, hub: Hub, built: Path, converting: Converting) -> Path:
     checkpoint = hub.scratch / "source"
     paths = (checkpoint / "config.json", built / "tokenizer.json", checkpoint / "model.safetensors")
@@ -114,7 +125,7 @@ def whisper(source: Source, hub: Hub, built: Path, converting: Converting) -> Pa
     return built
 
 
-RECIPES = {"files": files, "voice": voice, "smollm": smollm, "whisper": whisper, "bert": bert}
+RECIPES = {"files": files, "voice": voice, "kokoro": kokoro, "smollm": smollm, "whisper": whisper, "bert": bert}
 
 
 def _listed(source: Source, hub: Hub, built: Path) -> dict[Path, Remote]:

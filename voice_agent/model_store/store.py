@@ -21,6 +21,8 @@ from voice_agent.model_store.job import InstallJob, Progress
 
 LOCK_POLL_SECONDS = 0.1
 HUB_REPO = re.compile(r"\w[\w.-]*/\w[\w.-]*", re.ASCII)
+PIPER_REPO = "rhasspy/piper-voices"
+PIPER_NAME = re.compile(r"([a-z]{2,3})_([A-Z]{2})-(\w+)-(x_low|low|medium|high)")
 
 
 @dataclass(frozen=True)
@@ -45,13 +47,27 @@ class ModelStore:
 
     def installed(self, name: str) -> bool:
         entry = catalog.find(name)
-        return manifest.locate(self.directory / _folder_name(entry.info.name if entry else name)) is not None
+        if not manifest.locate(self.directory / _folder_name(entry.info.name if entry else name)):
+            return False
+        return self.installed(entry.needs) if entry and entry.needs else True
 
     def fetch(self, name: str) -> Path:
-        """A CTranslate2 folder, a .gguf file, or an .onnx file with all that it needs beside it."""
-        if entry := catalog.find(name):
-            return self._ensure(entry.source)
-        raise catalog.unknown(name)
+        """A model's folder, a .gguf or .bin file, or an .onnx file with all that it needs beside it."""
+        if not (entry := catalog.find(name)):
+            raise catalog.unknown(name)
+        # A voice comes before its model, so that a hub which lacks it costs no large download.
+        path = self._ensure(entry.source)
+        if entry.needs:
+            self.fetch(entry.needs)
+        return path
+
+    def piper_voice(self, name: str) -> Path | None:
+        """Any voice of Piper's repository, by a name such as de_DE-thorsten-medium. None for another kind of name."""
+        if not (parts := PIPER_NAME.fullmatch(name)):
+            return None
+        language, region, speaker, quality = parts.groups()
+        file = f"{language}/{language}_{region}/{speaker}/{quality}/{name}.onnx"
+        return self._ensure(Source(name, "voice", PIPER_REPO, (f"{file}.json", file)))
 
     def whisper(self, name: str) -> Path:
         """`name` is in the catalogue, a local folder, or a hub repository."""

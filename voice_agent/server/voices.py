@@ -69,7 +69,20 @@ class NewOpenAi(BaseModel):
         return drafts.openai_draft(**self.model_dump(exclude={"engine"}))
 
 
-NewVoice = Annotated[NewGptSovits | NewOpenAi, Field(discriminator="engine")]
+class NewKokoro(BaseModel):
+    engine: Literal["kokoro"]
+    name: Name
+    blend: dict[Annotated[str, Field(pattern=r"^\w{1,80}$")], float] = Field(
+        max_length=8, description="The weight of each of Kokoro's voices. The first gives the language."
+    )
+    language: Name | None = None
+    speed: float | None = None
+
+    def draft(self, clips: _PendingClips) -> drafts.VoiceDraft:
+        return drafts.kokoro_draft(**self.model_dump(exclude={"engine"}))
+
+
+NewVoice = Annotated[NewGptSovits | NewKokoro | NewOpenAi, Field(discriminator="engine")]
 
 
 class Preview(BaseModel):
@@ -94,6 +107,7 @@ class VoiceSummary(ApiModel):
     installed: bool = Field(description="False until a catalogue voice's model is downloaded.")
     emotions: tuple[str, ...] = Field(description="Those that have a clip of their own.")
     problem: str | None = Field(description="Why the voice's file cannot be used.")
+    gender: str = Field(description="Of a catalogue voice: female or male. Otherwise it is empty.")
 
 
 class ListedVoice(VoiceSummary):

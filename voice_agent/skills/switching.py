@@ -81,6 +81,9 @@ class _Switch(Skill):
         unknown = request.line(f"{self.name}.unknown") if arguments.get("name") else ""
         return Ask(unknown + request.line("switching.which", names=listed(names, request.language, "or")))
 
+    async def stands(self, request: Request, data: Arguments) -> bool:
+        return bool(data.get("after", self._setting()) == self._setting())
+
     async def undo(self, request: Request, data: Arguments) -> Answer:
         return await self._set(request, data["before"], request.line(f"{self.name}.back"))
 
@@ -98,7 +101,7 @@ class _Switch(Skill):
     async def _set(self, request: Request, value: str | None, line: str) -> Answer:
         before = self._setting()
         await self._change(request.user, value)
-        return Answer(line, undo={"before": before})
+        return Answer(line, undo={"before": before, "after": self._setting()})
 
 
 class ChangeVoice(_Switch):

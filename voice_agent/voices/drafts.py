@@ -69,6 +69,22 @@ def piper_draft(name: str, model: str | Path, *, speaker: int | None = None, spe
     return VoiceDraft(_given(settings), files)
 
 
+def kokoro_draft(
+    name: str, blend: Mapping[str | Path, float], language: str | None = None, *, speed: float | None = None
+) -> VoiceDraft:
+    """`blend` gives the weight of each voice: a catalogue name, or the Path of a .bin file, which is copied."""
+    files = {voice.name: voice for voice in blend if isinstance(voice, Path)}
+    if files:
+        from tts.kokoro.model import read_style
+
+        read_style(dict.fromkeys(files.values(), 1.0))
+    weights = {voice.name if isinstance(voice, Path) else voice: weight for voice, weight in blend.items()}
+    if len(weights) < len(blend):
+        raise VoiceError("Two of the files have the same name. Rename one.", "bad_voice")
+    settings = {"name": name, "engine": "kokoro", "language": language, "speed": speed, "blend": weights}
+    return VoiceDraft(_given(settings), files)
+
+
 def openai_draft(
     name: str,
     url: str,

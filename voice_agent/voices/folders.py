@@ -15,6 +15,7 @@ import tomlkit
 from filelock import FileLock
 from tomlkit.exceptions import TOMLKitError
 
+from tts.catalog import CatalogVoice
 from tts.errors import VoiceError
 from tts.voice import Voice
 from voice_agent.files import Stamp, read_text, stamp, write_atomically
@@ -74,7 +75,7 @@ def environment_entries(environ: Mapping[str, str]) -> list[VoiceEntry]:
 
 
 class Folders:
-    def __init__(self, directory: Path, catalog: Mapping[str, str]) -> None:
+    def __init__(self, directory: Path, catalog: Mapping[str, CatalogVoice]) -> None:
         self._directory = directory
         self._catalog = catalog
         self._seen: dict[Path, tuple[Stamp | None, VoiceEntry]] = {}

@@ -1,4 +1,4 @@
-"""Every voice that this process can speak in: the user's folders, the GPTSOVITS_* variables and Piper's catalogue."""
+"""Every voice that this process can speak in: the user's folders, the GPTSOVITS_* variables and the catalogue."""
 
 import asyncio
 from collections.abc import AsyncGenerator, Mapping, Sequence
@@ -8,14 +8,25 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from tts.audio import RATE, Samples
-from tts.clause import MAX_CLAUSE_CHARACTERS, Clause, guess_language, language_name, sample_sentence, speakable
+from tts.catalog import CatalogVoice, VoiceCatalog
+from tts.clause import (
+    MAX_CLAUSE_CHARACTERS,
+    Clause,
+    guess_language,
+    language_name,
+    sample_sentence,
+    scripts_in,
+    scripts_of,
+    speakable,
+)
 from tts.errors import VoiceError, brief
 from tts.gpt_sovits.engine import GptSovitsSynthesizer, Servers
+from tts.kokoro.engine import MODEL, KokoroEngine, KokoroSynthesizer
 from tts.openai_engine import OpenAiEngine, OpenAiSynthesizer
 from tts.outages import Outages
-from tts.piper_engine import PiperCatalog, PiperEngine, PiperSynthesizer
+from tts.piper_engine import PiperEngine, PiperSynthesizer
 from tts.synthesizer import Synthesizer, render
-from tts.voice import GptSovitsVoice, PiperVoice, Voice, VoiceInfo
+from tts.voice import EmbeddedVoice, GptSovitsVoice, KokoroVoice, PiperVoice, Voice, VoiceInfo
 from voice_agent.files import write_atomically
 from voice_agent.openai_client import connect
 from voice_agent.voices.drafts import VoiceDraft, sample_settings
@@ -28,7 +39,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class VoiceCheck:
-    """One sentence through one server, or through Piper. `detail` is the cause of a failure, or the timing."""
+    """One sentence through one server, or an embedded engine. `detail` is the cause of a failure, or the timing."""
 
     ok: bool
     detail: str
@@ -39,21 +50,22 @@ class VoiceCheck:
 class VoiceLibrary:
     """One per process. `add`, `edit`, `set_emotion` and `remove` block on the disk: call them in a thread."""
 
-    def __init__(self, directory: Path, piper: PiperCatalog, environ: Mapping[str, str]) -> None:
+    def __init__(self, directory: Path, catalog: VoiceCatalog, environ: Mapping[str, str]) -> None:
         # Servers are sent paths, and have another working directory.
         directory = directory.absolute()
-        self._catalog = piper
-        self._folders = Folders(directory, piper.languages)
-        self._piper = PiperEngine(piper, Worker("piper"))
+        self._catalog = catalog
+        self._folders = Folders(directory, catalog.voices)
+        self._piper = PiperEngine(catalog, Worker("piper"))
+        self._kokoro = KokoroEngine(catalog, Worker("kokoro"))
         self._servers = Servers(directory / ".servers", write_atomically)
         self._openai = OpenAiEngine(environ, connect)
         self._outages = Outages()
         self._levels: dict[str, float] = {}
         self._environment = environment_entries(environ)
-        self._builtin = [
-            VoiceEntry(name, name, "catalogue", PiperVoice(id=name, name=name, language=language, model=name))
-            for name, language in piper.languages.items()
-        ]
+        self._builtin = {
+            name: VoiceEntry(name, name, "catalogue", _catalogue_voice(name, each))
+            for name, each in catalog.voices.items()
+        }
 
     @property
     def environment_voice(self) -> str | None:
@@ -130,16 +142,23 @@ class VoiceLibrary:
             return [VoiceCheck(False, str(error), code=error.code)]
         if isinstance(voice, GptSovitsVoice):
             return [await self._check(replace(voice, urls=(url,)), url, tuple(voice.emotions)) for url in voice.urls]
-        return [await self._check(voice, None if isinstance(voice, PiperVoice) else voice.url, ())]
+        return [await self._check(voice, None if isinstance(voice, EmbeddedVoice) else voice.url, ())]
 
     def open(self, name: str) -> Synthesizer:
         return self._bind(self.voice(name))
 
-    def standby(self, language: str) -> Sequence[Synthesizer]:
-        """The catalogue's voice for a language, an installed one for preference; none if it has none."""
-        voices = [entry.voice for entry in self._builtin if entry.voice and entry.voice.language == language]
-        installed = (voice for voice in voices if self._catalog.installed(voice.id))
-        return [self._bind(next(installed, voices[0]))] if voices else []
+    def default_voice(self, language: str, fallback: str | None) -> str | None:
+        """For a persona that names no voice. A `fallback` from the catalogue says what it should sound like."""
+        like = next((name for name in self._builtin if name.casefold() == (fallback or "").casefold()), None)
+        return fallback if fallback and not like else self._catalog.default(language, like)
+
+    def standby(self, language: str, chosen: Sequence[str] = ()) -> Sequence[Synthesizer]:
+        """Voices for a language that the `chosen` ones lack. None is a server's, which may cost money or privacy."""
+        like = next((name for name in chosen if name in self._builtin), None)
+        if names := self._catalog.standby(language, like):
+            return [self._bind(_usable(self._builtin[name])) for name in names]
+        own = (entry.voice for entry in self._folders.scan())
+        return [self._bind(voice) for voice in own if isinstance(voice, EmbeddedVoice) and voice.language == language]
 
     def render(self, synthesizer: Synthesizer, clause: Clause, *, patient: bool) -> AsyncGenerator[Samples, None]:
         return render(synthesizer, clause, self._levels, patient=patient)
@@ -153,19 +172,22 @@ class VoiceLibrary:
         await self._servers.close()
         await self._openai.close()
         await self._piper.close()
+        await self._kokoro.close()
 
     def _entries(self) -> Sequence[VoiceEntry]:
-        return [*self._environment, *self._folders.scan(), *self._builtin]
+        return [*self._environment, *self._folders.scan(), *self._builtin.values()]
 
     def _find(self, name: str) -> VoiceEntry:
         wanted = folded(name[:1000])
         # A call asks at every clause, and mostly for a voice that needs no look at the disk.
-        for entry in (*self._environment, *self._builtin):
-            if folded(entry.id) == wanted:
+        for entry in (*self._environment, *self._builtin.values()):
+            if entry.id.casefold() == wanted and not isinstance(entry.voice, KokoroVoice):
                 return entry
-        entries = self._entries()
+        # A voice of a speech server may well have been saved under the name of one of Kokoro's, and it comes first.
+        entries = [*self._environment, *self._folders.scan()]
         found = [each for each in entries if folded(each.id) == wanted]
         found = found or [each for each in entries if folded(each.name) == wanted]
+        found = found or [each for name, each in self._builtin.items() if name == wanted]
         if len(found) > 1:
             ids = " or ".join(entry.id for entry in found)
             raise VoiceError(f"Several voices are named “{brief(name, 80)}”. Use an id: {ids}.", "unknown_voice")
@@ -177,17 +199,26 @@ class VoiceLibrary:
         voice = entry.voice
         if voice is None:
             return VoiceInfo(entry.id, entry.name, "unknown", "", entry.source, problem=entry.problem)
-        model = voice.model if isinstance(voice, PiperVoice) else None
-        installed = not isinstance(model, str) or self._catalog.installed(model)
+        needed: list[str | Path] = [voice.model] if isinstance(voice, PiperVoice) else []
+        needed += [*voice.blend, MODEL] if isinstance(voice, KokoroVoice) else []
+        installed = all(self._catalog.installed(name) for name in needed if isinstance(name, str))
         emotions = tuple(voice.emotions) if isinstance(voice, GptSovitsVoice) else ()
-        return VoiceInfo(voice.id, voice.name, voice.engine, voice.language, entry.source, installed, emotions)
+        gender = self._catalog.voices[voice.id].gender if entry.source == "catalogue" else ""
+        return VoiceInfo(
+            voice.id, voice.name, voice.engine, voice.language, entry.source, installed, emotions, gender=gender
+        )
 
     def _bind(self, voice: Voice) -> Synthesizer:
         if isinstance(voice, PiperVoice):
-            return PiperSynthesizer(self._piper, voice)
+            return PiperSynthesizer(self._piper, voice, self._english_piper)
+        if isinstance(voice, KokoroVoice):
+            return KokoroSynthesizer(self._kokoro, voice)
         if isinstance(voice, GptSovitsVoice):
             return GptSovitsSynthesizer(self._servers, self._outages, voice)
         return OpenAiSynthesizer(self._openai, self._outages, voice)
+
+    def _english_piper(self) -> PiperVoice | None:
+        return next((each.voice for each in self.standby("en") if isinstance(each.voice, PiperVoice)), None)
 
     def _edit(self, name: str, changes: Mapping[str, Any], files: Mapping[str, bytes]) -> VoiceInfo:
         with self._folders.locked():
@@ -204,7 +235,9 @@ class VoiceLibrary:
             raise VoiceError(f"A preview is limited to {MAX_CLAUSE_CHARACTERS:,} characters.", "text_too_long")
         if not speakable(text):
             raise VoiceError("The text has no letter or digit to speak.", "bad_request")
-        language = guess_language(text) if any(map(str.isalpha, text)) else voice.language
+        # Text in the voice's own script is taken to be in its language.
+        own = scripts_in(text).keys() <= scripts_of(voice.language)
+        language = voice.language if own else guess_language(text)
         clause, synthesizer = Clause(text, language, first=True, emotion=emotion), self._bind(voice)
         if not synthesizer.reads(clause):
             raise VoiceError(f"The voice {voice.name} cannot speak {language_name(language)}.", "no_voice")
@@ -223,6 +256,12 @@ class VoiceLibrary:
         seconds = sum(count for _, count in arrivals) / RATE
         timing = f"{seconds:.1f} s of speech in {arrivals[-1][0]:.2f} s, starting after {arrivals[0][0]:.2f} s"
         return VoiceCheck(True, timing, url)
+
+
+def _catalogue_voice(name: str, listed: CatalogVoice) -> Voice:
+    if listed.engine == "kokoro":
+        return KokoroVoice(id=name, name=name, language=listed.language, blend={name: 1.0}, british=name[0] == "b")
+    return PiperVoice(id=name, name=name, language=listed.language, model=name)
 
 
 def _usable(entry: VoiceEntry) -> Voice:

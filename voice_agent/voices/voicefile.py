@@ -20,12 +20,14 @@ from pydantic import (
     model_validator,
 )
 
+from tts.catalog import CatalogVoice
 from tts.clause import guess_language
 from tts.errors import VoiceError
 from tts.gpt_sovits.request import SAMPLING, SPEEDS, SPOKEN
 from tts.gpt_sovits.wire import DEFAULT_URL, server_url
+from tts.kokoro.engine import LANGUAGES as KOKORO_LANGUAGES
 from tts.openai_engine import speech_url
-from tts.voice import GptSovitsVoice, OpenAiVoice, PiperVoice, Sample, Voice
+from tts.voice import GptSovitsVoice, KokoroVoice, OpenAiVoice, PiperVoice, Sample, Voice
 from voice_agent.errors import VoiceAgentError
 from voice_agent.files import read_text
 from voice_agent.tomlfile import Table, checked, problem_at
@@ -124,7 +126,7 @@ class _VoiceTable(_AnyCaseTable):
     """The keys that every engine has."""
 
     version: int = Field(default=VERSION, ge=1)
-    engine: Annotated[Literal["gpt-sovits", "piper", "openai"], BeforeValidator(_engine)]
+    engine: Annotated[Literal["gpt-sovits", "kokoro", "piper", "openai"], BeforeValidator(_engine)]
     id: _Label = ""
     name: _Label = ""
     speed: float = Field(default=1.0, ge=SPEEDS[0], le=SPEEDS[1], strict=True)
@@ -189,7 +191,7 @@ class _GptSovitsTable(_VoiceTable):
             raise problem_at(("reference", "transcript"), reason)
         return self
 
-    def build(self, folder: Path, catalog: Mapping[str, str]) -> Voice:
+    def build(self, folder: Path, catalog: Mapping[str, CatalogVoice]) -> Voice:
         reference = self.reference.sample(folder, self.language)
         return GptSovitsVoice(
             **self.common(folder),
@@ -213,16 +215,52 @@ class _PiperTable(_VoiceTable):
     @field_validator("model")
     @classmethod
     def _known(cls, model: str, info: ValidationInfo) -> str:
-        catalog = info.context or {}
+        catalog = [name for name, each in (info.context or {}).items() if each.engine == "piper"]
         name = next((name for name in catalog if name.casefold() == model.casefold()), None)
         if name is None and not model.lower().endswith(".onnx"):
             raise ValueError(f"it should be an .onnx file or one of {', '.join(catalog)}")
         return name or model
 
-    def build(self, folder: Path, catalog: Mapping[str, str]) -> Voice:
+    def build(self, folder: Path, catalog: Mapping[str, CatalogVoice]) -> Voice:
         model = self.model if self.model in catalog else _local(folder, self.model)
-        language = self.language or (catalog[model] if isinstance(model, str) else piper_language(model))
+        language = self.language or (catalog[model].language if isinstance(model, str) else piper_language(model))
         return PiperVoice(**self.common(folder), language=language, model=model, speaker=self.speaker)
+
+
+class _KokoroTable(_VoiceTable):
+    blend: dict[_Path, Annotated[float, Field(gt=0, le=1000, strict=True)]] = Field(min_length=1, max_length=8)
+    language: _Language = ""
+
+    @field_validator("blend")
+    @classmethod
+    def _known(cls, blend: dict[str, float], info: ValidationInfo) -> dict[str, float]:
+        known = {name for name, each in (info.context or {}).items() if each.engine == "kokoro"}
+        shares: dict[str, float] = {}
+        for name, share in blend.items():
+            if name.lower() not in known and not name.lower().endswith(".bin"):
+                raise problem_at((name,), "it should be a .bin file, or a Kokoro voice that `voices list` shows")
+            key = name.lower() if name.lower() in known else name
+            shares[key] = shares.get(key, 0) + share
+        return shares
+
+    @field_validator("language")
+    @classmethod
+    def _spoken(cls, language: str) -> str:
+        if language and language not in KOKORO_LANGUAGES.values():
+            raise ValueError(f"it should be one of {', '.join(dict.fromkeys(KOKORO_LANGUAGES.values()))}")
+        return language
+
+    def build(self, folder: Path, catalog: Mapping[str, CatalogVoice]) -> Voice:
+        total = sum(self.blend.values())
+        # Kokoro's names begin with a letter for the language and one for the gender.
+        named = re.match("([a-z])[fm]_", Path(next(iter(self.blend))).name.lower())
+        letter = named[1] if named else "a"
+        return KokoroVoice(
+            **self.common(folder),
+            language=self.language or KOKORO_LANGUAGES.get(letter, "en"),
+            blend={name if name in catalog else _local(folder, name): n / total for name, n in self.blend.items()},
+            british=letter == "b",
+        )
 
 
 class _OpenAiTable(_VoiceTable):
@@ -234,7 +272,7 @@ class _OpenAiTable(_VoiceTable):
     api_key: Annotated[str, Field(max_length=1000), AfterValidator(_text)] = ""
     api_key_env: _Text = ""
 
-    def build(self, folder: Path, catalog: Mapping[str, str]) -> Voice:
+    def build(self, folder: Path, catalog: Mapping[str, CatalogVoice]) -> Voice:
         return OpenAiVoice(
             **self.common(folder),
             language=self.language or (self.languages[0] if self.languages else "en"),
@@ -247,7 +285,12 @@ class _OpenAiTable(_VoiceTable):
         )
 
 
-_TABLES: dict[str, type[_VoiceTable]] = {"gpt-sovits": _GptSovitsTable, "piper": _PiperTable, "openai": _OpenAiTable}
+_TABLES: dict[str, type[_VoiceTable]] = {
+    "gpt-sovits": _GptSovitsTable,
+    "kokoro": _KokoroTable,
+    "piper": _PiperTable,
+    "openai": _OpenAiTable,
+}
 
 
 @contextmanager
@@ -261,9 +304,13 @@ def as_voice_error() -> Iterator[None]:
 
 @as_voice_error()
 def parse_voice(
-    values: Mapping[str, Any], folder: Path, catalog: Mapping[str, str], text: str = "", file: Path | None = None
+    values: Mapping[str, Any],
+    folder: Path,
+    catalog: Mapping[str, CatalogVoice],
+    text: str = "",
+    file: Path | None = None,
 ) -> Voice:
-    """`catalog` maps Piper's names to languages. Relative paths start at `folder`. `text` is that of the `file`."""
+    """Relative paths start at `folder`. `text` is that of the `file`."""
     engine = next((_engine(value) for key, value in values.items() if key.strip().casefold() == "engine"), "")
     # With no known engine, the common keys are checked alone, which fails and says why.
     table: Any = checked(_TABLES.get(engine, _VoiceTable), values, text, file, context=catalog)
