@@ -144,7 +144,9 @@ class Session:
                 case Transcribe():
                     now, profile = time.monotonic(), self.party.profile()
                     self._marks = {"last_sound": now - action.silence / asr.RATE, "transcribing": now}
-                    self._machine.configure(profile.patience, self._recognizer.captions, self._recognizer.quick)
+                    # A pass that is begun too soon would keep a slow model from reading ahead.
+                    quick = self._recognizer.quick and not self.conversation.llm.slow
+                    self._machine.configure(profile.patience, self._recognizer.captions, quick)
                     just_played = self.reply.just_played if self.reply else ""
                     self._transcriber.begin(action, profile, just_played, self.party.addressee())
                     if not action.preview:

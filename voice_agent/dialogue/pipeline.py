@@ -18,7 +18,7 @@ from voice_agent.guard import ReplyFilter
 from voice_agent.llm import ChatMessage, CompletionRecord, ContextOverflow, LlmError, ToolCall, retrying
 from voice_agent.memory import Recollection
 from voice_agent.persona.life import Moment, Status, describe_action
-from voice_agent.persona.prompt import as_note, headings, time_note
+from voice_agent.persona.prompt import as_note, headings
 from voice_agent.storage.messages import Message
 
 MAX_MESSAGE_CHARACTERS = 4000
@@ -141,7 +141,7 @@ def _filters(
 def _echo_filter(exchange: Exchange, material: Material, said: str) -> EchoFilter:
     profile = exchange.profile
     cues = [*headings(profile.language), *(exchange.moment.notes if exchange.moment else ())]
-    shown = map(as_note, [time_note(material.time or profile.now()), *material.recalled.lines])
+    shown = map(as_note, [exchange.conversation.prompt.time_note(profile, material), *material.recalled.lines])
     return EchoFilter(shown, cues, said, profile.persona.name)
 
 

@@ -33,9 +33,9 @@ LORE_SHARE, LORE_TOKENS = 0.25, 16_000
 NOTES_SECONDS, NOTES_TOKENS = 0.3, (150, 600)
 # Memory has this much whatever else there is to say: the user's name and one dated memory.
 MEMORY_TOKENS = 100
-# Under this many tokens a second, the length of the history is felt in every word that the model reads or writes. It
-# is then held to about 30 spoken messages, and older ones are left to recall.
-SLOW_SPEED, SLOW_HISTORY_TOKENS = 500, 750
+# A slow model feels the length of the history in every word that it reads or writes. It gets about 30 spoken messages,
+# and older ones are left to recall.
+SLOW_HISTORY_TOKENS = 750
 # For the scene and mood, which are looked up at the same time as the rest.
 _MOMENT_TOKENS = 40
 # The tools' share of a context whose size is known, and their most. Those that do not fit are left to their rules.
@@ -141,7 +141,7 @@ class PromptBuilder:
         moment = _MOMENT_TOKENS * bool(persona.scenes or persona.vitals)
         entries = await self._lore(profile, stored, text) if persona.lore else []
         # With a slow model every token is waited for, so the other notes make way for lore.
-        spent = moment + (sum(map(estimate_tokens, entries)) if self._slow else 0)
+        spent = moment + (sum(map(estimate_tokens, entries)) if self._llm.slow else 0)
         # Informants leave memory half, but not out of the smallest budget, where half would hold no note.
         share = max(budget // 2, min(budget, NOTES_TOKENS[0]))
         for inform in self.informants:
@@ -152,7 +152,7 @@ class PromptBuilder:
         recalled = await self._remembering.recall(profile, text, {*seen, *without}, left)
         # Only a question is worth the wait while a slow model reads more than one memory.
         basis = [(each.id, each.heard_text) for each in stored[-1:]], self._remembering.erasures
-        found = Material(stored, entries, recalled.brief() if self._slow else recalled, profile.now(), (), basis)
+        found = Material(stored, entries, recalled.brief() if self._llm.slow else recalled, profile.now(), (), basis)
         return self._in_step(found, text, left)
 
     async def _lore(self, profile: Profile, stored: Sequence[Message], text: str) -> list[str]:
@@ -171,7 +171,7 @@ class PromptBuilder:
         words, read = self._reading.words, self._reading.material
         assert found.time and read.time
         recalled = found.recalled
-        if self._slow and _goes_on(words, text) and sum(map(estimate_tokens, read.recalled.lines)) <= budget:
+        if self._llm.slow and _goes_on(words, text) and sum(map(estimate_tokens, read.recalled.lines)) <= budget:
             recalled = _joined(read.recalled, recalled)
         stands = text and timedelta(0) <= found.time - read.time < _TIME_STANDS
         return replace(found, recalled=recalled, time=read.time if stands else found.time, order=read.order)
@@ -201,7 +201,7 @@ class PromptBuilder:
         self, profile: Profile, text: str, notes: Sequence[str], material: Material, told: str = "", cue: bool = False
     ) -> list[ChatMessage]:
         """`told` is the start of a reply for the model to go on with. A `cue` is our text, and not the user's."""
-        time = time_note(material.time or profile.now())
+        time = self.time_note(profile, material)
         lines = list(dict.fromkeys([time, *notes, *material.lore, *material.recalled.lines]))
         lines.sort(key=lambda line: material.order.index(line) if line in material.order else len(material.order))
         if self._llm.reads_ahead and material.basis:
@@ -215,6 +215,9 @@ class PromptBuilder:
         history = self._working_context(profile, material.history, "".join(each.content for each in tail))
         return [ChatMessage("system", self.head(profile), self.tools()[0]), *_as_chat(history), *tail]
 
+    def time_note(self, profile: Profile, material: Material) -> str:
+        return time_note(material.time or profile.now(), exact=not self._llm.slow)
+
     def reply_tokens(self, prompt: Sequence[ChatMessage]) -> int:
         """How many the context has room for after this prompt."""
         free = self._room - _tokens(prompt) - TOKENS_PER_MESSAGE * len(prompt) - self.tools()[1]
@@ -224,12 +227,8 @@ class PromptBuilder:
     def _working_context(self, profile: Profile, stored: Sequence[Message], tail: str) -> Sequence[Message]:
         kept_free = max(estimate_tokens(tail), round(self._room * _TAIL_SHARE)) + self.tools()[1]
         budget = self._room - estimate_tokens(self.head(profile)) - kept_free
-        brief = self._slow and not profile.persona.story  # one reply of a story may be longer than that
+        brief = self._llm.slow and not profile.persona.story  # one reply of a story may be longer than that
         return self._window.select(stored, min(budget, SLOW_HISTORY_TOKENS) if brief else budget)
-
-    @property
-    def _slow(self) -> bool:
-        return (self._llm.prompt_tokens_per_second or SLOW_SPEED) < SLOW_SPEED
 
     def _notes_budget(self) -> int:
         least, most = NOTES_TOKENS

@@ -24,6 +24,7 @@ from voice_agent.openai_client import load_sdk
 log = logging.getLogger(__name__)
 TRIAL_PROMPT = (ChatMessage("user", "Say hello."),)
 TRIAL_TOKENS = 200
+SLOW_SPEED = 500  # tokens read in a second
 
 
 class LanguageModel:
@@ -62,6 +63,11 @@ class LanguageModel:
     def reads_ahead(self) -> bool:
         """Whether `warm` has the model read its messages. A server at a URL might charge for that."""
         return not (self._config.url or "").strip()
+
+    @property
+    def slow(self) -> bool:
+        """Whether every token that it reads is felt, as on a CPU."""
+        return (self.prompt_tokens_per_second or SLOW_SPEED) < SLOW_SPEED
 
     @property
     def takes_tools(self) -> bool:

@@ -178,11 +178,19 @@ def recollect(
     asked.sort(key=lambda place: -ranking.scores[place])
     kept = along({*matches[:1], *(place for place in chosen if found[place].kind == "fact")})
     spare = () if query.asks or query.of_the_past else set(chosen) - kept
+    # The persona's own past leads a small model off the point, if it only has a word in common with what was said.
+    tangents = {
+        place
+        for place in chosen
+        if found[place].kind == "seed"
+        and not (query.of_persona or query.speakers or int(index["seq"][place]) in index.situations)
+        and len(query.topics.intersection(terms(found[place].text))) < 2
+    }
     return Recollection(
         lines=tuple(page.lines[place] for place in chosen),
         ids=tuple(found[place].id for place in chosen),
         matched=tuple(found[place].id for place in asked),
-        spare=frozenset(found[place].id for place in spare),
+        spare=frozenset(found[place].id for place in {*spare, *tangents}),
     )
 
 

@@ -27,7 +27,7 @@ class Recollection:
     lines: tuple[str, ...] = ()  # for the prompt, each dated: facts, then other notes, then messages as they were said
     ids: tuple[str, ...] = ()  # of the memory behind each line
     matched: tuple[str, ...] = ()  # those that the words brought up, best first: no standing facts or surroundings
-    spare: frozenset[str] = frozenset()  # if the words asked nothing: all but the facts and the best match
+    spare: frozenset[str] = frozenset()  # what a slow model does without
 
     def brief(self) -> "Recollection":
         kept = [(line, id) for line, id in zip(self.lines, self.ids, strict=True) if id not in self.spare]

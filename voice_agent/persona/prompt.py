@@ -8,9 +8,10 @@ Notes are plain sentences. Small models begin their replies with any bracket, ta
 
 import re
 import unicodedata
+from bisect import bisect
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 from functools import lru_cache
 from itertools import groupby
 
@@ -60,7 +61,11 @@ def headings(language: str) -> tuple[str, str]:
     return _HEADINGS.get(language, _HEADINGS["en"])
 
 
-def time_note(now: datetime) -> str:
+def time_note(now: datetime, exact: bool = True) -> str:
+    """Each digit is a token to a small model, which reads them out and cannot reckon with them."""
+    if not exact:
+        part = ("night", "morning", "afternoon", "evening", "night")[bisect((5, 12, 17, 22), now.hour)]
+        return f"It is {weekday_name(now - timedelta(hours=5))} {part}."
     return f"It is {weekday_name(now)} {now:%Y-%m-%d}, {now:%H:%M}."
 
 
