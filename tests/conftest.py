@@ -81,7 +81,7 @@ def _migrated_once(request, empty_database):
     upgraded_engine = Database._upgraded_engine
 
     def copied_engine(self):
-        if self.path.exists() or not self.path.parent.is_dir():
+        if self.exists or not self.path.parent.is_dir():
             return upgraded_engine(self)
         shutil.copy(empty_database, self.path)
         return open_engine(self.path)

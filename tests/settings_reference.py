@@ -34,7 +34,7 @@ def flag_of(name, schema):
     sentences = [Settings.model_fields[name].description]
     if schema["type"] == "array":
         sentences.append("Put commas between them.")
-    if name in URL_OF_KEY:
+    if name in (*URL_OF_KEY, "database_url"):
         sentences.append(f"Other users can see flags, so prefer VOICE_AGENT_{name.upper()}.")
     if default := default_of(name):
         sentences.append(f"Default: {default}.")

@@ -1,6 +1,7 @@
 """The one place that wires the packages together."""
 
 import asyncio
+import logging
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import AsyncExitStack, suppress
 from dataclasses import asdict, replace
@@ -9,6 +10,7 @@ from functools import partial
 from typing import Any, TypeVar
 
 from tts.clips import Clip
+from tts.errors import VoiceError
 from tts.speaker import Speaker
 from tts.voice import VoiceInfo
 from voice_agent import asr
@@ -27,6 +29,7 @@ from voice_agent.dialogue.conversation import Conversation
 from voice_agent.dialogue.eraser import Eraser
 from voice_agent.dialogue.events import MessageRemoved, Notice
 from voice_agent.dialogue.forgetting import Forget
+from voice_agent.dialogue.held import HeldConversations
 from voice_agent.dialogue.profile import Profile
 from voice_agent.dialogue.topics import Topics
 from voice_agent.errors import VoiceAgentError
@@ -48,9 +51,12 @@ from voice_agent.storage.database import Database
 from voice_agent.storage.members import LOCAL_USER, Members
 from voice_agent.storage.messages import MessageLog
 from voice_agent.storage.ownership import DataOwner, persona_ids
+from voice_agent.storage.peers import BACK
 from voice_agent.storage.preferences import PreferenceStore
 from voice_agent.telemetry import Telemetry
 from voice_agent.voices import open_voices, warm_local_voice
+
+log = logging.getLogger(__name__)
 
 # A slow model may need longer to read a long persona. It goes on reading after the start.
 _WARM_UP_S = 2
@@ -75,12 +81,12 @@ class App:
         self.progress: dict[str, Progress] = {}
         self.start_notices: list[Notice] = []
         self._on_progress = on_progress
-        self.conversations: dict[tuple[str, str], Conversation] = {}  # by user and persona
         self._changing = asyncio.Lock()
         self.calls = LiveCalls()
         settings = configuration.settings
         self.store = ModelStore(settings.models_dir, self._note_progress)
-        self.database = Database(settings.data_dir / "voice-agent.db")
+        self.database = Database(settings.data_dir / "voice-agent.db", settings.database_url)
+        self.conversations = HeldConversations(self.database.peers)
         self.personas = PersonaLibrary(bundled("personas"), settings.data_dir / "personas", self._stored_personas)
         self.members = Members(self.database)
         self.preferences = PreferenceStore(self.database)
@@ -108,7 +114,7 @@ class App:
             self.database, self.memory, self.telemetry, self.preferences, self._stop_spoiled_replies, self._tell_removed
         )
         chain = ModelChain(self.llm, self.store, lambda: ChainConfig.of(self.settings))
-        self.learner = Learner(self.memory, chain, settings.data_dir / "learning.lock", self.now, self._restore_cache)
+        self.learner = Learner(self.memory, chain, self.database.lock("learning"), self.now, self._restore_cache)
         self.announcer = Announcer(self.calls)
         self.initiative = SmallTalk(self.database, self.now, lambda: self.settings)
         self.features: dict[str, Feature] = {name: module.create(self) for name, module in modules("feature").items()}
@@ -118,6 +124,10 @@ class App:
         self.skills.add(
             GuestSkill(self.calls, self.guests, self.personas, partial(self.skills.runner.spawn, patient=False))
         )
+        # Its own changes too, so that two at once end alike on every server.
+        self.database.peers.on("settings", self._follow_settings, own=True)
+        self.database.peers.on(BACK, partial(self._follow_settings, {}))
+        self.database.peers.on("afresh", lambda owner: self._drop_held(DataOwner(**owner)))
 
     def _connect_features(self) -> None:
         """Small talk is tried in this order: the user's own plans, the features' news, the persona's mood."""
@@ -193,6 +203,9 @@ class App:
         warming = self.skills.runner.spawn((await self.conversation()).warm(), patient=False)
         with suppress(TimeoutError):
             await asyncio.wait_for(asyncio.shield(warming), _WARM_UP_S)
+        if self.database.server:
+            await self.database.peers.start()
+            await self._follow_settings({})  # another server may have saved some meanwhile
         self.ready = True
         self.start_features()
         await self.start_learning()
@@ -227,11 +240,23 @@ class App:
             await self.recognizer.load(await asyncio.to_thread(self.store.whisper, settings.asr_model))
 
     async def change_settings(self, changes: Mapping[str, Any]) -> None:
-        """Apply and save them. If an engine will not start with them, nothing changes."""
+        """Apply and save them, here and on the other servers. If an engine will not start, nothing changes."""
+        await self.database.peers.ask("settings", changes=await self._apply_settings(changes))
+
+    async def _follow_settings(self, changes: Mapping[str, Any]) -> None:
+        """With no changes, it reads config.toml again. This server's own flags and variables still win."""
+        try:
+            await self._apply_settings({name: changes[name] for name in changes.keys() - self.configuration.locked})
+        except (VoiceAgentError, VoiceError) as error:
+            log.warning("This server keeps its old settings. %s", error)
+
+    async def _apply_settings(self, changes: Mapping[str, Any]) -> dict[str, Any]:
         async with self._changing:
             self.memory.idle.note_activity()  # a summary under way may be using the model that is about to go
             old = self.settings
             new, changes = self.configuration.propose(changes)
+            if not changes and new == old:
+                return changes
             # Ids survive renaming, so they are what is saved.
             if changes.get("persona"):
                 changes["persona"] = self.personas.get(new.persona).id
@@ -251,6 +276,7 @@ class App:
                 undo.pop_all()
             if new.user_name != old.user_name:  # the later choice holds
                 await self.preferences.of(LOCAL_USER).change(name=None)
+            return changes
 
     @property
     def active_persona_id(self) -> str | None:
@@ -268,11 +294,11 @@ class App:
     async def conversation(self, user: str | None = None, persona_name: str | None = None) -> Conversation:
         key = user or LOCAL_USER, self.personas.get(persona_name or self.persona_name).id
         if (known := self.conversations.get(key)) and known.latest and not await known.log.latest(1):
-            await self.start_afresh(DataOwner("user", key[0]))  # a command has erased it, or given it away
+            await self._drop_held(DataOwner("user", key[0]))  # a command has erased it, or given it away
         if key not in self.conversations:
-            log, profile = MessageLog(self.database, *key), keeping_last(partial(self.profile, *key))
+            messages, profile = MessageLog(self.database, *key), keeping_last(partial(self.profile, *key))
             conversation = Conversation(
-                *(key[0], log, profile, self.llm, self.life, self.guard, self.memory, self.skills, self.telemetry),
+                *(key[0], messages, profile, self.llm, self.life, self.guard, self.memory, self.skills, self.telemetry),
                 self.preferences.of(key[0]),
                 self.eraser,
             )
@@ -280,10 +306,14 @@ class App:
                 conversation.prompt.informants += feature.informants
             await conversation.resume()
             self.conversations.setdefault(key, conversation)
-        return self.conversations[key]
+        return self.conversations.use(key)
 
     async def start_afresh(self, owner: DataOwner) -> None:
-        """Drop what this process holds of a user or a persona whose stored data has gone."""
+        """Drop what every server holds of a user or a persona whose stored data has gone."""
+        await self._drop_held(owner)
+        await self.database.peers.ask("afresh", owner=asdict(owner))
+
+    async def _drop_held(self, owner: DataOwner) -> None:
         self.telemetry.forget()
         self.memory.reload_given()
         if owner.kind == "user":
@@ -308,7 +338,7 @@ class App:
     async def remove_voice(self, name: str) -> VoiceInfo:
         voice = await asyncio.to_thread(self.voices.remove, name)
         if self.settings.voice in (voice.id, voice.name):
-            self.configuration.save({"voice": None})
+            await self.change_settings({"voice": None})
         return voice
 
     async def transcribe_clip(self, clip: Clip, language: str | None) -> Transcript:
@@ -324,7 +354,7 @@ class App:
         return False
 
     def _stored_personas(self) -> set[str]:
-        return self.database.snapshot(persona_ids) if self.database.path.exists() else set()
+        return self.database.snapshot(persona_ids) if self.database.exists else set()
 
     def _stop_spoiled_replies(self) -> None:
         for call in self.calls:

@@ -295,6 +295,11 @@ class Settings(BaseSettings):
         "The [folder](#files) of downloaded models.",
         usually="your system's cache",
     )
+    database_url: Text | None = secret(
+        "A [PostgreSQL database](several-servers.md) that several servers can share, "
+        "as `postgresql://USER:PASSWORD@HOST/NAME`.",
+        usually="SQLite, in `data_dir`",
+    )
     token: Secret | None = secret(
         "The owner's token. With one, every client needs it or a [member's](access.md#members).",
         usually="made when off loopback",

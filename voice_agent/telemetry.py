@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal
+from urllib.parse import urlsplit
 
 from voice_agent.llm import CompletionRecord
 from voice_agent.settings import URL_OF_KEY, Settings
@@ -240,6 +241,7 @@ class Telemetry:
     def _secrets(self) -> list[str]:
         settings = self._settings()
         secrets = [self.token, settings.token, *(getattr(settings, key) for key in URL_OF_KEY)]
+        secrets.append(urlsplit(settings.database_url or "").password)
         secrets += [url.rpartition("@")[0].split(":", 2)[-1] for url in settings.ice_servers]
         for server in settings.mcp_servers.values():
             secrets += [*server.env.values(), *(value.rpartition(" ")[2] for value in server.headers.values())]

@@ -70,7 +70,7 @@ def _voices_to_try(app: App) -> list[str]:
 
 async def _database(app: App) -> tuple[Status, str]:
     await app.database.open()
-    return "ok", str(app.database.path)
+    return "ok", app.database.name
 
 
 async def _persona(app: App) -> tuple[Status, str]:

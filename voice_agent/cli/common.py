@@ -86,8 +86,8 @@ def flag_of(setting: str) -> str:
 
 
 def with_flags(*names: str) -> Callable[[Command], Command]:
-    """Give a command these settings as flags, and the two folders. They gather in `context.obj` for `run`."""
-    names = tuple(dict.fromkeys([*names, "data_dir", "models_dir"]))
+    """Give a command these settings as flags, and those for its data. They gather in `context.obj` for `run`."""
+    names = tuple(dict.fromkeys([*names, "data_dir", "models_dir", "database_url"]))
 
     def decorate(command: Command) -> Command:
         @functools.wraps(command)

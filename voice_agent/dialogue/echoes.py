@@ -10,7 +10,7 @@ from sqlalchemy import Connection
 from voice_agent import locales
 from voice_agent.dialogue.window import MOST_MESSAGES
 from voice_agent.language import has_han
-from voice_agent.storage import sqlite, traces
+from voice_agent.storage import changes, traces, words
 from voice_agent.storage.terms import terms
 
 _LONG_WORD = 5  # letters of its stem; a shorter word turns up in a reply by chance
@@ -30,12 +30,12 @@ class MessageTerms:
         plain = set(terms(" ".join(locales.words("forget.plain"))))
         spared = plain | set(terms(kept))
         # A single Chinese character is too common to tell anything, and so is a pair with a plain one in it.
-        words = {
+        telling = {
             term
             for term in set(terms(text)) - spared
             if not has_han(term) or (len(term) == 2 and plain.isdisjoint(term))
         }
-        return cls(frozenset(words), frozenset(words & set(terms(" ".join(_NAMES_AND_NUMBERS.findall(text))))))
+        return cls(frozenset(telling), frozenset(telling & set(terms(" ".join(_NAMES_AND_NUMBERS.findall(text))))))
 
 
 @dataclass(frozen=True)
@@ -52,13 +52,15 @@ def find(
     The answer to a message repeats it if they share a word. Another reply that was shown the message must have most
     of its words, or a telltale. One that was not shown it must have a name or number, or most, that are telltales.
     """
+    if (version := changes.version(connection, user, persona)) is None:
+        return Echoes(set(), set())
     places = traces.places(connection, user, persona)
     by_row = {str(place.memory): index for index, place in enumerate(places)}
     position = {place.id: index for index, place in enumerate(places) if place.id in said or place.id in recalled_by}
     secret = {position[id]: wording for id, wording in said.items() if id in position}
     recalling = {position[id] for id in recalled_by if id in position}
     holders = {
-        term: {by_row[row] for row in by_row.keys() & sqlite.occurrences(connection, term).split(",")}
+        term: {by_row[row] for row in by_row.keys() & words.occurrences(connection, version.partition, term).split(",")}
         for term in {term for wording in secret.values() for term in wording.words}
     }
     # The user was the first to use it, and has used it nowhere else.

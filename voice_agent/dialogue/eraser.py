@@ -7,6 +7,7 @@ still being written, the skill log and the turn log.
 from collections import defaultdict
 from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
+from datetime import datetime
 from functools import partial
 from typing import Protocol
 from weakref import WeakValueDictionary
@@ -85,6 +86,9 @@ class Eraser:
         self._memory = memory
         self._telemetry = telemetry
         self._turns: WeakValueDictionary[tuple[str, str], Trace] = WeakValueDictionary()
+        database.peers.on("erasing", self._spoil_for_another_server)
+        database.peers.on("removed", on_removed)
+        database.peers.on("erase logs", self._erase_log_for_another_server)
 
     def watch(self, trace: Trace, question_id: str, answer_id: str) -> None:
         self._turns[question_id, answer_id] = trace
@@ -124,7 +128,7 @@ class Eraser:
         try:
             return await self._remove(user, reach, turns | self._under_way(user, by))
         finally:
-            await self._telemetry.erase_text(user)
+            await self._erase_logs(user)
 
     async def forget_all(self, user: str, personas: Collection[str], by: str = "") -> Forgotten:
         """The name that the user asked to be called goes too, but not their `belongings`."""
@@ -136,7 +140,7 @@ class Eraser:
         try:
             return await self._remove(user, reach, self._under_way(user, by), whole=personas)
         finally:
-            await self._telemetry.erase_text(user)
+            await self._erase_logs(user)
 
     async def belongings(self, user: str, language: str) -> str:
         """Such as "2 reminders and 1 list". It is empty if the user has none."""
@@ -162,7 +166,7 @@ class Eraser:
             await self._remove(user, reach, turns | self._under_way(user), reworded)
             await self._reword(user, {persona: [old.id], **copies}, text)
         finally:
-            await self._telemetry.erase_text(user)
+            await self._erase_logs(user)
 
     async def replaced(
         self, user: str, persona: str, old: Message, text: str, answers: Sequence[Message], by: str
@@ -183,20 +187,18 @@ class Eraser:
             await self._reword(user, copies, text)
             await self._remove(user, reach, self._under_way(user, by), [old.id])
         finally:
-            await self._telemetry.erase_text(user, since=old.time)
+            await self._erase_logs(user, since=old.time)
 
     async def _remove(
         self, user: str, reach: Reach, turns: _Turns, reworded: Sequence[str] = (), whole: Collection[str] = ()
     ) -> Forgotten:
         """The personas in `whole` forget everything."""
         erased = frozenset(reach.derived.union(reworded, *reach.ids.values()))
-        begun: set[str] = set()
-        for (_, answer), trace in turns.items():
-            trace.erased |= erased
-            if trace.spoiled and not trace.all_erased:
-                begun.add(answer)
-                reach.add_messages({trace.persona: [answer]})
-        self._on_spoiled()
+        begun = self._spoil(turns, erased)
+        for theirs in await self._database.peers.ask("erasing", user=user, erased=list(erased), whole=list(whole)):
+            begun |= theirs
+        for answer, persona in begun.items():
+            reach.add_messages({persona: [answer]})
 
         def tells(text: str) -> bool:
             return not reach.telltales.isdisjoint(terms(text))
@@ -225,9 +227,32 @@ class Eraser:
             left = {each.id for each in await self._memory.messages(user, persona, [each.id for each in stored])}
             gone[persona] = [each.id for each in stored if each.id not in left]
             await self._on_removed(user, persona, gone[persona])
+            await self._database.peers.ask("removed", user=user, persona=persona, ids=gone[persona])
         if failures:
             raise failures[0]
         return Forgotten(count, gone)
+
+    def _spoil(self, turns: _Turns, erased: frozenset[str]) -> dict[str, str]:
+        """Stop the replies that drew on these memories. Returns the persona of each, by the reply's id."""
+        for trace in turns.values():
+            trace.erased |= erased
+        self._on_spoiled()
+        return {answer: trace.persona for (_, answer), trace in turns.items() if trace.spoiled and not trace.all_erased}
+
+    async def _spoil_for_another_server(self, user: str, erased: list[str], whole: list[str]) -> dict[str, str]:
+        turns = self._under_way(user)
+        for trace in turns.values():
+            trace.all_erased |= trace.persona in whole
+        begun = self._spoil(turns, frozenset(erased))
+        await self._database.open()  # what they have written so far must be there to be removed
+        return begun
+
+    async def _erase_logs(self, user: str, since: datetime | None = None) -> None:
+        await self._telemetry.erase_text(user, since)
+        await self._database.peers.ask("erase logs", user=user, since=since and since.isoformat())
+
+    async def _erase_log_for_another_server(self, user: str, since: str | None) -> None:
+        await self._telemetry.erase_text(user, datetime.fromisoformat(since) if since else None)
 
     async def _forget_name(self, user: str, doomed: Callable[[str], bool]) -> None:
         preferences = self._preferences.of(user)

@@ -23,6 +23,7 @@ from voice_agent.storage.items import Item, Kind, Progress, Selection
 from voice_agent.storage.memory_writer import Values
 from voice_agent.storage.messages import Message
 from voice_agent.storage.notes import GivenKind, Note
+from voice_agent.storage.peers import BACK
 
 EMBEDDED_AT_IMPORT = 2000  # at most; the default model gets through about 150 a second
 _FORGET_BATCH = 300
@@ -43,6 +44,8 @@ class Memory:
         self._importing = asyncio.Lock()  # a parsed import can take hundreds of megabytes
         self._searcher = Searcher(database, lambda: self._indexer.embedder, now)
         self._indexer: Indexer = Indexer(database, store, config, self._searcher.catch_up)
+        for topic in ("scrub", BACK):
+            database.peers.on(topic, self._drop_caches)
 
     @property
     def notice(self) -> str | None:
@@ -100,7 +103,7 @@ class Memory:
     def note_recalled(self, user: str, persona: str, reply_id: str, ids: Sequence[str]) -> asyncio.Future[None]:
         """Record what a reply recalled, and count a use of each. Saying it twice counts once."""
         now = self._now()
-        return self._database.write(lambda db: edits.note_recalled(db, user, persona, reply_id, ids, now))
+        return self._database.write(lambda db: edits.note_recalled(db, user, persona, reply_id, ids, now), user)
 
     async def recalled_by(self, user: str, persona: str, reply_id: str) -> list[Item]:
         return await self._database.peek(lambda db: items.recalled_by(db, user, persona, reply_id))
@@ -120,7 +123,7 @@ class Memory:
         been withheld.
         A note that is there already is skipped.
         """
-        return self._database.write(lambda db: notes.add(db, user, persona, new, digested, progress))
+        return self._database.write(lambda db: notes.add(db, user, persona, new, digested, progress), user)
 
     def load_given(self, user: str, persona: str, kind: GivenKind, texts: Sequence[str]) -> asyncio.Future[int]:
         """Make the seeds, or the world knowledge, equal to `texts` by difference. Returns how many were added.
@@ -261,12 +264,16 @@ class Memory:
         await self._searcher.warm()
         await self.scrub()  # one that a crash or a full disk cut short
 
+    async def _drop_caches(self) -> None:
+        await self._searcher.drop_caches()
+        terms.stem.cache_clear()
+
     async def scrub(self) -> None:
         """Rewrite the database's files, if anything has been removed whose bytes may still be in them."""
         if not (owed := await self._database.read(edits.scrubs_owed)):
             return
-        await self._searcher.drop_caches()
-        terms.stem.cache_clear()
+        await self._drop_caches()
+        await self._database.peers.ask("scrub")
         try:
             await asyncio.to_thread(self._database.rewrite)
         except VoiceAgentError as error:

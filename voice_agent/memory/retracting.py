@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from sqlalchemy import Connection
 
 from voice_agent.memory.subjects import keywords, names_and_numbers
-from voice_agent.storage import changes, edits, items, learning, memory_writer, sqlite
+from voice_agent.storage import changes, edits, items, learning, memory_writer, words
 from voice_agent.storage.items import Item, Selection
 from voice_agent.storage.terms import terms
 
@@ -105,7 +105,7 @@ class _Tracing:
 
     def _holding(self, wanted: frozenset[str]) -> Iterable[Item]:
         connection, version = self._where[0], changes.version(*self._where)
-        seqs = sqlite.holding(connection, version.partition, wanted) if wanted and version else []
+        seqs = words.holding(connection, version.partition, wanted) if wanted and version else []
         return items.by_seq(connection, seqs).values()
 
 

@@ -31,6 +31,7 @@ from voice_agent.server import (
 from voice_agent.server.access import Access
 from voice_agent.server.context import admit
 from voice_agent.server.openapi import DocumentedApi
+from voice_agent.server.relay import answer_other_servers
 from voice_agent.tomlfile import plain_reason
 from voice_agent.transport.connections import ConnectionManager
 
@@ -74,6 +75,7 @@ def create_api(app: App, connections: ConnectionManager, token: str | None = Non
         title="voice-agent", version=__version__, docs_url=None, redoc_url=None, dependencies=[Depends(admit)]
     )
     api.state.app, api.state.connections = app, connections
+    answer_other_servers(app, connections)
     api.state.locked = token is not None
     app.telemetry.token = token
     api.add_middleware(Access, token=token, tls=tls)

@@ -29,6 +29,7 @@ class Reminders:
         self._clock = ClockWatch(database, now)
         self._heard: dict[str, tuple[datetime, Reminder]] = {}
         self._looking: asyncio.Future[set[str]] | None = None
+        database.peers.on("reminders removed", self._forget_given)
 
     async def pending(self, user: str) -> list[Reminder]:
         """Soonest first, with those that are overdue or paused."""
@@ -63,6 +64,10 @@ class Reminders:
     async def remove_all(self, user: str) -> None:
         """With what is remembered of those that have been given."""
         await self.change(user, [each.id for each in await self.pending(user)])
+        await self._forget_given(user)
+        await self._database.peers.ask("reminders removed", user=user)
+
+    async def _forget_given(self, user: str) -> None:
         self._heard.pop(user, None)
         self._clock.forget(user)
 

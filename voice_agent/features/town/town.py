@@ -10,7 +10,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from functools import partial
-from typing import TYPE_CHECKING, TypeVar
+from typing import TypeVar
 
 from sqlalchemy import Connection
 
@@ -28,9 +28,6 @@ from voice_agent.persona.life import Life
 from voice_agent.settings import Settings
 from voice_agent.storage.database import Database
 from voice_agent.storage.members import LOCAL_USER
-
-if TYPE_CHECKING:
-    from filelock import BaseFileLock
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")
@@ -50,7 +47,7 @@ _WEEK = timedelta(weeks=1)
 
 
 class Town:
-    """Any process may read the town. The one that holds `town.lock` moves it on."""
+    """Any process may read the town. The one that holds its lock moves it on."""
 
     def __init__(
         self,
@@ -72,7 +69,7 @@ class Town:
         self._source: object = None
         self._seeded: object = None
         self._failure: str | None = None
-        self._lock: BaseFileLock | None = None
+        self._lock, self._ours = database.lock("town"), False
         self._tasks: list[asyncio.Task[None]] = []
         self._moving = asyncio.Lock()
 
@@ -138,7 +135,7 @@ class Town:
             if not self.on:
                 self._let_go()
                 return False
-            if not self._take_lock():
+            if not await self._take_lock():
                 await self.read_world()  # it is still told of here
                 return False
             if self._clock.time is None and (stored := await self.read(record.load)):
@@ -189,22 +186,15 @@ class Town:
                     await asyncio.sleep(RETRY_S)
             await asyncio.sleep(0 if asked else LOOK_EVERY_S / 2)
 
-    def _take_lock(self) -> bool:
-        """The system frees it if this process dies."""
-        from filelock import FileLock, Timeout
-
-        if self._lock is None:
-            with suppress(Timeout):
-                self.database.path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
-                lock = FileLock(self.database.path.with_name("town.lock"), blocking=False, thread_local=False)
-                lock.acquire()
-                self._lock, self._clock = lock, TownClock()
-        return self._lock is not None
+    async def _take_lock(self) -> bool:
+        was_ours, self._ours = self._ours, await self._lock.take()
+        if self._ours != was_ours:
+            self._clock = TownClock()
+        return self._ours
 
     def _let_go(self) -> None:
-        if self._lock:
-            self._lock.release()
-            self._lock = None
+        self._lock.let_go()
+        self._ours = False
 
     async def _seed(self, world: World) -> None:
         knowledge: tuple[str, ...] = ()

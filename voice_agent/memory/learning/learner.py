@@ -5,10 +5,8 @@ import logging
 import time
 from collections import defaultdict, deque
 from collections.abc import Awaitable, Callable, Collection, Sequence
-from contextlib import suppress
 from datetime import date, datetime, timedelta
 from functools import partial
-from pathlib import Path
 
 from voice_agent.errors import VoiceAgentError
 from voice_agent.memory.learning import digest
@@ -16,6 +14,7 @@ from voice_agent.memory.learning.chain import ModelChain
 from voice_agent.memory.learning.memory import LearningMemory
 from voice_agent.memory.subjects import SINGULAR
 from voice_agent.storage.items import Item, Progress, Selection
+from voice_agent.storage.jobs import JobLock
 from voice_agent.storage.messages import Message
 from voice_agent.storage.notes import Note
 
@@ -67,7 +66,7 @@ class Learner:
         self,
         memory: LearningMemory,
         chain: ModelChain,
-        lock: Path,
+        lock: JobLock,
         now: Callable[[], datetime],
         restore_cache: Callable[[bool], Awaitable[None]],
     ) -> None:
@@ -138,16 +137,15 @@ class Learner:
                 await asyncio.sleep(LOOK_AGAIN_S)
 
     async def _alone(self) -> bool:
-        """The lock keeps a second process off the same work, and the system frees it if this one dies."""
-        from filelock import FileLock, Timeout
-
-        with suppress(Timeout), FileLock(self._lock, blocking=False):
+        """The lock keeps a second process off the same work."""
+        async with self._lock.taken() as ours:
+            if not ours:
+                return False
             await self._memory.examine()
             if await self._go_on_with_round():
                 return True
             self._round = await self._next_round()
             return await self._go_on_with_round()
-        return False
 
     async def _go_on_with_round(self) -> bool:
         while self._round:

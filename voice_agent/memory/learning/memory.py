@@ -29,6 +29,7 @@ from voice_agent.storage.learning import TranscriptLine
 from voice_agent.storage.memory_writer import Values
 from voice_agent.storage.messages import Message
 from voice_agent.storage.notes import GivenKind
+from voice_agent.storage.peers import BACK
 from voice_agent.tomlfile import Table, checked, parse_toml
 
 log = logging.getLogger(__name__)
@@ -72,7 +73,7 @@ class LearningMemory(Memory):
     ) -> None:
         super().__init__(database, store, config, now)
         self.idle = IdleGate(self.live_turn)
-        self.erasures = 0  # how often this process has removed words that a model may have read
+        self.erasures = 0  # how often words that a model may have read have been removed
         self.on_erased: Callable[[], None] = lambda: None
         self.in_story: Callable[[str], bool] = lambda _: False  # whether a persona, by its id, is in story mode
         self.world = WorldFile(database.path.with_name("world.toml"))
@@ -80,6 +81,8 @@ class LearningMemory(Memory):
         self._sorter = sorting.Sorter(lambda: self.embedder, store.directory / ".examples" / "facts")
         self._unsorted: deque[tuple[str, str, Message]] = deque()
         self._sorting: asyncio.Task[None] | None = None
+        for topic in ("memory erased", BACK):
+            database.peers.on(topic, self._erased_elsewhere)
 
     def learn_from(self, user: str, persona: str, message: Message) -> asyncio.Future[None] | None:
         """Keep the statements in a user's message, ahead of any read that is asked for after this.
@@ -99,7 +102,7 @@ class LearningMemory(Memory):
         self._unsorted.append((user, persona, message))
         if not self._sorting or self._sorting.done():
             self._sorting = asyncio.create_task(self._sort())
-        return self._database.write(work)
+        return self._database.write(work, user)
 
     async def sorted(self, seconds: float | None = None) -> None:
         """Wait until all that has been said is sorted by meaning."""
@@ -202,6 +205,14 @@ class LearningMemory(Memory):
             self._erased()
 
     def _erased(self) -> None:
+        self._count_erasure()
+        self._database.peers.tell("memory erased")
+
+    async def _erased_elsewhere(self) -> None:
+        self._given.clear()
+        self._count_erasure()
+
+    def _count_erasure(self) -> None:
         self.erasures += 1
         self.on_erased()
         self.idle.interrupt()

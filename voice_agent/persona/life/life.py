@@ -106,7 +106,7 @@ class Life:
                 save_mood(connection, user, persona.id, mood)
             return scene, mood
 
-        scene, mood = await self._database.write(work)
+        scene, mood = await self._database.write(work, None if persona.scenes else user)  # a scene is everybody's
         self._moods[user, persona.id] = mood
         return self._status(persona, scene, mood)
 
