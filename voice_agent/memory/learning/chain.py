@@ -27,13 +27,13 @@ class ChainConfig:
     @classmethod
     def of(cls, settings: Settings) -> "ChainConfig":
         chat = LlmConfig(settings.llm_url, settings.llm_model, settings.llm_api_key)
-        summary = _beside(chat, settings.summary_url, settings.summary_model, settings.summary_api_key)
+        summary = beside(chat, settings.summary_url, settings.summary_model, settings.summary_api_key)
         return cls(
-            chat, summary or chat, _beside(chat, settings.backup_url, settings.backup_model, settings.backup_api_key)
+            chat, summary or chat, beside(chat, settings.backup_url, settings.backup_model, settings.backup_api_key)
         )
 
 
-def _beside(chat: LlmConfig, url: str | None, model: str | None, key: str | None) -> LlmConfig | None:
+def beside(chat: LlmConfig, url: str | None, model: str | None, key: str | None) -> LlmConfig | None:
     """Each key goes only to the server that it was given for."""
     if url:
         return LlmConfig(url, model, key or (chat.api_key if origin_of(url) == origin_of(chat.url) else None))
