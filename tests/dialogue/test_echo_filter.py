@@ -29,6 +29,7 @@ def passed(reply, size, said="I went to the market."):
         ("I went to the market! What did you buy?", "What did you buy?"),
         ("Rex! I have a dog called Rex. Good dog.", "Rex! Good dog."),
         ("Wren: Hello there.", "Hello there."),
+        ("I recall this: The user lives in Leeds. Is it wet?", "I recall this: Is it wet?"),
         ("Hello there.\nUser: Hello to you.\nWren: Yes.", "Hello there.\n"),
     ],
 )

@@ -64,3 +64,15 @@ def test_only_the_token_limit_loses_an_unfinished_sentence(whole, rest, size):
         sentences, text = WholeSentences(lambda cut_short=cut_short: cut_short), whole + rest
         passed = "".join(sentences.feed(text[at : at + size]) for at in range(0, len(text), size)) + sentences.finish()
         assert passed == (whole if cut_short else text)
+
+
+@pytest.mark.parametrize(
+    ("said", "speed", "days"),
+    [("Lovely weather.", 40, 5), ("Lovely weather.", 4000, 40), ("Go on, what happened?", 40, 40), (ASKED, 40, 40)],
+)
+async def test_a_small_model_is_kept_from_running_on_unless_more_is_wanted(app, llm, monkeypatch, said, speed, days):
+    monkeypatch.setattr(LanguageModel, "reads_ahead", True)
+    monkeypatch.setattr(LanguageModel, "prompt_tokens_per_second", speed)
+    llm.replies = [STORY]
+    reply = await chat(await app.conversation(), said)
+    assert STORY.startswith(reply) and reply.endswith(f"On day {days - 1} the seal swam on.")

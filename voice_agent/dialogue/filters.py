@@ -123,7 +123,7 @@ class EchoFilter:
             return ""
         self._after_echo = False
         if self._held is None:
-            self._held = "" if character in _STOPS else None
+            self._held = "" if character in _STOPS + ":：" else None
             return character
         self._held += character
         letters, watched = _letters(self._held), self._watched()
@@ -173,6 +173,7 @@ def _is_long(letters: str) -> bool:
 
 # Well short of the least limit on a reply, however a model cuts its words into tokens.
 _STREAMED_TOKENS = 120
+_TURN_TOKENS = 35  # about ten seconds of speech
 _LONGEST_SENTENCE = 1000  # characters
 _SENTENCES = re.compile(r""".*(?:[.!?…]["'”’)*]*(?=\s)|[。！？][”’」』）]*(?=[^。！？”’」』）])|\S(?=\n))""", re.DOTALL)
 _TITLE = re.compile(r"\b(?:Mrs?|Ms|Dr|St)\.$")
@@ -205,6 +206,26 @@ class WholeSentences:
     def finish(self) -> str:
         held = self._held or ""
         return held[: _last_end(held + " ", 0)] if self._cut_short() else held
+
+
+class Brevity:
+    """Ends a reply with the sentence that takes it past a spoken turn's length.
+
+    A small model runs on whatever it is told, and then takes its own long replies for the manner of the conversation.
+    """
+
+    def __init__(self) -> None:
+        self.stopped = False
+        self._text = ""
+
+    def feed(self, chunk: str) -> str:
+        before, self._text = len(self._text), self._text + chunk
+        end = _last_end(self._text, 0)
+        self.stopped = estimate_tokens(self._text[:end]) >= _TURN_TOKENS
+        return self._text[before : end if self.stopped else None]
+
+    def finish(self) -> str:
+        return ""
 
 
 def _last_end(text: str, start: int) -> int:

@@ -6,17 +6,27 @@ from contextlib import aclosing
 from dataclasses import replace
 from functools import partial
 
+from voice_agent import locales
 from voice_agent.dialogue.continuation import ReplySoFar, to_its_end
 from voice_agent.dialogue.conversation import Conversation
 from voice_agent.dialogue.events import StatusChanged
 from voice_agent.dialogue.exchange import Exchange
-from voice_agent.dialogue.filters import EchoFilter, EmotionTags, FilterChain, OnlyEchoes, Spacer, WholeSentences
+from voice_agent.dialogue.filters import (
+    Brevity,
+    EchoFilter,
+    EmotionTags,
+    FilterChain,
+    OnlyEchoes,
+    Spacer,
+    WholeSentences,
+)
 from voice_agent.dialogue.prompt import Material
 from voice_agent.dialogue.window import MOST_MESSAGES
 from voice_agent.errors import VoiceAgentError
 from voice_agent.guard import ReplyFilter
 from voice_agent.llm import ChatMessage, CompletionRecord, ContextOverflow, LlmError, ToolCall, retrying
 from voice_agent.memory import Recollection
+from voice_agent.nlu.words import has
 from voice_agent.persona.life import Moment, Status, describe_action
 from voice_agent.persona.prompt import as_note, headings
 from voice_agent.storage.messages import Message
@@ -129,6 +139,7 @@ def _filters(
 ) -> list[ReplyFilter]:
     conversation = exchange.conversation
     return [
+        *([Brevity()] if _is_small_talk(exchange) else ()),
         WholeSentences(lambda: receipt.finish in ("length", "cut_off")),
         EmotionTags(partial(_express, exchange)),
         echoes,
@@ -136,6 +147,15 @@ def _filters(
         conversation.guard.after(conversation.guard_context(exchange.profile)),
         *([exchange.last_filter()] if exchange.last_filter else ()),
     ]
+
+
+def _is_small_talk(exchange: Exchange) -> bool:
+    """For the embedded model on a CPU: whether nothing suggests that the user wants to hear much."""
+    llm, profile = exchange.conversation.llm, exchange.profile
+    known = locales.section(profile.language, "length", "words")
+    if not (llm.reads_ahead and llm.slow and known) or profile.persona.story:
+        return False
+    return not has(exchange.text, "length.more", "claims.fiction")
 
 
 def _echo_filter(exchange: Exchange, material: Material, said: str) -> EchoFilter:
