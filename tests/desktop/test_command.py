@@ -2,6 +2,8 @@
 
 import asyncio
 import importlib
+import os
+import subprocess
 import sys
 from contextlib import asynccontextmanager
 from datetime import UTC, datetime
@@ -13,7 +15,7 @@ from typer.testing import CliRunner
 from tests.support import until
 from tests.wiring import open_app
 from voice_agent.cli import cli
-from voice_agent.desktop.backend import ServerAddress, answers
+from voice_agent.desktop.backend import OwnServer, ServerAddress, answers
 from voice_agent.errors import VoiceAgentError
 from voice_agent.server.api import create_api
 from voice_agent.server.certificates import local_certificate
@@ -22,6 +24,15 @@ from voice_agent.transport.connections import ConnectionManager
 from voice_agent.transport.ice import IceConfig
 
 command = importlib.import_module("voice_agent.cli.desktop")
+PATIENT = """
+import signal, sys, time
+from voice_agent.model_store import tether
+signal.signal(signal.SIGTERM, lambda *_: sys.exit(7))
+tether.attach()
+print("up", flush=True)
+while True:
+    time.sleep(0.01)
+"""
 
 
 def desktop(data_dir, *flags):
@@ -69,6 +80,24 @@ async def test_it_joins_a_running_server_with_its_token_and_starts_none(tmp_path
         joined = await asyncio.to_thread(desktop, tmp_path, "--port", port, "--persona", "barnaby")
         assert (joined.exit_code, opened) == (0, [(ServerAddress(f"http://127.0.0.1:{port}", "right"), None)])
         assert "no effect: --persona" in joined.stderr
+
+
+async def test_it_does_not_join_another_accounts_server_unasked(tmp_path, opened, monkeypatch):
+    monkeypatch.setattr("voice_agent.server.accounts._by_socket", lambda *_: False)
+    async with serving(tmp_path) as port:
+        refused = await asyncio.to_thread(desktop, tmp_path, "--port", port)
+    assert ("Another account" in str(refused.exception), opened) == (True, [])
+
+
+def test_its_own_server_is_asked_to_stop_and_not_killed(tmp_path, monkeypatch):
+    (tmp_path / "patient.py").write_text(PATIENT)
+    monkeypatch.setenv("PYTHONPATH", os.pathsep.join([str(tmp_path), *sys.path]))
+    monkeypatch.setattr(subprocess.Popen, "terminate", subprocess.Popen.kill)  # as on Windows
+    said = []
+    server = OwnServer("patient", [], said.append)
+    assert server.wait_until(lambda: said)
+    server.stop()
+    assert (server.running, server.reason) == (False, "It ended with the exit status 7.")
 
 
 async def test_over_https_it_trusts_its_own_servers_certificate_alone(tmp_path):

@@ -56,7 +56,7 @@ def test_the_system_tells_our_account_from_another(lookup, hosts):
 
 async def test_a_listener_of_ours_does_not_vouch_for_a_connection_that_has_gone():
     with socket.create_server(("127.0.0.1", 0)) as listener:
-        assert not await accounts.Peer(listener.getsockname(), ("127.0.0.1", 9)).is_own_account()
+        assert not await accounts.SocketPeer(listener.getsockname(), ("127.0.0.1", 9)).is_own_account()
 
 
 @pytest.fixture

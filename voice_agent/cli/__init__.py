@@ -19,6 +19,7 @@ from voice_agent.cli import (
     personas,
     removed,
     serve,
+    service,
     terminal,
     voices,
 )
@@ -28,6 +29,7 @@ from voice_agent.errors import VoiceAgentError
 cli = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 cli.callback(invoke_without_command=True)(serve.root)
 cli.command()(serve.serve)
+cli.command()(service.service)
 cli.command()(desktop.desktop)
 cli.command()(terminal.chat)
 cli.command()(doctor.doctor)

@@ -1,10 +1,11 @@
 """`voice-agent desktop`."""
 
+import asyncio
 import importlib.util
 import os
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -34,6 +35,12 @@ def desktop(context: typer.Context) -> None:
         stack.enter_context(_alone_in(folder))
         server = None
         if answers(address := _address(settings)):
+            if not settings.token and not _is_ours(address):
+                raise VoiceAgentError(
+                    f"Another account runs the server at {address.origin}. Choose another port with --port, "
+                    "or join it with its owner's token in VOICE_AGENT_TOKEN.",
+                    "refused",
+                )
             tell(f"Joining the server at {address.origin}.")
             if unused := [flag_of(name) for name in context.obj if name not in _FINDING_FLAGS]:
                 tell(f"It keeps its own settings, so these have no effect: {' '.join(unused)}.")
@@ -56,6 +63,20 @@ def _address(settings: "Settings") -> "ServerAddress":
     certificate = settings.tls_cert or settings.data_dir / certificates.FOLDER / "server.pem"
     token = settings.token or addresses.read_access_file(settings.data_dir).token
     return ServerAddress(origin, token, certificate if origin.startswith("https:") else None)
+
+
+def _is_ours(address: "ServerAddress") -> bool:
+    """Another account's server must get neither our stored token nor our microphone."""
+    import httpx
+
+    from voice_agent.server.accounts import SocketPeer
+
+    if address.certificate:
+        return True  # it has shown our own certificate
+    with suppress(httpx.HTTPError, OSError), httpx.Client(trust_env=False) as http:
+        stream = http.get(f"{address.origin}/healthz").extensions["network_stream"]
+        return asyncio.run(SocketPeer(*map(stream.get_extra_info, ("server_addr", "client_addr"))).is_own_account())
+    return False
 
 
 def _require_desktop() -> None:

@@ -24,7 +24,7 @@ from voice_agent.errors import VoiceAgentError
 from voice_agent.memory.records import MAX_IMPORT_BYTES
 from voice_agent.persona.cards import MAX_CARD_BYTES
 from voice_agent.persona.file import MAX_FILE_BYTES
-from voice_agent.server.accounts import Peer
+from voice_agent.server.accounts import SocketPeer
 from voice_agent.server.addresses import is_loopback
 from voice_agent.server.context import OWNER_ONLY, Caller
 from voice_agent.storage.members import TOKEN_PREFIX, Member
@@ -63,7 +63,7 @@ _UNLESS_GIVEN = (b"cache-control", b"private, no-cache")
 
 @dataclass
 class LocalKeys:
-    """How the owner gets in on this computer. Each connection's state holds them, beside its `Peer`."""
+    """How the owner gets in on this computer. Each connection's state holds them, beside its `SocketPeer`."""
 
     # Opens a server that has no token to the owner's other accounts.
     spare_token: str | None = field(default=None, repr=False)
@@ -76,7 +76,7 @@ async def from_own_account(request: HTTPConnection) -> bool:
     """A proxy speaks for others, whoever runs it."""
     if any(name in request.headers for name in ("via", *_FORWARDED)):
         return False
-    peer: Peer | None = request.scope.get("state", {}).get("peer")
+    peer: SocketPeer | None = request.scope.get("state", {}).get("peer")
     return peer is None or await peer.is_own_account()  # a request with no connection was made in this process
 
 

@@ -25,7 +25,7 @@ _ANSWER = struct.Struct("=xB62xII")  # state, uid, inode
 _last_pid = 0
 
 
-class Peer:
+class SocketPeer:
     """The other end of one connection, looked up at most once. Ports are reused, so no answer may outlive it."""
 
     def __init__(self, theirs: Any, ours: Any) -> None:

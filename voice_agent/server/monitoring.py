@@ -50,7 +50,7 @@ class WriteCheck:
                 connection.exec_driver_sql(f"UPDATE alembic_version SET version_num = {value}")
 
         try:
-            await database.write(write)
+            await database.write(write, user="\x01health")  # no user's name, so it waits for none
             self._failure = None
         except VoiceAgentError as error:
             self._failure = error

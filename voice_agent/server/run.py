@@ -20,7 +20,7 @@ from voice_agent.app import App
 from voice_agent.data_dir import clear_leftovers
 from voice_agent.errors import VoiceAgentError
 from voice_agent.server.access import LocalKeys
-from voice_agent.server.accounts import Peer
+from voice_agent.server.accounts import SocketPeer
 from voice_agent.server.addresses import serves_tls
 from voice_agent.server.api import create_api
 from voice_agent.server.tls import Tls
@@ -87,7 +87,7 @@ class _HttpServer(uvicorn.Server):
         try:
             # Otherwise a body waits up to 40 ms for the client to acknowledge its headers.
             connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
-            state = {"peer": Peer(address, connection.getsockname()), "keys": self._keys}
+            state = {"peer": SocketPeer(address, connection.getsockname()), "keys": self._keys}
             protocol = partial(make, config=self.config, server_state=self.server_state, app_state=state)
             await asyncio.get_running_loop().connect_accepted_socket(protocol, connection)
         except OSError:  # it has hung up already
