@@ -1,6 +1,9 @@
 """Changing a persona's face, through the routes and in its file."""
 
+import io
+
 import pytest
+from PIL import Image
 
 from tests.persona.making import as_charx, as_json, asset, card, data_uri, document_in, picture
 from tests.vrm import glb, make_vrm
@@ -75,3 +78,41 @@ async def test_a_model_named_in_the_file_is_checked_when_it_is_fetched(http, tmp
         file.truncate(MAX_VRM_BYTES + 1)
     assert (await http.get(url)).json() == {"detail": "A VRM model is limited to 100 MB.", "code": "too_large"}
     assert "own folder" in (await http.put("/api/personas/mira", json={"vrm": "../other.vrm"})).json()["detail"]
+
+
+async def test_every_earlier_face_comes_back_and_other_edits_stay(http):
+    async def restore(face):
+        return (await http.post(f"{WREN}/faces/{face['id']}/restore")).raise_for_status().json()
+
+    original = (await http.get(f"{WREN}/avatar")).content
+    assert (await http.get(f"{WREN}/faces")).json() == []
+    await put(http, picture(1))
+    await put(http, picture(2), emotion="happy")
+    await put(http, picture(3))
+    await http.put(WREN, json={"backstory": "Edited."})
+    with_sprite, portrait, bundled = (await http.get(f"{WREN}/faces")).json()
+    assert (with_sprite["sprites"], bundled["original"]) == (1, True)
+    assert (await http.get(portrait["picture"])).content == picture(1)
+
+    shown = await restore(with_sprite)
+    assert [(await http.get(url)).content for url in (shown["avatar"], shown["sprites"]["happy"])] == [
+        picture(1),
+        picture(2),
+    ]
+    shown = await restore(bundled)
+    assert ((await http.get(shown["avatar"])).content, shown["fields"]["backstory"]) == (original, "Edited.")
+    earlier = (await http.get(f"{WREN}/faces")).json()
+    assert [(await http.get(each["picture"])).content for each in earlier] == [picture(1), picture(3), picture(1)]
+    assert (await http.post(f"{WREN}/faces/none/restore")).status_code == 404
+
+
+@pytest.mark.parametrize("kind", ["JPEG", "WEBP", "GIF", "SVG"])
+async def test_a_damaged_picture_is_refused(http, kind):
+    whole = b'<svg xmlns="http://www.w3.org/2000/svg"><circle r="4"/><circle r="5"/></svg>'
+    if kind != "SVG":
+        Image.linear_gradient("L").save(file := io.BytesIO(), kind)
+        whole = file.getvalue()
+    for emotion in ({}, {"emotion": "sad"}):
+        response = await http.put(f"{WREN}/face", content=whole[: len(whole) * 2 // 3], params=emotion)
+        assert (response.status_code, "damaged" in response.json()["detail"]) == (422, True)
+    assert (await http.get((await put(http, whole))["avatar"])).content == whole

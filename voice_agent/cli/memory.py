@@ -38,9 +38,11 @@ def search(
         )
 
     async def work(app: "App") -> None:
+        from voice_agent.memory import Selection
+
         owners = await _owners(app, user)
         await app.memory.load_embedder()
-        hits = await app.memory.search(*owners, text, k, kinds)
+        hits = await app.memory.search(*owners, text, k, kinds, matching=not as_json)
         if as_json:
             print_json(SearchResults.of(hits))
             return
@@ -48,7 +50,8 @@ def search(
             line = f"{item.id}  {item.time:%Y-%m-%d %H:%M}  {item.speaker or item.kind}: {item.text}"
             print("".join(character if character.isprintable() else " " for character in line))
         if not hits:
-            tell("Nothing is remembered yet.")
+            anything = any((await app.memory.count(*owners, Selection())).values())
+            tell("Nothing matches that." if anything else "Nothing is remembered yet.")
 
     run(context, work)
 

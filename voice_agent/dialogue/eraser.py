@@ -17,6 +17,7 @@ from sqlalchemy import Connection
 from voice_agent import locales
 from voice_agent.dialogue import echoes
 from voice_agent.dialogue.echoes import MessageTerms
+from voice_agent.dialogue.window import MOST_MESSAGES
 from voice_agent.errors import VoiceAgentError
 from voice_agent.memory.learning import LearningMemory
 from voice_agent.memory.retracting import Fallout
@@ -101,7 +102,12 @@ class Eraser:
     async def reach(self, user: str, persona: str, ids: Sequence[str], *, sources: bool = False) -> Reach:
         """What `forget` would take. It changes nothing."""
         await self._database.open()  # which waits for the writes that have been asked for
-        return await self._database.peek(lambda db: _reach(db, user, persona, ids, sources))
+        reach = await self._database.peek(lambda db: _reach(db, user, persona, ids, sources))
+        said = reach.messages.get(persona)
+        if said and (reworded := await self._memory.paraphrases(user, persona, said, MOST_MESSAGES) - said):
+            reach.add_messages({persona: reworded})
+            await self._database.peek(lambda db: _add_copies(db, user, reach))
+        return reach
 
     async def preview(self, user: str, persona: str, item: Item, text: str | None, *, sources: bool) -> Fallout:
         """What `correct` would take or, with no `text`, what `forget` would. A group call's copies count once."""

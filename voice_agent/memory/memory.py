@@ -96,9 +96,21 @@ class Memory:
         """
         return await self._searcher.recall(persona, text, Asking(user, names or Names(), self._now(), exclude, budget))
 
-    async def search(self, user: str, persona: str, text: str, k: int = 10, kinds: Sequence[Kind] = ()) -> list[Hit]:
-        """The best `k`, relevant or not."""
-        return await self._searcher.search(user, persona, text, k, kinds)
+    async def search(
+        self, user: str, persona: str, text: str, k: int = 10, kinds: Sequence[Kind] = (), matching: bool = False
+    ) -> list[Hit]:
+        """The best `k`, relevant or not unless they must be `matching`."""
+        return await self._searcher.search(user, persona, text, k, kinds, matching)
+
+    async def paraphrases(self, user: str, persona: str, ids: Collection[str], window: int) -> set[str]:
+        """The replies that say again, in other words, what the user said in these messages.
+
+        A model is shown a message for the next `window` messages, and whenever it is recalled.
+        """
+        if self.embedder:
+            waiting = await self._database.read(partial(vectors.marked, embedder="", limit=window))
+            await self._indexer.embed_now([each.seq for each in waiting])
+        return await self._searcher.paraphrases(user, persona, ids, window)
 
     def note_recalled(self, user: str, persona: str, reply_id: str, ids: Sequence[str]) -> asyncio.Future[None]:
         """Record what a reply recalled, and count a use of each. Saying it twice counts once."""

@@ -106,8 +106,9 @@ async def search(
     kinds: Kinds,
     q: Annotated[str, Query(min_length=1, max_length=MAX_QUERY_CHARACTERS)],
     k: Annotated[int, Query(ge=1, le=MAX_RESULTS)] = 10,
+    matching: Annotated[bool, Query(description="Leave out those that have nothing to do with `q`.")] = False,
 ) -> SearchResults:
-    return SearchResults.of(await app.memory.search(*owners, q, k, kinds))
+    return SearchResults.of(await app.memory.search(*owners, q, k, kinds, matching))
 
 
 @router.post("/import")
