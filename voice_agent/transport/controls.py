@@ -60,9 +60,9 @@ async def control(call: Session, client: ClientState, body: BaseModel, guests: G
         case rtvi.Interrupt():
             call.interrupt()
         case rtvi.Correct():
-            await call.redo(body.text)
+            await call.redo(body.text, body.message_id)
         case rtvi.Regenerate():
-            await call.redo()
+            await call.redo(None, body.message_id)
         case rtvi.Invite():
             await guests.invite(call, body.persona)
         case rtvi.Dismiss():
