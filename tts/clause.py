@@ -6,6 +6,8 @@ from collections import Counter
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, replace
 
+from tts.languages import LANGUAGES
+
 MAX_CLAUSE_CHARACTERS = 2000
 
 _WORD_SECONDS = 0.3
@@ -15,37 +17,17 @@ _CLOSERS = "\"'”’»)]}）】》」』 \n"
 # A comma inside a number, such as 1,000, has no space after it.
 _BREAK = re.compile(r"(?<=[,;!?])\s+|(?<=[a-z]{4}\.)\s+|(?<=[，；。！？])(?=\w)")
 
-_SCRIPTS = {
-    "CYRILLIC": "be bg kk ky mk mn ru sr uk",
-    "ARABIC": "ar fa ps ur",
-    "DEVANAGARI": "hi mr ne",
-    "CJK": "ja yue zh",
-    "KANA": "ja",
-    "HANGUL": "ko",
-    "GREEK": "el",
-    "HEBREW": "he",
-    "THAI": "th",
-    "GEORGIAN": "ka",
-    "ARMENIAN": "hy",
-    "BENGALI": "bn",
-    "MALAYALAM": "ml",
-    "TAMIL": "ta",
-    "TELUGU": "te",
-}
-_GUESSES = {"LATIN": "en", "CJK": "zh", "KANA": "ja", "HANGUL": "ko"}
-_NAMES = {"en": "English", "zh": "Chinese", "ja": "Japanese", "ko": "Korean", "yue": "Cantonese"}
-_SENTENCES = {
-    "en": "Hello, this is how I sound.",
-    "zh": "你好，这是我的声音。",
-    "yue": "你好，呢個係我把聲。",
-    "ja": "こんにちは、私の声です。",
-    "ko": "안녕하세요, 제 목소리예요.",
-}
+_WORD = re.compile(r"[^\s\d!-&(-/:-@\[-`{-~“”«»„—–…।،؟]+")
+_KANA_RUN = re.compile(r"[\u3041-\u30fa\u30fc\uff66-\uff9f]+")
+_QUOTED = re.compile(r'[“‘"「『《（(][^”’"」』》）)]*[”’"」』》）)]')
+# A text leaves the usual language only on this many more signs of another: one may be a name or a borrowed word.
+_MARGIN = 2
+_MOST_READ = 400  # characters
 
 
 @dataclass(frozen=True)
 class Clause:
-    """`language` is a guess from the script: en, zh (mixed with English too), ja, ko or other."""
+    """`language` is a code in `tts.languages`, or "other". Chinese and Japanese may have English words in them."""
 
     text: str
     language: str
@@ -109,16 +91,59 @@ def scripts_in(text: str) -> Counter[str]:
 
 
 def scripts_of(language: str) -> set[str]:
-    return {script for script, languages in _SCRIPTS.items() if language in languages.split()} or {"LATIN"}
+    return set(LANGUAGES[language].scripts) if language in LANGUAGES else {"LATIN"}
 
 
-def guess_language(text: str) -> str:
-    """en, zh, ja, ko or other, from the script alone."""
-    found = scripts_in(text)
-    for script in ("KANA", "HANGUL", "CJK"):
-        if found[script]:
-            return _GUESSES[script]
-    return _GUESSES.get(found.most_common(1)[0][0], "other") if found else "en"
+def guess_language(text: str, usual: str = "en") -> str:
+    """By its script and its commonest words. It is `usual` unless the text shows otherwise.
+
+    One Chinese, Japanese or Korean word decides, since voices for those read English too, and not the other way round.
+    """
+    text = text[:_MOST_READ]
+    found = Counter({"LATIN": any(map(str.isalpha, text))}) if text.isascii() else scripts_in(text)
+    if not found.total():
+        return usual
+    if found["HANGUL"] and found["HANGUL"] >= (found["CJK"] + found["KANA"]) / 2:
+        return "ko"
+    if found["CJK"] or found["KANA"]:
+        return _chinese_or_japanese(text, usual) if found["CJK"] else "ja"
+    script = found.most_common(1)[0][0]
+    # A name says nothing of the language around it, but a capital may also just start the sentence.
+    words = {word.lower(): word[0].isupper() for word in _WORD.findall(text.replace("’", "'"))}
+    spelt = [word for word, capital in words.items() if not word.isascii() and not (capital and script == "LATIN")]
+    bare = {word.lstrip("¿¡") for word in words}
+    signs = {
+        code: len(bare & each.words) + sum(not each.letters.isdisjoint(word) for word in spelt)
+        for code, each in LANGUAGES.items()
+        if script in each.scripts
+    }
+    if not signs:
+        return "other"
+    assumed = usual if usual in signs else next((code for code in signs if LANGUAGES[code].words), next(iter(signs)))
+    best = max(signs, key=signs.__getitem__)
+    # The words of a language that has no list may be in any other's.
+    margin = _MARGIN if LANGUAGES[assumed].words else max(_MARGIN, 0.6 * len(words))
+    return best if signs[best] - signs[assumed] >= margin else assumed
+
+
+def _chinese_or_japanese(text: str, usual: str) -> str:
+    """The words that hold the sentence together decide, and not those that it quotes."""
+    frame = _QUOTED.sub(" ", text)
+    frame = frame if scripts_in(frame).keys() & {"CJK", "KANA"} else text
+    han = [each for each in frame if each.isalpha() and script_of(each) == "CJK"]
+    chinese = sum(each in LANGUAGES["zh"].words or not each.encode("shift_jis", "ignore") for each in han)
+    japanese = sum(1 + (run[0] in LANGUAGES["ja"].words) for run in _KANA_RUN.findall(frame))
+    # Forms such as 気 and 駅 are in neither Chinese character set.
+    only_japanese = (each for each in han if not each.encode("gb2312", "ignore") + each.encode("big5", "ignore"))
+    japanese += sum(bool(each.encode("shift_jis", "ignore")) for each in only_japanese)
+    if usual == "ja" and all(each.encode("shift_jis", "ignore") for each in han):
+        chinese -= 1  # Japanese has 的, 了 and 他 too, but seldom two of them with no kana
+    if japanese > chinese or (japanese == chinese and (usual == "ja" or (japanese and usual not in ("zh", "yue")))):
+        return "ja"
+    # A character that Mandarin has no use for is enough alone.
+    signs = (word for word in LANGUAGES["yue"].words if word in frame)
+    cantonese = sum(1 if word[1:] or word.encode("gb2312", "ignore") else _MARGIN for word in signs)
+    return "yue" if usual == "yue" or cantonese >= _MARGIN else "zh"
 
 
 def language_of(clause: Clause) -> str:
@@ -132,11 +157,10 @@ def language_of(clause: Clause) -> str:
 def reads(language: str, clause: Clause) -> bool:
     """Whether a voice that knows only `language` can read the clause."""
     if clause.language == "en":
-        # The guess cannot tell English from German, and whoever chose a German voice is spoken to in German.
+        # A few words do not tell English from German, and whoever chose a German voice is spoken to in German.
         return scripts_of(language) == {"LATIN"}
-    if clause.language == "other":
-        found = scripts_in(clause.text).most_common(1)
-        return language not in _NAMES and bool(found) and found[0][0] in scripts_of(language)
+    if scripts_of(clause.language).isdisjoint({"LATIN", "CJK"}):
+        return scripts_of(clause.language) <= scripts_of(language)  # nor a few words of Ukrainian from Russian
     return clause.language == language or (clause.language, language) == ("zh", "yue")
 
 
@@ -154,9 +178,9 @@ def only_scripts(text: str, scripts: set[str]) -> str:
 
 
 def language_name(language: str) -> str:
-    return _NAMES.get(language, "this language")
+    return LANGUAGES[language].name if language in LANGUAGES else "this language"
 
 
 def sample_sentence(language: str) -> str:
     """A short sentence for warming up, previewing or checking a voice. A digit is a word in every language."""
-    return _SENTENCES.get(language, "1, 2, 3, 4.")
+    return (LANGUAGES[language].sample if language in LANGUAGES else "") or "1, 2, 3, 4."

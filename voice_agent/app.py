@@ -11,11 +11,12 @@ from typing import Any, TypeVar
 
 from tts.clips import Clip
 from tts.errors import VoiceError
+from tts.languages import LANGUAGES
 from tts.speaker import Speaker
 from tts.voice import VoiceInfo
 from voice_agent import asr
 from voice_agent.asr.recognizer import Recognizer
-from voice_agent.asr.whisper import LANGUAGES, Transcript
+from voice_agent.asr.whisper import Transcript
 from voice_agent.builtin_skills import controls, make_toolbox, persona_switch, voice_switch
 from voice_agent.bundled import bundled
 from voice_agent.call.group.guests import Guests
@@ -171,7 +172,7 @@ class App:
         name = (self.settings.embeddings or "default").casefold()
         if name == "off" or self.settings.embeddings_url:
             return None
-        default = MULTILINGUAL_MODEL if self.profile().usual_language == "zh" else DEFAULT_MODEL
+        default = MULTILINGUAL_MODEL if self.profile().usual_language != "en" else DEFAULT_MODEL
         return default if name == "default" else name
 
     def now(self) -> datetime:
@@ -217,7 +218,7 @@ class App:
     async def start_learning(self) -> None:
         """Embed and summarise in the background from now on. It returns at once."""
         language = self.profile().usual_language
-        await self.memory.start(chinese=language == "zh")
+        await self.memory.start(language != "en")
         self.skills.warm(language, self.memory.load_embedder)
         self.skills.runner.spawn(self._warm_sentiment(language), patient=False)
         self.learner.start()
@@ -342,7 +343,7 @@ class App:
         return voice
 
     async def transcribe_clip(self, clip: Clip, language: str | None) -> Transcript:
-        """The text is empty for a language that we cannot hear, and is then the user's to write."""
+        """The text is empty for a language that Whisper does not know, and is then the user's to write."""
         language = (language or "auto").lower().partition("-")[0]
         if language not in (*LANGUAGES, "auto"):
             return Transcript("", language)

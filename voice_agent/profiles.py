@@ -20,8 +20,8 @@ def timezone_of(settings: Settings) -> tzinfo | None:
 
 
 def persona_name_of(settings: Settings) -> str:
-    language = settings.language
-    return settings.persona or default_persona(language if language in ("en", "zh") else system_locale())
+    language = None if settings.language == "auto" else settings.language
+    return settings.persona or default_persona(language or system_locale())
 
 
 def profile_of(settings: Settings, personas: PersonaLibrary, user: str, name: str, voice: str | None) -> Profile:

@@ -25,6 +25,7 @@ from pydantic import (
 from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, SettingsConfigDict
 
 from tts.address import parse_address
+from tts.languages import language_code
 
 
 def _as_list(value: Any) -> Any:
@@ -84,9 +85,8 @@ def _timezone(name: str) -> str:
     raise ValueError("it should be an IANA name such as Europe/London or Asia/Shanghai")
 
 
-def _language(value: Any) -> Any:
-    """People write "EN" and "zh-CN"."""
-    return re.split("[-_]", value.strip().lower())[0] if isinstance(value, str) else value
+def _language(value: str) -> str:
+    return "auto" if value.strip().lower() == "auto" else language_code(value)
 
 
 _PRINTABLE = r"^[^\x00-\x1f\x7f-\x9f]*$"
@@ -176,8 +176,11 @@ class Settings(BaseSettings):
         page=True,
         usually="the persona's",
     )
-    language: Annotated[Literal["en", "zh", "auto"] | None, BeforeValidator(_language)] = setting(
-        None, "`en`, `zh`, or `auto` to tell the two apart in each turn.", page=True, usually="the persona's"
+    language: Annotated[str, AfterValidator(_language)] | None = setting(
+        None,
+        "Any that Whisper knows, such as `en`, `zh` or `ja`, or `auto` to follow the speaker.",
+        page=True,
+        usually="the persona's",
     )
     timezone: Annotated[Name, AfterValidator(_timezone)] | None = setting(
         None, "Your time zone, such as `Asia/Shanghai`.", page=True, usually="this computer's"

@@ -132,7 +132,7 @@ def test_a_stray_mark_does_not_swallow_the_reply():
 
 def test_each_clause_has_its_language_and_a_number_takes_the_last_one():
     found = clauses(["Hello. 你好 Sam。42。Привет."])
-    assert [clause.language for clause in found] == ["en", "zh", "zh", "other"]
+    assert [clause.language for clause in found] == ["en", "zh", "zh", "ru"]
 
 
 @pytest.mark.parametrize(

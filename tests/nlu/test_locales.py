@@ -17,8 +17,9 @@ def fields(line):
 def test_a_language_has_the_keys_and_fields_of_english(language, topic):
     for name in ("examples", "words", "lines"):
         assert set(locales.section(language, topic, name)) == set(locales.section("en", topic, name))
-    english = locales.section("en", topic, "lines")
-    own = locales.section(language, topic, "lines")
+    english, own = (dict(locales.section(each, topic, "lines")) for each in ("en", language))
+    if topic == "prompt":  # English has to name the language that it stands in for
+        del english["speak"], own["speak"]
     assert {key: fields(line) for key, line in own.items()} == {key: fields(line) for key, line in english.items()}
 
 

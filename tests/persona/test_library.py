@@ -59,7 +59,7 @@ def test_a_file_written_after_its_folder_was_seen_is_found(library):
 @pytest.mark.parametrize(
     ("addition", "expected"),
     [
-        ('language = "fr"', "line 3: language: "),
+        ('language = "Klingon"', "line 3: language: "),
         ('greeting = "Hi"', "line 3: greeting: there is no such name; did you mean greetings?"),
         ('backstory = """\nvitals = 1\n"""\nvitals = "often"', "line 6: vitals: "),
         ('[[lore]]\ncontent = "a"\n\n[[lore]]\ncontent = "b"\norder = "first"', "line 8: lore.1.order: "),

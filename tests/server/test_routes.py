@@ -129,7 +129,7 @@ async def test_the_users_name_reaches_the_next_prompt(http, llm):
 
 
 @pytest.mark.parametrize(
-    "change", [{"asr_model": "whisper-enormous"}, {"language": "fr"}, {"token": "x"}, {"voice": "nobody"}]
+    "change", [{"asr_model": "whisper-enormous"}, {"language": "xx"}, {"token": "x"}, {"voice": "nobody"}]
 )
 async def test_a_bad_change_changes_nothing(http, change):
     before = (await http.get("/api/settings")).json()

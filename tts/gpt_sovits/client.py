@@ -8,7 +8,7 @@ import numpy as np
 
 from tts.audio import Audio
 from tts.clause import guess_language
-from tts.gpt_sovits.request import Reference, SynthesisRequest, Weights
+from tts.gpt_sovits.request import SPOKEN, Reference, SynthesisRequest, Weights
 from tts.gpt_sovits.server import Server
 from tts.gpt_sovits.turns import Priority
 from tts.gpt_sovits.wire import DEFAULT_URL, server_url
@@ -44,7 +44,7 @@ class GptSovitsClient:
         `language` defaults to a guess from the script.
         """
         guess = guess_language(text)
-        language = language or ("auto" if guess == "other" else guess)
+        language = language or (guess if guess in SPOKEN else "auto")
         request = SynthesisRequest(text, language, reference, weights, speed, dict(sampling or {}))
         return self._server.stream(request, Priority.CLAUSE, patient=True)
 

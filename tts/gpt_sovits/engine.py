@@ -58,11 +58,7 @@ def text_language(clause: Clause, voice: GptSovitsVoice) -> str:
     hint = voice.text_language or ("yue" if voice.language == "yue" else None)
     if not scripts_in(clause.text):
         return hint or clause.language
-    language = guess_language(clause.text)
-    if language == "zh":
-        # Kanji alone look like Chinese, but most Chinese has a character that Japanese lacks.
-        kanji = hint == "ja" and all(char.encode("shift_jis", "ignore") for char in clause.text if char.isalpha())
-        return "ja" if clause.language == "ja" or kanji else "yue" if hint == "yue" else "zh"
+    language = guess_language(clause.text, hint if hint in ("ja", "yue") else clause.language)
     return language if language in SPOKEN else clause.language
 
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from difflib import SequenceMatcher
 
+from tts.clause import guess_language
 from voice_agent import locales
 from voice_agent.asr import guards
 from voice_agent.language import HAN, has_han, join_text
@@ -30,7 +31,7 @@ def hint(language: str, names: Sequence[str], before: str, brief: bool = False) 
     A `brief` sound alone in its window is, to Whisper, the "Bye." or "Thanks." that ends a video. So it is shown
     other things that people say in one word.
     """
-    if language != "auto" and has_han(before) != (language == "zh"):
+    if language != "auto" and guess_language(before, language) != language:
         before = ""  # or Whisper would translate
     answers = join_text(_short_answers(language)) if brief else ""
     if language == "zh":
@@ -47,7 +48,7 @@ def repeats(text: str, hint: str) -> bool:
 
 
 def _short_answers(language: str) -> tuple[str, ...]:
-    return locales.words("hearing.short_answers", language)
+    return tuple(locales.section(language, "hearing", "words").get("short_answers", ()))
 
 
 def read_back(prompted: str, plain: str) -> bool:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from tts.languages import LANGUAGES
 from voice_agent.asr import RATE, WINDOW_FRAMES, Abandonment, Samples, guards, prompt
 from voice_agent.asr.end_of_turn import finality
 from voice_agent.asr.search import Vocabulary
@@ -22,7 +23,6 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
-LANGUAGES = ("en", "zh")
 # Greedy decoding mishears almost only where some token was less likely than this. A beam search does better there.
 _SURE, _BEAM = 0.45, 5
 # Speech of any loudness is brought to this peak in the spectrogram, which is that of a voice near a microphone.
@@ -91,14 +91,17 @@ class Whisper:
         self._tokenizers = {
             language: Tokenizer(words, network.multilingual, task="transcribe", language=language)
             for language in (LANGUAGES if network.multilingual else ("en",))
+            if words.token_to_id(f"<|{language}|>")
         }
-        english = self._tokenizers["en"]
+        english, told_apart = self._tokenizers["en"], dict(self._tokenizers)
+        if network.multilingual:  # before large-v3, Cantonese is a kind of Chinese
+            self._tokenizers.setdefault("yue", self._tokenizers["zh"])
         self._vocabulary = Vocabulary(
             opening=[*english.sot_sequence, english.no_timestamps],
             end=english.eot,
             no_speech=english.no_speech,
             blank=english.encode(" ")[0],
-            languages={language: each.language for language, each in self._tokenizers.items()},
+            languages={language: each.language for language, each in told_apart.items() if language in ("en", "zh")},
             symbols=np.array(english.non_speech_tokens),
             stops=np.array([tokens[0] for tokens in map(english.encode, _STOPS) if len(tokens) == 1]),
         )
@@ -160,7 +163,8 @@ class Whisper:
         opening = [*previous, *tokenizer.sot_sequence, tokenizer.no_timestamps]
         guesses = tokenizer.encode(prompt.as_written(draft)) if draft else []
         found = self._network.generate(sound, self._vocabulary, opening, limit, beam, guesses, abandoned)
-        text = self._simplify(tokenizer.decode(found.tokens).strip())
+        text = tokenizer.decode(found.tokens).strip()
+        text = self._simplify(text) if language in ("en", "zh") else text
         looping = len(found.tokens) >= limit or guards.loops(text)
         wordy = [index for index, token in enumerate(found.tokens) if _WORDY.search(tokenizer.decode([token]))]
         weakest = min((chosen for index, chosen in enumerate(found.chosen) if index in wordy), default=1.0)

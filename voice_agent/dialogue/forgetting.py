@@ -30,7 +30,7 @@ from voice_agent.nlu.words import has, tokens
 from voice_agent.skills.api import Act, Answer, Arguments, Ask, Match, Request, Skill
 from voice_agent.storage.learning import TranscriptLine
 
-_QUOTED_WORDS = {"en": 20, "zh": 40}
+_QUOTED_WORDS = dict.fromkeys(("zh", "yue", "ja"), 40)
 _MOST_IN_A_DAY = 10_000  # messages
 _NOTES_READ = 100_000
 _EXCLAMATION = 4  # words; more than "oh my god" before the request is something to forget
@@ -249,6 +249,8 @@ def _own_lines() -> re.Pattern[str]:
 def _question(found: Targets, request: Request) -> str:
     said = [line for line in found.said if not _asks(line.text, request.persona.names)] or found.said
     kind = "many" if said[1:] else "one" if said else "notes"
-    quote = shorten(" ".join((said[-1].text if said else found.notes[0].text).split()), _QUOTED_WORDS[request.language])
+    quote = shorten(
+        " ".join((said[-1].text if said else found.notes[0].text).split()), _QUOTED_WORDS.get(request.language, 20)
+    )
     ending = "" if quote[-1:] in ".!?…。！？" else request.line("forget.full_stop")
     return request.line(f"forget.{kind}", quote=quote + ending, count=len(said))

@@ -4,11 +4,12 @@ import random
 import re
 from datetime import UTC, datetime, timedelta
 
+from tts.clause import guess_language
 from voice_agent import locales
 from voice_agent.dialogue.conversation import Conversation
 from voice_agent.dialogue.exchange import Exchange
 from voice_agent.dialogue.pipeline import say
-from voice_agent.language import has_han, join_text
+from voice_agent.language import join_text
 from voice_agent.persona.greeting import greetings, opening_scene
 
 _A_MOMENT = timedelta(minutes=10)
@@ -38,10 +39,10 @@ def greet(conversation: Conversation) -> Exchange | None:
 
 
 def language_now(conversation: Conversation) -> str:
-    """en or zh. Where either may be spoken, it is the one that was spoken last."""
+    """Where any may be spoken, it is the one that was spoken last."""
     profile, latest = conversation.profile(), conversation.latest
     if profile.language == "auto" and latest:
-        return "zh" if has_han(latest.text) else "en"
+        return guess_language(latest.text, profile.usual_language)
     return profile.usual_language
 
 

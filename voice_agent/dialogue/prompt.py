@@ -7,10 +7,12 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from difflib import SequenceMatcher
 
+from tts.clause import guess_language
+from voice_agent import locales
 from voice_agent.dialogue.profile import Profile
 from voice_agent.dialogue.recall import ConversationMemory
 from voice_agent.dialogue.window import MOST_MESSAGES, TOKENS_PER_MESSAGE, HistoryWindow
-from voice_agent.language import estimate_tokens, has_han
+from voice_agent.language import estimate_tokens
 from voice_agent.llm import ChatMessage, LanguageModel, Tool
 from voice_agent.llm.messages import NEXT_WORDS
 from voice_agent.memory import Recollection
@@ -45,7 +47,6 @@ _MOST_TOOLS = 128  # OpenAI's limit
 _TAIL_SHARE = 0.15
 # Of a reply that outgrew the context, the model is shown this share of the context's worth, from its end.
 _TOLD_SHARE = 0.35
-_GO_ON = {"en": "Go on from exactly there, and bring it to its end.", "zh": "请从刚才停下的地方接着讲，把它讲完。"}
 # The time that was read ahead stands for this long, so that a new minute does not have the words read again.
 _TIME_STANDS = timedelta(minutes=1)
 
@@ -209,7 +210,7 @@ class PromptBuilder:
         last = as_note(text) if cue else to_answer(text, profile.language)
         tail = [ChatMessage("user", with_notes(last, lines, profile.language, material.recalled.lines))]
         if told:
-            go_on = _GO_ON["zh" if has_han(told) else "en"]
+            go_on = locales.line(guess_language(told, profile.usual_language), "prompt.go_on")
             tail += [ChatMessage("assistant", _end_of(told, round(self._room * _TOLD_SHARE)))]
             tail += [ChatMessage("user", go_on)]
         history = self._working_context(profile, material.history, "".join(each.content for each in tail))

@@ -4,6 +4,7 @@ import re
 import zlib
 from dataclasses import dataclass
 
+from voice_agent import locales
 from voice_agent.persona.model import Persona
 from voice_agent.persona.text import without_actions
 
@@ -16,7 +17,6 @@ _DICE = re.compile(r"(?:(\d{0,3})d)?([1-9]\d{0,8})([+-]\d{1,9})?", re.IGNORECASE
 _CHARACTER = ("char", "bot", "chr", "group", "charifnotgroup")
 # The clock reaches the model with each message.
 _FIXED = {"newline": "\n", "time": "now", "date": "today", "weekday": "today", "idle_duration": "a while"}
-_STRANGER = {"en": "the user", "zh": "用户"}
 _OWN_LINE = re.compile(r"^(?:\{\{char\}\}|<bot>|<char>)[:：]", re.IGNORECASE | re.MULTILINE)
 
 
@@ -27,7 +27,7 @@ class MacroNames:
 
 
 def names_for(persona: Persona, user_name: str | None) -> MacroNames:
-    return MacroNames(persona.nickname or persona.name, user_name or _STRANGER[persona.language])
+    return MacroNames(persona.nickname or persona.name, user_name or locales.line(persona.language, "prompt.stranger"))
 
 
 def expand(text: str, names: MacroNames, hidden_keys: bool = False) -> str:

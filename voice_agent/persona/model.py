@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints, model_validator
 
+from tts.languages import language_code
 from voice_agent.persona.lore_keys import separate_keys
 from voice_agent.persona.routine import Routine, one_line
 from voice_agent.persona.scenes import Scenes
@@ -25,7 +26,6 @@ PICTURE_TYPES = {
     ".gif": "image/gif",
     ".avif": "image/avif",
 }
-_LANGUAGE_NAMES = {"english": "en", "chinese": "zh", "mandarin": "zh", "中文": "zh"}
 
 
 def _text(value: Any) -> Any:
@@ -48,14 +48,6 @@ def _id(text: str) -> str:
     if not re.fullmatch(r"\w[\w-]{0,63}", text.casefold()):
         raise ValueError("it should be up to 64 letters, digits, hyphens and underscores")
     return text.casefold()
-
-
-def _language(value: Any) -> Any:
-    """People write "EN", "zh-CN" and "English"."""
-    if not isinstance(value, str):
-        return value
-    word = re.split("[-_]", value.strip().lower())[0]
-    return _LANGUAGE_NAMES.get(word, word)
 
 
 def _own_file(value: Any, example: str) -> Path:
@@ -140,7 +132,7 @@ class Persona(Table):
     name: Name
     aliases: Annotated[tuple[Name, ...], Field(max_length=50), BeforeValidator(_several)] = ()
     nickname: OptionalName = None
-    language: Annotated[Literal["en", "zh"], BeforeValidator(_language)] = "en"
+    language: Annotated[str, AfterValidator(language_code)] = "en"
     voice: OptionalName = None
     fallback_voice: OptionalName = None
     narrator_voice: OptionalName = None

@@ -15,6 +15,8 @@ from datetime import datetime, timedelta
 from functools import lru_cache
 from itertools import groupby
 
+from tts.clause import language_name
+from voice_agent import locales
 from voice_agent.language import estimate_tokens
 from voice_agent.nlu.dates import weekday_name
 from voice_agent.persona.macros import expand, expand_for_speech, names_for
@@ -31,14 +33,13 @@ _ROLE = re.compile(r"(?:#+ ?)?\b(system|assistant|developer|instructions?) ?[:�
 _JOINERS = "\u200c\u200d"  # emoji and some scripts need them
 
 
-# What comes before the memories, and before the user's words. Without the first, small models say that they remember
-# nothing. Without the second, they parrot the user.
-_HEADINGS = {
-    "en": ("You remember this from earlier talks:", "Reply to the user, who now says to you:"),
-    "zh": ("你记得以前聊过这些：", "请回答对方。对方现在对你说："),
-}
+def headings(language: str) -> tuple[str, str]:
+    return locales.line(language, "prompt.memories"), locales.line(language, "prompt.reply")
+
+
+_HEADINGS = dict.fromkeys(heading for language in locales.languages() for heading in headings(language))
 _HEADING = re.compile(
-    "|".join(r"\W*".join(filter(str.isalnum, each)) + r"\s*[:：]?" for pair in _HEADINGS.values() for each in pair),
+    "|".join(r"\W*".join(filter(str.isalnum, each)) + r"\s*[:：]?" for each in _HEADINGS),
     re.IGNORECASE,
 )
 
@@ -55,10 +56,6 @@ def with_notes(last: str, notes: Sequence[str], language: str, memories: Collect
 def to_answer(text: str, language: str) -> str:
     """Only the closing quotation mark follows the user's words, so all the rest can be read ahead."""
     return f"{headings(language)[1]} {quoted(text)}"
-
-
-def headings(language: str) -> tuple[str, str]:
-    return _HEADINGS.get(language, _HEADINGS["en"])
 
 
 def time_note(now: datetime, exact: bool = True) -> str:
@@ -111,11 +108,6 @@ _QUOTED_FORM = "Narrate in prose, and put speech in quotation marks."
 # In place of what it can and cannot do, which would have it refuse things within the story.
 _STORY_LIMITS = "Whatever the user asks of you happens in the story, and nothing is done in real life."
 _EMOTION_RULE = f"You may begin a reply with one tag for how you feel, such as [happy], out of: {', '.join(EMOTIONS)}."
-_LANGUAGE_RULES = {
-    "en": "Speak English.",
-    "zh": "请始终用简体中文回答。",
-    "auto": "Answer in the language that you are spoken to in.",
-}
 
 
 @dataclass(frozen=True)
@@ -137,7 +129,7 @@ def system_prompt(
         f"You are talking with {user_text(user_name)}." if user_name else "",
         _manner(persona),
         _EMOTION_RULE if persona.vitals else "",
-        _LANGUAGE_RULES[language],
+        _language_rule(language),
     ]
     names, room = names_for(persona, user_name), budget - estimate_tokens("\n".join([opening, *limits, *closing]))
 
@@ -155,6 +147,12 @@ def _manner(persona: Persona) -> str:
     if not persona.story:
         return _SPEECH_RULES
     return _STORY_RULES.format(form=_QUOTED_FORM if quotes_speech(persona) else _STARRED_FORM)
+
+
+def _language_rule(language: str) -> str:
+    if language == "auto":
+        return "Answer in the language that you are spoken to in."
+    return locales.line(language, "prompt.speak", language=language_name(language))
 
 
 def _sections(persona: Persona) -> list[_Section]:

@@ -2,16 +2,16 @@
 
 import re
 from collections.abc import Iterator
-from typing import Literal
 
+from tts.clause import guess_language
 from voice_agent.language import HAN, estimate_tokens
 
 # Text past this many characters for each token of a budget will not fit, even without its stage directions.
 CHARACTERS_READ_PER_TOKEN = 20
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ufeff]")
 _SURROGATES = re.compile("[\ud800-\udfff]")
-_HAN = re.compile(f"[{HAN}]")
-_LATIN_WORD = re.compile("[A-Za-z]{2,}")
+_UNSPACED = re.compile(f"[{HAN}\u3041-\u30ff\uac00-\ud7af]")  # or, in Korean, a syllable
+_WORD = re.compile(r"[^\W\d_]{2,}")
 _MARKUP = re.compile(r"\{\{[^{}]*\}\}|<[^<>]*>")
 _SENTENCE_END = re.compile(
     r"(?<!\bMr)(?<!\bMs)(?<!\bDr)(?<!\bSt)(?<!\bMrs)(?<![.!?…])[.!?…]++[\"'”’)\]*]*+(?=\s|\Z)|[。！？]+[”’」』）]*|\n"
@@ -27,11 +27,14 @@ def clean(text: str) -> str:
     return _SURROGATES.sub("\ufffd", _CONTROLS.sub("", text)).strip()
 
 
-def language_of(text: str) -> Literal["en", "zh"] | None:
-    """By weight, so that a foreign name does not decide. None if there are no words of either."""
+def language_of(text: str, usual: str = "en") -> str | None:
+    """By weight, so that a foreign name does not decide. None if there are no words."""
     text = _MARKUP.sub(" ", text[:4000])
-    han, words = len(_HAN.findall(text)), len(_LATIN_WORD.findall(text))
-    return "zh" if han > words else "en" if words else None
+    spaced, unspaced = _UNSPACED.subn(" ", text)
+    words = len(_WORD.findall(spaced))
+    if unspaced > words:
+        return guess_language(re.sub("[A-Za-z ]+", "", text), usual)
+    return guess_language(spaced, usual) if words else None
 
 
 def sentence_ends(text: str) -> Iterator[int]:

@@ -7,7 +7,7 @@ does it. The first two run on drafts that may be thrown away, so they must leave
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Any, Literal
+from typing import Any
 
 from voice_agent import locales
 from voice_agent.errors import VoiceAgentError
@@ -23,7 +23,7 @@ class Request:
 
     text: str  # as it was said
     plain: str  # in lower case, without punctuation, and without the persona's name at either end
-    language: Literal["en", "zh"]  # the one that the user spoke, whatever the persona's
+    language: str  # the code of the one that the user spoke, whatever the persona's
     user: str
     is_owner: bool
     persona: Persona  # its `id` and `name` are offered

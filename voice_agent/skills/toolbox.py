@@ -6,11 +6,11 @@ import re
 from collections.abc import Awaitable, Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
-from typing import Literal
 
+from tts.clause import guess_language
 from voice_agent import locales
 from voice_agent.errors import VoiceAgentError
-from voice_agent.language import has_han, join_text
+from voice_agent.language import join_text
 from voice_agent.llm import Tool, ToolCall
 from voice_agent.nlu.answers import answer_in
 from voice_agent.nlu.router import Router
@@ -112,8 +112,7 @@ class Toolbox:
     def request(self, text: str, user: str, persona: Persona, now: datetime, usual_language: str) -> Request:
         """`usual_language` is for words that show none, such as "10"."""
         plain = plain_words(text, persona.names)
-        chinese = has_han(plain) or (usual_language == "zh" and not re.search("[a-z]{3}", plain))
-        language: Literal["en", "zh"] = "zh" if chinese else "en"
+        language = guess_language(plain, usual_language) if re.search("[a-z]{3}|[^ -~]", plain) else usual_language
         words = tidy(text, persona.names) if len(text) <= MOST_CHARACTERS else text
         return Request(text, plain, language, user, self._is_owner(user), persona, now, words)
 

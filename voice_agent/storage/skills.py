@@ -65,7 +65,7 @@ details = Table(
 
 @dataclass(frozen=True)
 class Details:
-    language: Literal["en", "zh"]
+    language: str
     arguments: Mapping[str, Any]
     line: str = ""
     notes: Sequence[str] = ()

@@ -55,6 +55,7 @@ class ClauseCutter:
     def __init__(self, speech: SpeechText, language: str) -> None:
         self._speech = speech
         self._language = language  # for a clause with no letters, such as a number
+        self._usual = language
         self._at = 0
         self._first = True
         self._opened = 0  # how far the voice has been given the first clause, ahead of its end
@@ -70,9 +71,8 @@ class ClauseCutter:
                 del pairs[0]
             text = "".join(character for character, _ in pairs).rstrip().replace("\n", " ")
             if speakable(text):
+                self._language = "en" if self._opened and self._first else self._language_of(text)
                 self._first = False
-                if any(map(str.isalpha, text)):
-                    self._language = guess_language(text)
                 return WrittenClause(text, self._language, tuple(source for _, source in pairs[: len(text)]))
         return None
 
@@ -84,7 +84,8 @@ class ClauseCutter:
         text, sources, written = self._speech.text, self._speech.sources, self._speech.written
         if text.endswith(" ") and written[sources[-1] + 1 :].isalpha():  # a word that may yet go on
             text, sources = text + written[sources[-1] + 1 :], [*sources, *range(sources[-1] + 1, len(written))]
-        found = _OPENING.match(text) if self._first and self._language == "en" else None
+        english = self._first and guess_language(text, self._language) == self._language == "en"
+        found = _OPENING.match(text) if english else None
         if found is None:
             return None
         said = len(found["said"].split())
@@ -92,6 +93,12 @@ class ClauseCutter:
             return None
         self._opened = found.end("said")
         return WrittenClause(found["words"], "en", tuple(sources[slice(*found.span("words"))]))
+
+    def _language_of(self, clause: str) -> str:
+        """A clause that shows little, such as "Claro," goes by the reply so far."""
+        if not any(map(str.isalpha, clause)):
+            return self._language
+        return guess_language(clause, guess_language(self._speech.text, self._usual))
 
     def _find_end(self, pacing: Pacing) -> int | None:
         text, finished = self._speech.text, self._speech.finished

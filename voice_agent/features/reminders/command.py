@@ -52,7 +52,7 @@ class Command:
     vague: bool = False  # the words may be about anything, unless a pending one fits them
     unsure: bool = False  # some words are not accounted for, so the user has to agree first
     asked: Literal["text", "when", "which", "yes"] | None = None  # what the user's next message should give
-    language: Literal["en", "zh"] | None = None  # of the request, which an answer such as "10" does not change
+    language: str | None = None  # of the request, which an answer such as "10" does not change
 
 
 def packed(command: Command) -> dict[str, Any]:

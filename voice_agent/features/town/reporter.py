@@ -20,7 +20,7 @@ from voice_agent.features.town.state import NOTABLE
 from voice_agent.features.town.talk import lines_of
 from voice_agent.features.town.tick import as_known_by
 from voice_agent.features.town.town import Town
-from voice_agent.features.town.words import say, sentence
+from voice_agent.features.town.words import LANGUAGES, say, sentence
 from voice_agent.features.town.world import World, seeded_rng
 from voice_agent.language import estimate_tokens
 from voice_agent.nlu.words import has
@@ -71,7 +71,9 @@ class TownReporter:
     ) -> tuple[str, Callable[[], Awaitable[None]]] | None:
         """The best of what is on its mind that this user has not been told, and how to note that they have."""
         town = self._town
-        if not self._on or not (member := (await town.read_world()).members.get(persona.id)):
+        if language not in LANGUAGES or not self._on:
+            return None
+        if not (member := (await town.read_world()).members.get(persona.id)):
             return None
         state, told = await town.read(lambda db: (record.load(db), store.told(db, user, persona.id)))
         if not state or not (mind := state.residents.get(persona.id)):

@@ -88,13 +88,13 @@ class Town:
 
     @property
     def language(self) -> str:
-        """The owner's, in which a model is asked."""
+        """The owner's, in which a model is asked. The town is written in English and Chinese only."""
         settings = self.settings()
-        if settings.language in ("en", "zh"):
-            return settings.language
-        with suppress(VoiceAgentError):
-            return self._personas.get(settings.persona or default_persona(system_locale())).language
-        return "en"
+        language = settings.language
+        if language in (None, "auto"):
+            with suppress(VoiceAgentError):
+                language = self._personas.get(settings.persona or default_persona(system_locale())).language
+        return "zh" if language in ("zh", "yue") else "en"
 
     def start(self) -> None:
         """It returns at once."""

@@ -125,7 +125,7 @@ def excerpt(stretch: Sequence[Message]) -> str:
 
 def diary_question(summaries: Sequence[str]) -> Question:
     notes = shorten("\n".join(summaries), 15 * SUMMARY_WORDS)
-    return Question(_DIARY[language_of(notes) or "en"], user_text(notes))
+    return Question(_DIARY[_asked_in(notes)], user_text(notes))
 
 
 def read_diary(answer: str, summaries: Sequence[str]) -> str:
@@ -153,7 +153,12 @@ def _exchanges(stretch: Sequence[Message]) -> list[Message]:
 
 
 def _language(stretch: Sequence[Message]) -> str:
-    return language_of(" ".join(each.heard_text for each in stretch if each.role == "user")) or "en"
+    return _asked_in(" ".join(each.heard_text for each in stretch if each.role == "user"))
+
+
+def _asked_in(text: str) -> str:
+    """The language of our question. The English one asks for notes in the conversation's own words."""
+    return "zh" if language_of(text) in ("zh", "yue") else "en"
 
 
 def _speaker(message: Message, language: str) -> str:

@@ -3,6 +3,7 @@
 import { setText } from "../i18n.js";
 import { hint } from "../ui/controls.js";
 import { make } from "../ui/dom.js";
+import { languageOptions } from "../ui/languages.js";
 import { entries, flag, line, lines, number, oneOf, pairs, paragraphs, text } from "./fields.js";
 import { EMOTIONS } from "./status.js";
 
@@ -29,10 +30,7 @@ const GOODS = entries(
   },
   { name: "", price: 0, stock: 0 },
 );
-const language = oneOf(() => [
-  setText(new Option("", "en"), "language.en"),
-  setText(new Option("", "zh"), "language.zh"),
-]);
+const language = oneOf(languageOptions);
 const emotion = oneOf(() => EMOTIONS.map((each) => setText(new Option("", each), `emotion.${each}`)));
 
 /**

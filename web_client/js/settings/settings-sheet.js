@@ -7,6 +7,7 @@ import { linesOf } from "../ui/controls.js";
 import { guardLeaving } from "../ui/dialogs.js";
 import { byId, make } from "../ui/dom.js";
 import { FormStatus, isFilledIn, showResult } from "../ui/form-status.js";
+import { languageOptions } from "../ui/languages.js";
 import { describe, noticeCard } from "../ui/notices.js";
 import { withProgress } from "../ui/progress.js";
 import { AsrSettings } from "./asr.js";
@@ -73,6 +74,7 @@ export class SettingsSheet {
   /** @param {(settings: Settings) => void} onApplied */
   constructor(onApplied) {
     this.#onApplied = onApplied;
+    byId("language").append(...languageOptions());
     byId("memory-settings").append(this.#memory.element);
     byId("memory-settings").before(this.#proactive.element);
     byId("open-settings").onclick = () => void this.open();
