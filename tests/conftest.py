@@ -108,6 +108,13 @@ def _one_thread_for_llama_cpp():
     llama_process.model_threads = lambda: 1
 
 
+@pytest.fixture(autouse=True, scope="session")
+def _the_same_default_voice_on_any_computer():
+    from voice_agent.model_store import machine
+
+    machine.KOKORO_CORES = 1_000
+
+
 @pytest.fixture
 async def no_leaked_tasks():
     before = asyncio.all_tasks()

@@ -45,7 +45,7 @@ from voice_agent.model_store import ModelStore, Progress
 from voice_agent.persona.library import PersonaLibrary
 from voice_agent.persona.life import Life
 from voice_agent.persona.life.sentiment import Sentiment
-from voice_agent.profiles import keeping_last, persona_name_of, profile_of, timezone_of
+from voice_agent.profiles import keeping_last, persona_name_of, profile_of, take_voice_from_personas, timezone_of
 from voice_agent.settings import Settings
 from voice_agent.skills.search import WebSearch
 from voice_agent.storage.database import Database
@@ -288,8 +288,7 @@ class App:
             return None
 
     def profile(self, user: str = LOCAL_USER, persona_name: str | None = None) -> Profile:
-        voice = self.settings.voice or self.voices.environment_voice
-        profile = profile_of(self.settings, self.personas, user, persona_name or self.persona_name, voice)
+        profile = profile_of(self.settings, self.personas, self.voices, user, persona_name or self.persona_name)
         return replace(profile, user_name=self.preferences.of(user).current.name or profile.user_name)
 
     async def conversation(self, user: str | None = None, persona_name: str | None = None) -> Conversation:
@@ -338,8 +337,11 @@ class App:
 
     async def remove_voice(self, name: str) -> VoiceInfo:
         voice = await asyncio.to_thread(self.voices.remove, name)
-        if self.settings.voice in (voice.id, voice.name):
+        if (self.settings.voice or "").casefold() in (voice.id.casefold(), voice.name.casefold()):
             await self.change_settings({"voice": None})
+        await asyncio.to_thread(take_voice_from_personas, self.personas, voice)
+        for call in self.calls:
+            call.voice_changed()
         return voice
 
     async def transcribe_clip(self, clip: Clip, language: str | None) -> Transcript:
@@ -384,7 +386,8 @@ class App:
 
     async def _warm_voice(self) -> None:
         """A voice that fails does not stop the start: replies fall back, or are shown."""
-        failures = await warm_local_voice(self.voices, self.profile().voices)
+        profile = self.profile()
+        failures = await warm_local_voice(self.voices, profile.voices, profile.usual_language)
         self.start_notices += [Notice(error.code, str(error)) for error in failures]
 
     def _note_progress(self, progress: Progress) -> None:

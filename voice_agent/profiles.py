@@ -8,11 +8,14 @@ from zoneinfo import ZoneInfo
 
 import tzlocal
 
+from tts.voice import VoiceInfo
 from voice_agent.dialogue.profile import Profile
 from voice_agent.errors import VoiceAgentError
+from voice_agent.persona.editing import update_persona
 from voice_agent.persona.library import PersonaLibrary, default_persona, system_locale
 from voice_agent.settings import Settings
 from voice_agent.storage.members import LOCAL_USER
+from voice_agent.voices.library import VoiceLibrary
 
 
 def timezone_of(settings: Settings) -> tzinfo | None:
@@ -24,9 +27,12 @@ def persona_name_of(settings: Settings) -> str:
     return settings.persona or default_persona(language or system_locale())
 
 
-def profile_of(settings: Settings, personas: PersonaLibrary, user: str, name: str, voice: str | None) -> Profile:
-    """`name` is the persona's. `voice` is the user's choice, which takes the place of the persona's own."""
+def profile_of(settings: Settings, personas: PersonaLibrary, voices: VoiceLibrary, user: str, name: str) -> Profile:
+    """`name` is the persona's. A voice that the user chose takes the place of the persona's own."""
     persona = personas.get(name)
+    language = settings.language if settings.language and settings.language != "auto" else persona.language
+    own = persona.voice or voices.default_voice(language, persona.fallback_voice)
+    chosen = settings.voice or voices.environment_voice
     return Profile(
         persona=persona,
         language=settings.language or persona.language,
@@ -35,10 +41,23 @@ def profile_of(settings: Settings, personas: PersonaLibrary, user: str, name: st
         expected_names=settings.asr_names,
         listening=settings.listening,
         patience=settings.patience,
-        voices=tuple(dict.fromkeys(filter(None, (voice or persona.voice, persona.fallback_voice, persona.voice)))),
+        voices=tuple(dict.fromkeys(filter(None, (chosen or own, persona.fallback_voice, persona.voice)))),
+        own_voices=tuple(filter(None, (own, persona.fallback_voice))),
         blocked_terms=settings.blocked_terms,
         problem=personas.problem(persona.id),
     )
+
+
+def take_voice_from_personas(personas: PersonaLibrary, voice: VoiceInfo) -> None:
+    """After a voice is removed, so that its lack is not reported in every call. Blocks."""
+    names = {voice.id.casefold(), voice.name.casefold()}
+    for listing in personas.listings():
+        # A file with an unfinished edit is left alone.
+        with suppress(VoiceAgentError):
+            persona = personas.get(listing.summary.id)
+            fields = ("voice", "fallback_voice", "narrator_voice")
+            if gone := {field: None for field in fields if (getattr(persona, field) or "").casefold() in names}:
+                update_persona(personas, persona.id, gone)
 
 
 def keeping_last(read: Callable[[], Profile]) -> Callable[[], Profile]:

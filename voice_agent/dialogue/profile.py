@@ -15,6 +15,7 @@ class Profile:
     timezone: tzinfo | None = None
     expected_names: tuple[str, ...] = ()
     voices: tuple[str, ...] = ()
+    own_voices: tuple[str, ...] = ()  # without the one that the user chose for every persona
     blocked_terms: tuple[str, ...] = ()
     problem: str | None = None  # with the persona's file, while its last good version stands in
     listening: Literal["open", "push-to-talk", "wake"] = "open"  # how a call begins

@@ -71,11 +71,7 @@ class Group(Party):
             self._add(self.call.conversation, Participant(self.call.speaker, None))
             self.call.party = self
 
-        def own_voices() -> list[str]:
-            persona = guest.profile().persona
-            return [name for name in (persona.voice, persona.fallback_voice) if name]
-
-        speaker = self.call.speaker_for(own_voices)
+        speaker = self.call.speaker_for(lambda: guest.profile().own_voices)
         self._add(guest, Participant(speaker, guest.profile().now()))
         guest.listeners.append(self._pass_on)
         self._changed()
