@@ -1,13 +1,15 @@
 """Calls at once: four with local Whisper and Piper, then one and twenty with every engine faked at a URL.
 
-    uv run python -m benchmarks.load [--local 4] [--remote 20] [--seconds 30]
+    uv run python -m benchmarks.load [--local 4] [--remote 20] [--seconds 30] [--servers N]
 
 Each caller is another user, on WebRTC, who speaks, hears the reply out, waits up to two seconds and speaks again.
 The language model is always a fake, and the town is off. The callers and the fakes share this machine with the server.
+With --servers, that many share one PostgreSQL, and the callers are dealt out among them. A proxy would carry no sound.
 """
 
 import argparse
 import asyncio
+import itertools
 import random
 import tempfile
 import time
@@ -24,7 +26,8 @@ from tests.fakes.llm_server import FakeLlm
 from tests.fakes.speech_server import FakeHttpServer
 from tests.fakes.transcription_server import FakeTranscriptionServer
 from tests.light_caller import LightCaller, encoded
-from tests.process import ServerProcess
+from tests.postgres import durable_database
+from tests.process import ServerProcess, running
 from tests.speech import spoken
 from tts.audio import RATE, Audio
 
@@ -67,20 +70,25 @@ async def converse(caller, clips, number, seconds, least):
     return gaps
 
 
-async def measure(server, label, count, clips, seconds):
+def cpu_seconds(servers):
+    return sum(sum(psutil.Process(each.process.pid).cpu_times()[:2]) for each in servers)
+
+
+async def measure(servers, label, count, clips, seconds):
     """Prints a row, and returns the median gap."""
-    process = psutil.Process(server.process.pid)
-    async with httpx.AsyncClient(base_url=server.url, trust_env=False, timeout=60) as http, AsyncExitStack() as calls:
-        callers = [await calls.enter_async_context(LightCaller(http, f"{label} {n}")) for n in range(count)]
+    async with AsyncExitStack() as calls:
+        clients = (httpx.AsyncClient(base_url=each.url, trust_env=False, timeout=60) for each in servers)
+        dealt = itertools.cycle([await calls.enter_async_context(each) for each in clients])
+        callers = [await calls.enter_async_context(LightCaller(next(dealt), f"{label} {n}")) for n in range(count)]
         # A first turn loads what is loaded on demand, such as the voice to fall back on, and is not counted.
-        await turn(callers[0], clips[0])
-        began, used, own = time.monotonic(), sum(process.cpu_times()[:2]), time.process_time()
+        await asyncio.gather(*(turn(caller, clips[0]) for caller in callers[: len(servers)]))
+        began, used, own = time.monotonic(), cpu_seconds(servers), time.process_time()
         least = len(clips) // count  # the sentences differ in their gaps, so a lone caller says them all
         # Over the time in which every caller is still taking turns.
         talks = asyncio.gather(*(converse(caller, clips, n, seconds, least) for n, caller in enumerate(callers)))
         await asyncio.sleep(seconds)
         wall = time.monotonic() - began
-        cores, own = (sum(process.cpu_times()[:2]) - used) / wall, (time.process_time() - own) / wall
+        cores, own = (cpu_seconds(servers) - used) / wall, (time.process_time() - own) / wall
         turns = [gap for gaps in await talks for gap in gaps]
         await asyncio.gather(*(caller.peer.close() for caller in callers))
     gaps = [gap for gap in turns if gap is not None]
@@ -96,14 +104,16 @@ async def measure(server, label, count, clips, seconds):
 
 
 @asynccontextmanager
-async def serving(data_dir, llm, **settings):
-    env = {f"VOICE_AGENT_{name.upper()}": value for name, value in (settings | {"town": "off"}).items()}
-    server = ServerProcess(data_dir, "--llm-url", llm.url, "--llm-model", "fake", "--max-calls", 1000, env=env)
-    await asyncio.to_thread(server.start)
-    try:
-        yield server
-    finally:
-        await asyncio.to_thread(server.stop)
+async def serving(data_dir, llm, count, **settings):
+    """`count` servers on PostgreSQL or, for 0, one on SQLite."""
+    async with AsyncExitStack() as stack:
+        settings |= {"town": "off", "database_url": stack.enter_context(durable_database()) if count else ""}
+        env = {f"VOICE_AGENT_{name.upper()}": value for name, value in settings.items()}
+        flags, servers = ("--llm-url", llm.url, "--llm-model", "fake", "--max-calls", 1000), []
+        for _ in range(count or 1):
+            servers.append(await stack.enter_async_context(running(ServerProcess(data_dir, *flags, env=env))))
+        yield servers
+    for server in servers:
         if "Traceback" in server.output:
             print(server.output)
 
@@ -115,20 +125,21 @@ async def run(arguments, folder, clips):
         FakeVoice() as voice,
     ):
         if arguments.local:
-            async with serving(folder / "local", llm) as server:
-                await measure(server, "local", arguments.local, clips, arguments.seconds)
+            async with serving(folder / "local", llm, arguments.servers) as servers:
+                await measure(servers, "local", arguments.local, clips, arguments.seconds)
         if arguments.remote:
             (far := folder / "remote" / "voices" / "far").mkdir(parents=True)
             (far / "voice.toml").write_text(f'engine = "openai"\nurl = "{voice.url}"\nmodel = "m"\nvoice = "v"\n')
-            async with serving(folder / "remote", llm, asr_url=asr.url, asr_model=asr.model, voice="far") as server:
-                lone = await measure(server, "remote", 1, clips, arguments.seconds)
-                many = await measure(server, "remote", arguments.remote, clips, arguments.seconds)
+            engines = {"asr_url": asr.url, "asr_model": asr.model, "voice": "far"}
+            async with serving(folder / "remote", llm, arguments.servers, **engines) as servers:
+                lone = await measure(servers, "remote", 1, clips, arguments.seconds)
+                many = await measure(servers, "remote", arguments.remote, clips, arguments.seconds)
             print(f"the median gap of {arguments.remote} calls is {many / lone:.2f} times a lone call's")
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    for name, default in (("--local", 4), ("--remote", 20), ("--seconds", 30)):
+    for name, default in (("--local", 4), ("--remote", 20), ("--seconds", 30), ("--servers", 0)):
         parser.add_argument(name, type=int, default=default)
     clips = [encoded(trimmed(spoken(text, RATE))) for text in SAID]
     wav_of(1)

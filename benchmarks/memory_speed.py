@@ -1,20 +1,21 @@
 """Search time, import time, start-up and resident memory of the real server, as memory grows.
 
-    uv run python -m benchmarks.memory_speed [SIZE...]
+    uv run python -m benchmarks.memory_speed [--postgres] [SIZE...]
 
 Messages are invented from 20,000 words with Zipf's frequencies, 25 words on average. Only the first 500 are
 embedded; their vectors are reused for the rest, which changes no timing. Each search has new words, is embedded by the
 real model, and follows a write to the same memory, so that no cache can answer it. Each request opens a connection.
 """
 
+import argparse
 import asyncio
 import json
 import sqlite3
-import sys
 import tempfile
 import time
-from contextlib import closing
+from contextlib import closing, nullcontext
 from datetime import UTC, datetime, timedelta
+from importlib import import_module
 from pathlib import Path
 from statistics import median, quantiles
 
@@ -23,6 +24,7 @@ import numpy as np
 import psutil
 
 from tests.fakes.llm_server import FakeLlm
+from tests.postgres import durable_database
 from tests.process import ServerProcess
 
 EMBEDDED, SEARCHES, VOCABULARY = 500, 200, 20_000
@@ -51,13 +53,23 @@ def lines(first: int, end: int) -> str:
     )
 
 
-def reuse_vectors(path: Path) -> None:
-    with closing(sqlite3.connect(path)) as db, db:
+def connect(path: Path, url: str):
+    return closing(import_module("psycopg").connect(url) if url else sqlite3.connect(path))
+
+
+def reuse_vectors(path: Path, url: str = "") -> None:
+    with connect(path, url) as db, db:
         db.execute("UPDATE memories SET embedder = (SELECT max(embedder) FROM memories)")
         db.execute(
-            "INSERT OR IGNORE INTO memory_vectors SELECT memories.seq, vector FROM memories JOIN memory_vectors "
-            f"ON memory = (SELECT min(memory) FROM memory_vectors) + memories.seq % {EMBEDDED}"
+            "INSERT INTO memory_vectors SELECT memories.seq, vector FROM memories JOIN memory_vectors "
+            f"ON memory = (SELECT min(memory) FROM memory_vectors) + memories.seq % {EMBEDDED} "
+            "WHERE true ON CONFLICT DO NOTHING"
         )
+
+
+def database_bytes(path: Path, url: str) -> int:
+    with connect(path, url) as db:
+        return db.execute("SELECT pg_database_size(current_database())").fetchone()[0] if url else path.stat().st_size
 
 
 async def timed(work) -> float:
@@ -66,7 +78,7 @@ async def timed(work) -> float:
     return time.perf_counter() - began
 
 
-async def measure(size: int, server: ServerProcess) -> dict[str, float]:
+async def measure(size: int, server: ServerProcess, database_url: str) -> dict[str, float]:
     url, fresh = f"{server.url}/api/memory", {"connection": "close"}
     async with httpx.AsyncClient(base_url=url, headers=fresh, trust_env=False, timeout=None) as http:
 
@@ -89,7 +101,7 @@ async def measure(size: int, server: ServerProcess) -> dict[str, float]:
         figures |= {"import_s": importing.result(), "search_p95_ms, importing": 1000 * quantiles(meanwhile, n=20)[-1]}
         figures["resident_mb, importing"] = max(resident)
         await asyncio.to_thread(server.stop)
-        reuse_vectors(server.data_dir / "voice-agent.db")
+        reuse_vectors(server.data_dir / "voice-agent.db", database_url)
 
         figures["start_s"] = await timed(asyncio.to_thread(server.start))
         while (await call("GET", "/status")).json()["embeddings"] == "loading":  # noqa: ASYNC110
@@ -103,17 +115,24 @@ async def measure(size: int, server: ServerProcess) -> dict[str, float]:
         figures["resident_mb"] = psutil.Process(server.process.pid).memory_info().rss / 1e6
         (latest,) = (await call("GET", "/items", params={"limit": 1, "kind": "message"})).json()["items"]
         figures["forget_s"] = await timed(call("DELETE", f"/items/{latest['id']}"))
-        figures["database_mb"] = (server.data_dir / "voice-agent.db").stat().st_size / 1e6
+        figures["database_mb"] = database_bytes(server.data_dir / "voice-agent.db", database_url) / 1e6
     return {name: round(value, 1) for name, value in figures.items()}
 
 
 async def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("sizes", nargs="*", type=int, default=[10_000, 100_000])
+    parser.add_argument("--postgres", action="store_true")
+    arguments = parser.parse_args()
     async with FakeLlm() as llm:
-        for size in map(int, sys.argv[1:] or [10_000, 100_000]):
-            with tempfile.TemporaryDirectory() as folder:
-                server = ServerProcess(Path(folder), "--llm-url", llm.url)
+        for size in arguments.sizes:
+            with (
+                tempfile.TemporaryDirectory() as folder,
+                durable_database() if arguments.postgres else nullcontext("") as url,
+            ):
+                server = ServerProcess(Path(folder), "--llm-url", llm.url, env={"VOICE_AGENT_DATABASE_URL": url})
                 try:
-                    print(size, json.dumps(await measure(size, server), indent=2), flush=True)
+                    print(size, json.dumps(await measure(size, server, url), indent=2), flush=True)
                 finally:
                     server.stop()
 

@@ -1,16 +1,17 @@
 """A throwaway PostgreSQL on loopback.
 
 Tests that use `either_database` run on SQLite and on PostgreSQL. `pytest -p tests.postgres --postgresql FILES` runs
-any others on PostgreSQL.
+any others on PostgreSQL. `python -m tests.postgres` prints the URL of an empty database, which lasts until Ctrl+C.
 """
 
 import atexit
 import itertools
 import os
 import shutil
+import signal
 import subprocess
 import tempfile
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager, nullcontext, suppress
 from functools import cache
 from pathlib import Path
 from unittest.mock import patch
@@ -101,25 +102,28 @@ def cluster():
 
 @contextmanager
 def on_postgresql():
-    """Meanwhile each `Database` in this process is in PostgreSQL, and those with one path share their data."""
-    urls, plain = {}, Database.__init__
+    """Meanwhile each `Database` in this process is in PostgreSQL, and those with one path share their data.
+
+    Yields a function that gives the URL for a path.
+    """
+    plain = Database.__init__
+
+    @cache
+    def url_for(_):
+        return made.enter_context(cluster().database())
 
     def init(self, path, url=None):
-        if path not in urls:
-            urls[path] = url or made.enter_context(cluster().database())
-        plain(self, path, urls[path])
+        plain(self, path, url or url_for(path))
 
     with ExitStack() as made, patch.object(Database, "__init__", init):
-        yield
+        yield url_for
 
 
 @pytest.fixture(params=["sqlite", "postgresql"])
 def either_database(request):
-    if request.param == "sqlite":
-        yield request.param
-    else:
-        with on_postgresql():
-            yield request.param
+    """What `on_postgresql` yields, or None."""
+    with on_postgresql() if request.param == "postgresql" else nullcontext() as url_for:
+        yield url_for
 
 
 def all_rows(connection):
@@ -128,6 +132,12 @@ def all_rows(connection):
     query = " UNION ALL ".join(f"SELECT one::text FROM {table} one" for table in tables)
     samples = "SELECT one::text FROM pg_stats one WHERE schemaname = 'public'"
     return "\n".join(connection.exec_driver_sql(f"{query} UNION ALL {samples}").scalars())
+
+
+@contextmanager
+def durable_database():
+    with closing(Cluster(durable=True)) as made, made.database() as url:
+        yield url
 
 
 def pytest_addoption(parser):
@@ -150,3 +160,10 @@ def _all_on_postgresql(request):
             patches.enter_context(on_postgresql())
             patches.enter_context(patch.object(Database, "_run", run))
         yield
+
+
+if __name__ == "__main__":
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with suppress(KeyboardInterrupt), durable_database() as url:
+        print(url, flush=True)
+        signal.pause()

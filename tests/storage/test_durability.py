@@ -13,6 +13,7 @@ from tests.memory.rig import US, open_rig, record
 from voice_agent import storage
 from voice_agent.errors import VoiceAgentError
 from voice_agent.storage import terms
+from voice_agent.storage.database import Database
 from voice_agent.storage.sqlite import open_engine
 
 WRITER = """
@@ -23,7 +24,7 @@ from voice_agent.storage.database import Database
 from voice_agent.storage.messages import Message, MessageLog
 
 async def main():
-    database = Database(Path(sys.argv[1]))
+    database = Database(Path(sys.argv[1]), *sys.argv[3:])
     for number in itertools.count():
         id = f"{sys.argv[2]}x{number}"
         await MessageLog(database, "ada", "wren").save(Message(id, "c", "user", "Ada", datetime.now(UTC), id, len(id)))
@@ -50,10 +51,10 @@ def assert_sound(path):
         )
 
 
-async def test_a_kill_loses_no_acknowledged_message(tmp_path):
+async def test_a_kill_loses_no_acknowledged_message(tmp_path, either_database):
     def write_until_killed(round):
         with subprocess.Popen(
-            [sys.executable, "-c", WRITER, path, f"r{round}"], stdout=subprocess.PIPE, text=True
+            [sys.executable, "-c", WRITER, path, f"r{round}", *urls], stdout=subprocess.PIPE, text=True
         ) as writer:
             first = writer.stdout.readline()
             time.sleep(moments.uniform(0, 0.08))
@@ -61,11 +62,13 @@ async def test_a_kill_loses_no_acknowledged_message(tmp_path):
             return [first.strip(), *writer.stdout.read().split("\n")[:-1]]
 
     path, moments = tmp_path / "voice-agent.db", random.Random(5)
-    acknowledged = [id for round in range(3) for id in write_until_killed(round)]
+    urls = [either_database(path)] if either_database else []
+    acknowledged = [id for round in range(1 if urls else 3) for id in write_until_killed(round)]
     async with open_rig(tmp_path) as rig:
         assert [item.text for item in await rig.memory.get(*US, acknowledged)] == acknowledged
         assert await rig.search(acknowledged[-1]) == acknowledged[-1:]
-    assert_sound(path)
+    if not urls:
+        assert_sound(path)
 
 
 async def test_a_full_disk_is_said_plainly_and_damages_nothing(tmp_path):
@@ -88,10 +91,13 @@ async def test_a_full_disk_is_said_plainly_and_damages_nothing(tmp_path):
     assert_sound(tmp_path / "voice-agent.db")
 
 
-async def test_messages_from_before_memory_are_indexed_and_again_when_the_terms_change(tmp_path, monkeypatch):
-    engine, config = open_engine(tmp_path / "voice-agent.db"), Config()
+async def test_messages_from_before_memory_are_indexed_and_again_when_the_terms_change(
+    tmp_path, monkeypatch, either_database
+):
+    database, config = Database(tmp_path / "voice-agent.db"), Config()
+    engine = database.server.open_engine() if database.server else open_engine(database.path)
     config.set_main_option("script_location", f"{storage.__name__}:migrations")
-    with engine.begin() as config.attributes["connection"]:
+    with engine.execution_options(writes=True).begin() as config.attributes["connection"]:
         command.upgrade(config, "0002")
         config.attributes["connection"].exec_driver_sql(
             "INSERT INTO messages VALUES (1, 'a', 'ada', 'wren', 'c', 'user', 'Ada', '2026-01-01T09:00Z', 'kayaks', 6)"

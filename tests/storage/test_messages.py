@@ -1,8 +1,6 @@
 import asyncio
 import importlib
 import pkgutil
-import sqlite3
-from contextlib import closing
 from dataclasses import replace
 from datetime import datetime
 
@@ -22,7 +20,7 @@ def message(id, text="你好'); DROP TABLE messages; --"):
 
 
 @pytest.fixture
-async def database(tmp_path):
+async def database(tmp_path, either_database):
     database = Database(tmp_path / "100% 数据" / "voice-agent.db")
     yield database
     await database.close()
@@ -35,6 +33,10 @@ async def test_the_migrations_make_the_declared_schema(database):
                 importlib.import_module(module.name)
     # `tables.py` cannot describe the word index's virtual tables.
     options = {"include_name": lambda name, *_: not (name or "").startswith("memory_words")}
+    if database.server:  # its integers are wider and its text has a collation, on purpose
+        options["compare_type"] = lambda *types: (
+            types[-2].python_type != getattr(types[-1], "impl", types[-1]).python_type
+        )
     assert (
         await database.read(lambda db: compare_metadata(MigrationContext.configure(db, opts=options), metadata)) == []
     )
@@ -67,16 +69,16 @@ async def test_two_openers_share_one_file(database):
 
 async def test_a_newer_database_is_refused_untouched(database):
     await MessageLog(database, "ada", "wren").save(message("a"))
-    with closing(sqlite3.connect(database.path)) as connection:
-        connection.execute("UPDATE alembic_version SET version_num = '9999'")
-        connection.commit()
-        older = Database(database.path)
-        with pytest.raises(VoiceAgentError, match="newer voice-agent"):
-            await older.open()
-        await older.close()
-        assert connection.execute("SELECT version_num, id FROM alembic_version, messages").fetchall() == [("9999", "a")]
+    await database.write(lambda db: db.exec_driver_sql("UPDATE alembic_version SET version_num = '9999'"))
+    older = Database(database.path)
+    with pytest.raises(VoiceAgentError, match="newer voice-agent"):
+        await older.open()
+    await older.close()
+    stored = "SELECT version_num, id FROM alembic_version, messages"
+    assert await database.read(lambda db: db.exec_driver_sql(stored).all()) == [("9999", "a")]
 
 
+@pytest.mark.parametrize("either_database", ["sqlite"], indirect=True)
 async def test_a_file_that_is_no_database_is_refused_untouched(database):
     database.path.parent.mkdir()
     database.path.write_text("my diary " * 100)

@@ -61,6 +61,10 @@ class Database:
         """Read what is committed, on the caller's own thread and connection. It waits for no writer."""
         return self._run(work, False, None)
 
+    def hold_still(self, work: Callable[[Connection], T]) -> T:
+        """As `snapshot`, but writers wait for it."""
+        return self._run(work, True, None)
+
     async def peek(self, work: Callable[[Connection], T]) -> T:
         """A `snapshot` in a thread."""
         return await asyncio.to_thread(self.snapshot, work)

@@ -4,7 +4,7 @@ from contextlib import suppress
 from datetime import date
 from typing import NamedTuple
 
-from sqlalchemy import Connection, Select, func, select, text
+from sqlalchemy import Connection, Select, func, select
 
 from voice_agent.storage import items
 from voice_agent.storage.items import Item, Progress, on_shelf, with_messages
@@ -48,7 +48,7 @@ def owners_waiting(connection: Connection, progress: Progress) -> list[tuple[str
 
 def owners_without_diary(connection: Connection, before: date) -> list[tuple[str, str]]:
     """Each user and persona with an earlier day that has a summary and no diary entry."""
-    day = func.substr(memories.c.time, text("1"), text("10"))  # PostgreSQL takes no 64-bit number here
+    day = func.substr(memories.c.time, 1, 10)
     days = select(memories.c.partition.label("owner"), day).where(memories.c.origin.is_(None), day < str(before))
     lacking = days.where(memories.c.kind == "summary").except_(days.where(memories.c.kind == "diary")).subquery()
     return _owners(connection, select(lacking.c.owner))

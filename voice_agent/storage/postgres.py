@@ -11,8 +11,9 @@ import psycopg
 from psycopg.abc import Buffer
 from psycopg.conninfo import conninfo_to_dict
 from psycopg.types.string import StrDumperUnknown
-from sqlalchemy import Connection, Engine, create_engine, event, inspect
-from sqlalchemy.dialects.postgresql.base import PGDDLCompiler, PGTypeCompiler
+from sqlalchemy import Connection, Engine, Integer, create_engine, event, inspect
+from sqlalchemy.dialects.postgresql.base import PGDDLCompiler
+from sqlalchemy.dialects.postgresql.psycopg import PGCompiler_psycopg
 
 from voice_agent.errors import VoiceAgentError
 from voice_agent.storage.tables import NULL_STAND_IN
@@ -41,19 +42,21 @@ class _TextDumper(StrDumperUnknown):
         return super().dump(obj.replace("\0", NULL_STAND_IN))
 
 
-class _Types(PGTypeCompiler):
-    """Integers have 64 bits, as in SQLite."""
-
-    def visit_integer(self, *_: Any, **__: Any) -> str:
-        return "BIGINT"
+class _Compiler(PGCompiler_psycopg):
+    def render_bind_cast(self, type_: Any, dbapi_type: Any, sqltext: str) -> Any:
+        """An integer would be cast to 32 bits. The driver chooses a size that fits."""
+        if isinstance(dbapi_type, Integer):
+            return sqltext
+        return super().render_bind_cast(type_, dbapi_type, sqltext)  # type: ignore[no-untyped-call]
 
 
 class _Definitions(PGDDLCompiler):
-    """Text sorts by code point, as in SQLite, whatever the database's locale."""
+    """As in SQLite, integers have 64 bits, and text sorts by code point whatever the database's locale."""
 
     def get_column_specification(self, column: Any, **options: Any) -> str:
         plain: str = super().get_column_specification(column, **options)  # type: ignore[no-untyped-call]
-        return plain.replace(" SERIAL", " BIGSERIAL", 1).replace(" TEXT", ' TEXT COLLATE "C"', 1)
+        wide = plain.replace(" SERIAL", " BIGSERIAL", 1).replace(" INTEGER", " BIGINT", 1)
+        return wide.replace(" TEXT", ' TEXT COLLATE "C"', 1)
 
 
 class Postgres:
@@ -91,7 +94,7 @@ class Postgres:
         engine = create_engine(
             "postgresql+psycopg://", creator=self.connect, pool_size=6, max_overflow=4, hide_parameters=True
         )
-        engine.dialect.type_compiler_instance, engine.dialect.ddl_compiler = _Types(engine.dialect), _Definitions
+        engine.dialect.statement_compiler, engine.dialect.ddl_compiler = _Compiler, _Definitions
 
         @event.listens_for(engine, "begin")
         def begin(connection: Connection) -> None:
@@ -179,7 +182,7 @@ class Postgres:
     def _check_suits(self, connection: Connection) -> None:
         """Erasing a user goes through every table that has a `user_id`, so another program's must not be here."""
         tables = inspect(connection).get_table_names()
-        if tables and not {"alembic_version", "shelves"} <= set(tables):
+        if tables and not {"alembic_version", "messages"} <= set(tables):
             problem = f"holds another program's tables, such as {min(tables)}"
         elif (encoding := connection.exec_driver_sql("SHOW server_encoding").scalar()) != "UTF8":
             problem = f"has the encoding {encoding}"

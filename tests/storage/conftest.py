@@ -1,0 +1,1 @@
+from tests.postgres import either_database  # noqa: F401
