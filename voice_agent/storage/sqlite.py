@@ -1,7 +1,6 @@
-"""All that is particular to SQLite."""
+"""SQLite's file and transactions."""
 
 import sqlite3
-from collections.abc import Collection
 from contextlib import closing
 from pathlib import Path
 
@@ -41,18 +40,3 @@ def rewrite_files(engine: Engine) -> None:
         cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)")
         if cursor.fetchall()[0][0]:
             raise sqlite3.OperationalError("another program is still reading it")
-
-
-def occurrences(connection: Connection, term: str) -> str:
-    """The memory of each occurrence, with commas between. One string is ten times quicker to fetch than rows."""
-    query = "SELECT group_concat(doc) FROM memory_words_places WHERE term = ?"
-    return connection.exec_driver_sql(query, (term,)).scalar() or ""
-
-
-def holding(connection: Connection, partition: int, terms: Collection[str]) -> list[int]:
-    """The memories on a partition that have all these terms."""
-    query = (
-        "SELECT seq FROM memory_words CROSS JOIN memories ON seq = memory_words.rowid WHERE terms MATCH ? AND shelf = ?"
-    )
-    wanted = " ".join(f'"{term}"' for term in terms)  # a term has only letters and digits
-    return list(connection.exec_driver_sql(query, (wanted, partition)).scalars())
