@@ -10,6 +10,7 @@ import typer
 from tts.errors import VoiceError
 from voice_agent import feature
 from voice_agent.cli import (
+    database,
     desktop,
     doctor,
     engines,
@@ -35,6 +36,7 @@ cli.command()(terminal.chat)
 cli.command()(doctor.doctor)
 cli.command()(engines.transcribe)
 cli.command()(engines.say)
+cli.add_typer(database.cli, name="database")
 cli.add_typer(members.cli, name="members")
 cli.add_typer(memory.cli, name="memory")
 cli.add_typer(models.cli, name="models")
