@@ -13,6 +13,8 @@ from voice_agent.features.town import store
 from voice_agent.server import access
 from voice_agent.server.api import create_api
 from voice_agent.transport import limits
+from voice_agent.transport.connections import ConnectionManager
+from voice_agent.transport.ice import IceConfig
 
 # Opening a route to members is a decision, so it has to be made here too. Anything else must refuse them.
 OPEN = """
@@ -51,7 +53,7 @@ async def ann(http):
 
 async def test_every_route_needs_a_token_and_only_the_listed_ones_take_a_members(app, http, ann, monkeypatch):
     monkeypatch.setattr(limits, "BURST", 10_000)
-    routes = iter_route_contexts(create_api(app, None).routes)
+    routes = iter_route_contexts(create_api(app, ConnectionManager(IceConfig([]))).routes)
     public, open_to_members = set(), set()
     for route in routes:
         for method in getattr(route, "methods", None) or ():

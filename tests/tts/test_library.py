@@ -81,7 +81,7 @@ def test_reads_the_same_however_it_was_saved(library, write, content):
         ("speed", "sped", "line 6: sped: there is no such name; did you mean speed?"),
         ("engine", "engin", "line 5: engin: there is no such name; did you mean engine?"),
         ("version = 1", "version = 2", "line 2: version: it is newer"),
-        ("gpt-sovits", "espeak", "line 5: engine: it should be 'gpt-sovits', 'piper' or 'openai'"),
+        ("gpt-sovits", "espeak", "line 5: engine: it should be 'gpt-sovits', 'kokoro', 'piper' or 'openai'"),
         ("speed = 1.1", 'url = "localhost/control"', "line 6: url: the server's address must not"),
         ("speed = 1.1", 'language = "fr"', "line 6: language: it should be en, zh"),
         ("speed = 1.1", 'gpt_weights = "a.ckpt"', "line 6: gpt_weights: it needs sovits_weights"),
