@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Sequence
+from typing import Any
 from weakref import WeakValueDictionary
 
 from voice_agent.dialogue.conversation import Conversation
@@ -17,13 +18,16 @@ class HeldConversations(WeakValueDictionary[tuple[str, str], Conversation]):
 
     def __init__(self, peers: Peers) -> None:
         super().__init__()
+        self._peers = peers
         self._timers: dict[tuple[str, str], asyncio.TimerHandle] = {}
         peers.on("message", self._stored_elsewhere)
+        peers.on("skill state", self._skill_state)
         peers.on(BACK, self._resume_all)
 
     def use(self, key: tuple[str, str]) -> Conversation:
         """It stays for `IDLE_S`, and for as long as somebody listens to it."""
         conversation = self[key]
+        conversation.skills.elsewhere = lambda id: self._peers.ask("skill state", user=key[0], persona=key[1], id=id)
         if timer := self._timers.get(key):
             timer.cancel()
         self._timers[key] = asyncio.get_running_loop().call_later(IDLE_S, self._expire, key, conversation)
@@ -44,6 +48,10 @@ class HeldConversations(WeakValueDictionary[tuple[str, str], Conversation]):
             conversation.publish(MessageRemoved(gone))
         for message in (each for each in messages if each.id == id):
             conversation.publish(MessageSaved(message))
+
+    async def _skill_state(self, user: str, persona: str, id: str) -> dict[str, Any] | None:
+        conversation = self.get((user, persona))
+        return conversation.skills.after(id) if conversation else None
 
     async def _resume_all(self) -> None:
         for conversation in list(self.values()):

@@ -1,8 +1,9 @@
 """What the skills keep between the turns of one conversation."""
 
 import asyncio
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import asdict, dataclass, replace
+from typing import Any
 
 from voice_agent.skills.api import Act, Answer, Ask, Request, Skill
 from voice_agent.skills.toolbox import Toolbox
@@ -48,6 +49,8 @@ class SkillState:
         self.latest: asyncio.Task[SkillReply | None] | None = None
         self.untold: tuple[str, str] | None = None  # an action's result that nobody has heard, and its message's id
         self._answered: list[tuple[str, str | None]] = []  # the latest messages' ids, each with its skill
+        # Asks the other servers for `after`, by the message's id.
+        self.elsewhere: Callable[[str], Awaitable[list[Any]]] | None = None
 
     def last_skill(self, before: str) -> str | None:
         """The skill that answered one of the last messages before the one with this id."""
@@ -59,3 +62,33 @@ class SkillState:
 
     def note_questions(self, id: str, steps: Sequence[SkillStep]) -> None:
         self.asked = dict([*self.asked.items(), (id, steps)][-_QUESTIONS_KEPT:])
+
+    def after(self, id: str) -> dict[str, Any] | None:
+        """As JSON values, if this server answered the user's message with this id."""
+        if id not in dict(self._answered):
+            return None
+        return {
+            "answered": self._answered,
+            "asked": {id: list(map(_packed, steps)) for id, steps in self.asked.items()},
+        }
+
+    async def catch_up(self, id: str, request: Request) -> None:
+        """Go on from where another server left off, if it answered the message with this id."""
+        if self.elsewhere is None or id in dict(self._answered):
+            return
+        for state in await self.elsewhere(id):
+            self._answered = [(each, skill) for each, skill in state["answered"]]
+            for asking, steps in state["asked"].items():
+                known = ((skill, step) for step in steps if (skill := self.toolbox.get(step["skill"])))
+                self.note_questions(asking, [_unpacked(skill, step, request) for skill, step in known])
+
+
+def _packed(step: SkillStep) -> dict[str, Any]:
+    request = {name: value for name, value in vars(step.request).items() if name not in ("persona", "now")}
+    what = {"ask": step.ask and asdict(step.ask), "act": step.act and asdict(step.act)}
+    return {"skill": step.skill.name, "request": request, "sources": step.sources} | what
+
+
+def _unpacked(skill: Skill, step: dict[str, Any], request: Request) -> SkillStep:
+    ask, act = step["ask"] and Ask(**step["ask"]), step["act"] and Act(**step["act"])
+    return SkillStep(skill, replace(request, **step["request"]), tuple(step["sources"]), ask=ask, act=act)
