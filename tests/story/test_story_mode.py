@@ -113,6 +113,7 @@ async def test_a_scene_is_spoken_whole_in_two_voices_with_its_lore_in_the_prompt
         "*I drop a coin on the bar.* Wake me up at 6 am.",
         '"Set a timer for five minutes," I tell the gunner.',
         "Remind me to thank the king.",
+        "What was that?",
         "（我把钱放在柜台上）明天早上六点叫我起床。",
         "*I whisper* be quiet for ten minutes",
     ],

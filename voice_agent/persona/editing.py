@@ -121,7 +121,9 @@ def _files_of(folder: Path) -> dict[str, bytes]:
 
 def _require_free(library: PersonaLibrary, name: str, own_id: str | None) -> None:
     for summary in (listing.summary for listing in library.listings()):
-        if summary.id != own_id and fold(name) in (summary.id, fold(summary.name)):
+        # A renamed persona leaves its old name free, unless restoring a bundled one would bring that back.
+        original = library.original(summary.id)
+        if summary.id != own_id and fold(name) in (fold(summary.name), original and fold(original.summary.name)):
             raise NameNeeded(
                 f"The name {name!r} is taken, by the persona with the id {summary.id}. Give this one another name.",
                 "name_taken",

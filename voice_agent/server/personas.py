@@ -5,7 +5,6 @@ Routes that touch files are plain functions, which FastAPI runs in threads.
 
 import asyncio
 import re
-from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
@@ -24,11 +23,10 @@ from voice_agent.persona.listing import PersonaDetail, PersonaSummary, persona_d
 from voice_agent.persona.model import PICTURE_TYPES
 from voice_agent.schema import ApiModel
 from voice_agent.server.context import TheApp, TheCaller, file_response, for_members
+from voice_agent.server.faces import picture_response
 
 router = APIRouter()
 
-# An SVG from a card is a stranger's document. Opened by its address, it must not run as our origin.
-_INERT = {"Content-Security-Policy": "sandbox; default-src 'none'; style-src 'unsafe-inline'"}
 _PICTURE = file_response(*PICTURE_TYPES.values())
 
 
@@ -103,14 +101,14 @@ def export(id: str, app: TheApp, spec: Spec = "v3", format: Container = "png") -
 @for_members
 def avatar(id: str, app: TheApp) -> FileResponse:
     listing = app.personas.listing(id)
-    return _picture(listing.folder, listing.summary.avatar, "That persona has no avatar.")
+    return picture_response(listing.folder, listing.summary.avatar, "That persona has no avatar.")
 
 
 @router.get("/personas/{id}/sprites/{emotion}", **_PICTURE)
 @for_members
 def sprite(id: str, emotion: str, app: TheApp) -> FileResponse:
     listing = app.personas.listing(id)
-    return _picture(listing.folder, listing.summary.sprites.get(emotion), "That persona has no such sprite.")
+    return picture_response(listing.folder, listing.summary.sprites.get(emotion), "That persona has no such sprite.")
 
 
 @router.get("/personas/{id}/vrm", **file_response("model/gltf-binary"))
@@ -137,12 +135,6 @@ async def _upload(request: Request) -> bytes:
     if request.headers.get("content-type", "").lower().startswith("multipart/"):
         raise VoiceAgentError("Send the file itself as the body, not as a form.", "bad_request")
     return await request.body()
-
-
-def _picture(folder: Path, path: Path | None, absent: str) -> FileResponse:
-    if path is None or not file_inside(folder, folder / path):
-        raise VoiceAgentError(absent, "not_found")
-    return FileResponse(folder / path, media_type=PICTURE_TYPES[path.suffix.lower()], headers=_INERT)
 
 
 def _describe(app: App, id: str) -> PersonaDetail:

@@ -8,6 +8,7 @@ import { make } from "../ui/dom.js";
 import { FormStatus } from "../ui/form-status.js";
 import { describe, noticeCard } from "../ui/notices.js";
 import { clearOverride, listVoices } from "../voices/choice.js";
+import { earlierFaces } from "./earlier-faces.js";
 import { record } from "./fields.js";
 import { refreshPersonas } from "./personas.js";
 import { describeScenes, sections } from "./sections.js";
@@ -114,7 +115,10 @@ export class PersonaEditor {
     const unfolded = [...body.querySelectorAll(".sections > details")].map((each) => each.hasAttribute("open"));
     const parts = sections(this.#voices).map(([key, schema]) => ({ key, form: record(schema, fields) }));
     this.#forms = parts.map(({ form }) => form);
-    const tools = faceTools((chosen, emotion) => this.#changeFace(chosen, emotion));
+    const tools = [
+      ...faceTools((chosen, emotion) => this.#changeFace(() => uploadFace(id, chosen, emotion))),
+      earlierFaces(id, (restore) => this.#changeFace(restore)),
+    ];
     const folds = [
       ...parts.map(({ key, form }) => fold(key, ...(key === "section.pictures" ? tools : []), ...form.elements)),
       fold("section.scenes", ...describeScenes(fields.scenes)),
@@ -164,18 +168,15 @@ export class PersonaEditor {
     });
   }
 
-  /**
-   * @param {File} file
-   * @param {string} emotion
-   */
-  async #changeFace(file, emotion) {
+  /** @param {() => Promise<Detailed>} change */
+  async #changeFace(change) {
     const id = this.#id;
     // The answer redraws the form, so what has been typed is saved first.
     if (Object.keys(this.#changes()).length && !(await this.#save())) return;
     this.#saveButton.focus();
     await this.#outcome.run("saving", async () => {
       this.sheet.body.inert = true;
-      const saved = await uploadFace(id, file, emotion).finally(() => (this.sheet.body.inert = false));
+      const saved = await change().finally(() => (this.sheet.body.inert = false));
       if (id === this.#id) this.#show(saved);
       await refreshPersonas();
       this.#outcome.say("face.changed");
@@ -186,7 +187,8 @@ export class PersonaEditor {
    * @param {Persona} persona
    * @param {"editor.restore" | "editor.delete"} key
    */
-  async #remove({ id, name }, key) {
+  async #remove({ id, name, active, bundled }, key) {
+    if (active && !bundled) return this.#outcome.say("editor.inUse", { name }, "bad");
     if (!(await confirmed(key, { name }))) return;
     await this.#outcome.run("saving", async () => {
       await request("DELETE", "/api/personas/{id}", { path: { id } });

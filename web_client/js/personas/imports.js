@@ -1,4 +1,4 @@
-// Imports character cards, and reports on each persona that has just been imported or made.
+// Imports character cards and lorebooks, and reports on each persona that has just been imported or made.
 
 import { Failure, request } from "../api.js";
 import { setText } from "../i18n.js";
@@ -11,7 +11,10 @@ import { refreshPersonas } from "./personas.js";
 
 /** @import { Persona } from "../types.js" */
 
+const MAX_NAME = 80;
 const TAKEN = /name (["'])(.+)\1 is taken/;
+const NAMELESS = /card has no name/;
+const LOREBOOK = /is a lorebook/;
 
 export class ImportReports {
   element = make("div", "arrivals");
@@ -63,9 +66,18 @@ export class ImportReports {
     } catch (error) {
       const { status, message } = Failure.from(error);
       const taken = status === 409 && message.match(TAKEN)?.[2];
-      if (taken) outcome.say("personas.taken", { name: taken }, "");
-      else outcome.fail(error);
-      if (taken || (name && status < 500)) next = this.#askForName(file, report, taken ? this.#freeName(taken) : name);
+      if (taken) {
+        outcome.say("personas.taken", { name: taken }, "");
+        next = this.#askForName(file, report, this.#freeName(taken));
+      } else if (NAMELESS.test(message)) {
+        outcome.say("personas.nameless", {}, "");
+        next = this.#askForName(file, report, file.name.replace(/\.\w+$/, "").slice(0, MAX_NAME));
+      } else if (LOREBOOK.test(message)) {
+        next = this.#askForPersona(file, report, outcome);
+      } else {
+        outcome.fail(error);
+        if (name && status < 500) next = this.#askForName(file, report, name);
+      }
     }
     if (focus) next?.focus();
   }
@@ -85,7 +97,7 @@ export class ImportReports {
    * @param {string} suggestion
    */
   #askForName(file, report, suggestion) {
-    const name = input({ value: suggestion, maxLength: 80 });
+    const name = input({ value: suggestion, maxLength: MAX_NAME });
     const again = button(
       "personas.importAs",
       async () => {
@@ -101,6 +113,31 @@ export class ImportReports {
     };
     report.append(make("div", "row bottom", field("personas.otherName", name), again));
     return name;
+  }
+
+  /**
+   * @param {File} file a lorebook
+   * @param {HTMLElement} report
+   * @param {FormStatus} outcome
+   */
+  #askForPersona(file, report, outcome) {
+    const choice = make(
+      "select",
+      "",
+      ...state.personas.map(({ id, name, active }) => new Option(name, id, active, active)),
+    );
+    const add = () =>
+      outcome.run("personas.importing", async () => {
+        const name = choice.selectedOptions[0].text;
+        const query = { into: choice.value };
+        const { added, skipped } = await request("POST", "/api/personas/import/lorebook", { query, file });
+        outcome.say(skipped ? "personas.loreSkipped" : "personas.loreAdded", { name, added, skipped });
+        await refreshPersonas().catch(() => {});
+      });
+    outcome.say("personas.lorebook", {}, "");
+    const adding = button("personas.addLore", add, { style: "primary" });
+    report.append(make("div", "row bottom", field("personas.into", choice), adding));
+    return choice;
   }
 
   /**

@@ -38,10 +38,10 @@ const emotion = oneOf(() => EMOTIONS.map((each) => setText(new Option("", each),
  * @returns {[Key, Schema][]}
  */
 export function sections(voices) {
-  const voice = oneOf(() => [
-    setText(new Option("", ""), "automatic"),
-    ...voices.map(({ id, name }) => new Option(name, id)),
-  ]);
+  /** @param {Key} unset */
+  const voiceOr = (unset) =>
+    oneOf(() => [setText(new Option("", ""), unset), ...voices.map(({ id, name }) => new Option(name, id))]);
+  const [voice, narrator] = [voiceOr("automatic"), voiceOr("field.ownVoice")];
   return [
     [
       "section.basics",
@@ -60,6 +60,7 @@ export function sections(voices) {
         attitudes: pairs(["field.whom", line], ["field.attitude", text]),
       }),
     ],
+    ["section.story", schema({ story: flag, narrator_voice: narrator })],
     ["section.lines", schema({ greetings: paragraphs, examples: paragraphs })],
     ["section.lore", schema({ lore: LORE, lore_scan_depth: number, lore_budget: number, lore_recursive: flag })],
     ["section.goods", schema({ goods: GOODS })],
