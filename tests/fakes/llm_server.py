@@ -64,8 +64,9 @@ def tool_call(name, arguments, whole=False):
 class FakeLlm:
     """`thinks`: the model reasons unless switched off as its `flavour` wants. `context`: in words.
 
-    `no_tools` is the `Refusal` of a server that takes none. `owner` overrides `owned_by`. With `own_routes`, it has
-    its vendor's routes beside /v1; `remote` then names Ollama's cloud models, and `loaded` the one in memory.
+    `no_tools` and `no_images` are the `Refusal` of a server that takes none. `owner` overrides `owned_by`.
+    With `own_routes`, it has its vendor's routes beside /v1; `remote` then names Ollama's cloud models, and `loaded`
+    the one in memory.
     """
 
     def __init__(self, replies=("Hello there.",), *, flavour="generic", models=("fake",), **options):
@@ -82,6 +83,7 @@ class FakeLlm:
         self.own_routes = options.pop("own_routes", False)
         self.remote = options.pop("remote", ())
         self.loaded = None
+        self.no_images = options.pop("no_images", None)
         assert not options, options
         self.requests = []  # bodies of chat requests
         self.headers = []  # of every request
@@ -170,11 +172,18 @@ class FakeLlm:
                 return {"model": self.loaded, "response": "", "done": True, "done_reason": "load"}
             case "ollama", "/api/ps":
                 return {"models": [{"name": self.loaded, "context_length": self.context}] if self.loaded else []}
+            case "ollama", "/api/show":
+                return {"capabilities": ["completion", *(() if self.no_images else ["vision"])]}
             case "lmstudio", "/api/v0/models":
                 sizes = {"max_context_length": 131_072, "loaded_context_length": self.context}
-                return {"data": [{"id": name, **sizes} for name in self.models]}
+                return {
+                    "data": [{"id": name, "type": "llm" if self.no_images else "vlm", **sizes} for name in self.models]
+                }
             case "llama", "/props":
-                return {"default_generation_settings": {"n_ctx": self.context}}
+                return {
+                    "default_generation_settings": {"n_ctx": self.context},
+                    "modalities": {"vision": not self.no_images},
+                }
         return None
 
     def _objection(self, body):
@@ -186,6 +195,8 @@ class FakeLlm:
             return error(400, "`tools` must not be an empty array.")
         if self.no_tools and "tools" in body:
             return self.no_tools
+        if self.no_images and isinstance(body["messages"][-1]["content"], list):
+            return self.no_images
         if self.flavour == "generic":
             return self._overflow(body)
         if self.flavour != "llama" and body["model"] not in self.models:
@@ -203,7 +214,7 @@ class FakeLlm:
         return self._overflow(body)
 
     def _overflow(self, body):
-        words = sum(len(message["content"].split()) for message in body["messages"])
+        words = sum(len(str(message["content"]).split()) for message in body["messages"])
         if self.context is None or words <= self.context or self.flavour == "ollama":
             return None
         if self.flavour == "lmstudio":

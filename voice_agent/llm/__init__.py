@@ -1,7 +1,7 @@
 """Streamed replies from any OpenAI-compatible server, or from the embedded llama.cpp one."""
 
 from voice_agent.llm.config import LlmConfig
-from voice_agent.llm.errors import ContextOverflow, LlmError, retrying
+from voice_agent.llm.errors import ContextOverflow, LlmError, TakesNoImages, retrying
 from voice_agent.llm.events import CompletionRecord
 from voice_agent.llm.language_model import LanguageModel, LlmCheck, check_llm, list_models
 from voice_agent.llm.messages import NEXT_WORDS, ChatMessage
@@ -18,6 +18,7 @@ __all__ = [
     "LlmConfig",
     "LlmError",
     "ModelList",
+    "TakesNoImages",
     "Tool",
     "ToolCall",
     "check_llm",

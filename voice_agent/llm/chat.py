@@ -75,6 +75,7 @@ class Completion:
         schema: Mapping[str, Any] | None = None,
     ) -> None:
         self._has_schema = schema is not None
+        self._has_image = any(message.image for message in messages)
         self._chat, self._calls, self._record = chat, calls, record or CompletionRecord()
         self._server = chat.connection.address.label
         self._prompt = hash(tuple(message.content for message in messages))
@@ -144,6 +145,8 @@ class Completion:
         chat, may_pass = self._chat, True
         if isinstance(cause, LlmError):
             error = cause
+        elif self._has_image and errors.NO_IMAGES.search(cause.complaint.message):
+            return errors.TakesNoImages(chat.model)
         else:
             complaint = cause.complaint
             chat.context_tokens = complaint.context_tokens or chat.context_tokens

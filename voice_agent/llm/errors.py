@@ -24,6 +24,13 @@ NO_MODEL = re.compile(
     r"|\bmodel\b.{0,120}\b(not found|not exist)",
     re.IGNORECASE,
 )
+# A refusal of any picture, as opposed to one of a picture that is too large or damaged.
+NO_IMAGES = re.compile(
+    r"(not|n't|only) support\w*\b.{0,40}\b(image|vision|multi-?modal)|not an? (multi-?modal|vision)"
+    r"|(image|vision|multi-?modal).{0,40}\b(not|n't|only) (supported|enabled)|unknown variant .image_url"
+    r"|missing data required for image|support image input|content.{0,30}\b(must|should) be a (valid )?string",
+    re.IGNORECASE,
+)
 QUOTED_CHARACTERS = 160
 # A new server may refuse five fields one by one, and a prompt may then need trimming several times.
 MOST_ATTEMPTS = 16
@@ -55,6 +62,13 @@ class ContextOverflow(LlmError):
         code: str = "llm_overflow",
     ) -> None:
         super().__init__(message, code)
+
+
+class TakesNoImages(LlmError):
+    def __init__(self, model: str) -> None:
+        super().__init__(
+            f"The model {model!r} does not take pictures; choose one that does (vision_model).", "llm_model"
+        )
 
 
 class ThoughtTooLong(LlmError):

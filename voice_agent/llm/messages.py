@@ -1,8 +1,8 @@
 """Chat messages, and the one order of them that every chat template accepts."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
-from typing import Literal
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal
 
 from voice_agent.llm.tools import Tool
 
@@ -17,18 +17,19 @@ class ChatMessage:
     role: Literal["system", "user", "assistant"]
     content: str
     tools: tuple[Tool, ...] = ()  # with the system message, since templates put them in the prompt's head
+    image: str | None = field(default=None, repr=False)  # a data URL, with the last message
 
 
 def tools_of(messages: Iterable[ChatMessage]) -> list[Tool]:
     return [tool for message in messages for tool in message.tools]
 
 
-def alternate(messages: Iterable[ChatMessage]) -> list[dict[str, str]]:
+def alternate(messages: Sequence[ChatMessage]) -> list[dict[str, Any]]:
     """At most one system message, then turns that alternate, beginning and ending with the user.
 
     A later system message joins the user's turn where it stands: moving it to the top would spoil the prefix cache.
     """
-    shaped: list[dict[str, str]] = []
+    shaped: list[dict[str, Any]] = []
     for message in messages:
         if not message.content.strip():
             continue
@@ -43,4 +44,7 @@ def alternate(messages: Iterable[ChatMessage]) -> list[dict[str, str]]:
         shaped.append({"role": role, "content": content})
     if not shaped or shaped[-1]["role"] != "user":
         shaped.append({"role": "user", "content": SILENCE})
+    if messages and messages[-1].image:
+        picture = {"type": "image_url", "image_url": {"url": messages[-1].image}}
+        shaped[-1]["content"] = [picture, {"type": "text", "text": shaped[-1]["content"]}]
     return shaped

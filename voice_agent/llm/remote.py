@@ -141,6 +141,22 @@ class RemoteEngine:
                 raise
         return self.listed
 
+    async def takes_no_images(self) -> bool:
+        """Whether the server says so. Ollama may otherwise leave a picture out, and the model make one up."""
+        model = (await self.ready()).model
+        match self._vendor:
+            case "ollama":
+                match await self._detail("/api/show", {"model": model}):
+                    case {"capabilities": list(capabilities)}:
+                        return "vision" not in capabilities
+            case "llamacpp":
+                match await self._detail("/props"):
+                    case {"modalities": {"vision": False}}:
+                        return True
+            case "lmstudio":
+                return (_entries(await self._detail("/api/v0/models")) or {}).get(model, {}).get("type") == "llm"
+        return False
+
     async def _prepare(self, chat: Chat) -> None:
         with suppress(LlmError, Rejected):  # the turn will meet the same fault, and report it
             if self._vendor == "ollama":
@@ -259,10 +275,10 @@ class RemoteEngine:
         assert self._connection is not None
         return _entries(await self._connection.call(self._address.url(root, "/models"), None, LIST_SECONDS))
 
-    async def _detail(self, route: str) -> object:
+    async def _detail(self, route: str, body: dict[str, Any] | None = None) -> object:
         assert self._connection is not None
         with suppress(LlmError, Rejected):
-            return await self._connection.call(self._own_route(route), None, DETAIL_SECONDS)
+            return await self._connection.call(self._own_route(route), body, DETAIL_SECONDS)
         return None
 
     def _own_route(self, route: str) -> str:

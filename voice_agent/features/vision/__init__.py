@@ -1,0 +1,1 @@
+"""Looking at a shared screen, window or camera, or at a dropped picture."""
