@@ -21,7 +21,6 @@ from voice_agent.dialogue.filters import (
     WholeSentences,
 )
 from voice_agent.dialogue.prompt import Material
-from voice_agent.dialogue.window import MOST_MESSAGES
 from voice_agent.errors import VoiceAgentError
 from voice_agent.guard import ReplyFilter
 from voice_agent.llm import ChatMessage, CompletionRecord, ContextOverflow, LlmError, ToolCall, retrying
@@ -221,28 +220,6 @@ def revise(
     """Ask an earlier question again, perhaps in other words, in place of the answers that it had."""
     revised = replace(question, text=text, heard=len(text))
     return Exchange(conversation, revised, None, [answer.id for answer in answers], question.text, repeat)
-
-
-async def redo(conversation: Conversation, text: str | None = None) -> Exchange:
-    """Answer the user's last message again, or a correction of it."""
-    history = await conversation.log.latest(MOST_MESSAGES)
-    for index, message in reversed(list(enumerate(history))):
-        if message.role == "user":
-            text = text or message.text
-            answers = history[index + 1 :]
-            exchange = revise(conversation, message, text, answers, repeat=text == message.text)
-            if text != message.text:
-                exchange.on_commit(partial(_erase_replaced, exchange, message, answers))
-            return exchange
-    raise VoiceAgentError("You have not said anything yet.", "conflict")
-
-
-async def _erase_replaced(exchange: Exchange, old: Message, answers: Sequence[Message]) -> None:
-    conversation = exchange.conversation
-    if settling := conversation.skills.latest:  # it needs the skill log to take back what the old words did
-        await asyncio.wait([settling])
-    await conversation.eraser.replaced(*exchange.parties, old, exchange.text, answers, by=exchange.answer_id)
-    exchange.trace.erasures = conversation.memory.erasures  # its own prompt never held them
 
 
 async def act(conversation: Conversation, action: str) -> Exchange:

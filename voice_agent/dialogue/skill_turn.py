@@ -179,6 +179,8 @@ class SkillTurn:
         """Note what was said just before, and give the steps that wait for an answer to it."""
         stored = await self._conversation.log.latest(2 + len(self._without))
         recent = [each for each in stored if each.id not in self._without][-2:]
+        if recent and recent[0].role == "user" and self._said.time - recent[0].time < QUESTION_LASTS:
+            await self._state.catch_up(recent[0].id, self._request)
         last_skill = self._state.last_skill(self._said.id)
         if not recent or recent[-1].role != "assistant":
             self._request = replace(self._request, last_skill=last_skill)
