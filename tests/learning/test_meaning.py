@@ -43,6 +43,11 @@ async def test_a_request_to_forget_is_known_by_its_meaning(app):
         "please don't ever wipe your memory": {"Declan", "bees"},
         "I did a full wipe of my laptop": {"Declan", "bees"},
         "I wish I could forget everything": {"Declan", "bees"},
+        "please erase all traces of our conversations": set(),
+        "delete delete, I didn't mean to send that": {"Declan"},
+        "forget it, doesn't matter": {"Declan", "bees"},
+        "Declan wants me to forget the whole thing": {"Declan", "bees"},
+        "Message 0.": {"Declan", "bees"},
         "Delete that file.": {"Declan", "bees"},
     }
     found = {}

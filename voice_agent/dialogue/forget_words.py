@@ -99,6 +99,7 @@ def _order(words: str, message: str) -> tuple[str, str] | None:
     lead = trimmed(lead, ("forget.leads", "speech.openings"), ("forget.adverbs",))
     denied = any(each.end() == len(lead) for each in pattern("forget.no_order").finditer(lead))
     denied = denied and not (lead == "我" and "把我" in words)  # there, 我 is the object
+    denied = denied or bool(pattern("forget.forbidding").match(lead))  # as in 不会把它删了吧
     lapse = has(verb[0], "forget.ambiguous") and not has(message, "forget.urging") and (verb.start() or "了" in words)
     if _not_keeping().fullmatch(verb[0]):
         rest = rest.removesuffix("了")  # after 别 or 不用 it softens an order, and reports nothing

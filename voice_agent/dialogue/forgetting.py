@@ -10,7 +10,9 @@ from voice_agent import locales
 from voice_agent.dialogue.conversation import Conversation
 from voice_agent.dialogue.forget_meaning import (
     fronts_topic,
+    hints_at_it,
     is_order,
+    names_topic,
     scope_answered,
     scope_meant,
     speaks_of_memory,
@@ -37,7 +39,7 @@ _EXCLAMATION = 4  # words; more than "oh my god" before the request is something
 # Both are above the reply to another skill's question, which would take the words for its subject. Only with "what I
 # said" or "your memory" do they beat "forget my dentist reminder".
 _SURE, _LIKELY, _UNROUTED = 0.97, 0.92, 0.91
-_GUESSED = 0.6  # below any skill that has read the words
+_GUESSED, _HINTED = 0.6, 0.52  # below any skill that has read the words
 
 
 class Forget(Skill):
@@ -77,19 +79,21 @@ class Forget(Skill):
         scope = scope_in(request.words, request.text) if is_plain(request.words) else None
         # A topic could run on into a second request, which only the router splits off.
         runs_on = scope and not set(scope.get("topic", "")).isdisjoint(",.;，。；")
-        return Match(_UNROUTED, scope) if scope and not runs_on else None
+        if scope and not runs_on:
+            return Match(_UNROUTED, scope)
+        return Match(_HINTED, {"intent": ""}) if hints_at_it(request.words) and _is_order(request) else None
 
     def parse(self, request: Request, intent: str) -> Match | None:
         # In "forget that, tell me a joke" it only changes the subject.
-        moves_on = calls_off(request.words) and request.talk and not _talk_before(request)
-        if moves_on:
+        if calls_off(request.words) and request.talk and not _talk_before(request):
             return None
         if scope := scope_in(request.words, request.text):
-            return Match(_SURE if has(request.words, "forget.said", "forget.memory") else _LIKELY, scope)
+            confidence = _SURE if has(request.words, "forget.said", "forget.memory") else _LIKELY
+            return Match(confidence, {**scope, "intent": intent})
         if calls_off(request.words) and fronts_topic(_aside(request), request.words):
             # "My diet, forget it" is an idiom, unless the persona is told to.
             return Match(_GUESSED, {"intent": "topic"}) if has(request.text, "forget.wanting") else None
-        return Match(_GUESSED, {"intent": intent}) if is_order(request.words) and not _restated(request) else None
+        return Match(_GUESSED, {"intent": intent}) if _is_order(request) and not _restated(request) else None
 
     def follow_up(self, request: Request, arguments: Arguments) -> Match | None:
         scope = scope_answered(request.words)
@@ -104,12 +108,9 @@ class Forget(Skill):
             return Act({"belongings": True}) if arguments["belongings"] else Answer(request.line("forget.kept"))
         conversation = await self._conversation(request.user, request.persona.id)
         asked = arguments.get("asked", request.message_id)
-        if "intent" in arguments:
-            scope = await _scope_meant(conversation, request, arguments["intent"])
-            return await self.consider(request, scope) if scope else None
-        if arguments["scope"] == "last" and fronts_topic(_aside(request), request.words):
-            scope = await _scope_meant(conversation, request, "topic")
-            arguments = scope if scope and scope["scope"] == "topic" else arguments
+        if not (scope := await _settled(conversation, request, arguments)):
+            return None
+        arguments = scope
         if arguments["scope"] == "unsure":
             return Ask(request.line("forget.which"), {"asked": asked})
         # From the whole message, since "and that goes for all of you" is split off as talk.
@@ -131,12 +132,6 @@ class Forget(Skill):
         if not (ids := {persona: each.ids for persona, each in found.items() if each.ids}):
             if otherwise := arguments.get("otherwise"):
                 return await self.consider(request, {"scope": otherwise})
-            # Some of the topic's words may be part of the asking, as in "forget the whole Oslo business".
-            topic = arguments.get("topic", "")
-            if (bare := " ".join(dict.fromkeys(strange_words(topic)))) not in ("", topic) and "bare" not in arguments:
-                return await self.consider(request, {**arguments, "topic": bare, "bare": True})
-            if topic and has(request.words, "forget.latest") and not has(request.words, "forget.regarding"):
-                return await self.consider(request, {"scope": "last"})
             return Answer(request.line("forget.nothing"))
         said = tuple(line for each in found.values() for line in each.said)
         whole = Targets(said, notes=tuple(note for each in found.values() for note in each.notes))
@@ -185,7 +180,15 @@ async def _about(conversation: Conversation, request: Request, persona: str, top
     memory, owners = conversation.memory, (request.user, persona)
     lines = _before(await memory.transcript(*owners), request)
     notes = await memory.browse(*owners, Selection(["fact", "summary", "diary"], superseded=None), _NOTES_READ)
-    return await asyncio.to_thread(targets.about, topic, lines, notes)
+
+    def find() -> Targets:
+        if (found := targets.about(topic, lines, notes)).ids:
+            return found
+        # Some of its words may be part of the asking, as in "the whole Oslo business", or may never have been said.
+        told = targets.told(words := strange_words(topic), lines)
+        return targets.about(" ".join(told), lines, notes) if told and 2 * len(told) >= len(words) else found
+
+    return await asyncio.to_thread(find)
 
 
 def _restated(request: Request) -> bool:
@@ -200,18 +203,38 @@ def _aside(request: Request) -> str:
     return talk if len(tokens(talk)) <= _EXCLAMATION * (1 + has_han(talk)) else ""
 
 
-async def _scope_meant(conversation: Conversation, request: Request, intent: str) -> Arguments | None:
-    message, told = join_text([_aside(request), request.words]), []
-    if words := strange_words(message):
-        lines = _before(await conversation.memory.transcript(request.user, request.persona.id), request)
-        told = await asyncio.to_thread(targets.told, words, lines)
-    return scope_meant(intent, message, told)
+def _is_order(request: Request) -> bool:
+    return is_order(request.words, request.text)
+
+
+async def _settled(conversation: Conversation, request: Request, arguments: Arguments) -> Arguments | None:
+    """Weigh the scope that the words give, if any, against the router's intent and what the user has spoken of."""
+
+    async def meant(intent: str) -> Arguments | None:
+        message, told = join_text([_aside(request), request.words]), []
+        if words := strange_words(message):
+            lines = _before(await conversation.memory.transcript(request.user, request.persona.id), request)
+            told = await asyncio.to_thread(targets.told, words, lines)
+        return scope_meant(intent, message, told)
+
+    intent, scope = arguments.get("intent"), arguments.get("scope")
+    if scope is None:
+        leans = intent or Forget.name in await conversation.skills.toolbox.leanings([request.text])
+        return await meant(intent or "") if leans else None
+    if scope == "last" and fronts_topic(_aside(request), request.words):
+        guess = await meant("topic")
+        return guess if guess and guess["scope"] == "topic" else arguments
+    if scope == "topic" and intent in ("last", "everything") and not names_topic(arguments["topic"], request.words):
+        guess = await meant(intent)
+        return guess if guess and guess["scope"] != "unsure" else arguments
+    return arguments
 
 
 def _last_said(lines: Sequence[TranscriptLine], request: Request) -> Targets:
     """With all that followed it. An earlier request, and its yes or no, are not what "that" means."""
     talk, names = _talk_before(request), request.persona.names
-    if len(tokens(talk)) > _EXCLAMATION and not has(talk, "forget.pointers", "forget.said"):
+    tells = len(strange_words(talk)) > 1 and (len(tokens(talk)) > _EXCLAMATION or has(talk, "facts.oneself"))
+    if tells and not has(talk, "forget.pointers", "forget.said", "forget.regrets"):
         return Targets((TranscriptLine(request.message_id, "user", talk),))
     said = [index for index, line in enumerate(lines) if line.role == "user"]
 

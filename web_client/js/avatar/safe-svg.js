@@ -14,7 +14,7 @@ const ATTRIBUTES = new Set(
   gradientTransform spreadMethod clip-path clip-rule clipPathUnits mask maskUnits maskContentUnits`.split(/\s+/),
 );
 const ANIMATED = '.head, .eye, .gaze, .brow, .mouth, .jaw, .sway, .glow, .pop, [class*="when-"], [class*="emotion-"]';
-const LOST = "style, text, image, use, filter, pattern, a, switch";
+const LOST = "sheet, text, image, use, filter, pattern, a, switch";
 const MOST_RULES = 2000;
 const LOCAL_REFERENCE = /^url\(["']?#[\w.-]+["']?\)$/;
 const FUNCTIONS = /\b(rgba?|hsla?|matrix|translate|scale|rotate|skew[XY])\s*\(/g;
@@ -46,7 +46,7 @@ function specificity(selector) {
  */
 function styles(picture) {
   const sheet = new CSSStyleSheet();
-  sheet.replaceSync([...picture.querySelectorAll("style")].map((each) => each.textContent).join("\n"));
+  sheet.replaceSync([...picture.querySelectorAll("sheet")].map((each) => each.textContent).join("\n"));
   const rules = [...sheet.cssRules]
     .filter((rule) => rule instanceof CSSStyleRule)
     .slice(0, MOST_RULES)
@@ -97,7 +97,9 @@ function rebuild(source, styled) {
  * @param {string} text
  */
 export function safeSvg(text) {
-  const parsed = new DOMParser().parseFromString(text, "image/svg+xml");
+  // Under its own name, a style sheet would be reported as a breach of the page's content security policy.
+  const renamed = text.replace(/(<\/?(?:\w+:)?)style(?=[\s>/])/g, "$1sheet");
+  const parsed = new DOMParser().parseFromString(renamed, "image/svg+xml");
   if (!parsed.querySelector(ANIMATED) && parsed.querySelector(LOST)) return null;
   const [svg] = parsed.querySelector("parsererror") ? [] : rebuild(parsed.documentElement, styles(parsed));
   if (!(svg instanceof SVGSVGElement)) throw new Error("Not an SVG picture");

@@ -18,19 +18,7 @@ export function excerpt(text) {
 }
 
 /** @param {Memory} item */
-function about({
-  kind,
-  role,
-  speaker,
-  scope,
-  superseded,
-  permanent,
-  time,
-  corrected,
-  shared,
-  expires,
-  aside,
-}) {
+function about({ kind, role, speaker, scope, superseded, permanent, time, corrected, shared, expires, aside }) {
   const given = kind === "seed" || kind === "world";
   const parts = [
     kind !== "message" ? t(`memory.kind.${kind}`) : role === "user" ? t("memory.you") : speaker,

@@ -169,7 +169,10 @@ export class MemorySheet {
     }
     // The search route cannot pick out pinned memories, so they are sifted from as many as it will give.
     const k = pinned ? MOST_RESULTS : PAGE;
-    const { results } = await request("GET", "/api/memory/search", { query: { ...scope, q, k, matching: true }, signal });
+    const { results } = await request("GET", "/api/memory/search", {
+      query: { ...scope, q, k, matching: true },
+      signal,
+    });
     const items = results.filter((item) => item.pinned || !pinned);
     return { items, total: items.length, more: false };
   }

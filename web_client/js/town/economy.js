@@ -167,7 +167,8 @@ export class EconomyPanel {
   /** A reward that a resident gains by, even if it has to buy the goods. */
   #suggest() {
     const price = this.#wares.find(({ good }) => good === this.#good.value)?.price;
-    if (price && !this.#typed && this.#amount.validity.valid) this.#reward.valueAsNumber = (price + 1) * this.#amount.valueAsNumber + 2;
+    if (price && !this.#typed && this.#amount.validity.valid)
+      this.#reward.valueAsNumber = (price + 1) * this.#amount.valueAsNumber + 2;
   }
 
   async #post() {
