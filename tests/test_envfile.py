@@ -66,6 +66,11 @@ def test_other_programs_lines_and_every_voice_variable_pass(load, caplog):
     assert (load(text).settings.port, caplog.text) == (9, "")
 
 
+def test_json_may_span_lines(load):
+    text = """VOICE_AGENT_MCP_SERVERS='{"hub": {"command": "hub", "env": {\n  "HF_TOKEN": "x"\n}}}'"""
+    assert load(text).settings.mcp_servers["hub"].env == {"HF_TOKEN": "x"}
+
+
 def test_a_misspelt_variable_in_the_environment_is_named(load, caplog):
     load("", {"VOICE_AGENT_LLM_ULR": "x"})
     assert "Did you mean VOICE_AGENT_LLM_URL?" in caplog.text

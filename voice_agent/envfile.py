@@ -25,6 +25,7 @@ _FOR_LIBRARIES = re.compile(r"HF_\w+|(?:ALL|HTTPS?|NO)_PROXY|SSL_CERT_(?:FILE|DI
 _OUR_LINE = re.compile(
     rf"^[ \t]*(?:export +|set +|\$env:)?[\"']?((?:VOICE.?AGENT|GPTSOVITS)_\w+|{_FOR_LIBRARIES.pattern})", re.I | re.M
 )
+_OUR_ASSIGNMENT = re.compile(rf"{_OUR_LINE.pattern}[ \t]*=", _OUR_LINE.flags)
 _QUOTED = re.compile(r"""^([^=#\n]+=[ \t]*)(["'])((?:(?!\2).)*)(\2[ \t]*(?:#.*)?)$""", re.M)
 _SIMILAR = 0.9  # about one slip of the finger in a name
 
@@ -54,7 +55,7 @@ def _read_file(path: Path, environ: MutableMapping[str, str], known: Collection[
         line = binding.original.line + binding.original.string.removesuffix(text).count("\n")
         where, name = f"{path}, line {line}:", (binding.key or "").upper()
         # The messages never quote a line, which may hold a key.
-        if swallowed := _OUR_LINE.search(text.partition("\n")[2]):
+        if swallowed := _OUR_ASSIGNMENT.search(text.partition("\n")[2]):
             raise VoiceAgentError(f"{where} a quote is not closed, and takes in {swallowed[1]}.", "bad_file")
         ours = _OUR_LINE.match(text)
         if ours and name != ours[1].upper():
