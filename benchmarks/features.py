@@ -25,7 +25,7 @@ from tests.persona.making import as_png, card
 from tests.process import ServerProcess, command, running
 
 REPEATS = 5
-IDLE_SHARE = 0.03  # of a core
+IDLE_S, IDLE_CPU_S = 2, 0.025
 READS = """
 / /town /healthz /metrics /openapi.json /api/me /api/settings /api/preferences /api/members /api/removed /api/history
 /api/inspector /api/memory/search?q=my+dog /api/memory/items /api/memory/status /api/memory/export /api/reminders
@@ -60,8 +60,8 @@ def cpu_seconds(process):
 async def settled(process):
     while True:
         before = cpu_seconds(process)
-        await asyncio.sleep(1)
-        if cpu_seconds(process) - before < IDLE_SHARE:
+        await asyncio.sleep(IDLE_S)
+        if cpu_seconds(process) - before < IDLE_CPU_S:
             return
 
 
@@ -80,6 +80,7 @@ async def time_routes(server, messages, only):
             later = ((used[-1] - used[1]) / repeats, median(walls[1:])) if repeats else (used[1] - used[0], walls[0])
             rows.append((*later, used[1] - used[0], walls[0], name))
 
+        await settled(process)
         await measure(f"import {messages:,} messages", "POST", "/api/memory/import", 0, content=lines(0, messages))
         await settled(process)
         requests = [

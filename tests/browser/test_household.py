@@ -60,7 +60,17 @@ async def test_the_owner_invites_a_member_who_sees_only_their_part_until_removed
         assert await owner.page.get_by_alt_text("QR code").evaluate("(img) => img.decode().then(() => true)")
         assert await owner.accessibility_faults() == []
 
-        await member.visit(f"{http.base_url}/?{link.partition('?')[2]}")
+        link = f"{http.base_url}/?{link.partition('?')[2]}"
+        beside = await owner.page.context.new_page()
+        await beside.goto(link)
+        await expect(beside.get_by_role("heading", name="This link is for Ann")).to_be_visible()
+        assert (await (await beside.request.get(f"{http.base_url}/api/me")).json())["owner"]
+        await beside.close()
+
+        await member.page.request.get(f"{http.base_url}/?token={OWNER}")
+        await member.page.goto(link)
+        await member.page.get_by_role("button", name="Switch").click()
+        await expect(member.page.locator("#start")).to_be_enabled()
         await expect(member.page.locator("#open-voices")).to_be_hidden()
         await member.page.click("#open-settings")
         await expect(member.dialog("Settings")).to_contain_text("You are here as Ann")

@@ -5,11 +5,13 @@ Host one by DNS rebinding. Off loopback the Host can be anything, and the token 
 On loopback with no token, the lock is the account that the connection comes from.
 """
 
+import html
 import math
 import re
 import secrets
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from string import Template
 from urllib.parse import urlencode, urlsplit
 
 from starlette.exceptions import HTTPException
@@ -180,7 +182,14 @@ class Access:
             return _rate_limited("Too many requests.", wait)
         if not path.startswith("/api/") and not _is_page(request):
             return _refusal(403, "owner_only", OWNER_ONLY)
-        return _sign_in(request, offered) if linked else Caller(member, _persona_of(member, app))
+        if not linked:
+            return Caller(member, _persona_of(member, app))
+        held = request.cookies.get(COOKIE, "")
+        other = await app.members.find(held)
+        displaces = other.name != member.name if other else _same(held, self._token or keys.spare_token)
+        if displaces and _wants_html(request) and not _chose_to_switch(request):
+            return _ask_to_switch(member, linked)
+        return _sign_in(request, linked)
 
     def _unauthorized(self, request: HTTPConnection, failed: bool) -> Response:
         address = request.client.host if request.client else ""
@@ -189,7 +198,7 @@ class Access:
         if not self._token:
             detail += " Only the account that runs it needs none. The owner's is in access.toml, in the data directory."
         refusal = _rate_limited("Too many wrong tokens.", wait) if wait else _refusal(401, "unauthorized", detail)
-        if _is_page(request) and "text/html" in request.headers.get("accept", ""):
+        if _wants_html(request):
             page = (bundled("web_client") / "locked.html").read_text(encoding="utf-8")
             page = page.replace("<body>", '<body class="refused">') if failed else page
             headers = {name: value for name, value in refusal.headers.items() if not name.startswith("content-")}
@@ -220,9 +229,24 @@ def _is_page(request: HTTPConnection) -> bool:
     return request.scope.get("method") == "GET" and bool(_PAGE.fullmatch(request.scope["path"]))
 
 
+def _wants_html(request: HTTPConnection) -> bool:
+    return _is_page(request) and "text/html" in request.headers.get("accept", "")
+
+
+def _ask_to_switch(member: Member, token: str) -> Response:
+    """An owner who tries out a member's link must not lose their own place unawares."""
+    page = Template((bundled("web_client") / "switch.html").read_text(encoding="utf-8"))
+    return HTMLResponse(page.substitute(member=html.escape(member.name), token=html.escape(token)))
+
+
+def _chose_to_switch(request: HTTPConnection) -> bool:
+    """On our own page: a link from elsewhere cannot answer for the user."""
+    return "switch" in request.query_params and request.headers.get("sec-fetch-site", "same-origin") == "same-origin"
+
+
 def _sign_in(request: HTTPConnection, token: str) -> Response:
     """Move the token from the address, where it would be seen and shared, to a cookie."""
-    rest = urlencode([pair for pair in request.query_params.multi_items() if pair[0] != "token"])
+    rest = urlencode([pair for pair in request.query_params.multi_items() if pair[0] not in ("token", "switch")])
     response = RedirectResponse(request.scope["path"] + (f"?{rest}" if rest else ""), 303)
     secure = request.scope["scheme"] == "https"
     response.set_cookie(COOKIE, token, max_age=_YEAR_S, secure=secure, httponly=True, samesite="lax")
