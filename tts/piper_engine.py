@@ -15,8 +15,8 @@ from tts.catalog import Downloads, VoiceCatalog
 from tts.clause import Clause, only_scripts, reads, scripts_of, speakable
 from tts.errors import VoiceError
 from tts.mixed import latin_runs
-from tts.money import spell_money
 from tts.pacing import Pacing
+from tts.spoken import spell_out
 from tts.synthesizer import LATER_SECONDS, JobQueue
 from tts.voice import PiperVoice
 
@@ -159,4 +159,4 @@ class PiperSynthesizer:
 
 
 def _readable(text: str, voice: PiperVoice) -> str:
-    return only_scripts(spell_money(text, voice.language), scripts_of(voice.language))
+    return only_scripts(spell_out(text, voice.language), scripts_of(voice.language))

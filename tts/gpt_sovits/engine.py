@@ -22,10 +22,10 @@ from tts.gpt_sovits.references import WriteFile, reference_for
 from tts.gpt_sovits.request import SPEEDS, SPOKEN, SynthesisRequest, Weights
 from tts.gpt_sovits.server import Server
 from tts.gpt_sovits.turns import Priority
-from tts.money import spell_money
 from tts.network import server_key
 from tts.outages import QUICK_SECONDS, Outages
 from tts.pacing import FAST_FACTOR, SHORTEST_CLAUSE, Pacing, head_start, held_back, pacing_for
+from tts.spoken import spell_out
 from tts.voice import GptSovitsVoice
 
 # A server that spoke this voice so recently needs no warming.
@@ -132,7 +132,7 @@ class GptSovitsSynthesizer:
     async def _request(self, clause: Clause) -> SynthesisRequest:
         voice = self.voice
         language = text_language(clause, voice)
-        text = only_scripts(spell_money(clause.text, language), scripts_of(language) | {"LATIN"})
+        text = only_scripts(spell_out(clause.text, language), scripts_of(language) | {"LATIN"})
         if not speakable(text):
             raise VoiceError("GPT-SoVITS cannot speak this language.", "no_voice")
         sample = voice.emotions.get((clause.emotion or "").casefold(), voice.reference)

@@ -14,6 +14,7 @@ from tts.catalog import Downloads, VoiceCatalog
 from tts.clause import Clause, pause_after, reads, sample_sentence, scripts_of
 from tts.errors import VoiceError
 from tts.pacing import Pacing
+from tts.spoken import spell_out
 from tts.synthesizer import LATER_SECONDS, JobQueue
 from tts.voice import KokoroVoice
 
@@ -90,7 +91,7 @@ class KokoroEngine:
 
             style = self._style(shares)
             model = self._model = self._model or KokoroModel(folder)
-            return model, style, model.sentences(phonemes(text, language, british=voice.british))
+            return model, style, model.sentences(phonemes(spell_out(text, language), language, british=voice.british))
 
         return await self._worker.run(work, due)
 

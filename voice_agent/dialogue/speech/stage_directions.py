@@ -13,6 +13,13 @@ _ACTION = re.compile(
 _CHINESE_ACTION = re.compile("[叹笑哭眨挠歪瞪抱摸揉拍咳]|点点?头|摇|低头|抬头|脸红|小声|轻声|沉默|停顿|哈欠|耸肩|挥|伸")
 _THIRD_PERSON = re.compile(r"(?:\w+ly )?(?!(?:this|his|its|as|is|was|has|yes|always|plus|less) )[a-z]+[^s\W]s \w")
 _EMOTICON = re.compile(r"[^\W\d_]{2}|\d")
+_EYES = re.compile(r"[￣¯´`｀＾°ﾟ゜・･•◕◉●○◡‿▽∀ωДд□益╥ಠ≧≦⊙˘￢¬⌒☆★♡✧ツ]|[\^>T;*=-]_|\^.?\^")
+_NO_FACE = re.compile(r"[A-Za-z]{3}|[а-я]{3}|[\u3041-\u30fa\u4e00-\u9fff]{2}|\d ?°|\d\d")
+
+
+def is_face(inside: str) -> bool:
+    """Of what stands in round brackets. A face has strange signs for eyes, and no word or number to speak of."""
+    return bool(_EYES.search(inside)) and not _NO_FACE.search(inside)
 
 
 def is_stage_direction(opener: str, inside: str, before: str, after: str) -> bool:

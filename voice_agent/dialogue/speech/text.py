@@ -5,18 +5,30 @@ Each rule waits until it has seen enough to decide, so the result is the same ho
 
 import re
 import unicodedata
+from html import unescape
 
-from voice_agent.dialogue.speech.stage_directions import is_stage_direction
+import regex
+
+from voice_agent.dialogue.speech.formulas import FORMULA, plain_formula
+from voice_agent.dialogue.speech.stage_directions import is_face, is_stage_direction
 from voice_agent.language import has_han
 
 # An opening mark with no closing one within this many characters, or on its line, is only a stray mark.
 LONGEST_ASIDE = 240
 
 _CLOSERS = {"(": ")）", "（": ")）", "[": "]", "【": "】"}
-_BLOCKS = {"<think>": "</think>", "<thinking>": "</thinking>", "```": "```"}
+_BLOCKS = {"<think>": "</think>", "<thinking>": "</thinking>", "```": "```", "<!--": "-->"}
+_BLOCKS |= {"<style": "</style>", "<script": "</script>", "<svg": "</svg>"}
 _LINE_MARKS = re.compile(r"[ \t#>*+•=|:-]*")
-_TAG = re.compile(r"</?[A-Za-z|][^<>\n]{0,80}>")
-_TAG_START = re.compile(r"<(?:/?(?:[A-Za-z|][^<>\n]{0,80})?)\Z")
+# A tag may be of any length, and run over lines, once an attribute shows that it is one.
+_TAG = regex.compile(r"""<[/!]?[A-Za-z|][^<>\n="]{0,80}(?:(?<=\w)=(?:"[^"]{0,4000}"|[^<>"]){0,4000}+)?>""")
+_ENTITY = regex.compile(r"&(?:[a-z]{2,6}|#\d{2,6});")
+_COMMAND = regex.compile(r"\\[A-Za-z]+(?P<group>\{(?:[^{}\n]|(?&group)){0,200}\})*+")
+_FORMULA_ENDS = {"$$": "$$", "\\[": "\\]", "\\(": "\\)"}
+# What a face such as (づ￣3￣)づ has around it: arms, and whatever they throw.
+_ARM = re.compile("[づつっノﾉシブヾヽゞ丿凸σψφლงوᕗᕤ٩۶ε]|[oOqpdbmvy](?![A-Za-z])")
+_AFTER_FACE = re.compile(f"(?:{_ARM.pattern}|[_/\\\\~～*:･ﾟ゛︵彡]|[^\\x00-\\x7f\\w\\s，。！？、“”「」（…—])*")
+_SIGNED = re.compile(r" ?[-−$€£¥]?")
 _ASCII_RUN = re.compile(r"[!-~]*")
 _WORD = re.compile(r"[A-Za-z0-9]+")
 _BEFORE_COMMA = re.compile(r"[A-Za-z0-9']+,")
@@ -68,6 +80,13 @@ class SpeechText:
         self._need(match.end() + 1)
         return match.group()
 
+    def _whole(self, pattern: "regex.Pattern[str]", at: int) -> str:
+        """The match here, if there is one, of a pattern that has a closing mark."""
+        match = pattern.match(self.written, at, partial=not self.finished)
+        if match and match.partial:
+            raise _NeedMore
+        return str(match[0]) if match else ""
+
     def _say(self, text: str, at: int) -> None:
         self.text += text
         self.sources += range(at, at + len(text))
@@ -94,6 +113,14 @@ class SpeechText:
             return at + len(face)
         if character in "<`":
             return self._markup(at)
+        if character in "$\\" and (end := self._formula(at)):
+            return end
+        if character == "&" and (entity := self._whole(_ENTITY, at)):
+            for each in unescape(entity)[:1]:
+                self._symbol(each, previous, at)
+            return at + len(entity)
+        if self._is_arm(at):
+            return at + 1
         if character in "*_" or character in _CLOSERS:
             return self._aside(at)
         if character.isascii() and character.isalnum():
@@ -116,16 +143,60 @@ class SpeechText:
     def _symbol(self, character: str, previous: str, at: int) -> None:
         category = unicodedata.category(character)
         if character in "~～":
-            if previous.isdigit():
+            if previous.isdigit() or self._before_number(at + 1):
                 self._say("~", at)
             elif has_han(previous):
                 self._say("，", at)
+        elif character == "^" and (previous.isascii() and previous.isalnum()) and self._before_number(at + 1):
+            self._say("^", at)
         elif (
             character.isspace() or character in "|\\" or (category in ("So", "Sk") and character not in _SPOKEN_SYMBOLS)
         ):
             self._space(at)
         elif category[0] != "C" and category != "Me" and not "\ufe00" <= character <= "\ufe0f":
             self._say(character, at)
+
+    def _before_number(self, at: int) -> bool:
+        at += len(self._run(_SIGNED, at))
+        return self.written[at : at + 1].isdigit()
+
+    def _is_arm(self, at: int) -> bool:
+        """Whether this is the arm before a face, as in ヽ(´▽`)ノ, and not the end of a word."""
+        written = self.written
+        if not _ARM.fullmatch(written[at]) or re.match("[A-Za-z\u3041-\u30ff]", written[at - 1 : at]):
+            return False
+        self._need(at + 2)
+        if not written.startswith(("(", "（"), at + 1):
+            return False
+        return is_face(self._run(re.compile(r"[^)）\n]{0,30}"), at + 2))
+
+    def _formula(self, at: int) -> int | None:
+        """Where the LaTeX that starts here ends."""
+        written = self.written
+        self._need(at + 2)
+        start = at + 2
+        if closer := _FORMULA_ENDS.get(written[at:start]):
+            if (end := written.find(closer, start, start + LONGEST_ASIDE)) < 0:
+                self._need(start + LONGEST_ASIDE)
+                return start
+        elif written[at] == "$":
+            start, closer = at + 1, "$"
+            end = start + len(self._run(FORMULA, start))
+            if not written.startswith("$", end) or written[end - 1] in " $":
+                return None
+            self._need(end + 2)
+            if written[end + 1 : end + 2].isdigit():  # $5-$10
+                return None
+        elif command := _COMMAND.match(written, at):
+            start, end, closer = at, command.end(), ""
+            self._need(end + 1)
+            if written.startswith("{", end) and "\n" not in written[end:]:
+                self._need(end + LONGEST_ASIDE)
+        else:
+            return None
+        said = plain_formula(written[start:end])
+        self._say(said[: end + len(closer) - at], at)
+        return end + len(closer)
 
     def _markup(self, at: int) -> int:
         written = self.written
@@ -138,11 +209,9 @@ class SpeechText:
                 self._need(end.end() if end else len(written) + 1)
                 self._space(at)
                 return end.end() if end else len(written)
-        if tag := _TAG.match(written, at):
+        if tag := self._whole(_TAG, at):
             self._space(at)
-            return tag.end()
-        if _TAG_START.match(written, at):
-            self._need(len(written) + 1)
+            return at + len(tag)
         if written[at] == "<":
             self._say("<", at)
         return at + 1
@@ -171,6 +240,9 @@ class SpeechText:
         elif close.group() == "\n":
             return start
         inside_end, end = close.span() if close else (len(written), len(written))
+        if opener in "(（" and is_face(written[start:inside_end]):
+            self._space(at)
+            return end + len(self._run(_AFTER_FACE, end))
         gap = self._run(re.compile(r"[ \t*_]*"), end)
         if opener == "[" and written.startswith("(", end):
             self._run(re.compile(r"\S*"), end)
