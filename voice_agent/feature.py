@@ -37,6 +37,7 @@ NAMES: tuple[str, ...] = (
     "reminders",
     "lists",
     "town",
+    "vision",
 )
 
 
