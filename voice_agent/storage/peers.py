@@ -23,6 +23,7 @@ Handler = Callable[..., Awaitable[Any]]
 LOST, BACK = "lost", "back"
 ANSWER_S = 10.0
 _PART = 7900  # bytes; a notification holds fewer than 8,000
+_RECOUNT_S = 0.5
 _STOP_S = 0.1  # how soon the listener notices that it is to stop
 
 
@@ -93,19 +94,29 @@ class Peers:
         return None
 
     async def _gather(self, server: "Postgres", topic: str, arguments: Any) -> AsyncGenerator[dict[str, Any], None]:
-        await self.start()
         loop, question = asyncio.get_running_loop(), uuid.uuid4().hex
-        try:
-            others = await loop.run_in_executor(self._sender, server.listeners) - 1
-        except server.Error as error:
-            raise TimeoutError from error
+
+        async def others() -> int:
+            try:
+                return await loop.run_in_executor(self._sender, server.listeners) - 1
+            except server.Error as error:
+                raise TimeoutError from error
+
+        await self.start()
+        if (expected := await others()) <= 0:
+            return
         answers = self._answers[question] = asyncio.Queue()
         try:
-            if others > 0:
-                self._send({"topic": topic, "arguments": arguments, "question": question})
-            deadline = loop.time() + ANSWER_S
-            for _ in range(others):
-                yield await asyncio.wait_for(answers.get(), deadline - loop.time())
+            self._send({"topic": topic, "arguments": arguments, "question": question})
+            heard, deadline = 0, loop.time() + ANSWER_S
+            while heard < expected:
+                try:
+                    yield await asyncio.wait_for(answers.get(), _RECOUNT_S)
+                    heard += 1
+                except TimeoutError:
+                    if loop.time() > deadline:
+                        raise
+                    expected = min(expected, await others())  # one may have stopped meanwhile
         finally:
             del self._answers[question]
 
