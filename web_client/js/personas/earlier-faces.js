@@ -15,11 +15,11 @@ const DEFAULT_ART = "/static/art/default-avatar.svg";
  * @param {() => unknown} onclick
  */
 function choice({ original, picture, sprites, vrm }, number, onclick) {
-  const image = Object.assign(make("img"), { src: picture ?? DEFAULT_ART, alt: "", loading: "lazy" });
+  const image = Object.assign(make("img"), { src: picture ?? DEFAULT_ART, loading: "lazy" });
   const key = original ? "faces.original" : vrm ? "faces.model" : sprites ? "faces.sprites" : "faces.portrait";
   const caption = setText(make("span"), key, { count: formatNumber(sprites) });
-  const made = Object.assign(make("button", "", image, caption), { type: "button", onclick: () => void onclick() });
-  return label(made, original ? "faces.restoreOriginal" : "faces.restore", { number: formatNumber(number) });
+  label(image, original ? "faces.restoreOriginal" : "faces.restore", { number: formatNumber(number) });
+  return Object.assign(make("button", "", image, caption), { type: "button", onclick: () => void onclick() });
 }
 
 /**
