@@ -2,11 +2,10 @@
 
     uv run python -m benchmarks.wake [--set tuning] [--cache FOLDER] [--recordings FOLDER] [--verbose]
 
-Each name is tried alone, with no aliases, against the whole of the talk. Mandarin needs espeak-ng.
+Each name is tried alone, with no aliases, against the whole of the talk.
 """
 
 import argparse
-import shutil
 import tempfile
 import tomllib
 from collections import defaultdict
@@ -91,9 +90,6 @@ def main():
         bench = Bench(options.cache or Path(scratch), not options.no_hints, options.verbose)
         bench.cache_dir.mkdir(parents=True, exist_ok=True)
         for language in [options.language] if options.language else scripts:
-            if language == "zh" and not shutil.which("espeak-ng"):
-                print("Mandarin is left out, since espeak-ng is not installed.")
-                continue
             kinds = [kind for kind in ("calls", "talk") if options.only in (kind, None)]
             script = scripts[language] | ({"names": options.name} if options.name else {})
             speak(bench, language, script, kinds)
