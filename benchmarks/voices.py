@@ -34,7 +34,17 @@ REPLIES = tomllib.loads((Path(__file__).parent / "data" / "read_back.toml").read
 PIPER = "en_US-kristin-medium"
 DEFAULTS = {
     "speed": [PIPER, "af_heart", "zf_xiaoxiao"],
-    "read-back": [PIPER, "af_heart", "am_michael", "zf_xiaoxiao", "zm_yunxi", "ef_dora", "em_alex", "jf_alpha", "jm_kumo"],
+    "read-back": [
+        PIPER,
+        "af_heart",
+        "am_michael",
+        "zf_xiaoxiao",
+        "zm_yunxi",
+        "ef_dora",
+        "em_alex",
+        "jf_alpha",
+        "jm_kumo",
+    ],
 }
 
 
@@ -66,7 +76,8 @@ async def speed(library, voice, language):
     wall, processor = time.perf_counter() - began, time.process_time() - processor
     waits, work = zip(*speaker.waits, strict=True)
     print(
-        f"{voice:22} first sound {median(waits) * 1000:.0f} ms (most {max(waits) * 1000:.0f}; {median(work):.2f} core-s); "
+        f"{voice:22} first sound {median(waits) * 1000:.0f} ms (most {max(waits) * 1000:.0f}; "
+        f"{median(work):.2f} core-s); "
         f"a second of speech takes {wall / seconds:.2f} s and {processor / seconds:.2f} core-s; "
         f"ready in {loading:.1f} s; {resident() - before:+.0f} MB"
     )

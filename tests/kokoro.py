@@ -72,8 +72,9 @@ def spoken(text, rate, voice, speed=1.0):
     from tts.kokoro.model import RATE
     from tts.kokoro.phonemes import phonemes
     from tts.runtime import Inference
+    from tts.spoken import spell_out
 
-    sentences = kokoro().sentences(phonemes(text, LANGUAGES[voice[0]]))
+    sentences = kokoro().sentences(phonemes(spell_out(text, LANGUAGES[voice[0]]), LANGUAGES[voice[0]]))
     pieces = [
         audio.samples
         for sentence in sentences

@@ -44,8 +44,11 @@ class Clip:
         return resample(self.audio, rate).samples
 
 
-def prepare_clip(source: Path | bytes) -> Clip:
-    """Blocks. Raises VoiceError for a recording that is unreadable, too large, silent, clipped or too short."""
+def prepare_clip(source: Path | bytes, *, keep_whole: bool = False) -> Clip:
+    """Blocks. Raises VoiceError for a recording that is unreadable, too large, silent, clipped or too short.
+
+    `keep_whole` is for a clip that someone has already chosen and transcribed: one of 3 to 10 s is taken as it is.
+    """
     size = len(source) if isinstance(source, bytes) else source.stat().st_size if source.is_file() else 0
     if size > MAX_CLIP_BYTES:
         raise VoiceError(f"The recording is larger than the limit of {MAX_CLIP_BYTES // 10**6} MB.", "too_large")
@@ -59,6 +62,8 @@ def prepare_clip(source: Path | bytes) -> Clip:
     if loud < min(_QUIET, max(_QUIETEST, 10 * noise)) and recording.seconds > 1:
         message = "The recording is silent. Check that the right microphone is chosen and is not muted."
         raise VoiceError(message, "clip_silent")
+    if keep_whole and 3 <= recording.seconds <= 10:
+        return _clip(Audio(centred, recording.rate), False, [])
     runs = _speech_runs(levels, loud, noise)
     spoken = sum(end - start for start, end in runs)
     if recording.seconds < 3 or spoken < _LEAST_SPEECH:
@@ -71,8 +76,11 @@ def prepare_clip(source: Path | bytes) -> Clip:
     cut = chosen != runs
     if cut:
         notes.append(f"Only the speech from {chosen[0][0] / 100:.1f} to {chosen[-1][1] / 100:.1f} seconds is used.")
-    audio = resample(Audio(_assemble(centred, frame, chosen, runs), recording.rate), CLIP_RATE)
-    audio = Audio(_levelled(audio.samples), CLIP_RATE)
+    return _clip(Audio(_assemble(centred, frame, chosen, runs), recording.rate), cut, notes)
+
+
+def _clip(sound: Audio, cut: bool, notes: list[str]) -> Clip:
+    audio = Audio(_levelled(resample(sound, CLIP_RATE).samples), CLIP_RATE)
     wav = audio.wav()
     return Clip(audio, wav, content_name(wav), cut, tuple(notes))
 

@@ -93,7 +93,11 @@ class Speaker:
 
         async def warm_embedded() -> None:
             embedded = [each for each in voices if isinstance(each.voice, EmbeddedVoice)]
-            ready = [each for each in embedded if await self._warm(each)]
+            ready: list[Synthesizer] = []
+            for each in embedded:
+                # An embedded voice seldom fails, so a second one for its language is not worth a download.
+                if all(each.voice.language != other.voice.language for other in ready) and await self._warm(each):
+                    ready.append(each)
             if self._strict or any(each.reads(sample) for each in ready):
                 return
             for each in self._library.standby(language, self._names()):

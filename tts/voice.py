@@ -6,6 +6,8 @@ from pathlib import Path
 from typing import ClassVar
 
 MAX_CLIP_BYTES = 50_000_000
+# A GPT-SoVITS pack of the largest model is about 1 GB.
+MAX_PACK_BYTES = 4_000_000_000
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -32,7 +32,10 @@ def profile_of(settings: Settings, personas: PersonaLibrary, voices: VoiceLibrar
     persona = personas.get(name)
     language = settings.language if settings.language and settings.language != "auto" else persona.language
     own = persona.voice or voices.default_voice(language, persona.fallback_voice)
+    # With no `voice`, the fallback has only said what the default should sound like.
+    own_voices = (own, persona.fallback_voice) if persona.voice else (own,)
     chosen = settings.voice or voices.environment_voice
+    names = (chosen, persona.fallback_voice, persona.voice) if chosen else own_voices
     return Profile(
         persona=persona,
         language=settings.language or persona.language,
@@ -41,8 +44,8 @@ def profile_of(settings: Settings, personas: PersonaLibrary, voices: VoiceLibrar
         expected_names=settings.asr_names,
         listening=settings.listening,
         patience=settings.patience,
-        voices=tuple(dict.fromkeys(filter(None, (chosen or own, persona.fallback_voice, persona.voice)))),
-        own_voices=tuple(filter(None, (own, persona.fallback_voice))),
+        voices=tuple(dict.fromkeys(filter(None, names))),
+        own_voices=tuple(filter(None, own_voices)),
         blocked_terms=settings.blocked_terms,
         problem=personas.problem(persona.id),
     )

@@ -1,10 +1,12 @@
 """The studio, against the real routes and fake speech servers."""
 
+import asyncio
 import json
 import re
 
 import numpy as np
 import pytest
+import pytest_asyncio
 from playwright.async_api import expect
 
 from tests.browser.tab import RATE
@@ -13,11 +15,29 @@ from tests.fakes.gpt_sovits import FakeGptSovits, encoded, pitch_of
 from tests.fakes.speech_server import FakeSpeechServer
 from tests.speech import model
 from tests.support import eventually, until
+from tests.tts.packs import LINES, write_pack
 
 pytestmark = pytest.mark.asyncio(loop_scope="session")
 
 SENTENCE = "The rain stopped before noon, so we took the long way home."
 CORRECTED = "The rain stopped before noon, so we took the long way home!"
+
+
+@pytest_asyncio.fixture(autouse=True, loop_scope="session")
+async def usual_port(tab):
+    """The page's search for a server goes to the address in this list, or nowhere."""
+    urls = []
+
+    async def redirect(route):
+        if "9880" not in route.request.post_data:
+            await route.continue_()
+        elif urls:
+            await route.continue_(post_data={"url": urls[0]})
+        else:
+            await route.fulfill(json={"found": False})
+
+    await tab.page.route("**/api/voices/server", redirect)
+    return urls
 
 
 def as_file(sound):
@@ -100,6 +120,9 @@ async def test_voices_are_added_through_failures_assigned_and_removed(tab, api):
     await page.route("**/api/voices", lambda route: route.fulfill(status=404, json={"code": "not_found"}), times=1)
     await tab.button("Save").click()
     await tab.button("Make it Wren’s voice").click()
+    await expect(tab.dialog("Voices")).to_contain_text(f"every persona still speaks as {other}")
+    assert (await api.get("/settings")).json()["values"]["voice"] == other
+    await page.get_by_role("status").get_by_role("button", name="Let each use its own").click()
     await expect(tab.button("In use: <b>Mia</b>")).to_be_visible()
     assert (await api.get("/settings")).json()["values"]["voice"] is None
 
@@ -112,6 +135,7 @@ async def test_voices_are_added_through_failures_assigned_and_removed(tab, api):
     await page.get_by_role("alertdialog").get_by_role("button", name="Remove").click()
     await expect(tab.button("In use: <b>Mia</b>")).to_be_hidden()
     assert "Mia" not in json.dumps((await api.get("/voices")).json())
+    assert (await api.get("/personas/wren")).json()["voice"] is None
 
     async with FakeSpeechServer(key="right") as speech:
         await tab.button("Add an OpenAI-compatible voice").click()
@@ -137,3 +161,44 @@ async def test_voices_are_added_through_failures_assigned_and_removed(tab, api):
         assert await tab.accessibility_faults() == []
         await tab.button("Let each use its own").click()
         await expect(tab.button("Use Bo")).to_be_visible()
+
+
+async def test_a_packs_folder_is_imported_and_a_hung_preview_is_cancelled(tab, api, usual_port, tmp_path):
+    page = tab.page
+    async with FakeGptSovits() as speech:
+        usual_port.append(speech.url)
+        await tab.button("Voices").click()
+        await tab.button("Import a voice pack").click()
+        await expect(tab.dialog("Import a voice pack")).to_contain_text("A GPT-SoVITS server is running there")
+        await tab.field("GPT-SoVITS server").fill(speech.url)
+        async with page.expect_file_chooser() as choosing:
+            await tab.button("Choose a folder").click()
+        await (await choosing.value).set_files(write_pack(tmp_path / "小雪"))
+        await expect(tab.field("Name")).to_have_value("小雪")
+        assert await tab.accessibility_faults() == []
+        await tab.button("Save").click()
+        await expect(tab.dialog("Voices")).to_contain_text(f"Happy: {LINES['happy']}")
+
+    hung_up = asyncio.Event()
+    await page.route("**/api/voices/preview", lambda _: None)
+    page.on("requestfailed", lambda _: hung_up.set())
+    await tab.button("Preview 小雪").click()
+    await tab.button("Cancel the preview").click()
+    await hung_up.wait()
+    await expect(tab.button("Preview 小雪")).to_have_attribute("aria-pressed", "false")
+
+
+async def test_two_voices_are_blended(tab, api):
+    await tab.button("Voices").click()
+    await tab.page.get_by_text("Mandarin (").click()
+    await expect(tab.button("Preview Xiaoxiao")).to_be_visible()
+    await tab.button("Blend two voices").click()
+    await tab.field("First voice").select_option("zf_xiaoxiao")
+    await tab.field("Mix").fill("30")
+    await expect(tab.dialog("Blend two voices")).to_contain_text("Xiaoxiao 70% · Bella 30%")
+    await tab.field("Name").fill("Mine")
+    assert await tab.accessibility_faults() == []
+    await tab.button("Save").click()
+    await expect(tab.button("Use Mine")).to_be_visible()
+    [saved] = [voice for voice in (await api.get("/voices")).json() if voice["name"] == "Mine"]
+    assert (saved["engine"], saved["language"]) == ("kokoro", "zh")

@@ -3,11 +3,13 @@
 import asyncio
 import re
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 from tests.fakes.gpt_sovits import FakeGptSovits
 from tests.fakes.piper import write_model
 from tests.tts.listening import open_library
+from tts.catalog import CatalogVoice
 from tts.decode import decode_audio
 
 DOCS = Path(__file__).parents[2] / "docs"
@@ -23,9 +25,11 @@ async def test_the_voice_files_load(tmp_path, piper):
         folder.mkdir(parents=True)
         (folder / "voice.toml").write_text(text, "utf-8")
         write_model(folder / "model.onnx")
+    kokoro = dict.fromkeys(("af_heart", "bf_emma"), CatalogVoice("kokoro", "en"))
+    piper.catalog = replace(piper.catalog, voices={**piper.catalog.voices, **kokoro})
     async with open_library(tmp_path, piper) as library:
         engines = {info.engine for info in library.list() if info.source == "folder"}
-    assert engines == {"gpt-sovits", "piper", "openai"}
+    assert engines == {"gpt-sovits", "kokoro", "piper", "openai"}
 
 
 async def test_the_client_example_writes_a_wav(tmp_path):

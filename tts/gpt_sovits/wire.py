@@ -1,5 +1,6 @@
 """The HTTP requests that a GPT-SoVITS server understands, and what its refusals mean. Nothing here retries."""
 
+import asyncio
 import re
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
@@ -12,6 +13,7 @@ from tts.gpt_sovits.request import Api, SynthesisRequest, Weights
 from tts.network import HttpSession, base_url, read_json
 
 DEFAULT_URL = "http://127.0.0.1:9880"
+_GLANCE_SECONDS = 3.0
 
 
 def server_url(text: str) -> str:
@@ -41,6 +43,12 @@ class Wire(HttpSession):
         if status < 400 or status in (405, 422, 501):
             raise not_gpt_sovits(self.url)
         raise VoiceError(f"The server at {self.url} answered {status}: {brief(reason(body))}", "server_refused")
+
+    async def is_gpt_sovits(self) -> bool:
+        """Stricter than `detect`, for an address that nobody has vouched for. It only reads."""
+        status, spec = await self._ask("GET", "/openapi.json")
+        paths = spec.get("paths")
+        return status == 200 and isinstance(paths, dict) and ("/tts" in paths or "/change_refer" in paths)
 
     async def model_version(self) -> str | None:
         """An unknown language is refused, before any work, by a message that names the model."""
@@ -83,6 +91,18 @@ class Wire(HttpSession):
         if status != 200:
             message = f"The GPT-SoVITS server at {self.url} could not load the weights {what}: {brief(reason(body))}"
             raise VoiceError(message, "weights_failed")
+
+
+async def answers_at(url: str) -> bool:
+    """Whether a GPT-SoVITS server is there."""
+    wire = Wire(server_url(url))
+    try:
+        async with asyncio.timeout(_GLANCE_SECONDS):
+            return await wire.is_gpt_sovits()
+    except (httpx.HTTPError, TimeoutError):
+        return False
+    finally:
+        await wire.close()
 
 
 def refusal(url: str, status: int, body: Mapping[str, Any], request: SynthesisRequest) -> VoiceError:

@@ -7,7 +7,6 @@ import rjieba
 from opencc import OpenCC
 from pypinyin import Style, lazy_pinyin
 from pypinyin.contrib.tone_convert import to_finals, to_initials
-from unicode_rbnf import RbnfEngine
 
 
 def _table(pairs: str) -> dict[str, str]:
@@ -29,14 +28,11 @@ _BUZZING = ("z", "c", "s", "zh", "ch", "sh", "r")
 _ALONE = {"地": "de5", "得": "de5", "长": "chang2", "谁": "shei2", "教": "jiao1", "哦": "o4", "诶": "ei2"}
 _BEFORE_MUST = re.compile("(?:[我你您他她咱]们?|[还就也都可总])$")
 _HAN = re.compile("[\u3007\u3400-\u9fff\U00020000-\U0002ebef]")
-# Beyond this many digits, a number is a code and not an amount.
-_LONGEST_AMOUNT = 9
 
 
 def mandarin(text: str) -> str:
-    text = re.sub(r"\d+(?:\.\d+)?", _number, _simplifier().convert(text))
     said, before = [], ""
-    for word in rjieba.cut(text):
+    for word in rjieba.cut(_simplifier().convert(text)):
         if not _HAN.search(word):
             said.append(word)
         elif word == "得" and _BEFORE_MUST.search(before):
@@ -55,20 +51,6 @@ def _syllable(pinyin: str) -> str:
     initial, final = to_initials(letters), to_finals(letters)
     sound = "ɨ*" if final == "i" and initial in _BUZZING else _FINALS.get(final, "")
     return _INITIALS.get(initial, initial) + sound.replace("*", tone)
-
-
-def _number(match: re.Match[str]) -> str:
-    """For digits that reach the engine unspelled, as in a preview."""
-    whole, point, fraction = match[0].partition(".")
-    digits = str.maketrans("0123456789", "零一二三四五六七八九")
-    is_code = len(whole) > _LONGEST_AMOUNT or whole.startswith("0")
-    amount = whole.translate(digits) if is_code else _numerals().format_number(int(whole)).text.replace("〇", "零")
-    return amount + "点" * len(point) + fraction.translate(digits)
-
-
-@cache
-def _numerals() -> RbnfEngine:
-    return RbnfEngine.for_language("zh")
 
 
 @cache

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from voice_agent.cli.common import AsJson, print_json, run, tell, with_flags
+from voice_agent.errors import VoiceAgentError
 
 if TYPE_CHECKING:
     from pathlib import Path
@@ -28,7 +29,7 @@ def list_models(context: typer.Context, as_json: AsJson = False) -> None:
             return
         for model in models:
             size, state = f"{model['size'] / 1e6:.0f} MB", "installed" if model["installed"] else ""
-            print(f"{model['name']:24} {model['kind']:6} {size:>8}  {state:10} {model['licence']}")
+            print(f"{model['name']:24} {model['kind']:8} {size:>8}  {state:10} {model['licence']}")
 
     run(context, work)
 
@@ -41,12 +42,12 @@ def pull(context: typer.Context, names: Annotated[list[str] | None, typer.Argume
 
     async def work(app: "App") -> None:
         settings, store = app.settings, app.store
-        voices = {model.name for model in store.catalog() if model.kind == "voice"}
         whisper = [] if settings.asr_url else [settings.asr_model]
-        for name in names or [*whisper, *(name for name in app.profile().voices if name in voices)]:
+        for name in names or whisper:
             print(await _locate(app, name))
         if names:
             return
+        await _pull_voices(app)
         chain = ChainConfig.of(settings)
         for config in dict.fromkeys(filter(None, (chain.chat, chain.summary, chain.backup))):
             if not config.url:
@@ -65,6 +66,21 @@ def pull(context: typer.Context, names: Annotated[list[str] | None, typer.Argume
 def path(context: typer.Context, name: str) -> None:
     """Print a model's folder or file, and fetch it if need be."""
     print(run(context, lambda app: _locate(app, name)))
+
+
+async def _pull_voices(app: "App") -> None:
+    """The first for each language, or another if the hub refuses that one."""
+    languages = {model.name: model.languages[0] for model in app.store.catalog() if model.kind == "voice"}
+    wanted = {languages[name]: name for name in reversed(app.profile().voices) if name in languages}
+    for language, name in wanted.items():
+        try:
+            print(await _locate(app, name))
+        except VoiceAgentError as error:
+            others = [each.voice.id for each in app.voices.standby(language, [name]) if each.voice.id != name]
+            if error.code != "model_refused" or not others:
+                raise
+            tell(f"{error} {others[0]} will speak instead.")
+            print(await _locate(app, others[0]))
 
 
 async def _locate(app: "App", name: str) -> "Path":

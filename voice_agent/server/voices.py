@@ -1,6 +1,8 @@
 """The voice library and its studio."""
 
 import asyncio
+from collections.abc import AsyncIterator
+from pathlib import Path, PurePath
 from typing import Annotated, Literal
 
 import numpy as np
@@ -8,13 +10,18 @@ from fastapi import APIRouter, Depends, Request
 from fastapi.responses import Response
 from pydantic import BaseModel, Field
 
-from tts.audio import RATE, Audio
+from tts.audio import RATE, Audio, Samples
 from tts.clips import Clip, prepare_clip
+from tts.gpt_sovits.wire import DEFAULT_URL, answers_at, server_url
+from voice_agent.asr.whisper import Transcript
 from voice_agent.errors import VoiceAgentError
 from voice_agent.schema import ApiModel
 from voice_agent.server.context import ReadyApp, TheApp, file_response
+from voice_agent.server.hangups import unless_hung_up
 from voice_agent.settings import Name, Secret, Text
 from voice_agent.voices import drafts
+from voice_agent.voices.clip_names import read_name
+from voice_agent.voices.voicefile import transcript_language
 
 router = APIRouter()
 
@@ -123,6 +130,20 @@ class PreparedClip(ApiModel):
     notes: tuple[str, ...] = Field(description="Remarks on the recording, for the user.")
 
 
+class ImportedPack(ApiModel):
+    voice: VoiceSummary
+    transcripts: dict[str, str] = Field(description="That of the usual clip, as `reference`, and of each emotion's.")
+    notes: list[str] = Field(description="Remarks on the pack, for the user.")
+
+
+class ServerAddress(BaseModel):
+    url: Text
+
+
+class ServerFinding(ApiModel):
+    found: bool
+
+
 @router.get("/voices")
 async def list_voices(app: TheApp) -> list[ListedVoice]:
     return [ListedVoice.model_validate(voice) for voice in app.voice_listing()]
@@ -134,10 +155,16 @@ async def add_voice(body: NewVoice, app: TheApp, clips: Clips) -> VoiceSummary:
 
 
 @router.post("/voices/clips", status_code=201)
-async def prepare(request: Request, app: ReadyApp, clips: Clips, language: Name | None = None) -> PreparedClip:
-    """The body is the recording itself."""
-    clip = await asyncio.to_thread(prepare_clip, await request.body())
-    heard = await app.transcribe_clip(clip, language)
+async def prepare(
+    request: Request, app: ReadyApp, clips: Clips, language: Name | None = None, filename: Text | None = None
+) -> PreparedClip:
+    """The body is the recording itself. If its `filename` is a sentence, that is the transcript."""
+    named = read_name(PurePath(filename or "")).transcript
+    clip = await asyncio.to_thread(prepare_clip, await request.body(), keep_whole=bool(named))
+    if named and not clip.cut:
+        heard = Transcript(named, language or transcript_language(named))
+    else:
+        heard = await app.transcribe_clip(clip, language)
     clips.pop(clip.filename, None)
     clips[clip.filename] = clip
     if len(clips) > MAX_PENDING_CLIPS:
@@ -152,17 +179,53 @@ async def prepare(request: Request, app: ReadyApp, clips: Clips, language: Name 
     )
 
 
+@router.post("/voices/packs", status_code=201)
+async def import_pack(
+    request: Request, app: ReadyApp, name: Name | None = None, url: Text = DEFAULT_URL, language: Name | None = None
+) -> ImportedPack:
+    """The body is a GPT-SoVITS voice pack, as a ZIP or tar archive. With no `name`, it takes that of its weights."""
+    from voice_agent.voices.packs import read_pack
+
+    async def transcribe(clip: Clip, language: str | None) -> str:
+        return (await app.transcribe_clip(clip, language)).text
+
+    server_url(url)
+    app.voices.require_free(name or "")
+    with app.voices.scratch() as scratch:
+        await _save(request.stream(), archive := scratch / "archive")
+        pack = await read_pack(archive, scratch, transcribe, name or "", url, language=language)
+        voice = VoiceSummary.model_validate(await asyncio.to_thread(app.voices.add, pack.draft))
+    return ImportedPack(voice=voice, transcripts=dict(pack.transcripts), notes=list(pack.notes))
+
+
+async def _save(chunks: AsyncIterator[bytes], path: Path) -> None:
+    with await asyncio.to_thread(lambda: path.open("wb")) as file:
+        async for chunk in chunks:
+            await asyncio.to_thread(file.write, chunk)
+
+
+@router.post("/voices/server")
+async def find_server(body: ServerAddress) -> ServerFinding:
+    """Whether a GPT-SoVITS server answers at an address."""
+    return ServerFinding(found=await answers_at(body.url))
+
+
 @router.get("/voices/clips/{id}", **file_response("audio/wav"))
 async def clip_sound(id: str, clips: Clips) -> Response:
     return Response(clips[id].wav, media_type="audio/wav")
 
 
 @router.post("/voices/preview", **file_response("audio/wav"))
-async def preview(body: Preview, app: TheApp, clips: Clips) -> Response:
+async def preview(body: Preview, request: Request, app: TheApp, clips: Clips) -> Response:
+    """Hanging up cancels it, which frees the speech server for the next one."""
     voice = body.draft.draft(clips) if body.draft else body.voice
     if voice is None:
         raise VoiceAgentError("Name a voice, or send a draft.", "invalid")
-    sound = [samples async for samples in app.voices.preview(voice, body.text)]
+
+    async def speak() -> list[Samples]:
+        return [samples async for samples in app.voices.preview(voice, body.text)]
+
+    sound = await unless_hung_up(request, speak()) or []
     return Response(Audio(np.concatenate([np.zeros(0, np.float32), *sound]), RATE).wav(), media_type="audio/wav")
 
 

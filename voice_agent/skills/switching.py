@@ -123,7 +123,8 @@ class ChangeVoice(_Switch):
         return await self._set(request, arguments["voice"], request.line("change_voice.switched", name=name))
 
     def _others(self, request: Request, options: Sequence[Option]) -> Sequence[Option]:
-        others = [each for each in options if each.id != (self._setting() or request.persona.voice)]
+        current = self._setting() or request.persona.voice or request.persona.fallback_voice
+        others = [each for each in options if each.id != current]
         return [each for each in others if each.language == request.language] or others
 
     def _decide(self, request: Request, chosen: Option) -> Act:

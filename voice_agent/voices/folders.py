@@ -109,6 +109,18 @@ class Folders:
         except OSError as error:
             raise self._unwritable(error) from error
 
+    @contextmanager
+    def scratch(self) -> Iterator[Path]:
+        """For unpacking. The system's temporary folder may be too small, or in memory."""
+        folder = self._directory / f".draft-{uuid.uuid4().hex[:12]}"
+        try:
+            folder.mkdir(parents=True)
+            yield folder
+        except OSError as error:
+            raise self._unwritable(error) from error
+        finally:
+            shutil.rmtree(folder, ignore_errors=True)
+
     def check(self, draft: VoiceDraft) -> Voice:
         """The draft as a voice, with the id and folder that it would be saved under."""
         if not (name := draft.settings.get("name", "").strip()):

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncGenerator, Mapping, Sequence
-from contextlib import aclosing, suppress
+from contextlib import AbstractContextManager, aclosing, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -94,6 +94,9 @@ class VoiceLibrary:
             finally:
                 self._folders.discard(staged)
         return self.info(voice.id)
+
+    def scratch(self) -> AbstractContextManager[Path]:
+        return self._folders.scratch()
 
     def require_free(self, name: str) -> None:
         """Raises if a voice has this name or id. `add` checks too; this spares the work of preparing a clip."""

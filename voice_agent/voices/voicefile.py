@@ -21,8 +21,9 @@ from pydantic import (
 )
 
 from tts.catalog import CatalogVoice
-from tts.clause import guess_language
+from tts.clause import guess_language, scripts_of
 from tts.errors import VoiceError
+from tts.gpt_sovits.references import mapped
 from tts.gpt_sovits.request import SAMPLING, SPEEDS, SPOKEN
 from tts.gpt_sovits.wire import DEFAULT_URL, server_url
 from tts.kokoro.engine import LANGUAGES as KOKORO_LANGUAGES
@@ -51,6 +52,12 @@ def language_code(text: str) -> str:
     text = text.strip().casefold()
     first = re.split(r"[-_]", text.removeprefix("all_"))[0]
     return next((code for code, labels in _LANGUAGE_LABELS.items() if first in labels.split()), first)
+
+
+def transcript_language(text: str) -> str:
+    """GPT-SoVITS reads all Latin letters as English."""
+    language = guess_language(text)
+    return "en" if language != "other" and scripts_of(language) == {"LATIN"} else language
 
 
 def _language(text: str) -> str:
@@ -158,7 +165,7 @@ class _SampleTable(_AnyCaseTable):
     def sample(self, folder: Path, language: str) -> Sample:
         return Sample(
             transcript=self.transcript,
-            language=self.language or language or guess_language(self.transcript),
+            language=self.language or language or transcript_language(self.transcript),
             clip=_local(folder, self.clip) if self.clip else None,
             server_path=self.server_path or None,
         )
@@ -186,23 +193,30 @@ class _GptSovitsTable(_VoiceTable):
         for given, absent in (("gpt_weights", "sovits_weights"), ("sovits_weights", "gpt_weights")):
             if getattr(self, given) and not getattr(self, absent):
                 raise problem_at((given,), f"it needs {absent} too, or it would be paired with another voice's")
-        if (self.reference.language or self.language or guess_language(self.reference.transcript)) not in SPOKEN:
+        if (self.reference.language or self.language or transcript_language(self.reference.transcript)) not in SPOKEN:
             reason = "it is not in a language that GPT-SoVITS speaks: en, zh, ja, ko or yue"
             raise problem_at(("reference", "transcript"), reason)
         return self
 
     def build(self, folder: Path, catalog: Mapping[str, CatalogVoice]) -> Voice:
         reference = self.reference.sample(folder, self.language)
+        path_map = {str(_local(folder, here)): there for here, there in self.path_map.items()}
+
+        def on_server(weights: str) -> str | None:
+            """The bare name of a file in the voice's folder stands for that file."""
+            beside = weights and not re.search(r"[/\\]", weights) and find_any_case(folder / weights)
+            return mapped(beside, path_map) if beside else weights or None
+
         return GptSovitsVoice(
             **self.common(folder),
             language=self.language or reference.language,
             urls=self.url or (DEFAULT_URL,),
             reference=reference,
             emotions={name: each.sample(folder, reference.language) for name, each in self.emotions.items()},
-            path_map={str(_local(folder, here)): there for here, there in self.path_map.items()},
+            path_map=path_map,
             text_language=self.text_language or None,
-            gpt_weights=self.gpt_weights or None,
-            sovits_weights=self.sovits_weights or None,
+            gpt_weights=on_server(self.gpt_weights),
+            sovits_weights=on_server(self.sovits_weights),
             sampling=self.model_dump(exclude_none=True)["sampling"],
         )
 

@@ -1,12 +1,14 @@
 // Which voice speaks. The `voice` setting outranks the GPTSOVITS_* variables, and those a persona's own voice.
 
 import { request } from "../api.js";
+import { button } from "../ui/controls.js";
 import { dismiss } from "../ui/notices.js";
 
 /** @import { Voice } from "../types.js" */
+/** @import { FormStatus } from "../ui/form-status.js" */
 
 export const VOICE_FAILURES =
-  /voice|_audio$|^(server|reference|weights|piper)_|^(wrong_server|transcript_missing|language_unsupported|models_lost|key_refused)$/;
+  /voice|_audio$|^(server|reference|weights|piper|kokoro|phonemizer)_|^(wrong_server|transcript_missing|language_unsupported|models_lost|key_refused)$/;
 
 export const listVoices = () => request("GET", "/api/voices");
 
@@ -17,33 +19,49 @@ export function useVoice(voice) {
 }
 
 /**
- * Clear whatever outranks the voice that a persona was just given.
- * @param {string} voice
- * @param {boolean} active whether that persona is the one in use
- * @returns {Promise<boolean>} false if a flag or a variable still outranks it
+ * After a persona was given a voice, say so if another one outranks it. Only the user lifts a choice made for all.
+ * @param {{voice: string, name: string}} values the names of the voice and the persona
+ * @param {string} id the voice's
+ * @param {FormStatus} outcome
+ * @param {() => unknown} [onLifted]
+ * @returns {Promise<boolean>} whether it is outranked
  */
-export async function clearOverride(voice, active) {
-  const [{ values, locked }, voices] = await Promise.all([request("GET", "/api/settings"), listVoices()]);
-  if (locked.includes("voice")) return values.voice === voice;
-  const outranked = voices.some(({ id, source }) => source === "environment" && id !== voice);
-  if (outranked && !active) return false;
-  await useVoice(outranked ? voice : null);
+export async function explainIfOutranked(values, id, outcome, onLifted) {
+  const [settings, voices] = await Promise.all([request("GET", "/api/settings"), listVoices()]);
+  const variables = voices.find(({ source }) => source === "environment")?.id;
+  const above = settings.values.voice ?? variables ?? id;
+  if (above === id) {
+    dismiss(VOICE_FAILURES);
+    return false;
+  }
+  if (settings.locked.includes("voice") || variables) outcome.say("voices.outranked", values, "bad");
+  else {
+    const chosen = voices.find((voice) => voice.id === above)?.name ?? above;
+    const lift = async () => {
+      if (!(await outcome.run("saving", () => useVoice(null)))) return;
+      outcome.say("voices.assigned", values);
+      onLifted?.();
+    };
+    outcome.say("voices.chosenForAll", { ...values, chosen }, "");
+    outcome.line.append(" ", button("voices.follow", lift, { style: "link" }));
+  }
   return true;
 }
 
 /**
  * @param {Voice} voice
  * @param {{id: string, name: string}} persona
- * @param {import("../ui/form-status.js").FormStatus} outcome
+ * @param {FormStatus} outcome
+ * @param {() => unknown} [onLifted]
  */
-export function assignVoice(voice, persona, outcome) {
+export function assignVoice(voice, persona, outcome, onLifted) {
   return outcome.run("saving", async () => {
-    const { active } = await request("PUT", "/api/personas/{id}", {
-      path: { id: persona.id },
-      body: { voice: voice.id },
-    });
+    await request("PUT", "/api/personas/{id}", { path: { id: persona.id }, body: { voice: voice.id } });
     const values = { voice: voice.name, name: persona.name };
-    if (await clearOverride(voice.id, active)) outcome.say("voices.assigned", values);
-    else outcome.say("voices.outranked", values, "bad");
+    if (!(await explainIfOutranked(values, voice.id, outcome, onLifted))) outcome.say("voices.assigned", values);
   });
 }
+
+/** @type {(voice: string, active: boolean) => Promise<boolean>} */
+export const clearOverride = async (voice) =>
+  [null, voice].includes((await request("GET", "/api/settings")).values.voice ?? null);

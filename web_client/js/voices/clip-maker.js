@@ -13,7 +13,11 @@ import { serverText } from "../ui/notices.js";
 const ACCEPT = "audio/*,.wav,.mp3,.m4a,.ogg,.flac,.webm";
 
 /** @param {Blob} source */
-const prepare = (source) => request("POST", "/api/voices/clips", { file: source });
+const prepare = (source) =>
+  request("POST", "/api/voices/clips", {
+    file: source,
+    query: { filename: source instanceof File ? source.name : undefined },
+  });
 
 export class ClipMaker {
   transcript = textArea({ maxLength: 500, rows: 3 });

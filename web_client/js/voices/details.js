@@ -8,7 +8,10 @@ import { button, field, group, hint, input } from "../ui/controls.js";
 import { confirmed, Sheet } from "../ui/dialogs.js";
 import { make } from "../ui/dom.js";
 import { FormStatus } from "../ui/form-status.js";
-import { assignVoice } from "./choice.js";
+import { dismiss } from "../ui/notices.js";
+import { withProgress } from "../ui/progress.js";
+import { titleOf } from "./catalogue.js";
+import { assignVoice, VOICE_FAILURES } from "./choice.js";
 import { ClipMaker } from "./clip-maker.js";
 
 /** @import { Voice } from "../types.js" */
@@ -31,13 +34,14 @@ export class VoiceDetails {
    */
   constructor(audio) {
     this.maker = new ClipMaker(audio);
+    const progress = make("div", "progress");
     const words = input({ maxLength: 500 });
     /** @param {AbortSignal} signal */
-    const speak = (signal) =>
-      requestAudio("POST", "/api/voices/preview", {
-        body: { voice: this.#voice?.id, text: words.value.trim() || null },
-        signal,
-      });
+    const speak = (signal) => {
+      const body = { voice: this.#voice?.id, text: words.value.trim() || null };
+      const speech = requestAudio("POST", "/api/voices/preview", { body, signal });
+      return this.#voice?.installed ? speech : withProgress(progress, speech);
+    };
     /** @type {HTMLButtonElement} */
     const preview = button("voices.preview", () => audio.player.toggle(preview, this.#outcome, speak), {
       symbol: "play",
@@ -67,7 +71,7 @@ export class VoiceDetails {
       save,
     );
     this.sheet.body.append(this.#usable, this.#emotions);
-    this.sheet.foot.append(make("div", "row", this.#outcome.line, this.#remove));
+    this.sheet.foot.append(progress, make("div", "row", this.#outcome.line, this.#remove));
   }
 
   get takesClips() {
@@ -90,7 +94,7 @@ export class VoiceDetails {
   #show(voice) {
     this.#voice = voice;
     delete this.sheet.title.dataset.text;
-    this.sheet.title.textContent = voice.name;
+    this.sheet.title.textContent = titleOf(voice);
     this.#usable.hidden = voice.problem !== null;
     this.#remove.hidden = voice.source !== "folder";
     this.#emotions.hidden = voice.source !== "folder" || voice.engine !== "gpt-sovits";
@@ -128,6 +132,8 @@ export class VoiceDetails {
     const voice = this.#voice;
     if (!voice || !(await confirmed("voices.remove", { voice: voice.name }))) return;
     const remove = () => request("DELETE", "/api/voices/{id}", { path: { id: voice.id } });
-    if (await this.#outcome.run("saving", remove)) this.sheet.dialog.close();
+    if (!(await this.#outcome.run("saving", remove))) return;
+    dismiss(VOICE_FAILURES);
+    this.sheet.dialog.close();
   }
 }

@@ -1,12 +1,15 @@
 // The forms for a new voice. Closing one keeps what is in it, until it is saved.
 
 import { Failure, request, requestAudio } from "../api.js";
-import { prefer, state } from "../store.js";
+import { t } from "../i18n.js";
 import { button, field, fold, group, hint, input, linesOf, select, textArea } from "../ui/controls.js";
 import { Sheet, submitButton } from "../ui/dialogs.js";
 import { make } from "../ui/dom.js";
 import { FormStatus, isFilledIn } from "../ui/form-status.js";
+import { withProgress } from "../ui/progress.js";
+import { byLanguage, isKokoros, languageName, titleOf, traitsOf } from "./catalogue.js";
 import { ClipMaker } from "./clip-maker.js";
+import { ServerField } from "./server-field.js";
 
 /** @import { Key } from "../i18n.js" */
 /** @import { Schema, Voice } from "../types.js" */
@@ -16,8 +19,9 @@ import { ClipMaker } from "./clip-maker.js";
  * @property {Key} title
  * @property {Node[]} content
  * @property {Record<string, HTMLElement>} controls by the names that the server's failures give them
- * @property {<T>(send: (draft: Schema["NewGptSovits" | "NewOpenAi"]) => Promise<T>) => Promise<T>} withDraft
+ * @property {<T>(send: (draft: Schema["NewGptSovits" | "NewKokoro" | "NewOpenAi"]) => Promise<T>) => Promise<T>} withDraft
  * @property {() => void} saved clears the form for the next voice
+ * @property {boolean} [previewsUnnamed] it is found by ear, and named afterwards
  */
 
 /** @type {Record<string, string>} */
@@ -52,12 +56,13 @@ function pathMap(text) {
 
 /**
  * @param {ClipMaker} maker
+ * @param {ServerField} server
  * @returns {VoiceForm}
  */
-function gptSovits(maker) {
+function gptSovits(maker, server) {
   const controls = {
     name: nameInput(),
-    url: codeInput({ required: true, inputMode: "url", value: state.preferences.speechServer }),
+    url: server.input,
     transcript: maker.transcript,
     language: select([
       ["", "automatic"],
@@ -86,7 +91,7 @@ function gptSovits(maker) {
     controls,
     content: [
       group("draft.clip", maker.element),
-      group("draft.details", field("draft.name", name), field("draft.url", url)),
+      group("draft.details", field("draft.name", name), server.element),
       fold("draft.more", ...more.map((each) => field(`draft.${each}`, controls[each]))),
     ],
     withDraft: (send) =>
@@ -108,10 +113,75 @@ function gptSovits(maker) {
         });
       }),
     saved() {
-      prefer({ speechServer: url.value.trim() });
+      server.remember();
       for (const control of [name, language, server_path, gpt_weights, sovits_weights, speed]) control.value = "";
       maker.reset();
     },
+  };
+}
+
+/** @returns {VoiceForm & {offer: (voices: Voice[], language: string) => void}} */
+function blend() {
+  const controls = {
+    name: nameInput(),
+    first: make("select"),
+    second: make("select"),
+    share: input({ type: "range", min: "5", max: "95", step: "5", value: "50" }),
+    speed: speedInput(),
+  };
+  const { name, first, second, share, speed } = controls;
+  const mix = make("p", "hint");
+  function showMix() {
+    const [one, other] = [first, second].map((each) => each.selectedOptions[0]?.dataset.title);
+    mix.textContent = `${one} ${100 - share.valueAsNumber}% · ${other} ${share.value}%`;
+    share.setAttribute("aria-valuetext", mix.textContent);
+  }
+  first.oninput = second.oninput = share.oninput = showMix;
+  /** @param {Voice} voice */
+  function option(voice) {
+    const made = new Option([titleOf(voice), ...traitsOf(voice)].join(" · "), voice.id);
+    made.dataset.title = titleOf(voice);
+    return made;
+  }
+  return {
+    title: "voices.newBlend",
+    controls,
+    content: [
+      make(
+        "div",
+        "stack",
+        hint("blend.how"),
+        field("blend.first", first),
+        field("blend.second", second),
+        make("div", "", field("blend.share", share), mix),
+        field("draft.name", name),
+        field("draft.speed", speed),
+      ),
+    ],
+    offer(voices, language) {
+      const groups = byLanguage(voices.filter(isKokoros), language);
+      for (const [place, control] of [first, second].entries()) {
+        const chosen = control.value;
+        control.replaceChildren(
+          ...groups.map(([code, some]) =>
+            Object.assign(make("optgroup", "", ...some.map(option)), { label: languageName(code) }),
+          ),
+        );
+        control.value = chosen || control.options[place]?.value;
+      }
+      showMix();
+    },
+    withDraft: (send) =>
+      send({
+        engine: "kokoro",
+        name: name.value.trim() || t("voices.newBlend"),
+        blend: { [first.value]: 100 - share.valueAsNumber, [second.value]: share.valueAsNumber },
+        speed: speed.valueAsNumber || null,
+      }),
+    saved() {
+      name.value = speed.value = "";
+    },
+    previewsUnnamed: true,
   };
 }
 
@@ -165,7 +235,7 @@ function openAi() {
  * @param {AudioTools} audio
  * @param {(voice: Voice) => void} onSaved
  */
-function draftSheet({ title, content, controls, withDraft, saved }, { player }, onSaved) {
+function draftSheet({ title, content, controls, withDraft, saved, previewsUnnamed }, { player }, onSaved) {
   const outcome = new FormStatus(({ code, message }) => {
     // These sentences start with the field's path, whose last part is its name.
     const named = ["invalid", "bad_voice"].includes(code) ? message.split(" ")[0].match(/\w+/g)?.reverse() : null;
@@ -181,16 +251,24 @@ function draftSheet({ title, content, controls, withDraft, saved }, { player }, 
       sheet.dialog.close();
       onSaved(voice);
     });
+  const progress = make("div", "progress");
   const sheet = new Sheet(title, { submit: save });
   /** @param {AbortSignal} signal */
   const speak = (signal) =>
-    withDraft((draft) => requestAudio("POST", "/api/voices/preview", { body: { draft }, signal }));
+    withDraft((draft) => {
+      const speech = requestAudio("POST", "/api/voices/preview", { body: { draft }, signal });
+      return draft.engine === "kokoro" ? withProgress(progress, speech) : speech;
+    });
   /** @type {HTMLButtonElement} */
-  const preview = button("voices.preview", () => isFilledIn(sheet.form) && player.toggle(preview, outcome, speak), {
-    symbol: "play",
-  });
+  const preview = button(
+    "voices.preview",
+    () => (previewsUnnamed || isFilledIn(sheet.form)) && player.toggle(preview, outcome, speak),
+    {
+      symbol: "play",
+    },
+  );
   sheet.body.append(...content);
-  sheet.foot.append(outcome.line, make("div", "row end", preview, submitButton("save")));
+  sheet.foot.append(progress, outcome.line, make("div", "row end", preview, submitButton("save")));
   return sheet;
 }
 
@@ -201,5 +279,19 @@ function draftSheet({ title, content, controls, withDraft, saved }, { player }, 
 export function newVoiceSheets(audio, onSaved) {
   const maker = new ClipMaker(audio);
   window.addEventListener("beforeunload", (event) => maker.clip && event.preventDefault());
-  return { maker, cloned: draftSheet(gptSovits(maker), audio, onSaved), served: draftSheet(openAi(), audio, onSaved) };
+  const server = new ServerField();
+  const blending = blend();
+  const [cloned, blended, served] = [gptSovits(maker, server), blending, openAi()].map((form) =>
+    draftSheet(form, audio, onSaved),
+  );
+  return {
+    maker,
+    openCloned() {
+      cloned.open();
+      void server.look();
+    },
+    openBlended: () => blended.open(),
+    openServed: () => served.open(),
+    offerToBlend: blending.offer,
+  };
 }

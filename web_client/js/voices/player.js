@@ -1,7 +1,7 @@
 // Plays previews and clips, one at a time, with the call silenced so that the companion does not answer them.
 
 import { Failure } from "../api.js";
-import { icon } from "../ui/controls.js";
+import { button as textButton, icon } from "../ui/controls.js";
 
 /** @import { FormStatus } from "../ui/form-status.js" */
 
@@ -49,15 +49,23 @@ export class Player {
     const release = this.#call.silence();
     mark(button, true);
     outcome.say("voices.preparing", {}, "");
-    const waiting = outcome.line.firstChild;
+    const cancel = textButton("voices.cancel", () => current.ending.abort(), { style: "link" });
+    outcome.line.append(" ", cancel);
+    const waiting = [...outcome.line.childNodes];
+    const stopWaiting = () => {
+      if (document.activeElement === cancel) button.focus();
+      for (const node of waiting) node.remove();
+    };
     try {
-      const sound = await load(signal);
-      waiting?.remove();
+      // The load may be waiting for something that takes no signal, such as a clip's upload.
+      const stopped = new Promise((_, reject) => signal.addEventListener("abort", reject));
+      const sound = await Promise.race([load(signal), /** @type {Promise<never>} */ (stopped)]);
+      stopWaiting();
       await this.#play(sound, signal);
     } catch (error) {
       if (!signal.aborted) outcome.fail(error);
     } finally {
-      waiting?.remove();
+      stopWaiting();
       release();
       mark(button, false);
       if (this.#current === current) this.#current = null;

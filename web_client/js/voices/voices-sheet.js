@@ -3,27 +3,35 @@
 import { request, requestAudio } from "../api.js";
 import { isKey, label, setText, t } from "../i18n.js";
 import { state } from "../store.js";
-import { button, iconButton, refill } from "../ui/controls.js";
+import { button, hint, iconButton, refill } from "../ui/controls.js";
 import { Sheet } from "../ui/dialogs.js";
 import { make } from "../ui/dom.js";
 import { FormStatus } from "../ui/form-status.js";
 import { serverText } from "../ui/notices.js";
 import { withProgress } from "../ui/progress.js";
+import { byLanguage, isKokoros, languageName, titleOf, traitsOf } from "./catalogue.js";
 import { assignVoice, listVoices, useVoice } from "./choice.js";
 import { VoiceDetails } from "./details.js";
 import { newVoiceSheets } from "./new-voice.js";
+import { PackSheet } from "./pack.js";
 
-/** @import { ListedVoice, Settings, Voice } from "../types.js" */
+/** @import { ListedVoice, Schema, Settings, Voice } from "../types.js" */
 /** @import { AudioTools } from "./clip-maker.js" */
 
 /** @type {Record<string, string>} */
-const ENGINES = { "gpt-sovits": "GPT-SoVITS", piper: "Piper", openai: "OpenAI API" };
+const ENGINES = { "gpt-sovits": "GPT-SoVITS", kokoro: "Kokoro", piper: "Piper", openai: "OpenAI API" };
 
 /** @param {Voice} voice */
-function facts({ engine, language, installed, emotions, problem }) {
+function facts(voice) {
+  const { engine, language, source, installed, emotions, problem } = voice;
   if (problem) return make("p", "result bad", serverText(problem));
-  const key = `language.${language}`;
-  const all = [ENGINES[engine] ?? engine, isKey(key) ? t(key) : language, !installed && t("voices.notDownloaded")];
+  const traits = source === "catalogue" ? traitsOf(voice) : [languageName(language)];
+  const all = [
+    ENGINES[engine] ?? engine,
+    ...traits,
+    isKokoros(voice) && voice.id,
+    !installed && t("voices.notDownloaded"),
+  ];
   if (emotions.length) all.push(t("voices.emotionClips", { count: emotions.length }));
   return make("p", "hint", all.filter(Boolean).join(" · "));
 }
@@ -34,7 +42,10 @@ export class VoicesSheet {
   #progress = make("div", "progress");
   #offer = make("div", "report");
   #following = make("div", "row wrap");
-  #list = make("ul", "voices");
+  #list = make("div", "stack");
+  /** @type {Map<string, boolean>} the languages that the user has unfolded or folded */
+  #unfolded = new Map();
+  #pack = new PackSheet((imported) => this.#offerToUse(imported.voice, imported));
   #loads = 0;
   #audio;
   #drafts;
@@ -55,8 +66,10 @@ export class VoicesSheet {
     const adding = make(
       "div",
       "row wrap",
-      button("voices.new", () => this.#drafts.cloned.open(), { style: "primary", symbol: "mic" }),
-      button("voices.newOpenAi", () => this.#drafts.served.open(), { style: "link" }),
+      button("voices.new", () => this.#drafts.openCloned(), { style: "primary", symbol: "mic" }),
+      button("voices.newBlend", () => this.#drafts.openBlended()),
+      button("voices.newPack", () => this.#pack.open()),
+      button("voices.newOpenAi", () => this.#drafts.openServed(), { style: "link" }),
     );
     this.#sheet.body.append(adding, this.#offer, make("div", "stack", this.#following, this.#list));
     this.#sheet.foot.append(this.#progress, this.#outcome.line);
@@ -73,8 +86,22 @@ export class VoicesSheet {
   take(file) {
     if (this.#details.takesClips) return this.#details.maker.take(file);
     this.open();
-    this.#drafts.cloned.open();
+    this.#drafts.openCloned();
     return this.#drafts.maker.take(file);
+  }
+
+  /**
+   * @param {File[]} files that were dropped
+   * @returns {boolean} whether they are taken for a voice pack
+   */
+  takePack(files) {
+    // An archive may also be a character card, so it counts only in the studio.
+    const telling = this.#sheet.dialog.open ? /\.(ckpt|pth|zip|tar|gz|tgz|xz|7z|rar)$|^[^.]*$/i : /\.(ckpt|pth)$/i;
+    if (!files.some(({ name }) => telling.test(name))) return false;
+    this.open();
+    this.#pack.open();
+    this.#pack.take(files);
+    return true;
   }
 
   async #load() {
@@ -100,10 +127,21 @@ export class VoicesSheet {
     this.#following.replaceChildren(note);
     if (values.voice && !fixed)
       this.#following.append(button("voices.follow", () => this.#use(null), { style: "link" }));
-    refill(
-      this.#list,
-      voices.map((voice) => this.#row(voice, fixed)),
-    );
+    /** @param {ListedVoice[]} some */
+    const rows = (some) => make("ul", "voices", ...some.map((voice) => this.#row(voice, fixed)));
+    const own = voices.filter(({ source }) => source !== "catalogue");
+    const listed = voices.filter(({ source }) => source === "catalogue");
+    const spoken = listed.find(({ active }) => active)?.language ?? state.persona?.language ?? "en";
+    const folds = byLanguage(listed, spoken).map(([code, some]) => {
+      const summary = make("summary", "", `${languageName(code)} (${some.length})`);
+      const fold = make("details", "fold", summary, rows(some));
+      fold.open = this.#unfolded.get(code) ?? code === spoken;
+      summary.dataset.focus = `language ${code}`;
+      summary.onclick = () => void this.#unfolded.set(code, !fold.open);
+      return fold;
+    });
+    refill(this.#list, [...(own.length ? [rows(own)] : []), hint("voices.engines"), ...folds]);
+    this.#drafts.offerToBlend(voices, spoken);
     if (!this.#sheet.dialog.contains(document.activeElement)) this.#focusVoiceInUse();
   }
 
@@ -119,7 +157,7 @@ export class VoicesSheet {
    * @param {boolean} fixed
    */
   #row(voice, fixed) {
-    const values = { voice: voice.name };
+    const values = { voice: titleOf(voice) };
     /** @type {HTMLButtonElement} */
     const play = iconButton("play", "voices.previewOf", () => this.#preview(play, voice), values);
     const use = button(voice.active ? "voices.inUse" : "voices.use", () => voice.active || this.#use(voice), {
@@ -134,7 +172,7 @@ export class VoicesSheet {
       "li",
       voice.active ? "chosen" : "",
       play,
-      make("div", "", make("strong", "", voice.name), facts(voice)),
+      make("div", "", make("strong", "", titleOf(voice)), facts(voice)),
       use,
       more,
     );
@@ -155,7 +193,7 @@ export class VoicesSheet {
   /** @param {Voice | null} voice */
   async #use(voice) {
     if (!(await this.#outcome.run("saving", () => useVoice(voice?.id ?? null)))) return;
-    if (voice) this.#outcome.say(voice.installed ? "voices.used" : "voices.usedLater", { voice: voice.name });
+    if (voice) this.#outcome.say(voice.installed ? "voices.used" : "voices.usedLater", { voice: titleOf(voice) });
     await this.#settle();
   }
 
@@ -164,8 +202,11 @@ export class VoicesSheet {
     return this.#load();
   }
 
-  /** @param {Voice} voice just saved */
-  #offerToUse(voice) {
+  /**
+   * @param {Voice} voice just saved
+   * @param {Schema["ImportedPack"]} [pack] what was read from its pack, for the user to check
+   */
+  #offerToUse(voice, pack) {
     const persona = state.persona;
     const use = button("voices.useNow", () => this.#use(voice), { style: "primary" });
     const choices = make("div", "row wrap", use);
@@ -173,10 +214,15 @@ export class VoicesSheet {
       choices.append(
         button(
           "voices.giveToCurrent",
-          async () => (await assignVoice(voice, persona, this.#outcome)) && this.#settle(),
+          async () => (await assignVoice(voice, persona, this.#outcome, () => this.#load())) && this.#settle(),
         ),
       );
-    this.#offer.replaceChildren(setText(make("strong"), "voices.saved", { voice: voice.name }), choices);
+    const read = Object.entries(pack?.transcripts ?? {}).map(([emotion, text]) => {
+      const key = `emotion.${emotion}`;
+      return setText(make("p", "hint"), "pack.clip", { emotion: t(isKey(key) ? key : "pack.usual"), text });
+    });
+    read.push(...(pack?.notes ?? []).map((note) => make("p", "hint", serverText(note))));
+    this.#offer.replaceChildren(setText(make("strong"), "voices.saved", { voice: voice.name }), ...read, choices);
     this.#offer.hidden = false;
     this.#outcome.clear();
     use.focus();

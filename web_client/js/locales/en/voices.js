@@ -2,6 +2,15 @@ export default {
   "voices.title": "Voices",
   "voices.new": "New voice",
   "voices.newOpenAi": "Add an OpenAI-compatible voice",
+  "voices.newBlend": "Blend two voices",
+  "voices.newPack": "Import a voice pack",
+  "voices.engines": "Piper’s voices are quick. Kokoro’s are more natural but slower, and share one download of 326 MB.",
+  "voices.female": "female",
+  "voices.male": "male",
+  "voices.british": "British",
+  "voices.cancel": "Cancel the preview",
+  "voices.chosenForAll":
+    "{voice} is saved as {name}’s voice, but every persona still speaks as {chosen}, which you chose for all.",
   "voices.following": "Each persona speaks in its own voice.",
   "voices.fromEnvironment": "The GPTSOVITS_* variables set the voice for every persona.",
   "voices.overriding": "Every persona speaks in the voice that you chose.",
@@ -69,6 +78,24 @@ export default {
   "draft.sovits_weights.hint": "Both or neither, as paths on the server.",
   "draft.speed": "Speed",
   "draft.speed.hint": "From 0.5 to 2.",
+  "draft.found": "A GPT-SoVITS server is running there.",
+  "draft.notFound": "No server answers there yet. You can save the voice now and start it later.",
+
+  "blend.how": "Mix two of Kokoro’s voices into one of your own. It needs no server.",
+  "blend.first": "First voice",
+  "blend.first.hint": "The blend speaks this voice’s language.",
+  "blend.second": "Second voice",
+  "blend.share": "Mix",
+
+  "pack.how":
+    "A trained GPT-SoVITS voice: a .ckpt, a .pth, and reference clips whose names or .list file give the words and the emotion.",
+  "pack.archive": "Choose an archive",
+  "pack.folder": "Choose a folder",
+  "pack.chosen": "{source} ({size} MB)",
+  "pack.trust": "The server can run code that is hidden in weights, so import only a pack that you trust.",
+  "pack.importing": "Copying the pack and reading its clips…",
+  "pack.usual": "Usual clip",
+  "pack.clip": "{emotion}: {text}",
 
   "openai.hint": "For any server with a /v1/audio/speech route. What the persona says is sent to it.",
   "openai.voice": "Voice on the server",
@@ -101,6 +128,9 @@ export default {
   "notice.models_lost": "The speech server has lost its models",
   "notice.key_refused": "The speech server refused the key",
   "notice.piper_failed": "Piper could not speak",
+  "notice.kokoro_failed": "Kokoro could not speak",
+  "notice.phonemizer_missing": "That language needs an extra",
+  "notice.no_pack": "There is no pack yet",
   "notice.unknown_voice": "There is no such voice",
   "notice.bad_voice": "The voice’s settings have a mistake",
   "notice.voice_downloading": "The voice is being downloaded",
@@ -119,6 +149,7 @@ export default {
   "notice.bad_mapping": "A mapping needs two folders",
 
   "advice.no_clip": "Record one, or choose a file.",
+  "advice.no_pack": "Use one of the buttons to choose an archive or a folder.",
   "advice.no_recorder": "Choose a file instead.",
   "advice.bad_mapping": "Put one = between them, on each line.",
 
