@@ -84,7 +84,9 @@ def is_alive(process):
 async def hold_a_turn(tab, microphone, recognizer):
     speech = spoken(QUESTION, RATE)
     await tab.in_state("idle")  # the echo canceller would cut into words said over the greeting
-    await tab.record()
+    # In silence the loudspeaker rests, and the turn has to wake it.
+    await expect(tab.page.locator("#voice")).to_have_js_property("srcObject", None)
+    await tab.page.locator("#voice").evaluate("(audio) => audio.addEventListener('play', probe.record, {once: true})")
     await tab.page.evaluate("seen.mouths.clear()")
     # Picking another microphone plays the file from its start, now that the call is up.
     write_wav(microphone, np.concatenate([SILENCE, speech, SILENCE]), RATE)

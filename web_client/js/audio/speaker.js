@@ -42,6 +42,13 @@ export class Speaker {
     });
   }
 
+  /** @param {boolean} resting even silence costs something to play */
+  async rest(resting) {
+    // Merely paused, it would keep the sound card running.
+    this.#audio.srcObject = resting || !this.#track ? null : new MediaStream([this.#track]);
+    if (this.#audio.srcObject) await this.#audio.play().catch(() => {});
+  }
+
   /**
    * Give another element this one's volume and device, once it has its source.
    * @param {HTMLAudioElement} audio

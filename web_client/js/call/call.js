@@ -193,6 +193,7 @@ export class Call {
     while (!signal.aborted) {
       const connection = (this.#connection = this.#connect((message) => this.#receive(message)));
       connection.setMicrophone(this.#microphone.track, isAudible());
+      connection.onResting = (resting) => this.#speaker.rest(resting);
       const { voice } = connection;
       this.#speaker.play(voice);
       if (!resume) this.#enter("connecting");

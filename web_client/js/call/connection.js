@@ -1,11 +1,18 @@
 // One connection and its RTVI messages: over WebRTC, or else a WebSocket. A lost connection is replaced, never repaired.
 
 import { Failure } from "../api.js";
+import { canRest, RestingTransport } from "./resting.js";
 import { WebRtcTransport } from "./webrtc.js";
 import { WebSocketTransport } from "./websocket.js";
 
 /** @import { RtviMessage } from "../types.js" */
-/** @typedef {{opened: () => void, received: (text: string) => void, lost: () => void}} TransportEvents */
+/**
+ * @typedef {object} TransportEvents
+ * @property {() => void} opened
+ * @property {(text: string) => void} received
+ * @property {() => void} lost
+ * @property {(resting: boolean) => Promise<unknown>} resting whether the loudspeaker may stop for now
+ */
 
 const RTVI_VERSION = "2.1.0";
 const CONNECT_TIMEOUT_MS = 15_000;
@@ -19,13 +26,20 @@ const STOPS_THE_REPLY = ["interrupt", "correct", "regenerate", "send-text"];
 
 let udpFailedAt = -Infinity;
 
+function firstChoice() {
+  if (canRest()) return RestingTransport;
+  return "RTCPeerConnection" in window && Date.now() - udpFailedAt > UDP_RETRY_MS
+    ? WebRtcTransport
+    : WebSocketTransport;
+}
+
 export class Connection {
+  /** @type {TransportEvents["resting"]} */
+  onResting = async () => {};
   #closing = new AbortController();
   /** @type {(ready: boolean | Failure) => void} */
   #settle = () => {};
-  #transport = this.#newTransport(
-    "RTCPeerConnection" in window && Date.now() - udpFailedAt > UDP_RETRY_MS ? WebRtcTransport : WebSocketTransport,
-  );
+  #transport = this.#newTransport(firstChoice());
   #ready = false;
   /** @type {MediaStreamTrack | null} */
   #microphone = null;
@@ -111,6 +125,7 @@ export class Connection {
         current() && this.send("client-ready", { version: RTVI_VERSION, about: { library: "voice-agent" } }),
       received: (text) => current() && this.#receive(text),
       lost: () => current() && (this.#ready ? this.close() : this.#settle(false)),
+      resting: (resting) => this.onResting(resting),
     });
     return transport;
   }
@@ -139,7 +154,10 @@ export class Connection {
     if (type === "error" && data.fatal)
       return this.#settle(new Failure(data.code, data.error, data.code === "not_ready" ? 503 : 400));
     if (type === "user-started-speaking") this.#transport.dropSound();
-    if (message.label === "rtvi-ai" && !this.#probes.delete(message.id)) this.onMessage(message);
+    if (message.label === "rtvi-ai" && !this.#probes.delete(message.id)) {
+      this.#transport.stir();
+      this.onMessage(message);
+    }
     if (type !== "bot-ready" || this.#ready) return;
     this.#ready = true;
     this.#ticker = setInterval(() => this.#tick(), TICK_MS);

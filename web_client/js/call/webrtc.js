@@ -87,6 +87,8 @@ export class WebRtcTransport {
   /** The browser holds too little sound back for there to be any to drop. */
   dropSound() {}
 
+  stir() {}
+
   close() {
     this.#deadlines.forEach(clearTimeout);
     this.#peer.close();

@@ -30,6 +30,7 @@ export class WebSocketTransport {
   #worklet = null;
   /** @type {WebSocket | null} */
   #socket = null;
+  #playing = true;
   #closing = new AbortController();
   #events;
 
@@ -55,8 +56,11 @@ export class WebSocketTransport {
     socket.binaryType = "arraybuffer";
     socket.onopen = () => this.#events.opened();
     socket.onclose = () => this.#events.lost();
-    socket.onmessage = ({ data }) =>
-      typeof data === "string" ? this.#events.received(data) : this.#worklet?.port.postMessage(data, [data]);
+    socket.onmessage = ({ data }) => {
+      if (typeof data === "string") return this.#events.received(data);
+      this.stir();
+      this.#worklet?.port.postMessage(data, [data]);
+    };
   }
 
   /** @param {MediaStreamTrack | null} track */
@@ -71,6 +75,20 @@ export class WebSocketTransport {
   /** @param {string | ArrayBuffer} data */
   write(data) {
     if (this.#socket?.readyState === WebSocket.OPEN) this.#socket.send(data);
+  }
+
+  /** @param {ArrayBuffer} sound */
+  sendSound(sound) {
+    if ((this.#socket?.bufferedAmount ?? 0) < MAX_UNSENT_BYTES) this.write(sound);
+  }
+
+  /** The server has sent sound, or news of the call. */
+  stir() {}
+
+  /** @param {boolean} playing while it is false, the sound that comes is kept */
+  setPlaying(playing) {
+    this.#playing = playing;
+    void (playing ? this.#context.resume() : this.#context.suspend()).catch(() => {});
   }
 
   /** After a stall, TCP delivers all that it held back, which would play on over an interruption. */
@@ -95,12 +113,10 @@ export class WebSocketTransport {
       channelCountMode: "explicit",
       outputChannelCount: [1],
     }));
-    worklet.port.onmessage = ({ data }) => {
-      if ((this.#socket?.bufferedAmount ?? 0) < MAX_UNSENT_BYTES) this.write(data);
-    };
+    worklet.port.onmessage = ({ data }) => this.#source && this.sendSound(data);
     /** @type {AudioNode[]} */ ([...this.#filters, worklet, this.#output]).reduce((from, to) => from.connect(to));
     // A phone suspends it for an alarm or a locked screen, and a browser may until the next touch.
-    const resume = () => void (context.state === "running" || context.resume().catch(() => {}));
+    const resume = () => this.setPlaying(this.#playing);
     for (const type of ["pointerup", "keydown", "visibilitychange"])
       document.addEventListener(type, resume, { signal: this.#closing.signal });
     resume();
