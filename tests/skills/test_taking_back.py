@@ -56,6 +56,7 @@ async def test_another_reply_does_not_claim_what_has_been_taken_back(app, http, 
     await say(app, "Set a timer for 5 minutes")
     await http.delete(f"/api/reminders/{(await reminders(http))['5-minute timer']}")
     assert (await redo(app), await reminders(http)) == (CHANGED, {})
+    assert [each["undoable"] for each in (await http.get("/api/skills/log")).json()["entries"]] == [True, False]
     assert "?" not in await redo(app, "Set a timer for 8 minutes")
     assert list(await reminders(http)) == ["8-minute timer"]
 

@@ -1,17 +1,20 @@
 """The skills, and the log of what they have done."""
 
+from functools import partial
 from importlib.util import find_spec
 from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Query
 from pydantic import Field
 
+from voice_agent.app import App
 from voice_agent.errors import VoiceAgentError
 from voice_agent.schema import ApiModel, IsoTime
 from voice_agent.server.context import TheApp, TheUser, for_members
 from voice_agent.settings import Name
 from voice_agent.skills import Skill, SkillError
 from voice_agent.skills.mcp_tools import McpTool
+from voice_agent.skills.runner import within_limits
 from voice_agent.skills.toolbox import SkillsConfig
 from voice_agent.storage.skills import Outcome, Run
 
@@ -90,7 +93,7 @@ async def read_log(
     app: TheApp, user: TheUser, limit: Annotated[int, Query(ge=1, le=1000)] = 50, before: Name | None = None
 ) -> SkillLogPage:
     runs = await app.skills.runner.runs(user, limit + 1, before)
-    return SkillLogPage(entries=list(map(_log_entry, runs[:limit])), more=len(runs) > limit)
+    return SkillLogPage(entries=[await _log_entry(app, run) for run in runs[:limit]], more=len(runs) > limit)
 
 
 @router.post("/skills/log/{id}/undo")
@@ -107,7 +110,7 @@ async def undo(id: str, app: TheApp, user: TheUser) -> UndoResult:
         answer = await toolbox.runner.undo(run, toolbox.get(run.skill), request)
     except SkillError as error:
         raise VoiceAgentError(str(error), "conflict") from error
-    return UndoResult(result=answer.line, entry=_log_entry((await toolbox.runner.runs(user, 1, id=id))[0]))
+    return UndoResult(result=answer.line, entry=await _log_entry(app, (await toolbox.runner.runs(user, 1, id=id))[0]))
 
 
 def _skill_info(skill: Skill, config: SkillsConfig) -> SkillInfo:
@@ -120,7 +123,17 @@ def _skill_info(skill: Skill, config: SkillsConfig) -> SkillInfo:
     )
 
 
-def _log_entry(run: Run) -> SkillLogEntry:
+async def _can_undo(app: App, run: Run) -> bool:
+    if not (run.undoable and run.details and run.details.undo is not None and (skill := app.skills.get(run.skill))):
+        return run.undoable
+    request = app.skills.request("", run.user_id, app.profile(run.user_id).persona, app.now(), run.details.language)
+    try:
+        return await within_limits(skill, request, partial(skill.can_undo, request, run.details.undo))
+    except SkillError:
+        return True  # trying it will say what is wrong
+
+
+async def _log_entry(app: App, run: Run) -> SkillLogEntry:
     details = run.details
     return SkillLogEntry(
         id=run.id,
@@ -132,5 +145,5 @@ def _log_entry(run: Run) -> SkillLogEntry:
         outcome=run.outcome,
         arguments=dict(details.arguments) if details else None,
         result=(details.line or "\n".join(details.notes)) if details else None,
-        undoable=run.undoable,
+        undoable=await _can_undo(app, run),
     )

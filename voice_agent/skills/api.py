@@ -174,6 +174,10 @@ class Skill:
         """Whether all that an action did is still so, given the `undo` of its answer. If not, it is not told again."""
         return True
 
+    async def can_undo(self, request: Request, data: Arguments) -> bool:
+        """Whether `undo` could still work. If not, the page's log does not offer it."""
+        return True
+
     async def undo(self, request: Request, data: Arguments) -> Answer:
         """Take back an action, given the `undo` of its answer. Raise `SkillError` if it is too late."""
         raise NotImplementedError(f"The skill {self.name} has no undo method.")

@@ -38,6 +38,7 @@ import { byId } from "./ui/dom.js";
 import { ignoreSecondClicks } from "./ui/double-click.js";
 import { setUpDrop } from "./ui/drop.js";
 import { announce, dismiss, notify } from "./ui/notices.js";
+import { setUpVision, tookPicture } from "./vision/vision.js";
 import { VOICE_FAILURES } from "./voices/choice.js";
 import { Player } from "./voices/player.js";
 import { Recorder } from "./voices/recorder.js";
@@ -212,9 +213,11 @@ else {
 }
 setUpScene();
 setUpVitals(chat, report);
+setUpVision(openSettings);
 setUpDrop({
   sound: (file) => isMember() || voices.take(file),
-  cards: (files) => (memory.sheet.dialog.open ? memory.take(files[0]) : isMember() || picker.take(files)),
+  cards: async (files) =>
+    memory.sheet.dialog.open ? memory.take(files[0]) : (await tookPicture(files)) || isMember() || picker.take(files),
 });
 byId("open-personas").onclick = openPersonas.run;
 byId("open-voices").onclick = openVoices.run;

@@ -131,6 +131,10 @@ class ReminderSkill(Skill):
         touched = put | {row["id"] for row in data.get("cancelled", [])}
         return put == touched.intersection(each.id for each in await self._reminders.pending(request.user))
 
+    async def can_undo(self, request: Request, data: Arguments) -> bool:
+        put = data.get("set", [])
+        return not put or any(each.id in put for each in await self._reminders.pending(request.user))
+
     async def undo(self, request: Request, data: Arguments) -> Answer:
         say, ids = ReminderWords(request.language, request.now), data.get("set", [])
         put = [each for each in await self._reminders.pending(request.user) if each.id in ids]

@@ -1,6 +1,7 @@
 // Draws the history, and stays at its end unless the user has scrolled away.
 
 import { region, t, translate } from "../i18n.js";
+import { withNarration } from "../personas/narration.js";
 import { state, watch } from "../store.js";
 import { iconButton } from "../ui/controls.js";
 import { byId, fromTemplate, make } from "../ui/dom.js";
@@ -32,7 +33,7 @@ function draw(message, opensDay, named, showRecalled) {
   if (interrupted) meta.append(make("span", "", t("chat.interrupted")));
   if (role === "assistant" && !overheard)
     meta.appendChild(iconButton("book", "chat.recalled", () => showRecalled(message))).classList.add("recalled");
-  const body = Object.assign(make("p", "text", text), { dir: "auto" });
+  const body = Object.assign(make("p", "text", ...withNarration(text)), { dir: "auto" });
   const who =
     named && role === "assistant" && speaker ? make("span", "who", speaker) : make("span", "unseen", t(`chat.${role}`));
   const item = make("li", `message ${role}`, who, body, meta);

@@ -7,6 +7,7 @@ import { refreshStatus, setStatus } from "../personas/status.js";
 import { callState, isPushToTalk, listeningState, personaId, state, watch } from "../store.js";
 import { button, icon } from "../ui/controls.js";
 import { make, pauseFor } from "../ui/dom.js";
+import { sharingSign } from "../vision/sign.js";
 
 /** @import { Call } from "../call/call.js" */
 /** @import { Stage } from "../stage/stage.js" */
@@ -51,7 +52,7 @@ export class CompanionView {
     this.touch.onclick = () => void this.pet();
     // If a click gave a button the focus, the next key would draw a ring round it, and Space would press it again.
     this.character.onmousedown = (event) => event.preventDefault();
-    this.talk.append(this.bubble);
+    this.talk.append(this.bubble, sharingSign({ previews: false }));
     this.tools.append(start, hold, mute);
     this.character.append(this.touch, make("div", "hearts", icon("heart"), icon("heart"), icon("heart")), this.tools);
     document.addEventListener("translated", () => translate(this.element));

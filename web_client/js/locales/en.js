@@ -5,6 +5,7 @@ import owner from "./en/owner.js";
 import personas from "./en/personas.js";
 import skills from "./en/skills.js";
 import town from "./en/town.js";
+import vision from "./en/vision.js";
 import voices from "./en/voices.js";
 
 export default {
@@ -15,6 +16,7 @@ export default {
   ...personas,
   ...skills,
   ...town,
+  ...vision,
   ...voices,
 
   automatic: "Automatic",
@@ -26,7 +28,7 @@ export default {
   save: "Save",
   saving: "Saving…",
   loading: "Loading…",
-  drop: "Drop a character card, or a recording of a voice",
+  drop: "Drop a picture, a character card, a lorebook, or a recording of a voice",
 
   "form.seeField": "See the marked field.",
   removed: "Removed.",

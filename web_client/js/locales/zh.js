@@ -5,6 +5,7 @@ import owner from "./zh/owner.js";
 import personas from "./zh/personas.js";
 import skills from "./zh/skills.js";
 import town from "./zh/town.js";
+import vision from "./zh/vision.js";
 import voices from "./zh/voices.js";
 
 /** @type {Record<keyof typeof import("./en.js").default, string>} */
@@ -16,6 +17,7 @@ const zh = {
   ...personas,
   ...skills,
   ...town,
+  ...vision,
   ...voices,
 
   automatic: "自动",
@@ -27,7 +29,7 @@ const zh = {
   save: "保存",
   saving: "正在保存…",
   loading: "正在加载…",
-  drop: "把角色卡或一段录音拖到这里",
+  drop: "把图片、角色卡、世界书或一段录音拖到这里",
 
   "form.seeField": "请查看标出的一栏。",
   removed: "已删除。",

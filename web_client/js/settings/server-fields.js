@@ -78,7 +78,7 @@ export class KeyField {
 }
 
 /**
- * @param {"asr" | "embeddings" | "summary" | "backup"} role
+ * @param {"asr" | "embeddings" | "summary" | "backup" | "vision"} role
  * @param {string} [modelId] where another control has the setting's own name
  */
 export function serverFields(role, modelId = `${role}_model`) {

@@ -10,6 +10,7 @@ import { FormStatus, isFilledIn, showResult } from "../ui/form-status.js";
 import { languageOptions } from "../ui/languages.js";
 import { describe, noticeCard } from "../ui/notices.js";
 import { withProgress } from "../ui/progress.js";
+import { VISION_SETTINGS, visionSettings } from "../vision/settings.js";
 import { AsrSettings } from "./asr.js";
 import { LlmSettings } from "./llm.js";
 import { MEMORY_SETTINGS, MemorySettings } from "./memory.js";
@@ -64,6 +65,7 @@ export class SettingsSheet {
   #asr = new AsrSettings();
   #memory = new MemorySettings();
   #proactive = new ProactiveSettings();
+  #vision = visionSettings();
   /** @type {Settings | null} */
   #saved = null;
   #asFilled = "";
@@ -77,6 +79,7 @@ export class SettingsSheet {
     byId("language").append(...languageOptions());
     byId("memory-settings").append(this.#memory.element);
     byId("memory-settings").before(this.#proactive.element);
+    byId("memory-settings").after(this.#vision.element);
     byId("open-settings").onclick = () => void this.open();
     byId("close-settings").onclick = guardLeaving(this.#dialog, () => this.#unsaved());
     byId("settings-form").onsubmit = (event) => {
@@ -113,8 +116,8 @@ export class SettingsSheet {
   /** @param {Settings} settings */
   #fill(settings) {
     this.#saved = settings;
-    for (const name of [...NAMES, ...MEMORY_SETTINGS]) lock(name, settings.locked.includes(name));
-    for (const part of [this.#llm, this.#asr, this.#memory, this.#proactive]) part.fill(settings);
+    for (const name of [...NAMES, ...MEMORY_SETTINGS, ...VISION_SETTINGS]) lock(name, settings.locked.includes(name));
+    for (const part of [this.#llm, this.#asr, this.#memory, this.#proactive, this.#vision]) part.fill(settings);
     for (const name of /** @type {const} */ (["user_name", "language", "asr_names", "patience"])) {
       control(name).value = [settings.values[name] ?? ""].flat().join(", ");
     }
@@ -134,6 +137,7 @@ export class SettingsSheet {
       ...this.#asr.read(),
       ...this.#memory.read(saved),
       ...this.#proactive.read(),
+      ...this.#vision.read(),
       user_name: control("user_name").value.trim() || null,
       language: control("language").value || null,
       asr_names: control("asr_names")

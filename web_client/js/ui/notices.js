@@ -9,6 +9,7 @@ import { byId, fromTemplate, make } from "./dom.js";
 
 const NOT_FAILURES = [
   "llm_fallback",
+  "no_vision",
   "no_voice",
   "replaced",
   "sound_blocked",

@@ -1,0 +1,38 @@
+export default {
+  "vision.title": "Show {name} something",
+  "vision.screen": "Share a screen or window",
+  "vision.camera": "Share the camera",
+  "vision.backCamera": "Share the back camera",
+  "vision.picture": "Choose a picture…",
+  "vision.hint": "One frame goes to the model, and only when you ask about it. Frames are never stored.",
+  "vision.sign": "What is being shared",
+  "vision.sharing.screen": "Sharing your screen",
+  "vision.sharing.window": "Sharing a window",
+  "vision.sharing.camera": "Sharing your camera",
+  "vision.sharing.picture": "Showing a picture",
+  "vision.stop": "Stop sharing",
+  "vision.remove": "Take the picture away",
+
+  "vision.settings": "Vision",
+  "vision.model": "Vision model",
+  "vision.model.hint": "Looks at what you share. If empty, the chat model does, if it takes pictures.",
+  "vision.url": "Vision server",
+  "vision.url.hint": "If empty, the chat model’s.",
+  "vision.key": "Vision key",
+  "vision.privacy": "A hosted model’s provider receives each frame that you ask about.",
+
+  "skill.look": "Looking at what you share",
+  "skill.look.hint": "“What’s on my screen?”",
+
+  "notice.no_vision": "{name} cannot see it",
+  "advice.no_vision":
+    "The model in use does not take pictures. One that does can be chosen under Vision in the settings.",
+  "notice.screen": "The screen cannot be shared",
+  "advice.screen": "Allow this browser to record the screen, in your system’s privacy settings.",
+  "notice.camera": "The camera cannot be opened",
+  "advice.camera": "Check that there is one, that this page may use it, and that no other program has it.",
+  "notice.picture_unreadable": "That picture cannot be read",
+  "advice.picture_unreadable": "It is damaged, or of a kind that this browser cannot open. Try a JPEG or PNG.",
+  "notice.picture_too_large": "That picture is too large",
+  "advice.picture_too_large": "A picture is limited to 50 MB.",
+};
