@@ -35,7 +35,7 @@ async def test_mandarin_is_fetched_in_the_background_and_no_turn_waits_for_it(li
     await until(lambda: library.info(LAN).installed)
     assert pitch(await call.say("这个 app 卖 ¥3.50。")) == PITCHES[LAN]
     assert (piper.downloads, call.codes) == ([LAN], [])
-    assert piper.spoken[-3:] == [(LAN, "这个"), (AMY, "app"), (LAN, "卖 3.5元。")]
+    assert piper.spoken[-3:] == [(LAN, "这个"), (AMY, "app"), (LAN, "卖 三点五元。")]
 
 
 async def test_a_refused_download_is_remembered_for_a_while(library, piper, monkeypatch):
