@@ -1,8 +1,8 @@
 """What each user is sharing. The pictures stay in the page, which is asked for one frame when a turn needs it."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Sequence
-from contextlib import suppress
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -20,6 +20,23 @@ class OpenPage:
     new_picture: bool = False  # one was dropped, and no message has been about it yet
     asked_in: str = ""  # the id of the message that was, which may be answered again
     frame: asyncio.Future[str | None] | None = field(default=None, repr=False)  # while one is awaited
+    deadlines: set[asyncio.Timeout] = field(default_factory=set)
+
+    @asynccontextmanager
+    async def while_open(self, seconds: float) -> AsyncIterator[None]:
+        """A timeout that also ends when the page closes, so that a slow look cannot hold up the server's stopping."""
+        async with asyncio.timeout(seconds) as deadline:
+            self.deadlines.add(deadline)
+            try:
+                yield
+            finally:
+                self.deadlines.remove(deadline)
+
+    def close(self) -> None:
+        self.give(None)
+        for deadline in self.deadlines:
+            if not deadline.expired():
+                deadline.reschedule(0)
 
     def give(self, frame: str | None) -> None:
         """One that nobody asked for is dropped."""
@@ -57,7 +74,7 @@ class Sharing:
         await page.send(self._state(user))
 
     async def leave(self, user: str, page: OpenPage) -> None:
-        page.give(None)
+        page.close()
         if page in self._pages[user]:
             self._pages[user].remove(page)
         if page.sources:

@@ -17,6 +17,7 @@ from voice_agent.persona.prompt import without_template_tokens
 from voice_agent.skills import Act, Answer, Arguments, Match, Request, Skill, SkillError
 from voice_agent.skills.runner import Unlogged
 
+LOOK_SECONDS = 120  # a model on a CPU may first have to be loaded, and then takes long over a picture
 # Confidences. Unless the words plainly ask for a look, every other skill that can read them comes first.
 _FIRST, _LAST_RESORT = 0.99, 0.51
 _PLAIN = 0.7  # likeness of wording to the nearest example
@@ -75,7 +76,7 @@ class Look(Skill):
     description = "Looks at the screen, window, camera or picture that you are sharing, when you ask about it."
     always_on = True  # sharing is its switch
     read_only = True
-    timeout = 120  # a model on a CPU may first have to be loaded, and then takes long over a picture
+    timeout = 2 * LOOK_SECONDS  # its own deadline comes first, and has its own words
 
     def __init__(self, sharing: Sharing, model: VisionModel, router: LookRouter) -> None:
         self._sharing, self._model, self._router = sharing, model, router
@@ -106,10 +107,12 @@ class Look(Skill):
             raise SkillError(request.line("vision.no_model"))
         if not (frame := await page.take_frame()):
             raise SkillError(request.line("vision.no_frame"))
+        question = request.line("vision.question", words=without_template_tokens(request.text))
         try:
-            seen = await self._model.look(
-                frame, request.line("vision.question", words=without_template_tokens(request.text))
-            )
+            async with page.while_open(LOOK_SECONDS):
+                seen = await self._model.look(frame, question)
+        except TimeoutError:
+            raise SkillError(request.line("vision.too_slow")) from None
         except TakesNoImages:
             raise SkillError(request.line("vision.no_model")) from None
         return Unlogged(notes=[request.line("vision.seen", source=source, seen=seen)])
