@@ -7,7 +7,7 @@ import { confirmed, Sheet, submitButton } from "../ui/dialogs.js";
 import { make } from "../ui/dom.js";
 import { FormStatus } from "../ui/form-status.js";
 import { describe, noticeCard } from "../ui/notices.js";
-import { clearOverride, listVoices } from "../voices/choice.js";
+import { explainIfOutranked, listVoices } from "../voices/choice.js";
 import { earlierFaces } from "./earlier-faces.js";
 import { record } from "./fields.js";
 import { refreshPersonas } from "./personas.js";
@@ -160,11 +160,10 @@ export class PersonaEditor {
       const saving = request("PUT", "/api/personas/{id}", { path: { id: this.#id }, body: changes });
       const saved = await saving.finally(() => (this.sheet.body.inert = false));
       if (saved.id === this.#id) this.#show(saved);
-      const heard = !changes.voice || (await clearOverride(changes.voice, saved.active));
       await refreshPersonas();
-      const voice = this.#voices.find(({ id }) => id === changes.voice)?.name ?? "";
-      if (heard) this.#outcome.say("editor.saved");
-      else this.#outcome.say("voices.outranked", { voice, name: saved.name }, "bad");
+      const values = { voice: this.#voices.find(({ id }) => id === changes.voice)?.name ?? "", name: saved.name };
+      if (!changes.voice || !(await explainIfOutranked(values, changes.voice, this.#outcome)))
+        this.#outcome.say("editor.saved");
     });
   }
 
