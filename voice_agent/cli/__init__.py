@@ -1,5 +1,7 @@
 """The `voice-agent` command. Modules here import the engines only when they run, so that `--help` is quick."""
 
+import atexit
+import gc
 import io
 import logging
 import os
@@ -27,6 +29,8 @@ from voice_agent.cli import (
 from voice_agent.cli.common import tell
 from voice_agent.errors import VoiceAgentError
 
+_OBJECTS_PER_COLLECTION = 100_000
+
 cli = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 cli.callback(invoke_without_command=True)(serve.root)
 cli.command()(serve.serve)
@@ -46,6 +50,9 @@ cli.add_typer(voices.cli, name="voices")
 
 
 def main() -> None:
+    # Imports make objects that all stay, and searching them for garbage took a third of a command's time.
+    gc.set_threshold(_OBJECTS_PER_COLLECTION)
+    atexit.register(gc.freeze)
     # NumPy's BLAS threads spin after each small product, on the cores that Whisper is about to need.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Whisper's own threads would spin while they wait for each other, which is ruinous on a busy machine.

@@ -186,7 +186,7 @@ class Access:
             return Caller(member, _persona_of(member, app))
         held = request.cookies.get(COOKIE, "")
         other = await app.members.find(held)
-        displaces = other.name != member.name if other else _same(held, self._token or keys.spare_token)
+        displaces = other.name != member.name if other else needs_none or _same(held, self._token or keys.spare_token)
         if displaces and _wants_html(request) and not _chose_to_switch(request):
             return _ask_to_switch(member, linked)
         return _sign_in(request, linked)

@@ -38,6 +38,8 @@ _PING_S = 10
 MAX_FRAME_BYTES = 1_000_000
 # Calls that end within this long of each other share one collection.
 COLLECT_DELAY_S = 3.0
+# Python's own figure. The command raised it for the start, but in a call each collection must be short.
+_OBJECTS_PER_COLLECTION = 700
 _ACCEPT_RETRY_S = 0.1
 _BACKLOG = 2048
 
@@ -176,7 +178,9 @@ async def release_memory(call_ended: asyncio.Event) -> None:
     objects, would leave those of a hundred calls lying.
     """
     # A full collection would otherwise walk all that is loaded, for as long as several packets of sound.
+    gc.collect(1)
     gc.freeze()
+    gc.set_threshold(_OBJECTS_PER_COLLECTION)
     while True:
         await asyncio.to_thread(_return_free_pages)
         await call_ended.wait()
