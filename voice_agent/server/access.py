@@ -19,7 +19,7 @@ from starlette.requests import HTTPConnection
 from starlette.responses import HTMLResponse, JSONResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from tts.voice import MAX_CLIP_BYTES
+from tts.voice import MAX_CLIP_BYTES, MAX_PACK_BYTES
 from voice_agent.app import App
 from voice_agent.bundled import bundled
 from voice_agent.errors import VoiceAgentError
@@ -40,6 +40,7 @@ _UPLOADS = {
     "/api/personas/[^/]+/face$": MAX_CARD_BYTES,
     "/api/personas": 2 * MAX_FILE_BYTES,
     "/api/voices/clips": MAX_CLIP_BYTES,
+    "/api/voices/packs": MAX_PACK_BYTES,
     **_MEMBERS_UPLOADS,
 }
 FAILED_LOGINS = 20  # from one address, and then one more every three seconds
