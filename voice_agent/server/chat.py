@@ -1,6 +1,5 @@
 """The conversation in writing."""
 
-import asyncio
 import json
 from collections.abc import AsyncGenerator
 from contextlib import aclosing
@@ -27,6 +26,7 @@ from voice_agent.errors import VoiceAgentError
 from voice_agent.persona.life import Status
 from voice_agent.schema import ApiModel, absent_if_none
 from voice_agent.server.context import Caller, ReadyApp, TheApp, TheCaller, TheConnections, for_members
+from voice_agent.server.hangups import unless_hung_up
 from voice_agent.settings import Name
 from voice_agent.storage import changes, skills
 
@@ -216,26 +216,14 @@ async def _respond(
 
 
 async def _whole(exchange: Exchange, request: Request) -> ChatReply:
-    """The reply stops if the caller hangs up. Starlette sees to that only for a streamed one."""
+    """The reply stops if the caller hangs up."""
     chunks: list[str] = []
 
     async def write() -> None:
         async for chunk in write_reply(exchange):
             chunks.append(chunk)
 
-    async def watch() -> None:
-        while (await request.receive())["type"] != "http.disconnect":
-            pass
-        writing.cancel()
-
-    writing, watching = asyncio.create_task(write()), asyncio.create_task(watch())
-    try:
-        await writing
-    except asyncio.CancelledError:
-        if not watching.done():
-            raise
-    finally:
-        watching.cancel()
+    await unless_hung_up(request, write())
     reply = "".join(chunks).strip()
     messages = [history_message(message) for message in (exchange.question, exchange.answer) if message]
     return ChatReply(reply=reply, emotion=exchange.emotion, messages=messages, skill=exchange.skill)

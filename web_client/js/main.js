@@ -215,6 +215,7 @@ setUpScene();
 setUpVitals(chat, report);
 setUpVision(openSettings);
 setUpDrop({
+  pack: (files) => !isMember() && voices.takePack(files),
   sound: (file) => isMember() || voices.take(file),
   cards: async (files) =>
     memory.sheet.dialog.open ? memory.take(files[0]) : (await tookPicture(files)) || isMember() || picker.take(files),
