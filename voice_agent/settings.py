@@ -305,7 +305,7 @@ class Settings(BaseSettings):
     )
     token: Secret | None = secret(
         "The owner's token. With one, every client needs it or a [member's](access.md#members).",
-        usually="made when off loopback",
+        usually="made at the first start",
     )
     tls_cert: Folder | None = setting(
         None, "Your own [certificate](access.md#the-certificate) chain, as a PEM file.", usually="made when needed"
