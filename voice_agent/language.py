@@ -1,7 +1,9 @@
-"""Handling English and Chinese text alike."""
+"""Handling text with and without spaces alike."""
 
 import re
 from collections.abc import Iterable, Sequence
+
+from voice_agent import locales
 
 HAN = "\u3007\u3400-\u4dbf\u4e00-\u9fff\U00020000-\U0002ebef"
 _HAN = re.compile(f"[{HAN}]")
@@ -31,9 +33,8 @@ def listed(parts: Sequence[str], language: str, last: str = "and") -> str:
     """Such as "tea, cake and bread". `last` is "and" or "or"."""
     if len(parts) < 2:
         return "".join(parts)
-    if language == "zh":
-        return "、".join(parts[:-1]) + {"and": "和", "or": "或"}[last] + parts[-1]
-    return f"{', '.join(parts[:-1])} {last} {parts[-1]}"
+    most = locales.line(language, "dates.comma").join(parts[:-1])
+    return locales.line(language, f"dates.{last}", most=most, last=parts[-1])
 
 
 def estimate_tokens(text: str) -> int:

@@ -13,7 +13,7 @@ def fields(line):
 
 
 @pytest.mark.parametrize("language", [each for each in locales.languages() if each != "en"])
-@pytest.mark.parametrize("topic", locales.topics())
+@pytest.mark.parametrize("topic", [each for each in locales.topics() if each != "glossary"])
 def test_a_language_has_the_keys_and_fields_of_english(language, topic):
     for name in ("examples", "words", "lines"):
         assert set(locales.section(language, topic, name)) == set(locales.section("en", topic, name))
@@ -21,6 +21,14 @@ def test_a_language_has_the_keys_and_fields_of_english(language, topic):
     if topic == "prompt":  # English has to name the language that it stands in for
         del english["speak"], own["speak"]
     assert {key: fields(line) for key, line in own.items()} == {key: fields(line) for key, line in english.items()}
+
+
+@pytest.mark.parametrize("language", sorted(set(locales.folders()) - set(locales.languages())))
+def test_a_language_without_parsers_has_no_line_or_field_that_english_lacks(language):
+    for topic in set(locales.topics()) - {"dates"}:
+        english = locales.section("en", topic, "lines")
+        for key, line in locales.section(language, topic, "lines").items():
+            assert fields(line) == fields(english[key]) - {"language"}, key
 
 
 @pytest.mark.parametrize("language", locales.languages())

@@ -41,7 +41,7 @@ def hint(language: str, names: Sequence[str], before: str, brief: bool = False) 
 
 def repeats(text: str, hint: str) -> bool:
     """Whether the text is mostly a stretch of the hint, or is one of the short answers that it shows."""
-    answers = (guards.bare(each) for language in locales.languages() for each in _short_answers(language))
+    answers = (guards.bare(each) for language in locales.folders() for each in _short_answers(language))
     words = guards.bare(text)
     shared = SequenceMatcher(None, words, guards.bare(hint), autojunk=False).find_longest_match().size
     return shared == len(words) if words in answers else bool(_PHRASE.match(text)) and shared >= 0.6 * len(words)

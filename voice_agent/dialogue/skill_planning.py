@@ -12,12 +12,14 @@ from voice_agent.language import join_text
 from voice_agent.llm import LanguageModel, LlmError, ToolCall, retrying
 from voice_agent.nlu.answers import answer_in, begins_with_yes, calls_off
 from voice_agent.nlu.corrections import has_correction
+from voice_agent.nlu.glossary import in_english, is_parsed
 from voice_agent.nlu.splitting import Part
 from voice_agent.persona.life import Life
 from voice_agent.skills.api import Act, Answer, Ask, Request, Skill, SkillError
 from voice_agent.skills.inference import INFERENCE_SECONDS, INFERENCE_TOKENS, arguments_in, inference_prompt
 from voice_agent.skills.runner import as_stored, checked, within_limits
 from voice_agent.skills.toolbox import Toolbox
+from voice_agent.skills.translated import glossed
 from voice_agent.skills.understanding import MOST_REQUESTS, Choice
 
 log = logging.getLogger(__name__)
@@ -44,9 +46,12 @@ class Planner:
         asked = None
         if waiting:
             # "OK" and "10" say little of the user's language.
-            if request.plain.isascii() and len(request.plain.split()) < 2:
-                request = replace(request, language=waiting[0].request.language)
-            if step := await self._yes_or_no(request, waiting[0]):
+            before = waiting[0].request.language
+            brief = len(request.plain.split()) < 2 and (request.plain.isascii() or not is_parsed(before))
+            if brief or (not is_parsed(before) and in_english(request.text, before)):
+                request = replace(request, language=before)
+            answer = request if is_parsed(request.language) else glossed(request) or request
+            if step := await self._yes_or_no(answer, waiting[0]):
                 return SkillPlan([step, *waiting[1:]])
             if waiting[0].ask:
                 asked = waiting[0].skill, waiting[0].ask.arguments

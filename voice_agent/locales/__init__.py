@@ -15,8 +15,15 @@ FALLBACK = "en"
 
 
 @cache
-def languages() -> tuple[str, ...]:
+def folders() -> tuple[str, ...]:
+    """Every language that has any file. English stands in for whatever one lacks."""
     return tuple(sorted({path.parent.name for path in _FOLDER.glob("*/*.toml")}))
+
+
+@cache
+def languages() -> tuple[str, ...]:
+    """Those that have the word lists for parsing. These are tried on every text, since people mix them."""
+    return tuple(sorted(path.parent.name for path in _FOLDER.glob("*/time.toml")))
 
 
 @cache
@@ -48,6 +55,10 @@ def table(key: str, language: str | None = None) -> dict[str, Any]:
     return {name: value for each in tables for name, value in each.items()}
 
 
+def flag(key: str, language: str) -> bool:
+    return bool(_entry(language, "words", key))
+
+
 def _entry(language: str, name: str, key: str) -> Any:
     topic, _, entry = key.partition(".")
     own = section(language, topic, name)
@@ -56,7 +67,7 @@ def _entry(language: str, name: str, key: str) -> Any:
 
 @cache
 def _read(language: str, topic: str) -> Mapping[str, Any]:
-    if language not in languages() or topic not in topics():
+    if language not in folders() or topic not in topics():
         return {}
     path = _FOLDER / language / f"{topic}.toml"
     return tomllib.loads(path.read_text("utf-8")) if path.exists() else {}

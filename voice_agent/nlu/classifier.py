@@ -57,7 +57,8 @@ class Wording:
 
 
 class Classifier:
-    def __init__(self, wording: Wording, labels: Sequence[int], vectors: Floats | None = None) -> None:
+    def __init__(self, wording: Wording | None, labels: Sequence[int], vectors: Floats | None = None) -> None:
+        """Without `wording` it goes by meaning alone, as it must for a sentence in another language."""
         self._wording = wording
         self._centre: Floats | None = None
         self._vectors: Floats | None = None
@@ -68,18 +69,23 @@ class Classifier:
         # Memory that is mapped goes back to the system afterwards, where malloc would keep these megabytes.
         likeness = np.frombuffer(mmap.mmap(-1, 4 * len(labels) ** 2), np.float32).reshape(len(labels), -1)
         for index, row in enumerate(likeness):
-            row[:] = wording.of_example(index)
+            row[:] = wording.of_example(index) if wording else 0
             if self._vectors is not None:
-                row[:] = _mixed(row, self._vectors @ self._vectors[index])
+                row[:] = self._mixed(row, self._vectors @ self._vectors[index])
             row[index] += RIDGE
         self._weights = _solve(likeness, np.eye(max(labels) + 1, dtype=np.float32)[list(labels)])
 
     def scores(self, text: str, vector: Floats | None = None) -> Floats:
         """For each label, from about 0 to about 1. It takes a vector if it was made with vectors."""
-        likeness = self._wording.likeness(text)
+        likeness = self._wording.likeness(text) if self._wording else np.zeros(len(self._weights), np.float32)
         if self._vectors is not None and self._centre is not None and vector is not None:
-            likeness = _mixed(likeness, self._vectors @ _unit(_unit(vector) - self._centre))
+            likeness = self._mixed(likeness, self._vectors @ _unit(_unit(vector) - self._centre))
         return np.asarray(likeness @ self._weights, np.float32)
+
+    def _mixed(self, wording: Floats, cosines: Floats) -> Floats:
+        meaning = (np.exp(SHARPNESS * cosines) - 1) / np.float32(np.expm1(SHARPNESS))
+        share = MEANING if self._wording else 1
+        return np.asarray((1 - share) * wording + share * meaning, np.float32)
 
 
 def _solve(matrix: Floats, targets: Floats) -> Floats:
@@ -96,11 +102,6 @@ def _solve(matrix: Floats, targets: Floats) -> Floats:
             break
         direction = residual + error / np.maximum(before, 1e-20) * direction
     return weights
-
-
-def _mixed(wording: Floats, cosines: Floats) -> Floats:
-    meaning = (np.exp(SHARPNESS * cosines) - 1) / np.float32(np.expm1(SHARPNESS))
-    return np.asarray((1 - MEANING) * wording + MEANING * meaning, np.float32)
 
 
 def _unit(vectors: Floats) -> Floats:

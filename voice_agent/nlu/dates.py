@@ -1,6 +1,8 @@
 """The names of days and months. `strftime` would follow the machine's locale."""
 
-from datetime import date, datetime
+from datetime import date, datetime, time
+
+from voice_agent import locales
 
 WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 MONTHS = (
@@ -20,7 +22,32 @@ def month_of(name: str) -> int | None:
 
 
 def weekday_name(day: date, language: str = "en") -> str:
-    return f"星期{CHINESE_WEEKDAYS[day.weekday()]}" if language == "zh" else WEEKDAYS[day.weekday()].title()
+    return f"星期{CHINESE_WEEKDAYS[day.weekday()]}" if language == "zh" else nth_weekday(day.weekday(), language)
+
+
+def nth_weekday(day: int, language: str) -> str:
+    """Monday is 0."""
+    return locales.words("dates.weekdays", language)[day] if has_dates(language) else WEEKDAYS[day].title()
+
+
+def month_name(month: int, language: str) -> str:
+    if language == "zh":
+        return f"{month}月"
+    return locales.words("dates.months", language)[month - 1] if has_dates(language) else MONTHS[month - 1].title()
+
+
+def has_dates(language: str) -> bool:
+    """Whether `locales` says how its dates and times are worded."""
+    return bool(locales.section(language, "dates", "words"))
+
+
+def spoken_date(day: date, language: str, with_year: bool = False) -> str:
+    """In any language but Chinese."""
+    if not has_dates(language):
+        return english_date(day) + f", {day.year}" * with_year
+    names = {"weekday": weekday_name(day, language), "month": month_name(day.month, language)}
+    said = locales.line(language, "dates.date", day=day.day, **names)
+    return locales.line(language, "dates.full_date", date=said, year=day.year) if with_year else said
 
 
 def english_date(day: date) -> str:
@@ -40,7 +67,13 @@ def chinese_hour(hour: int) -> str:
     return f"{part}{'两' if hour % 12 == 2 else '零' if hour == 0 else hour % 12 or 12}点"
 
 
-def spoken_time(at: datetime, language: str) -> str:
+def spoken_time(at: datetime | time, language: str) -> str:
     if language == "zh":
         return chinese_hour(at.hour) + (f"{at.minute}分" if at.minute else "整")
-    return english_time(at.hour, at.minute)
+    if not has_dates(language):
+        return english_time(at.hour, at.minute)
+    part = [name for start, name in locales.table("dates.parts", language).items() if int(start) <= at.hour][-1]
+    hour = locales.words("dates.hours", language)[at.hour % 12]
+    return locales.line(
+        language, "dates.minutes" if at.minute else "dates.hour", hour=hour, minute=at.minute, part=part
+    )

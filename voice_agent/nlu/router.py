@@ -19,6 +19,7 @@ from voice_agent import locales
 from voice_agent.errors import VoiceAgentError
 from voice_agent.language import has_han
 from voice_agent.nlu.classifier import Classifier, Floats, Wording
+from voice_agent.nlu.glossary import in_english, is_parsed
 from voice_agent.nlu.tidying import bare
 from voice_agent.nlu.words import tokens
 
@@ -26,7 +27,9 @@ log = logging.getLogger(__name__)
 
 CHAT = "chat"  # the examples of a topic whose name starts so are plain talk
 LEAST_BY_MEANING, LEAST_BY_WORDING = 0.3, 0.47  # scores
+LEAST_ACROSS = 0.5  # for a sentence in another language than the examples
 _LEANING = 0.2
+_ACROSS = "across"  # in place of a language: the English examples, by their meaning alone
 # Of a message's clauses, only the likeliest by wording are embedded, since each takes 3 to 12 ms.
 MOST_EMBEDDED, _WORTH_EMBEDDING = 2, 0.25
 _SURE = 0.9  # wording that is this near needs no second opinion
@@ -145,11 +148,20 @@ class Router:
         """For each of a message's tidied clauses."""
         return await asyncio.wrap_future(self._thread.submit(self._route, texts))
 
+    async def route_across(self, text: str) -> Routing | None:
+        """For a language that has no examples. None while there is no multilingual embedder at hand."""
+        scores = await asyncio.wrap_future(self._thread.submit(self._scores_by_meaning, text, _ACROSS))
+        return None if scores is None else self.examples(locales.FALLBACK).routing(scores, LEAST_ACROSS)
+
     async def warm(self, language: str) -> None:
         """Wait until this language is routed as well as it can be."""
-        _, _, learning = await asyncio.wrap_future(self._thread.submit(self._prepare, language))
-        if learning:
-            await asyncio.shield(asyncio.wrap_future(learning))
+        language = "zh" if language == "yue" else language
+        if not is_parsed(language):
+            await asyncio.to_thread(in_english, "a", language)  # which compiles its glossary
+        for each in [language] if is_parsed(language) else [locales.FALLBACK, _ACROSS]:
+            _, _, learning = await asyncio.wrap_future(self._thread.submit(self._prepare, each))
+            if learning:
+                await asyncio.shield(asyncio.wrap_future(learning))
 
     async def close(self) -> None:
         self._closed = True
@@ -164,12 +176,12 @@ class Router:
         unsure = [index for index, promise in enumerate(promises) if promise < _SURE]
         for index in sorted(unsure, key=lambda index: -promises[index])[:MOST_EMBEDDED]:
             worth_it = len(texts) == 1 or promises[index] > _WORTH_EMBEDDING
-            if worth_it and (found := self._scores_by_meaning(texts[index])) is not None:
+            if worth_it and (found := self._scores_by_meaning(texts[index], _language(texts[index]))) is not None:
                 routings[index] = sets[index].routing(found, self.least_by_meaning)
         return routings
 
-    def _scores_by_meaning(self, text: str) -> Floats | None:
-        _, encoder, learning = self._prepare(_language(text))
+    def _scores_by_meaning(self, text: str, language: str) -> Floats | None:
+        _, encoder, learning = self._prepare(language)
         classifier = learning.result() if learning and learning.done() else None
         if not encoder or not classifier or time.monotonic() < self._resting_until:
             return None
@@ -181,8 +193,8 @@ class Router:
         return classifier.scores(text, vector)
 
     def _prepare(self, language: str) -> tuple[Examples, SentenceEncoder | None, Future[Classifier | None] | None]:
-        examples, encoder = self.examples(language), self._encoder()
-        if encoder is None or (language == "zh" and not encoder.reads_chinese):
+        examples, encoder = self.examples(_written_in(language)), self._encoder()
+        if encoder is None or (language != "en" and not encoder.reads_chinese):
             return examples, None, None
         name, known, learning = self._by_meaning.get(language, (None, None, None))
         failed = learning and learning.done() and not learning.result() and time.monotonic() >= self._resting_until
@@ -193,7 +205,7 @@ class Router:
 
     def _learn(self, language: str, examples: Examples, encoder: SentenceEncoder) -> Classifier | None:
         name = hashlib.sha256(encoder.name.encode()).hexdigest()[:16]
-        path = self._cache / f"{language}-{name}.npz" if self._cache else None
+        path = self._cache / f"{_written_in(language)}-{name}.npz" if self._cache else None
         known = _read_vectors(path) if path else {}
         keys = [hashlib.sha256(sentence.encode()).hexdigest()[:16] for sentence in examples.sentences]
         missing = [(key, text) for key, text in zip(keys, examples.sentences, strict=True) if key not in known]
@@ -210,7 +222,12 @@ class Router:
         vectors = np.stack([known[key] for key in keys]).astype(np.float16)
         if path and missing:
             _write_vectors(path, keys, vectors)
-        return Classifier(examples.wording, examples.labels, vectors.astype(np.float32))
+        wording = None if language == _ACROSS else examples.wording
+        return Classifier(wording, examples.labels, vectors.astype(np.float32))
+
+
+def _written_in(language: str) -> str:
+    return locales.FALLBACK if language == _ACROSS else language
 
 
 def _language(text: str) -> str:

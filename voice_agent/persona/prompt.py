@@ -37,7 +37,7 @@ def headings(language: str) -> tuple[str, str]:
     return locales.line(language, "prompt.memories"), locales.line(language, "prompt.reply")
 
 
-_HEADINGS = dict.fromkeys(heading for language in locales.languages() for heading in headings(language))
+_HEADINGS = dict.fromkeys(heading for language in locales.folders() for heading in headings(language))
 _HEADING = re.compile(
     "|".join(r"\W*".join(filter(str.isalnum, each)) + r"\s*[:：]?" for each in _HEADINGS),
     re.IGNORECASE,

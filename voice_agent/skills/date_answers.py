@@ -11,7 +11,7 @@ from dateutil.easter import easter
 from dateutil.relativedelta import relativedelta
 
 from voice_agent import locales
-from voice_agent.nlu.dates import MONTHS, english_date, weekday_name
+from voice_agent.nlu.dates import MONTHS, month_name, spoken_date, weekday_name
 from voice_agent.nlu.times import times_in
 from voice_agent.nlu.when import DAY_S, When, days_of
 from voice_agent.nlu.words import has, pattern
@@ -55,7 +55,7 @@ def date_line(request: Request, words: str, today: date) -> str | None:
         when = when.but("weekday")
     if (day := _day(when, words, today, year)) is None:
         return None
-    said = english_date(day) + f", {day.year}"
+    said = spoken_date(day, request.language, with_year=True)
     if request.language == "zh":
         said = f"{day.year}年{day.month}月{day.day}日，{weekday_name(day, 'zh')}"
     ahead = (day - today).days
@@ -131,7 +131,7 @@ def readable(words: str, year: int) -> str:
 
 
 def _month(request: Request, day: date) -> str:
-    return f"{day.month}月" if request.language == "zh" else MONTHS[day.month - 1].title()
+    return month_name(day.month, request.language)
 
 
 def counted(request: Request, amount: float, unit: str) -> str:

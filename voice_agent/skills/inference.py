@@ -5,6 +5,7 @@ import logging
 from typing import Any
 
 from voice_agent.llm import ChatMessage
+from voice_agent.nlu.glossary import is_parsed
 from voice_agent.skills.api import Arguments, Request, Skill
 
 log = logging.getLogger(__name__)
@@ -21,6 +22,8 @@ def inference_prompt(skill: Skill, request: Request) -> list[ChatMessage]:
         "Use the user's own words, and leave out whatever they did not say. If they correct themselves, the correction "
         "counts. Write only the JSON object."
     )
+    if not is_parsed(request.language):
+        task += " Write times, dates and places in English, and leave all else in the user's language."
     shown = [
         message
         for words, arguments in skill.samples

@@ -13,12 +13,14 @@ from voice_agent.errors import VoiceAgentError
 from voice_agent.language import join_text
 from voice_agent.llm import Tool, ToolCall
 from voice_agent.nlu.answers import answer_in
+from voice_agent.nlu.glossary import is_parsed
 from voice_agent.nlu.router import Router
 from voice_agent.nlu.splitting import compile_patterns, split
 from voice_agent.nlu.support import mentions
 from voice_agent.nlu.tidying import tidy
 from voice_agent.nlu.words import pattern, plain_words
 from voice_agent.persona.model import Persona
+from voice_agent.skills import translated
 from voice_agent.skills.api import Arguments, Request, Skill
 from voice_agent.skills.external import ExternalSkills
 from voice_agent.skills.inference import fits
@@ -113,6 +115,7 @@ class Toolbox:
         """`usual_language` is for words that show none, such as "10"."""
         plain = plain_words(text, persona.names)
         language = guess_language(plain, usual_language) if re.search("[a-z]{3}|[^ -~]", plain) else usual_language
+        language = "zh" if language == "yue" else language  # which the Mandarin parsers read best
         words = tidy(text, persona.names) if len(text) <= MOST_CHARACTERS else text
         return Request(text, plain, language, user, self._is_owner(user), persona, now, words)
 
@@ -161,9 +164,13 @@ class Toolbox:
             return None
         said = [*(context if answer_in(request.text) is not False else ()), request.words]
         heard = replace(request, words=join_text(said))
-        if (arguments := await _fitting(skill, call.arguments)) is None:
+        if (arguments := await _fitting(skill, call.arguments, request)) is None:
             return None
         choice, borne_out = Choice(skill, request, arguments, inferred=True), _checked(skill, heard, arguments)
+        if _is_foreign(skill, request):
+            found = await self.understand(request)
+            meant = found.leanings | {each.skill.name for reading in found.readings for each in reading}
+            return choice if borne_out and (skill.read_only or skill.name in meant) else None
         if skill.examples or skill.name in locales.topics():
             asked = borne_out and (skill.read_only or skill.name in await self.leanings(said))
             return choice if asked else None
@@ -178,7 +185,7 @@ class Toolbox:
 
     async def inferred(self, skill: Skill, request: Request, written: Arguments | None) -> Choice | None:
         """The arguments that a model was asked for, if they fit the skill's schema and what was said."""
-        arguments = None if written is None else await _fitting(skill, written)
+        arguments = None if written is None else await _fitting(skill, written, request)
         if arguments is None or not _checked(skill, request, arguments):
             return None
         return Choice(skill, request, arguments, inferred=True)
@@ -190,16 +197,24 @@ class Toolbox:
             await self.outside.close()
 
 
-async def _fitting(skill: Skill, written: Arguments) -> Arguments | None:
+async def _fitting(skill: Skill, written: Arguments, request: Request) -> Arguments | None:
     schema = skill.parameters or {}
+    written = translated.readable(written, request.language) if _is_foreign(skill, request) else written
     # Models write null for what they mean to leave out.
     required = schema.get("required") or ()
     arguments = {name: value for name, value in written.items() if value is not None or name in required}
     return arguments if await asyncio.to_thread(fits, arguments, schema) else None
 
 
+def _is_foreign(skill: Skill, request: Request) -> bool:
+    """Whether it is one of ours, which cannot read the request."""
+    return skill.name in locales.topics() and not is_parsed(request.language)
+
+
 def _checked(skill: Skill, request: Request, arguments: Arguments) -> bool:
     try:
+        if _is_foreign(skill, request):
+            return translated.borne_out(skill, request, arguments)
         return skill.check(request, arguments)
     except Exception:
         log.exception("The check of the skill %s failed", skill.name)

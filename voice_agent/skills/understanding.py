@@ -6,16 +6,20 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import TypeVar
 
+from voice_agent import locales
 from voice_agent.nlu.corrections import has_correction
+from voice_agent.nlu.glossary import is_parsed
 from voice_agent.nlu.router import Router
 from voice_agent.nlu.splitting import Part, split
 from voice_agent.skills.api import Arguments, Match, Request, Skill, Unparsed
+from voice_agent.skills.translated import glossed
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")
 
 THRESHOLD = 0.5
 _UNPARSED = 0.55  # its confidence: below any skill that has read every word
+_PLAINLY = 0.9
 # A longer message is no command, and a careless pattern could take long over it.
 MOST_CHARACTERS = 500
 MOST_REQUESTS = 5  # in one message
@@ -48,6 +52,33 @@ async def understand(
     """`asked` is a skill that waits for a detail, with what it knows."""
     if len(request.text) > MOST_CHARACTERS:
         return Understanding()
+    if is_parsed(request.language):
+        return await _read(request, skills, router, asked)
+    # The first of three ways that finds a request: its glossary, the words as they are, and its meaning.
+    if (english := glossed(request)) and (found := await _read(english, skills, router, asked)).readings:
+        return found
+    found = await _read(request, skills, router, asked)
+    if sure := [reading for reading in found.readings if all(map(_reads_as_it_is, reading))]:
+        return replace(found, readings=sure)
+    routing = await router.route_across(request.text)
+    if routing is None or not routing.routes:
+        return Understanding(leanings=routing.leanings if routing else frozenset())
+    request, topic = replace(request, words=request.text), routing.routes[0].skill
+    offered = (skill for skill in skills if skill.name == topic and skill.parameters and skill.offered(request.persona))
+    choices = [[Choice(skill, request, {}, _UNPARSED, routed=True, unparsed=Unparsed())] for skill in offered]
+    return Understanding(choices, [Part(request.text, routing.routes)], routing.leanings)
+
+
+def _reads_as_it_is(choice: Choice) -> bool:
+    """A user's own skill may know the language. For ours it has to be a few words of plain English after all."""
+    if choice.skill.name not in locales.topics():
+        return True
+    return choice.request.text.isascii() and choice.confidence >= _PLAINLY
+
+
+async def _read(
+    request: Request, skills: Sequence[Skill], router: Router, asked: tuple[Skill, Arguments] | None
+) -> Understanding:
     readings: list[list[Choice]] = []
     if asked and not has_correction(request.words):
         skill, known = asked

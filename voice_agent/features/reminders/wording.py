@@ -7,7 +7,16 @@ from datetime import date, datetime, time, timedelta
 from voice_agent import locales
 from voice_agent.features.reminders.store import Reminder
 from voice_agent.language import listed
-from voice_agent.nlu.dates import CHINESE_WEEKDAYS, MONTHS, WEEKDAYS, chinese_hour, english_date, english_time
+from voice_agent.nlu.dates import (
+    CHINESE_WEEKDAYS,
+    chinese_hour,
+    english_date,
+    has_dates,
+    month_name,
+    nth_weekday,
+    spoken_date,
+    spoken_time,
+)
 from voice_agent.nlu.numbers import ORDINALS
 from voice_agent.nlu.repeats import EVERY_DAY, WEEKEND, WORKDAYS, Repeat
 
@@ -31,6 +40,7 @@ class ReminderWords:
     # Times.
 
     def length(self, seconds: float, adjective: bool = False) -> str:
+        adjective = adjective and self._english
         left, parts = max(1, round(seconds)), []
         # People say 90 seconds, 90 minutes and 24 hours.
         largest = 3 if left < 120 and left % 60 else 2 if left < 7200 and left % 3600 else int(left < 2 * 86400)
@@ -38,9 +48,9 @@ class ReminderWords:
             count, left = divmod(left, size)
             if count:
                 parts.append(self.line(unit if count == 1 or adjective else f"{unit}s", count=self.count(count)))
-        if self._chinese:
-            return "".join(parts)
-        return " ".join(part.replace(" ", "-") for part in parts) if adjective else " and ".join(parts)
+        if adjective:
+            return " ".join(part.replace(" ", "-") for part in parts)
+        return locales.line(self.language, "dates.lengths").join(parts)
 
     def count(self, count: int) -> str:
         return "两" if self._chinese and count == 2 else str(count)
@@ -51,7 +61,7 @@ class ReminderWords:
             return chinese_hour(at.hour) + minute
         if (at.hour % 12, at.minute) == (0, 0):
             return self.line("noon" if at.hour else "midnight")
-        return english_time(at.hour, at.minute)
+        return spoken_time(at, self.language)
 
     def day(self, day: date, bare: bool = False) -> str:
         """A `bare` one has no "on"."""
@@ -60,7 +70,7 @@ class ReminderWords:
         said = (
             f"{self.month_day(day.month, day.day)}{self._weekday(day.weekday())}"
             if self._chinese
-            else english_date(day)
+            else spoken_date(day, self.language)
         )
         if day.year != self.now.year and abs(ahead) > 60:
             said = self.line("with_year", date=said, year=day.year)
@@ -182,6 +192,11 @@ class ReminderWords:
     def _chinese(self) -> bool:
         return self.language == "zh"
 
+    @property
+    def _english(self) -> bool:
+        """Which stands in for a language that has no wording."""
+        return not (self._chinese or has_dates(self.language))
+
     def _name(self, reminder: Reminder) -> str:
         if reminder.kind == "timer" and reminder.seconds:
             return self.line("sized_timer", length=self.length(reminder.seconds, adjective=True))
@@ -191,7 +206,7 @@ class ReminderWords:
         if repeat.period not in ("month", "year"):
             return self._weekdays(repeat.weekdays)
         if repeat.nth:
-            nth = repeat.nth if self._chinese else ORDINALS[repeat.nth - 1]
+            nth = ORDINALS[repeat.nth - 1] if self._english else repeat.nth
             key = "last_weekday" if repeat.nth < 0 else "nth_weekday"
             days = self.line(key, nth=nth, weekday=self._weekday(repeat.weekdays[0]))
         else:
@@ -206,13 +221,13 @@ class ReminderWords:
         return listed([self._weekday(day) for day in days], self.language)
 
     def _weekday(self, day: int) -> str:
-        return f"周{CHINESE_WEEKDAYS[day]}" if self._chinese else WEEKDAYS[day].title()
+        return f"周{CHINESE_WEEKDAYS[day]}" if self._chinese else nth_weekday(day, self.language)
 
     def _month(self, month: int) -> str:
-        return f"{month}月" if self._chinese else MONTHS[month - 1].title()
+        return month_name(month, self.language)
 
     def _nth(self, day: int) -> str:
-        return str(day) if self._chinese else english_date(date(2000, 1, abs(day))).rpartition(" ")[2]
+        return english_date(date(2000, 1, abs(day))).rpartition(" ")[2] if self._english else str(day)
 
     def _place(self, zone: str) -> str:
         names = locales.table("time.classes", self.language)["place"].get(zone) if self._chinese else None
