@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
-from sqlalchemy import Connection, Engine, exc
+from sqlalchemy import Connection, Engine, exc, inspect
 
 from voice_agent.errors import VoiceAgentError
 from voice_agent.storage import word_index
@@ -123,29 +123,36 @@ class Database:
             raise VoiceAgentError(f"The database {self.name} cannot be used: {reason}.", "storage") from error
 
     def _upgraded_engine(self) -> Engine:
-        from alembic import command
-        from alembic.config import Config
-        from alembic.runtime.migration import MigrationContext
-        from alembic.script import ScriptDirectory
-
-        config = Config()
-        config.set_main_option("script_location", str(Path(__file__).with_name("migrations")).replace("%", "%%"))
-        known = {script.revision for script in ScriptDirectory.from_config(config).walk_revisions()}
         engine = self.server.open_engine() if self.server else open_engine(self.path)
         try:
             upgrading = self.server.upgrading(engine) if self.server else engine.execution_options(writes=True).begin()
             with upgrading as connection:
-                if set(MigrationContext.configure(connection).get_current_heads()) - known:
-                    raise VoiceAgentError(
-                        f"The database {self.name} was written by a newer voice-agent. Upgrade to open it.", "storage"
-                    )
-                config.attributes["connection"] = connection
-                command.upgrade(config, "head")
+                self._upgrade(connection)
                 word_index.rebuild_if_stale(connection)
         except BaseException:
             engine.dispose()
             raise
         return engine
+
+    def _upgrade(self, connection: Connection) -> None:
+        """Alembic is slow to import, so it is left alone while the revision is that in the newest file's name."""
+        folder = Path(__file__).with_name("migrations")
+        known = sorted(path.name[1:].partition("_")[0] for path in folder.glob("versions/v*.py"))
+        if inspect(connection).has_table("alembic_version"):
+            current = connection.exec_driver_sql("SELECT version_num FROM alembic_version").scalar()
+            if current == known[-1]:
+                return
+            if current and current not in known:
+                raise VoiceAgentError(
+                    f"The database {self.name} was written by a newer voice-agent. Upgrade to open it.", "storage"
+                )
+        from alembic import command
+        from alembic.config import Config
+
+        config = Config()
+        config.set_main_option("script_location", str(folder).replace("%", "%%"))
+        config.attributes["connection"] = connection
+        command.upgrade(config, "head")
 
 
 def _postgres(url: str) -> "Postgres":
