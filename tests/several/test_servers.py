@@ -99,6 +99,20 @@ async def test_a_call_is_controlled_and_taken_over_from_the_other_server(site):
             assert not (await ok(site.a.get("/api/microphone?user=ann")))["muted"]
 
 
+async def test_a_question_that_one_server_asks_is_answered_on_the_other(site):
+    async def say(http, text):
+        return await ok(http.post("/api/chat", json={"message": text, "user": "quin"}))
+
+    assert (await say(site.a, "Remind me to water the fern."))["reply"].endswith("?")
+    await say(site.b, "In two hours.")
+    assert ["fern" in each["text"] for each in await ok(site.a.get("/api/reminders?user=quin"))] == [True]
+    await say(site.a, "Cancel it.")
+    assert await ok(site.b.get("/api/reminders?user=quin")) == []
+    assert "?" in (await say(site.b, "Forget everything."))["reply"]
+    await say(site.a, "Yes.")
+    assert "fern" not in " ".join(await history(site.b, "quin"))
+
+
 async def test_webrtc_signalling_finds_its_server(site):
     async with Caller(site.a, requestData={"resume": True, "user": "wes"}) as caller:
         many = [{"candidate": "", "sdp_mid": "声" * 50}] * 100  # more than one notification holds
