@@ -138,6 +138,9 @@ class Bounties(Skill):
         bounty = await self._database.read(lambda db: bounty_store.one(db, data["cancel"]))
         return bounty is not None and bounty.state in ("open", "claimed")
 
+    async def can_undo(self, request: Request, data: Arguments) -> bool:
+        return await self.stands(request, data)
+
     def _off_note(self, request: Request) -> str:
         return "" if self._town_is_on() else request.line("bounty.town_off")
 
