@@ -84,6 +84,9 @@ async def test_make_believe_that_nobody_announced_gives_no_facts_but_hides_no_da
     assert await texts(app, "fact") == real
     await told(app, "local", "Halt, mortal, I am lord of the nine hells! I'm allergic to sesame.")
     assert "I'm allergic to sesame." in await texts(app, "fact")
+    await told(app, "ann", "ok so you're a hotel clerk and I'm an angry guest", "My name is Mr Pemberton.")
+    await told(app, "bob", "You're a lifesaver and I'm an idiot.", "My name is Bob.")
+    assert (await texts(app, "fact", user="ann"), (await texts(app, "fact", user="bob"))[-1]) == ([], "My name is Bob.")
 
 
 async def test_a_reply_that_says_it_in_other_words_goes_too(app, llm):

@@ -6,8 +6,8 @@ from sqlalchemy import Connection
 from voice_agent.memory.embedders import Floats
 from voice_agent.memory.matching import UNSEEN_MEMORIES, rarity
 from voice_agent.memory.search_index import Mask, Places, SearchIndex
-from voice_agent.memory.subjects import CHANGE, SINGULAR, STANDING, keywords
-from voice_agent.nlu.words import pattern
+from voice_agent.memory.subjects import CHANGE, SINGULAR, STANDING, keywords, names_and_numbers
+from voice_agent.nlu.words import has, pattern, tokens
 from voice_agent.storage import items
 from voice_agent.storage.items import Item
 from voice_agent.storage.terms import Trait, fold
@@ -16,6 +16,7 @@ from voice_agent.storage.terms import Trait, fold
 CHANGE_TIE, MENTION_TIE = 0.3, 0.5  # that a remark needs if it tells of a change, and if it does not
 SUBJECT_TIE, COSINE = 0.5, 0.33  # what one subject counts for, or a meaning as near as this
 ALIKE = 0.15  # how much nearer in meaning than the user's usual remark
+_FRAGMENT = 6  # words
 _MOST_WORDS, _COMPARED = 12, 128
 
 
@@ -113,7 +114,7 @@ class Updates:
             if self._told[each]
             and not self._seen[each]
             and rank[each] > rank[place]
-            and pattern("facts.following", "facts.change").search(fold(self.load([each])[each].text))
+            and _follows(self.load([each])[each].text)
         ]
 
     def _best(self, places: Places, ties: Floats) -> list[int]:
@@ -123,3 +124,9 @@ class Updates:
 
     def _latest(self, places: Places) -> list[int]:
         return [int(places[self._index.rank[places].argmax()])] if len(places) else []
+
+
+def _follows(text: str) -> bool:
+    """A few words with a name or a number and no "I", as in "er, Una", put the remark before them right."""
+    fragment = len(tokens(text)) <= _FRAGMENT and names_and_numbers(text) and not has(text, "facts.oneself")
+    return bool(fragment) or has(fold(text), "facts.following", "facts.change")

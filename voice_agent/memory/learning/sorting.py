@@ -3,8 +3,9 @@
 The examples are under `[words.kinds]` in the locales' facts.toml.
 """
 
+import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 
 from sqlalchemy import Connection
@@ -13,10 +14,10 @@ from voice_agent import locales
 from voice_agent.language import has_han
 from voice_agent.memory.learning import facts
 from voice_agent.memory.learning.terms import length, shorten
-from voice_agent.memory.subjects import CHANGE, SAFETY
+from voice_agent.memory.subjects import CHANGE, SAFETY, SINGULAR
 from voice_agent.nlu.classifier import Floats
 from voice_agent.nlu.router import CHAT, Examples, Router, Routing
-from voice_agent.nlu.words import has
+from voice_agent.nlu.words import has, pattern
 from voice_agent.storage import items, learning, memory_writer, notes
 from voice_agent.storage.items import Aside, Item
 from voice_agent.storage.messages import Message
@@ -31,8 +32,15 @@ _TALK_WEIGHT = 0.8  # its examples are the most varied, so it would otherwise wi
 
 
 @dataclass(frozen=True)
+class Sense:
+    subjects: tuple[str, ...]
+    # Too faint to have it always in mind. It only comes along with older facts on those subjects.
+    hinted: bool = False
+
+
+@dataclass(frozen=True)
 class Sorted:
-    subjects: dict[str, tuple[str, ...]]  # by statement
+    senses: dict[str, Sense]  # by statement
     aside: Aside | None = None
     playful: bool = False  # it could be fiction, and is so if it follows some
 
@@ -54,16 +62,24 @@ class Sorter(Router):
     async def sort(self, text: str) -> Sorted:
         await self.warm("zh" if has_han(text) else "en")
         (whole,) = await self.route([opening := shorten(text, facts.FACT_WORDS)])
-        subjects = {}
+        senses = {}
         for statement in [each for each in facts.statements(text) if facts.substance(each)][: facts.MOST_FACTS]:
             (routing,) = [whole] if statement == opening else await self.route([statement])
-            if length(statement) <= facts.FACT_WORDS and routing.routes and routing.routes[0].skill != FICTION:
-                best = routing.routes[0]
-                changed = best.intent.endswith(_CHANGED)
-                # Chinese leaves out the subject, and so does news such as "new flat at last".
-                if changed or has_han(statement) or has(statement, "facts.oneself"):
-                    subjects[statement] = (best.skill, *[CHANGE] * changed)
-        return Sorted(subjects, *_pretence(opening, whole))
+            if length(statement) <= facts.FACT_WORDS and (found := _sense(statement, routing)):
+                senses[statement] = found
+        return Sorted(senses, *_pretence(opening, whole))
+
+
+def _sense(statement: str, routing: Routing) -> Sense | None:
+    if routing.routes and (best := routing.routes[0]).skill != FICTION:
+        changed = best.intent.endswith(_CHANGED)
+        # Chinese leaves out the subject, and so does news such as "new flat at last".
+        if changed or has_han(statement) or has(statement, "facts.oneself"):
+            return Sense((best.skill, *[CHANGE] * changed))
+    # Where the words tell of a change, a hint of its subject is enough, since missing it leaves a falsehood standing.
+    turns = has(fold(statement), "facts.change", "facts.turning")
+    hinted = sorted(routing.leanings & SINGULAR - {"name"}) if turns else []
+    return Sense((*hinted, CHANGE), hinted=True) if hinted else None
 
 
 def _pretence(text: str, routing: Routing) -> tuple[Aside | None, bool]:
@@ -72,8 +88,9 @@ def _pretence(text: str, routing: Routing) -> tuple[Aside | None, bool]:
     if has(folded, "facts.in_earnest"):
         return None, False
     best = next((each for each in routing.routes[:1] if each.skill == FICTION), None)
-    both = has(folded, "facts.oneself") and has(folded, "facts.partner_in_play")
-    if best and best.intent == CASTING and best.confidence >= _LEAST_CASTING and both:
+    parts = _giving_parts().search(folded) and not has(folded, "facts.no_parts")
+    cast = best and best.intent == CASTING and best.confidence >= _LEAST_CASTING and has(folded, "facts.giving_a_part")
+    if (parts and FICTION in routing.leanings) or (cast and has(folded, "facts.oneself")):
         return "roleplay", True
     staged = facts.is_acted(text) or has(folded, "facts.fantasy")
     return (
@@ -90,16 +107,17 @@ def store(connection: Connection, user: str, persona: str, message: Message, fou
     before = learning.said_before(connection, user, persona, message.id)
     goes_on = before and before.aside == "story" and abs(message.time - before.time) < facts.ROLEPLAY_LASTS
     aside = found.aside or facts.fiction(message, before) or ("story" if goes_on and found.playful else None)
-    if not aside and not found.subjects:
+    if not aside and not found.senses:
         return
     known = [each for each in items.derived_from(connection, user, persona, [message.id]) if each.kind == "fact"]
-    if aside and not any(SAFETY in each for each in (*found.subjects.values(), *(fact.subjects for fact in known))):
+    subjects = [*(each.subjects for each in found.senses.values()), *(each.subjects for each in known)]
+    if aside and not any(SAFETY in each for each in subjects):
         partition = memory_writer.claim(connection, user, persona)
         memory_writer.remove(connection, partition, [each.id for each in known if not each.protected])
         memory_writer.mark(connection, partition, [message.id], aside)
         return
-    for statement, subjects in found.subjects.items():
-        _keep(connection, user, persona, message, statement, subjects, known)
+    for statement, sense in found.senses.items():
+        _keep(connection, user, persona, message, statement, sense, known)
 
 
 def _keep(
@@ -108,10 +126,12 @@ def _keep(
     persona: str,
     message: Message,
     statement: str,
-    subjects: Sequence[str],
+    sense: Sense,
     known: Sequence[Item],
 ) -> None:
-    note = facts.fact(statement, message, "quote", also=subjects)
+    note = facts.fact(statement, message, "quote", also=sense.subjects)
+    if sense.hinted:
+        note = replace(note, scope=facts.fact(statement, message, "quote").scope)
     if not (same := [each.id for each in known if each.text == statement]):
         notes.add(connection, user, persona, [note])
         return
@@ -119,6 +139,13 @@ def _keep(
     seqs = list(memory_writer.seqs_of(connection, partition.seq, same).values())
     values = {"subjects": " ".join(note.subjects), "scope": note.scope}
     memory_writer.change(connection, partition, seqs, **values)
+
+
+@cache
+def _giving_parts() -> re.Pattern[str]:
+    """As in "you're the doctor and I'm the patient"."""
+    giving, taking = pattern("facts.giving_a_part").pattern, pattern("facts.taking_a_part").pattern
+    return re.compile(rf"{giving}[^.!?。]{{1,40}}{taking}|{taking}[^.!?。]{{1,40}}{giving}", re.IGNORECASE)
 
 
 @cache
