@@ -204,3 +204,14 @@ async def test_a_refund_reaches_back_over_purchases_and_asks_if_there_are_fewer(
     assert "5 candles and refunded 10" in await user.says("Refund five candles")
     assert await user.has() == {"credits": 45, "bread": 1, "candle": 1}
     assert await user.says("Refund three candles") == "Shall I take back one candle?"
+
+
+async def test_the_log_offers_no_undo_for_what_has_been_refunded(user):
+    async def undoable():
+        entries = (await user.http.get("/api/skills/log")).json()["entries"]
+        return [each["undoable"] for each in entries if each["skill"] == "shop"]
+
+    await user.says("Check in", "Buy two candles", "Yes", "Refund one candle")
+    assert await undoable() == [True]
+    await user.says("Refund one candle")
+    assert await undoable() == [False]
