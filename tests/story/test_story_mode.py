@@ -153,3 +153,8 @@ async def test_the_volume_needs_no_question_and_a_skills_own_question_can_be_ans
     await say(app, "OOC: set a timer")
     await say(app, "Ten minutes.")
     assert await outcomes(app) == [("volume", "done"), ("reminders", "done")]
+
+
+async def test_a_reply_ends_where_the_model_takes_the_users_part(app, llm):
+    llm.replies = ["*She pours.* All done, Al.\nAl: Thanks!\nMira: Any time."]
+    assert (await say(app, "An ale.")).strip() == "*She pours.* All done, Al."

@@ -87,15 +87,17 @@ class EchoFilter:
     Words are held only while they could still be an echo, so an ordinary sentence is not delayed.
     """
 
-    def __init__(self, notes: Iterable[str], cues: Iterable[str], said: str, name: str) -> None:
+    def __init__(self, notes: Iterable[str], cues: Iterable[str], said: str, name: str, user: str = "") -> None:
         """A sentence of the `notes` may be the very answer, but none of the `cues` is ever to be said.
 
         The reply may not be what the user `said`, nor open with it unless it is short, nor with `name` as a label.
+        It ends where it takes the user's part, which the samples of a story label with the `user`'s name.
         """
         unsayable = [*_unsayable(notes, name), *_SENTENCE.findall("\n".join(cues))]
         self._echoes = set(filter(_is_long, map(_letters, unsayable)))
         self._said = _letters(said)
         self._name = _letters(name)
+        self._users = ("user", *filter(None, [_letters(user)]))
         self.parroted = self._spoke = self._changed_sides = False
         self._dropped = 0  # characters
         self._held: str | None = ""  # None once the sentence is known to be the model's own
@@ -127,9 +129,9 @@ class EchoFilter:
             return character
         self._held += character
         letters, watched = _letters(self._held), self._watched()
-        labels = ("user",) if self._spoke else ("user", self._name)
+        labels = self._users if self._spoke else (*self._users, self._name)
         if character in ":：" and letters in labels:
-            self._changed_sides = letters == "user"
+            self._changed_sides = letters in self._users
             return self._drop()
         if character in _STOPS + ":：" and letters in watched and _is_long(letters):
             return self._drop()

@@ -161,7 +161,8 @@ def _echo_filter(exchange: Exchange, material: Material, said: str) -> EchoFilte
     profile = exchange.profile
     cues = [*headings(profile.language), *(exchange.moment.notes if exchange.moment else ())]
     shown = map(as_note, [exchange.conversation.prompt.time_note(profile, material), *material.recalled.lines])
-    return EchoFilter(shown, cues, said, profile.persona.name)
+    player = profile.user_name if profile.persona.story else None
+    return EchoFilter(shown, cues, said, profile.persona.name, player or "")
 
 
 def _scripted(exchange: Exchange, line: str) -> str:
