@@ -6,6 +6,8 @@ from voice_agent.app import App
 from voice_agent.configuration import Configuration
 from voice_agent.persona.life import scene_store
 from voice_agent.server.api import create_api
+from voice_agent.transport.connections import ConnectionManager
+from voice_agent.transport.ice import IceConfig
 
 SCENE = "/keeper/scene"
 
@@ -20,7 +22,7 @@ async def client(tmp_path, life):
         )
     app = App(Configuration({"data_dir": tmp_path, "models_dir": tmp_path / "models"}, {}, tmp_path / ".env"))
     app.life = life
-    api = create_api(app, None)
+    api = create_api(app, ConnectionManager(IceConfig([])))
     transport = httpx.ASGITransport(api)
     async with httpx.AsyncClient(transport=transport, base_url="http://127.0.0.1/api/personas") as client:
         yield client

@@ -5,6 +5,8 @@ from tests.persona.making import as_charx, as_png, asset, card, document_in, pic
 from voice_agent.app import App
 from voice_agent.configuration import Configuration
 from voice_agent.server.api import create_api
+from voice_agent.transport.connections import ConnectionManager
+from voice_agent.transport.ice import IceConfig
 
 
 @pytest.fixture
@@ -13,7 +15,7 @@ def start(tmp_path):
 
     def start(persona="wren"):
         flags = {"data_dir": tmp_path, "models_dir": tmp_path / "models", "persona": persona}
-        api = create_api(App(Configuration(flags, {}, tmp_path / ".env")), None)
+        api = create_api(App(Configuration(flags, {}, tmp_path / ".env")), ConnectionManager(IceConfig([])))
         return httpx.AsyncClient(transport=httpx.ASGITransport(api), base_url="http://127.0.0.1/api")
 
     return start

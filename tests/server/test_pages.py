@@ -13,6 +13,8 @@ from voice_agent.errors import VoiceAgentError
 from voice_agent.server import monitoring
 from voice_agent.server.api import create_api
 from voice_agent.server.pages import Files
+from voice_agent.transport.connections import ConnectionManager
+from voice_agent.transport.ice import IceConfig
 
 ROOT = Path(__file__).parents[2]
 
@@ -42,7 +44,7 @@ def test_an_edit_to_any_file_gives_the_scripts_a_new_address(tmp_path):
 @pytest.mark.parametrize("token", [None, "the-owners-own-token"])
 async def test_a_page_that_watches_the_start_reads_why_it_failed(app, token, monkeypatch):
     monkeypatch.setattr(monitoring, "_LAST_ANSWER_S", None)
-    api = create_api(app, None, token)
+    api = create_api(app, ConnectionManager(IceConfig([])), token)
     startup, error = api.state.startup, VoiceAgentError("Cannot write in /srv/models.", "model_unwritable")
     await startup.fail(error)  # with nobody watching, there is nobody to wait for
     async with httpx.AsyncClient(transport=httpx.ASGITransport(api), base_url="http://127.0.0.1") as http:
