@@ -13,7 +13,7 @@ def fields(line):
 
 
 @pytest.mark.parametrize("language", [each for each in locales.languages() if each != "en"])
-@pytest.mark.parametrize("topic", [each for each in locales.topics() if each != "glossary"])
+@pytest.mark.parametrize("topic", [each for each in locales.topics() if each not in ("glossary", "recall")])
 def test_a_language_has_the_keys_and_fields_of_english(language, topic):
     for name in ("examples", "words", "lines"):
         assert set(locales.section(language, topic, name)) == set(locales.section("en", topic, name))

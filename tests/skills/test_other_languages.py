@@ -15,8 +15,8 @@ TALKS = {
         ("Pon una alarma", "¿Para qué hora?"),
         ("a las seis de la mañana", "a las 6 de la mañana."),
         ("Añade leche y pan de molde a la lista de la compra", "He añadido leche y pan de molde a tu lista"),
-        ("Vacía la lista de la compra", "¿Borro todo"),
-        ("Sí", "He vaciado"),
+        ("Light the lamp in black", "Really black?"),
+        ("Sí, por favor", "It is black."),
         ("¿Qué hora es?", "El reloj marca la"),
     ],
     "ja": [
@@ -30,8 +30,9 @@ TALKS = {
 
 
 @pytest.mark.parametrize("language", TALKS)
-async def test_plain_requests_need_no_model_and_are_answered_in_their_language(tmp_path, llm, language):
+async def test_plain_requests_need_no_model_and_are_answered_in_their_language(tmp_path, llm, lamp, language):
     async with open_app(tmp_path, llm_url=llm.url, llm_model="fake", embeddings="off", language=language) as app:
+        app.skills.add(lamp)
         for said, answer in TALKS[language]:
             assert answer in await say(app, said)
 
@@ -64,7 +65,7 @@ async def test_german_reaches_a_skill_by_meaning_and_the_models_arguments_are_ch
             return app.skills.request(text, "local", app.profile().persona, app.now(), "de")
 
         def timer(time):
-            return ToolCall("1", "reminders", {"action": "set", "kind": "timer", "time": time})
+            return ToolCall("reminders", {"action": "set", "kind": "timer", "time": time})
 
         asked, talk = request("Stell einen Timer auf zehn Minuten"), request("Ich war gestern zehn Minuten im Park")
         ((choice,),) = (await app.skills.understand(asked)).readings

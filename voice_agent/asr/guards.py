@@ -17,6 +17,7 @@ _SIGN_OFF = re.compile(
     r"(?:thanks|thankyou)(?:all|guys|somuch|verymuch)?forwatching(?:thisvideo|and(?:please|dont|see|ill).*)?"
     r"|(?:please|dontforgetto)(?:likeand)?subscribe(?:to(?:my|our|the)channel)?|likeandsubscribe"
     r"|(?:ill)?seeyouinthenextvideo|(?:subtitles|captions|captioning|transcription)by.*"
+    r"|(?:subt[ií]tul|untertitel|soustitr|sottotitoli|legendas).*(?:amaraorg|zdf|radiocanada).*|graciasporver(?:elv[ií]deo)?"
     r"|(?:谢谢|感谢)(?:大家|您|你)?的?(?:观看|收看)|(?:我们)?下期再见|(?:中文)?字幕(?:制作|组|by|提供|志愿者).{0,12}"
 )
 # Also what people really say, so these need better evidence than other text.

@@ -7,10 +7,12 @@ from difflib import SequenceMatcher
 from tts.clause import guess_language
 from voice_agent import locales
 from voice_agent.asr import guards
-from voice_agent.language import HAN, has_han, join_text
+from voice_agent.language import HAN, join_text
 
 # Biases Whisper toward simplified script and punctuation.
 MANDARIN_HINT = "以下是普通话的句子。"
+# Without it, Whisper turns Cantonese into written Mandarin.
+CANTONESE_HINT = "以下係廣東話嘅句子。"
 # Whisper mixes these with their full-width forms.
 _AFTER_HAN = re.compile(f"(?<=[{HAN}])([,?!;:]) ?")
 _NARROW = str.maketrans("，？！；：", ",?!;:")
@@ -34,8 +36,8 @@ def hint(language: str, names: Sequence[str], before: str, brief: bool = False) 
     if language != "auto" and guess_language(before, language) != language:
         before = ""  # or Whisper would translate
     answers = join_text(_short_answers(language)) if brief else ""
-    if language == "zh":
-        return ("、".join(names) + "。" if names else "") + MANDARIN_HINT + answers + before
+    if opening := {"zh": MANDARIN_HINT, "yue": CANTONESE_HINT}.get(language):
+        return ("、".join(names) + "。" if names else "") + opening + answers + before
     return "".join(f" {part}" for part in (answers, names and f"{', '.join(names)}.", before) if part)
 
 
@@ -63,7 +65,7 @@ def believed(text: str, evidence: guards.Evidence) -> str:
     """What somebody really said, of a text in simplified script."""
     text = guards.without_inventions(text)
     text = guards.unlooped(text) if evidence.looping else text
-    parroted = guards.bare(text) == guards.bare(MANDARIN_HINT)
+    parroted = guards.bare(text) in map(guards.bare, (MANDARIN_HINT, CANTONESE_HINT))
     if parroted or not guards.credible(text, evidence):
         return ""
     return _AFTER_HAN.sub(lambda mark: chr(ord(mark[1]) + 0xFEE0), text)
@@ -71,4 +73,4 @@ def believed(text: str, evidence: guards.Evidence) -> str:
 
 def as_written(text: str) -> str:
     """A text that was `believed`, as Whisper would write it again."""
-    return text.translate(_NARROW) if has_han(text) else f" {text}"
+    return text.translate(_NARROW) if re.search(f"[{HAN}\u3041-\u30ff]", text) else f" {text}"

@@ -12,13 +12,13 @@ import numpy as np
 
 from tts.address import parse_address
 from tts.audio import Audio
+from tts.clause import guess_language
 from tts.errors import brief
 from voice_agent import openai_client
 from voice_agent.asr import RATE, Samples, guards, prompt
 from voice_agent.asr.end_of_turn import finality
 from voice_agent.asr.whisper import Transcript
 from voice_agent.errors import VoiceAgentError
-from voice_agent.language import HAN
 
 _ROUTE = "/audio/transcriptions"
 # For an answer, beyond the length of the sound.
@@ -65,14 +65,16 @@ class RemoteWhisper:
         # A server that finds no words gives no scores, and so nothing to tell a voice from a noise by.
         worded, text = bool(guards.without_inventions(text)), prompt.believed(text, evidence)
         if language == "auto":
-            language = "zh" if re.search(f"[{HAN}]", text) else "en"
+            language = guess_language(text, guess_language(before))
         closure = _CLOSED if re.search(r"(?<!\.)[.!?。！？]\W?$", text) else _OPEN
         return Transcript(text, language, finality(closure, samples), unclear=worded and not text and evidence.spoken)
 
     async def _hear(self, samples: Samples, language: str, hint: str, voice: float) -> tuple[str, guards.Evidence]:
         fields = {"model": self._model, "temperature": "0"} | ({} if language == "auto" else {"language": language})
         answer = await self._ask(fields | ({"prompt": hint} if hint else {}), samples)
-        text = self._simplify(answer["text"][:_LONGEST_TEXT].encode(errors="ignore").decode()).strip()
+        text = answer["text"][:_LONGEST_TEXT].encode(errors="ignore").decode().strip()
+        if guess_language(text, language) == "zh":
+            text = self._simplify(text)
         # Where the server does not say how sure it is, the detector has to be.
         scores = _mean(answer, "avg_logprob", 0.0), _mean(answer, "no_speech_prob", 2 * (1 - voice))
         return text, guards.Evidence(voice, *scores, guards.loops(text))

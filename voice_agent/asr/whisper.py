@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from tts.clause import guess_language, scripts_of
 from tts.languages import LANGUAGES
 from voice_agent.asr import RATE, WINDOW_FRAMES, Abandonment, Samples, guards, prompt
 from voice_agent.asr.end_of_turn import finality
 from voice_agent.asr.search import Vocabulary
 from voice_agent.errors import VoiceAgentError
-from voice_agent.language import has_han
 from voice_agent.model_store.machine import usable_cores
 
 if TYPE_CHECKING:
@@ -29,9 +29,13 @@ _SURE, _BEAM = 0.45, 5
 _PEAK = 1.2
 # One word says little of its language, so that of the words before it is this many times likelier.
 _SAME_LANGUAGE = 7
+# Whisper takes an accent, a name or one word for all sorts of languages. So one that is neither English, Mandarin nor
+# that of the words before needs so much of its belief, and so many times that of those two: in a sentence, and in a
+# word or two.
+_COMMON, _ANOTHER, _ANOTHER_IF_BRIEF = ("en", "zh"), (0.4, 4), (0.93, 30)
 BRIEF = round(1.2 * RATE)  # a word or two, with the silence that is kept around them
-# Above the quickest speech in either language; a result that reaches the cap is a loop.
-TOKENS_PER_SECOND = 12
+# Above the quickest speech; a result that reaches the cap is a loop. Some scripts take a token or more for a letter.
+TOKENS_PER_SECOND, _TOKENS_PER_SECOND_IF_SPELT = 12, 36
 MAX_TOKENS = 220
 MAX_HINT_TOKENS = 150
 _STOPS = (".", "?", "!", "。", '."', '?"', '!"')
@@ -101,7 +105,7 @@ class Whisper:
             end=english.eot,
             no_speech=english.no_speech,
             blank=english.encode(" ")[0],
-            languages={language: each.language for language, each in told_apart.items() if language in ("en", "zh")},
+            languages={language: each.language for language, each in told_apart.items()},
             symbols=np.array(english.non_speech_tokens),
             stops=np.array([tokens[0] for tokens in map(english.encode, _STOPS) if len(tokens) == 1]),
         )
@@ -131,9 +135,10 @@ class Whisper:
             return Transcript("", language)
         impression = self._network.impression(sound, self._vocabulary)
         if language == "auto":
-            language = _likelier(impression.languages, before)
+            language = likeliest(impression.languages, before, len(samples) < BRIEF)
         hint, bare_hint = prompt.hint(language, names, before, len(samples) < BRIEF), prompt.hint(language, (), "")
-        limit = min(MAX_TOKENS, 12 + round(TOKENS_PER_SECOND * len(samples) / RATE))
+        rate = TOKENS_PER_SECOND if scripts_of(language) & {"LATIN", "CJK"} else _TOKENS_PER_SECOND_IF_SPELT
+        limit = min(MAX_TOKENS, 12 + round(rate * len(samples) / RATE))
         result = self._decode(sound, language, hint, limit, 1 if hasty else _BEAM, draft, abandoned)
         if hint != bare_hint and prompt.repeats(result.text, hint):
             plain = self._decode(sound, language, bare_hint, limit, 1, result.text, abandoned)
@@ -142,8 +147,8 @@ class Whisper:
             result = self._decode(
                 self._encode(samples, abandoned, whole=True), language, bare_hint, limit, 1, "", abandoned
             )
-        # In English it would describe Mandarin too, as "(speaking Chinese)".
-        noise = impression.noise * (1 - impression.languages.get("zh", 0))
+        # In English it would describe another language too, as "(speaking Chinese)".
+        noise = impression.noise * (1 - sum(impression.languages.get(each, 0) for each in {"zh", language} - {"en"}))
         evidence = guards.Evidence(voice, result.log_probability, impression.no_speech, result.looping, noise)
         text = prompt.believed(result.text, evidence)
         unclear = not text and evidence.spoken
@@ -174,6 +179,10 @@ class Whisper:
         return _Decoded(text, found.log_probability, looping, weakest, closure)
 
 
-def _likelier(languages: dict[str, float], before: str) -> str:
-    usual = before and ("zh" if has_han(before) else "en")
-    return max(languages, key=lambda language: languages[language] * (_SAME_LANGUAGE if language == usual else 1))
+def likeliest(beliefs: dict[str, float], before: str, brief: bool) -> str:
+    usual = before and guess_language(before)
+    usual = usual if usual in beliefs or usual != "yue" else "zh"
+    share, times = _ANOTHER_IF_BRIEF if brief else _ANOTHER
+    least = max(share, times * sum(beliefs.get(each, 0) for each in _COMMON))
+    possible = (each for each, belief in beliefs.items() if each in (*_COMMON, usual) or belief >= least)
+    return max(possible, key=lambda each: beliefs[each] * (_SAME_LANGUAGE if each == usual else 1))

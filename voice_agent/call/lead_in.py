@@ -2,11 +2,12 @@
 
 from collections import deque
 
+from tts.clause import guess_language
 from voice_agent.asr.prompt import last_question
 from voice_agent.asr.whisper import BRIEF, Transcript
 from voice_agent.call.actions import Transcribe
 from voice_agent.dialogue.conversation import Conversation
-from voice_agent.language import has_han, join_text
+from voice_agent.language import join_text
 
 # Whisper reads about 150 tokens of a prompt, and names must fit too.
 _MOST_BYTES = 360
@@ -39,7 +40,10 @@ class LeadIn:
         text = order.before or _cue(conversation, order.over_reply)
         if local and order.span.end - order.span.start >= BRIEF:
             for turn in reversed(self._turns):
-                if has_han(turn) == has_han(text or turn) and len((turn + text).encode()) < _MOST_BYTES:
+                if (
+                    guess_language(turn, language := guess_language(text or turn)) == language
+                    and len((turn + text).encode()) < _MOST_BYTES
+                ):
                     text = join_text([turn, text])
         return text
 

@@ -10,9 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tts.address import parse_address
+from tts.clause import guess_language, scripts_of
 from voice_agent import openai_client
 from voice_agent.errors import VoiceAgentError
-from voice_agent.language import estimate_tokens, has_han
+from voice_agent.language import estimate_tokens
 from voice_agent.model_store import ModelStore
 
 Floats = NDArray[np.float32]
@@ -157,9 +158,11 @@ def open_embedder(config: MemoryConfig, store: ModelStore) -> Embedder | None:
 
 
 def can_read(embedder: Embedder, text: str) -> bool:
-    """To an English model all Chinese looks alike. It may read English that quotes a Chinese word or two."""
-    if embedder.reads_chinese or not has_han(text):
+    """To an English model all of another language looks alike. It may read English with a Chinese word or two."""
+    if embedder.reads_chinese or (language := guess_language(text)) == "en":
         return True
+    if "CJK" not in scripts_of(language):
+        return False
     return estimate_tokens(text) < 1.25 * estimate_tokens("x" * len(text))
 
 

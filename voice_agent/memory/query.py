@@ -6,6 +6,9 @@ from dataclasses import dataclass
 from datetime import datetime
 from functools import cache
 
+from tts.clause import guess_language, scripts_of
+from tts.languages import LANGUAGES
+from voice_agent import locales
 from voice_agent.memory.periods import Period, find_last_time, find_periods
 from voice_agent.storage.terms import fold, pairs, runs, stem, terms
 
@@ -94,6 +97,10 @@ def read_query(text: str, now: datetime, known_speakers: Iterable[str] = ()) -> 
     asks, of_persona = bool(_QUESTION.search(folded)), bool(_OF_PERSONA.search(folded))
     bygone = last_time or any(end <= now.timestamp() for _, end in periods)
     of_the_past = (asks and (bygone or bool(_OF_THE_PAST.search(folded)))) or "remember" in folded or "记得" in folded
+    if (language := guess_language(text)) not in locales.languages():
+        asks = asks or _has(folded, "asking", language)
+        of_the_past = of_the_past or (asks and _has(folded, "past", language))
+        rest = _without_function_words(rest, language)
     rest = _PLEASANTRIES.sub(" ", rest)
     weights = dict(list(_weights(rest).items())[-MAX_TERMS:])
     topics = set(weights)
@@ -116,6 +123,19 @@ def read_query(text: str, now: datetime, known_speakers: Iterable[str] = ()) -> 
         of_user=not of_persona and bool(_OF_USER.search(folded)),
         of_persona=of_persona,
     )
+
+
+def _has(folded: str, name: str, language: str) -> bool:
+    return any(re.search(fold(each), folded) for each in locales.section(language, "recall", "words").get(name, ()))
+
+
+def _without_function_words(folded: str, language: str) -> str:
+    """In a language other than English and Mandarin: its commonest words, and those that its `recall.toml` lists."""
+    listed = locales.section(language, "recall", "words").get("function_words", ())
+    if "CJK" in scripts_of(language):
+        return re.sub("|".join(map(fold, listed)) or "(?!)", " ", folded)
+    common = set(map(fold, [*listed, *(LANGUAGES[language].words if language in LANGUAGES else ())]))
+    return re.sub(r"[^\s,.?!¿¡]+", lambda word: "" if word[0] in common else word[0], folded)
 
 
 def topic_weights(folded: str) -> dict[str, float]:

@@ -27,7 +27,6 @@ log = logging.getLogger(__name__)
 
 CHAT = "chat"  # the examples of a topic whose name starts so are plain talk
 LEAST_BY_MEANING, LEAST_BY_WORDING = 0.3, 0.47  # scores
-LEAST_ACROSS = 0.5  # for a sentence in another language than the examples
 _LEANING = 0.2
 _ACROSS = "across"  # in place of a language: the English examples, by their meaning alone
 # Of a message's clauses, only the likeliest by wording are embedded, since each takes 3 to 12 ms.
@@ -151,7 +150,7 @@ class Router:
     async def route_across(self, text: str) -> Routing | None:
         """For a language that has no examples. None while there is no multilingual embedder at hand."""
         scores = await asyncio.wrap_future(self._thread.submit(self._scores_by_meaning, text, _ACROSS))
-        return None if scores is None else self.examples(locales.FALLBACK).routing(scores, LEAST_ACROSS)
+        return None if scores is None else self.examples(locales.FALLBACK).routing(scores, self.least_by_meaning)
 
     async def warm(self, language: str) -> None:
         """Wait until this language is routed as well as it can be."""
