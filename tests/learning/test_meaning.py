@@ -115,3 +115,11 @@ async def test_a_fact_is_recalled_before_it_is_embedded_and_after_the_question_i
     seen = [each.id for each in await conversation.log.latest(2)]
     recalled = await app.memory.recall("local", "wren", "I should ring my sister.", exclude=seen, budget=300)
     assert "Hannah" in " ".join(recalled.lines)
+
+
+async def test_a_search_for_matches_finds_by_meaning_and_gives_nothing_for_nonsense(app):
+    said = ["My dog is called Biscuit.", "I see, tell me more.", "The ferry was late again today."]
+    await have_said(await app.conversation(), *said)
+    await app.memory._indexer._step()
+    found = [await app.memory.search("local", "wren", words, matching=True) for words in ("puppy", "xqzvwk")]
+    assert [[hit.item.text for hit in hits] for hits in found] == [said[:1], []]

@@ -34,7 +34,7 @@ HALF_LIFE_SECONDS = 180 * 86400  # of FRESH, for a memory that is not recalled
 COSINE, ASKED_COSINE, SUPPORTING_COSINE = 0.5, 0.33, 0.22
 ENOUGH_COVERAGE, ASKED_COVERAGE = 0.55, 0.35
 RARE = 0.6
-_LEAST_TERMS = 4
+_LEAST_TERMS, _STANDS_OUT = 4, 0.3  # of a match by meaning alone; the second is above the median cosine
 # A few vectors do not show what an ordinary cosine is, so these many typical ones are counted in.
 _TYPICAL_COUNT, _TYPICAL_COSINE, _TYPICAL_SPREAD = 10, 0.1, 0.1
 
@@ -68,8 +68,9 @@ def rank(connection: Connection, index: SearchIndex, query: Query, vector: Float
     scores += IN_PERIOD * in_period + SOON_AFTER * soon_after
     scores += _by_speaker(index, query, said) + _by_form(index, query, said) + _by_use(index, now)
     relevant = _relevant(index, query, words, cosines, embedded, in_period, said)
-    # Nonsense is near to whatever says little.
-    near = (cosines >= ASKED_COSINE) & (index["length"] >= _LEAST_TERMS)
+    # Nonsense is fairly near to everything, and most of all to what says little.
+    usual = np.median(np.append(cosines[embedded], [_TYPICAL_COSINE] * 2))
+    near = (cosines >= usual + _STANDS_OUT) & (index["length"] >= _LEAST_TERMS)
     return Ranking(scores, relevant, (words.own > 0) | in_period | near | index.about(*cued_by(query.text)))
 
 
