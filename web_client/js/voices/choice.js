@@ -61,7 +61,3 @@ export function assignVoice(voice, persona, outcome, onLifted) {
     if (!(await explainIfOutranked(values, voice.id, outcome, onLifted))) outcome.say("voices.assigned", values);
   });
 }
-
-/** @type {(voice: string, active: boolean) => Promise<boolean>} */
-export const clearOverride = async (voice) =>
-  [null, voice].includes((await request("GET", "/api/settings")).values.voice ?? null);
