@@ -18,7 +18,7 @@ from tts.kokoro.engine import LANGUAGES
 from tts.kokoro.phonemes import phonemes
 from tts.runtime import Inference
 
-VOICES = ("af_heart", "am_michael", "bm_george", "zf_xiaoxiao", "zm_yunxi", "em_alex")
+VOICES = ("af_heart", "am_michael", "zf_xiaoxiao", "em_alex")
 HOP = 300
 
 

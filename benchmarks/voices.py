@@ -34,17 +34,7 @@ REPLIES = tomllib.loads((Path(__file__).parent / "data" / "read_back.toml").read
 PIPER = "en_US-kristin-medium"
 DEFAULTS = {
     "speed": [PIPER, "af_heart", "zf_xiaoxiao"],
-    "read-back": [
-        PIPER,
-        "af_heart",
-        "am_michael",
-        "zf_xiaoxiao",
-        "zm_yunxi",
-        "ef_dora",
-        "em_alex",
-        "jf_alpha",
-        "jm_kumo",
-    ],
+    "read-back": [PIPER, "af_heart", "zf_xiaoxiao", "ef_dora", "jf_alpha"],
 }
 
 

@@ -84,7 +84,7 @@ async def test_a_spoken_mandarin_call(tmp_path, models):
 
 
 def test_english_words_in_mandarin_are_spoken(models):
-    assert "iphone" in read_back(kokoro.spoken("我在用 iPhone。", RATE, "zm_yunxi"), "zh").lower()
+    assert "happy birthday" in read_back(kokoro.spoken("这叫 Happy Birthday。", RATE, "zm_yunxi"), "zh").lower()
 
 
 async def test_japanese(library):

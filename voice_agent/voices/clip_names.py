@@ -48,7 +48,7 @@ def emotion_in(label: str) -> str | None:
 def read_name(path: PurePath) -> ClipName:
     """A transcript is taken only from a name that reads as a sentence, since a wrong one leaks into the speech."""
     text, emotion = _NUMBERED.sub("", path.stem), None
-    while tag := _BRACKETED.match(text) or ((tag := _PREFIXED.match(text)) and emotion_in(tag[1]) and tag):
+    while tag := _tag(text):
         text, emotion = text[tag.end() :], emotion or emotion_in(tag[1])
     text = " ".join(_NUMBERED.sub("", text).replace("_", " ").split())
     seconds = spoken_seconds(re.sub(r"\d", "", text))
@@ -60,3 +60,9 @@ def read_name(path: PurePath) -> ClipName:
     )
     emotion = emotion or emotion_in(path.parent.name) or (None if is_sentence else emotion_in(text))
     return ClipName(emotion, text if is_sentence else None)
+
+
+def _tag(text: str) -> re.Match[str] | None:
+    """Anything in brackets is a tag. A word before a dash is one only if it names an emotion."""
+    prefix = _PREFIXED.match(text)
+    return _BRACKETED.match(text) or (prefix if prefix and emotion_in(prefix[1]) else None)
