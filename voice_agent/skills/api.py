@@ -95,6 +95,7 @@ class Act:
     arguments: Arguments = field(default_factory=dict)
     confirm: str = ""
     confirm_if_inferred: str = ""
+    in_earnest: bool = False  # it cannot be part of a story, so story mode need not ask: hushing an alarm, say
 
 
 class SkillError(VoiceAgentError):

@@ -47,6 +47,7 @@ class Transport(ABC):
         self.admission = admission
         self.client = client
         self.connected = False
+        self.database_away = False  # it has been told so, and is not told of each failure that follows from that
         self.ended = asyncio.Event()
         self._on_connected = on_connected
         self._requests: asyncio.Queue[rtvi.ClientMessage] = asyncio.Queue(MAX_PENDING_REQUESTS)
@@ -149,6 +150,8 @@ class Transport(ABC):
     def _emit(self, event: Event) -> None:
         self.client.follow(event)
         if isinstance(event, Notice):
+            if self.database_away and event.code in ("storage", "memory"):
+                return
             event = Notice(event.code, self._worded(event.code, event.text))
         for text in self._encoder.encode(event):
             self._send(text)

@@ -60,7 +60,7 @@ def decide(command: Command, given: Situation) -> Decision:
     """None leaves the message to ordinary chat."""
     if command.action == "set":
         return _set(command, given)
-    if (decision := _when_ringing(command, given)) or command.action == "dismiss":
+    if (decision := when_ringing(command, given)) or command.action == "dismiss":
         return decision
     found = _found(command, given)
     if not found:
@@ -146,7 +146,7 @@ def _alike(old: Reminder, new: Reminder) -> bool:
     return old.id != new.id and replace(old, id=new.id, created=new.created, repeat=repeat or old.repeat) == new
 
 
-def _when_ringing(command: Command, given: Situation) -> Decision:
+def when_ringing(command: Command, given: Situation) -> Decision:
     """Of one that is ringing or has just rung. "Stop the alarm" must not cancel tomorrow's."""
     say, target, now = given.say, command.target, given.now
     sounding = meant(replace(target, it=False), given.sounding, now)

@@ -9,7 +9,7 @@ from voice_agent.features.reminders import tool
 from voice_agent.features.reminders.agenda import agenda
 from voice_agent.features.reminders.book import MOST_PENDING, Reminders
 from voice_agent.features.reminders.command import Command, Target, packed, unpacked
-from voice_agent.features.reminders.deciding import Change, Situation, decide
+from voice_agent.features.reminders.deciding import Change, Situation, decide, when_ringing
 from voice_agent.features.reminders.reading import Follows, command_in, guessed, may_change
 from voice_agent.features.reminders.replies import answered
 from voice_agent.features.reminders.sentence import has_class
@@ -104,13 +104,15 @@ class ReminderSkill(Skill):
         decision = decide(command, given)
         if not isinstance(decision, Change):
             return decision
+        hushes = bool((given.sounding or given.heard) and when_ringing(command, given))
         # What "it" meant is settled now, since the reply before will be another by the time of a yes.
         known = {each.id for each in given.pending}
         ids = tuple(each.id for each in (*decision.put, *decision.gone) if each.id in known)
         if ids:
             command = replace(command, target=Target(whens=command.target.whens, all=True, among=ids))
         settled = packed(replace(command, vague=False, unsure=False, asked=None))
-        return Act(settled, decision.question * decision.doubtful, decision.question * bool(ids and _loses(command)))
+        loses = bool(ids and _loses(command))
+        return Act(settled, decision.question * decision.doubtful, decision.question * loses, hushes)
 
     async def act(self, request: Request, arguments: Arguments, key: str) -> Answer:
         command, user = unpacked(arguments), request.user
