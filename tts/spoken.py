@@ -138,6 +138,7 @@ class _Speller:
         def unless_amount(found: Match) -> str:
             return found[0] if self._counts(found.string[found.end() :]) else found[1] + digits(found[2])
 
+        text = re.sub(rf"{_START}\d{{3,4}}(?=房间|室|号房)", lambda found: digits(found[0]), text)
         text = _TELEPHONE.sub(lambda found: digits(found[0]), text)
         cue = rf"(?i:(?<![a-z])(?:{self._words['codes']})(?: is| es| me at| us at| me on|[是为は])?[.:： ]*)"
         text = re.sub(rf"({cue})(\d{{3,}}(?:-\d+)*){_END}", unless_amount, text)
@@ -206,6 +207,7 @@ class _Speller:
         )
         currencies = self._words.get("currencies")
         if not currencies:
+            text = re.sub(rf"{_START}({_N}) ?([€£])(?!\d)", r"\2\1", text)
             return spell_money(text, self._language)
 
         def amount(sign: str, number: str, scale: str | None = None) -> str:
@@ -239,7 +241,10 @@ class _Speller:
 
     def _units(self, text: str) -> str:
         units = self._words["units"]
-        if "part_of" in self._words:
+        if self._language == "en":
+            text = re.sub(r"\b(\d)['’′] ?(\d\d?)(?:[\"”″]|\b)", r"\1 foot \2", text)
+            before_noun = rf"(\b[Aa]n? {_N}) ?({self._unit})(?= [a-z])"
+            text = re.sub(before_noun, lambda m: f"{m[1]} {_inflected('1', units[m[2]])}", text)
             part = rf"(?<!\d )\b(\d[/⁄]\d) ?({self._unit})"
             text = re.sub(part, lambda m: self._say("part_of", m[1], _inflected("1", units[m[2]])), text)
         text = re.sub(
@@ -325,7 +330,7 @@ class _Speller:
         if len(whole) > _LONGEST_AMOUNT:
             return found[0].translate(_CHINESE_DIGITS)
         counts = re.match(rf" ?(?:到\d+)?(?:{self._words['counters']})", after)
-        if whole == "2" and not decimals and counts and not before.endswith(("第", "分之", "星期", "周", "初")):
+        if whole == "2" and not decimals and counts and not before.endswith(("第", "分之", "星期", "周", "初", "点")):
             return "两"
         said = self._spelt(int(whole))
         return re.sub("^二(?=[百千万亿])|(?<=[万亿])二(?=千)", "两", said) + decimals.translate(_CHINESE_DIGITS)

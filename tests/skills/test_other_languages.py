@@ -56,6 +56,7 @@ def test_numbers_are_known_in_a_language_that_has_no_files():
 
 
 async def test_german_reaches_a_skill_by_meaning_and_the_models_arguments_are_checked(tmp_path, llm):
+    llm.replies[:] = ['{"action": "set", "kind": "timer", "time": "10 minutes"}']
     flags = {"llm_url": llm.url, "llm_model": "fake", "language": "de", "embeddings": "multilingual-minilm-l12"}
     async with open_app(tmp_path, **flags) as app:
         await app.memory.load_embedder()
@@ -75,3 +76,4 @@ async def test_german_reaches_a_skill_by_meaning_and_the_models_arguments_are_ch
         assert not await app.skills.called(timer("20 minutes"), asked)
         assert not await app.skills.called(timer("10 minutes"), talk)
         assert await outcomes(app) == []
+        assert await say(app, asked.text) == "Timer set for 10 minutes."

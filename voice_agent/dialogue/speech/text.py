@@ -26,7 +26,7 @@ _ENTITY = regex.compile(r"&(?:[a-z]{2,6}|#\d{2,6});")
 _COMMAND = regex.compile(r"\\[A-Za-z]+(?P<group>\{(?:[^{}\n]|(?&group)){0,200}\})*+")
 _FORMULA_ENDS = {"$$": "$$", "\\[": "\\]", "\\(": "\\)"}
 # What a face such as (づ￣3￣)づ has around it: arms, and whatever they throw.
-_ARM = re.compile("[づつっノﾉシブヾヽゞ丿凸σψφლงوᕗᕤ٩۶ε]|[oOqpdbmvy](?![A-Za-z])")
+_ARM = re.compile("[づつっノﾉシブヾヽゞ丿凸Σσψφლงوᕗᕤ٩۶ε]|[oOqpdbmvy](?![A-Za-z])")
 _AFTER_FACE = re.compile(f"(?:{_ARM.pattern}|[_/\\\\~～*:･ﾟ゛︵彡]|[^\\x00-\\x7f\\w\\s，。！？、“”「」（…—])*")
 _SIGNED = re.compile(r" ?[-−$€£¥]?")
 _ASCII_RUN = re.compile(r"[!-~]*")
@@ -38,6 +38,7 @@ _URL = re.compile(
     re.IGNORECASE,
 )
 _FACE = re.compile(r"(?:[:;]-?[()DP]+|<3|\^_*\^)[.!]?")
+_SPELT_FACES = ("QAQ", "QwQ", "TwT", "OwO", "OvO", "UwU", "orz")
 _LINK_TARGET = re.compile(r"\((?:[^()\s]|\([^()\s]*\))*\)")
 _SPOKEN_SYMBOLS = "°℃℉"
 
@@ -137,6 +138,10 @@ class SpeechText:
         if not _BEFORE_COMMA.match(self.written, at) and (url := _URL.match(self._run(_ASCII_RUN, at))):
             return at + len(url.group().rstrip(".,;:!?'"))
         word = self._run(_WORD, at)
+        if word == "T" and not _BEFORE_COMMA.match(self.written, at) and self.written.startswith("T_T", at):
+            return at + 3
+        if word in _SPELT_FACES:
+            return at + len(word)
         self._say(word, at)
         return at + len(word)
 
@@ -192,6 +197,8 @@ class SpeechText:
             self._need(end + 1)
             if written.startswith("{", end) and "\n" not in written[end:]:
                 self._need(end + LONGEST_ASIDE)
+            if "{" not in command[0] and plain_formula(command[0]) == command[0][1:]:  # as in C:\Users
+                return None
         else:
             return None
         said = plain_formula(written[start:end])
