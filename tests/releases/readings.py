@@ -26,6 +26,7 @@ ROUTES = [
     *("/history", "/history?user=Sam", "/memory/items?limit=200", "/reminders", "/skills/log", "/members"),
     *("/purse", "/bounties", "/personas/mira/export?spec=v3&format=json"),
     *("/personas/barnaby/scene/events", "/personas/barnaby/scene/changes", "/town/record"),
+    *("/lists", "/preferences", "/personas/barnaby/faces"),
 ]
 
 
@@ -82,6 +83,9 @@ async def read_all(app):
         found |= {id: (await get(f"/personas/{id}")).json()["fields"] for id in ("mira", "barnaby", "tuanzi")}
         found["a member's history"] = (await get("/history", MEMBER_TOKEN)).json()
         found["voices"] = [voice for voice in (await get("/voices")).json() if voice["source"] == "folder"]
+        for voice in found["voices"]:
+            if voice["engine"] == "kokoro":
+                del voice["installed"]  # which depends on this computer's models
         found["avatar"] = (await get("/personas/mira/avatar")).content.hex()
         found["export"] = list(map(json.loads, (await get("/memory/export")).content.splitlines()))
     return json.loads(json.dumps(found))
