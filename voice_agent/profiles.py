@@ -1,5 +1,6 @@
 """Reading the settings into what one conversation goes by: its persona, language, voices and time zone."""
 
+import re
 from collections.abc import Callable
 from contextlib import suppress
 from datetime import tzinfo
@@ -39,7 +40,7 @@ def profile_of(settings: Settings, personas: PersonaLibrary, voices: VoiceLibrar
     return Profile(
         persona=persona,
         language=settings.language or persona.language,
-        user_name=settings.user_name if user == LOCAL_USER else user,
+        user_name=settings.user_name if user == LOCAL_USER else _as_name(user),
         timezone=timezone_of(settings),
         expected_names=settings.asr_names,
         listening=settings.listening,
@@ -83,3 +84,8 @@ def _machine_zone() -> tzinfo | None:
         return tzlocal.get_localzone()
     except (LookupError, ValueError, OSError):
         return None
+
+
+def _as_name(user: str) -> str | None:
+    """A program may know its users by a number, an address or a UUID, which nobody wants to be called."""
+    return None if re.search(r"@|(?:\d\D*){4}|^[\W\d_]+$", user) else user

@@ -226,3 +226,24 @@ async def test_a_pinned_or_corrected_fact_survives(app, scribe, change, blow):
         await review(app, scribe, [(1, "I have moved to Hull.")])
     assert home.text in await texts(app, "fact")
     assert (taste.text in await texts(app, "fact")) == (blow == "remark")
+
+
+@pytest.mark.parametrize(
+    ("first", "later", "asked"),
+    [
+        ("My hamster is called Nib.", "She wasn't moving this morning.", "What should I feed my hamster?"),
+        ("我的狗叫豆豆。", "它再也没回来。", "给我的狗买点什么？"),
+    ],
+)
+async def test_a_pronoun_soon_after_comes_along_past_another_remark(app, first, later, asked):
+    await tell(app, first, "Lovely sunset.", later)
+    assert later in await recall(app, asked, budget=100)
+
+
+@pytest.mark.parametrize(("user", "label"), [("Ann", "Ann"), ("7f3c9a1e-55d2", "the user"), ("a@b.org", "the user")])
+async def test_a_recalled_line_gives_a_name_and_never_an_id(app, llm, user, label):
+    await chat(await app.conversation(user), "I live in Hull.")
+    await have_said(await app.conversation(user), *["Hm."] * 25)
+    await chat(await app.conversation(user), "Where do I live?")
+    assert f"{label}: I live in Hull." in llm.requests[-1]["messages"][-1]["content"]
+    assert (user in str(llm.requests[-1])) == (user == label)

@@ -17,6 +17,7 @@ CHANGE_TIE, MENTION_TIE = 0.3, 0.5  # that a remark needs if it tells of a chang
 SUBJECT_TIE, COSINE = 0.5, 0.33  # what one subject counts for, or a meaning as near as this
 ALIKE = 0.15  # how much nearer in meaning than the user's usual remark
 _FRAGMENT = 6  # words
+_PRONOUN_REACH = 3  # of the user's messages
 _MOST_WORDS, _COMPARED = 12, 128
 
 
@@ -43,6 +44,12 @@ class Updates:
         said = place if index["by_user"][place] else index.source[place]
         after = (int(each) for each in (index.after[said], index.after[index.after[said]]) if each < len(index))
         return [each for each in after if index["by_user"][each]][:1]
+
+    def _said_soon_after(self, place: int) -> list[int]:
+        places = [place]
+        while len(places) <= _PRONOUN_REACH and (following := self.next_said(places[-1])):
+            places += following
+        return places[1:]
 
     def of(self, place: int, thorough: bool) -> tuple[list[int], list[int]]:
         """The remarks that must come along, and those that had better. Only if `thorough` are there any of those."""
@@ -107,14 +114,18 @@ class Updates:
 
     def _next_remark(self, place: int) -> list[int]:
         """If it goes on about the same thing: "Actually, it's Hannah", "He died"."""
-        rank = self._index.rank
+        rank, item = self._index.rank, self._items[place]
+        # A "he" may come a remark or two later, but is then not about the user's own name, home or work.
+        of_another = item.kind == "fact" and not STANDING.intersection(item.subjects)
+        remarks = self._said_soon_after(place) if of_another else self.next_said(place)
+        texts = {each: self.load(remarks)[each].text for each in remarks}
         return [
             each
-            for each in self.next_said(place)
+            for each, text in texts.items()
             if self._told[each]
             and not self._seen[each]
             and rank[each] > rank[place]
-            and _follows(self.load([each])[each].text)
+            and (_follows(text) if each == remarks[0] else has(fold(text), "facts.referring"))
         ]
 
     def _best(self, places: Places, ties: Floats) -> list[int]:
