@@ -9,10 +9,12 @@ from zoneinfo import ZoneInfo
 import pytest
 from sqlalchemy import func, select
 
+from tests.fakes.llm_server import FakeLlm
 from tests.memory.rig import US, open_rig
 from tests.postgres import PASSWORD, all_rows, cluster, on_postgresql
 from tests.process import command_here
 from tests.releases.readings import RELEASES, read_all, stopped_clock, unpack
+from tests.server.served import SocketCaller, fake_speech, served
 from tests.several import racer
 from tests.support import eventually, until
 from tests.talk import have_said
@@ -22,7 +24,7 @@ from voice_agent.errors import VoiceAgentError
 from voice_agent.features import economy
 from voice_agent.features.economy import daily, ledger
 from voice_agent.features.reminders import store
-from voice_agent.storage import changes, copying, peers
+from voice_agent.storage import changes, copying, peers, postgres
 from voice_agent.storage.database import Database
 from voice_agent.storage.tables import memories
 
@@ -102,6 +104,25 @@ async def test_nobody_waits_for_the_answer_of_a_process_that_has_stopped(databas
     await asked.wait()
     await other.close()
     assert await asyncio.wait_for(asking, 60) is None
+
+
+async def test_a_call_is_told_once_of_an_outage_that_outlasts_a_turn(tmp_path, url, monkeypatch):
+    monkeypatch.setattr(postgres, "RESTART_S", 0)
+    async with FakeLlm() as llm, open_app(tmp_path, database_url=url, llm_url=llm.url, embeddings="off") as app:
+        fake_speech(app)
+        async with served(app) as http, SocketCaller(http) as caller:
+            await app.database.peers.start()
+            await asyncio.to_thread(cluster().stop)
+            try:
+                await caller.expect("notice")
+                await caller.send("send-text", {"content": "Are you there?"})
+                await caller.expect("state", state="idle")
+                assert (await http.get("/healthz")).status_code == 503
+            finally:
+                await asyncio.to_thread(cluster().start)
+            await caller.send("send-text", {"content": "And now?"})
+            assert (await caller.expect("message"))["message"]["text"] == "And now?"
+            assert len(caller.received("notice")) == 1
 
 
 async def test_a_released_data_directory_is_copied_whole_and_can_be_added_to(tmp_path, url, monkeypatch):

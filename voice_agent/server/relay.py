@@ -7,15 +7,12 @@ from typing import Any, Concatenate, ParamSpec, TypeVar, get_type_hints
 from pydantic import BaseModel, TypeAdapter
 
 from voice_agent.app import App
-from voice_agent.dialogue.events import Notice
 from voice_agent.storage.members import LOCAL_USER
-from voice_agent.storage.peers import LOST
 from voice_agent.transport.connections import ConnectionManager
 
 P = ParamSpec("P")
 M = TypeVar("M", bound=BaseModel)
 _ACTIONS: dict[str, Callable[..., Awaitable[BaseModel | None]]] = {}
-DATABASE_LOST = "The connection to the database was lost. The call goes on, and answers again as soon as it is back."
 
 
 def where_the_call_is(
@@ -51,13 +48,8 @@ def answer_other_servers(app: App, connections: ConnectionManager) -> None:
         result = await _ACTIONS[name](app, connections, *values, **named)
         return result and result.model_dump(mode="json")
 
-    async def say_lost() -> None:
-        for call in connections.calls():
-            call.emit(Notice("storage", DATABASE_LOST))
-
     peers = app.database.peers
     for name in _ACTIONS:
         peers.on(name, partial(act, name))
     peers.on("settings", partial(bring_calls_in_line, app, connections))  # after the app has taken them on
-    peers.on(LOST, say_lost)
     connections.share_users(peers)

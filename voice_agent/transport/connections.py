@@ -8,8 +8,9 @@ from weakref import WeakSet
 from starlette.websockets import WebSocket
 
 from voice_agent.call.session import Session
+from voice_agent.dialogue.events import Notice
 from voice_agent.errors import VoiceAgentError
-from voice_agent.storage.peers import BACK, Peers
+from voice_agent.storage.peers import BACK, LOST, Peers
 from voice_agent.transport.base import Admission, Transport
 from voice_agent.transport.controls import ClientState
 from voice_agent.transport.ice import IceConfig
@@ -18,6 +19,7 @@ from voice_agent.transport.websocket import WebSocketTransport
 
 # How many connections, open or ended, a client may restart by their id.
 _REMEMBERED = 1024
+_DATABASE_LOST = "The connection to the database was lost. The call goes on, and answers again as soon as it is back."
 
 
 class ConnectionManager:
@@ -35,9 +37,10 @@ class ConnectionManager:
         self._announced: WeakSet[Transport] = WeakSet()  # those that every server has heard of
 
     def share_users(self, peers: Peers) -> None:
-        """From now on a user has one call among all the servers."""
+        """From now on a user has one call among all the servers, and calls are told if the database goes."""
         self._peers = peers
         peers.on("call", self._give_way, own=True)
+        peers.on(LOST, self._say_lost)
         peers.on(BACK, self._announce_all)
 
     async def answer(self, sdp: str, admission: Admission, pc_id: str | None = None) -> tuple[str, str]:
@@ -133,8 +136,14 @@ class ConnectionManager:
             elif transport in self._announced:
                 transport.supersede()
 
+    async def _say_lost(self) -> None:
+        for transport in self._open():
+            transport.call.emit(Notice("storage", _DATABASE_LOST))
+            transport.database_away = True
+
     async def _announce_all(self) -> None:
         self._announced.clear()
         for transport in self._open():
+            transport.database_away = False
             if transport.connected:
                 self._peers.tell("call", user=transport.admission.user, id=transport.id)
