@@ -8,6 +8,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import partial
 
+from tts.clause import guess_language
 from voice_agent.errors import VoiceAgentError
 from voice_agent.language import has_han
 from voice_agent.memory.embedders import Embedder, MemoryConfig, RefusedText, can_read, open_embedder, pack, passage
@@ -140,7 +141,7 @@ class Indexer:
     async def _listen_for_chinese(self) -> None:
         if not self._chinese and _is_default(self._config):
             said = await self._database.read(partial(vectors.last_said, limit=LATEST_MESSAGES))
-            self._chinese |= sum(map(has_han, said)) >= CHINESE_MESSAGES
+            self._chinese |= sum(guess_language(each) != "en" for each in said) >= CHINESE_MESSAGES
 
     async def _widen(self) -> None:
         """Go over to the multilingual model. If that fails, the English one stays until the next start."""
