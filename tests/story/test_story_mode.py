@@ -156,5 +156,5 @@ async def test_the_volume_needs_no_question_and_a_skills_own_question_can_be_ans
 
 
 async def test_a_reply_ends_where_the_model_takes_the_users_part(app, llm):
-    llm.replies = ["*She pours.* All done, Al.\nAl: Thanks!\nMira: Any time."]
+    llm.replies = ["Al: Make it two.", "*She pours.* All done, Al.\nAl: Thanks!\nMira: Any time."]
     assert (await say(app, "An ale.")).strip() == "*She pours.* All done, Al."

@@ -123,7 +123,8 @@ def _ask_model(
         """Whether another prompt is worth a try."""
         nonlocal material, said
         if isinstance(error, OnlyEchoes):
-            if error.parroted:  # a second sample seldom does it again, and is then better than silence
+            # A second sample seldom parrots the user or plays their part again, and is then better than silence.
+            if said and (error.parroted or exchange.profile.persona.story):
                 said = ""
                 return True
             had_memories, material = bool(material.recalled.lines), replace(material, recalled=Recollection())

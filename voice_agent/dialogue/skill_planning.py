@@ -130,7 +130,7 @@ class Planner:
                     return replace(step, ask=ask)
                 case Act() as act:
                     confirm = act.confirm or (act.confirm_if_inferred if choice.inferred else "") or choice.confirm
-                    return replace(step, act=Act(as_stored(act.arguments), confirm))
+                    return replace(step, act=replace(act, arguments=as_stored(act.arguments), confirm=confirm))
                 case None:
                     return None
             raise TypeError("consider should return an Answer, an Ask, an Act or None")

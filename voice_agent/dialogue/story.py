@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from voice_agent.dialogue.skill_planning import SkillPlan
 from voice_agent.dialogue.skill_state import SkillStep
 from voice_agent.language import join_text
-from voice_agent.nlu.words import PUNCTUATION, has, pattern, tokens, without
+from voice_agent.nlu.words import PUNCTUATION, has, pattern, tokens
 
 # These skills only change how the story is heard, and so need not ask.
 _CONTROLS = ("repeat", "volume", "speech_rate", "change_voice", "change_persona", "guests")
@@ -48,8 +48,9 @@ class StoryMessage:
         if step.skill.name == "repeat" and not has(self.words, "repeat.again"):  # "What was that?"
             return None
         answers_question = len(step.sources) > 1
-        hushes = not without(step.request.words, "story.hushing")  # an alarm that is ringing
-        if answers_question or (alone and (step.answer or hushes or step.skill.name in _CONTROLS)):
+        if answers_question or (step.act and step.act.in_earnest):
+            return step
+        if alone and (step.answer or step.skill.name in _CONTROLS):
             return step
         if not step.act or step.skill.name in _CONTROLS:
             return None
