@@ -8,7 +8,7 @@ from contextlib import aclosing
 from functools import partial
 from itertools import accumulate, pairwise
 
-from tts.clause import spoken_seconds
+from tts.clause import guess_language, spoken_seconds
 from tts.errors import VoiceError
 from tts.pacing import Pacing
 from tts.speaker import Clause, Speaker
@@ -131,7 +131,9 @@ class Reply:
         self._changed.set()
 
     async def _speak(self) -> None:
-        cutter = ClauseCutter(self._text, self.exchange.profile.usual_language)
+        profile = self.exchange.profile
+        asked = self.exchange.text if profile.language == "auto" else ""  # the reply will be in the user's language
+        cutter = ClauseCutter(self._text, guess_language(asked, profile.usual_language))
         while True:
             await self._until(lambda: self.playout.buffered_seconds < LOOK_AHEAD_S)
             pacing = self._speaker.pacing if self._speaker else _WHOLE_SENTENCES

@@ -19,7 +19,7 @@ _NO_FACE = re.compile(r"[A-Za-z]{3}|[а-я]{3}|[\u3041-\u30fa\u4e00-\u9fff]{2}|\
 
 def is_face(inside: str) -> bool:
     """Of what stands in round brackets. A face has strange signs for eyes, and no word or number to speak of."""
-    return bool(_EYES.search(inside)) and not _NO_FACE.search(inside)
+    return bool(_EYES.search(inside)) and not _NO_FACE.search(re.sub("[ノへづっ]", " ", inside))
 
 
 def is_stage_direction(opener: str, inside: str, before: str, after: str) -> bool:
