@@ -13,7 +13,7 @@ from tts.pacing import Pacing
 from voice_agent.dialogue.events import ClauseStarted
 from voice_agent.dialogue.greeting import greet
 from voice_agent.dialogue.speech.clauses import ClauseCutter
-from voice_agent.dialogue.speech.script import Script
+from voice_agent.dialogue.speech.script import StoryScript
 from voice_agent.dialogue.speech.text import SpeechText
 from voice_agent.persona.editing import update_persona
 from voice_agent.persona.narration import is_narrated
@@ -45,7 +45,7 @@ def test_which_cards_are_written_with_narration(text, narrated):
 
 def lines(who, chunks):
     """Each clause, with a > before narration."""
-    script, speech = Script(who), SpeechText()
+    script, speech = StoryScript(who), SpeechText()
     for chunk in chunks:
         speech.feed(script.feed(chunk))
     speech.feed(script.finish())

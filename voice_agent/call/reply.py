@@ -18,7 +18,7 @@ from voice_agent.dialogue import pipeline
 from voice_agent.dialogue.events import ClauseHeard, ClauseStarted, Latency, Listener, Notice
 from voice_agent.dialogue.exchange import Exchange
 from voice_agent.dialogue.speech.clauses import ClauseCutter, WrittenClause
-from voice_agent.dialogue.speech.script import Script
+from voice_agent.dialogue.speech.script import StoryScript
 from voice_agent.dialogue.speech.text import SpeechText
 from voice_agent.errors import VoiceAgentError
 from voice_agent.persona.life import pace_of
@@ -46,7 +46,7 @@ class Reply:
         self._speaker = speaker
         self._emit = emit
         self._on_ready = on_ready
-        self._script = Script(exchange.profile.persona)
+        self._script = StoryScript(exchange.profile.persona)
         self._text = SpeechText()
         narrator = exchange.profile.persona.narrator_voice
         self._narrator = speaker.preferring(narrator) if speaker and narrator else speaker

@@ -13,7 +13,7 @@ _PERHAPS_STRESSED = re.compile(r"[\w'’-]{0,20}(?: [\w'’-]{0,20})?\Z")
 _UNSAID = "\u2060"  # a word joiner, which holds a mark's place and is left out of speech
 
 
-class Script:
+class StoryScript:
     """Passes a reply on with a line break for each mark around narration, which is then said as a clause of its own.
 
     Every character keeps its place. Outside story mode, the reply passes as it is.

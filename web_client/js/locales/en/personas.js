@@ -39,7 +39,8 @@ export default {
   "editor.delete.yes": "Delete",
   "editor.inUse": "{name} is in use. Switch to another persona first.",
   "editor.restore.title": "Restore the original {name}?",
-  "editor.restore.hint": "All your edits are moved to the trash. Your conversation stays. To restore only the face, open Pictures.",
+  "editor.restore.hint":
+    "All your edits are moved to the trash. Your conversation stays. To restore only the face, open Pictures.",
   "editor.restore.yes": "Restore the original",
 
   "section.basics": "Basics",
