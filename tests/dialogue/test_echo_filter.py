@@ -63,3 +63,20 @@ async def test_a_model_that_only_parrots_is_asked_again_and_then_believed(app, l
     assert await chat(conversation, "I went to the market.") == "What did you buy?"
     llm.replies = ["A happy new year to you!"]
     assert await chat(conversation, "A happy new year to you!") == "A happy new year to you!"
+
+
+@pytest.mark.parametrize("size", [1, 200])
+@pytest.mark.parametrize(
+    ("reply", "heard"),
+    [
+        ("Oh, my aunt is poorly? That is hard.", "Oh, That is hard."),
+        ("Hello, Tom. It is cold out. Come in.", "Hello, Tom. Come in."),
+        ("Oh, how sad to hear that! Go on.", "Go on."),
+        ("Oh, your aunt is poorly? How sad.", "Oh, your aunt is poorly? How sad."),
+        ("It is cold outside, yes.", "It is cold outside, yes."),
+    ],
+)
+def test_a_small_model_says_no_sentence_that_has_just_been_heard(reply, heard, size):
+    said = "My aunt is poorly. It is cold out."
+    echoes = EchoFilter([], [], said, "Wren", heard=[said, "Oh, how sad to hear that! How sad."])
+    assert "".join(echoes.feed(reply[at : at + size]) for at in range(0, len(reply), size)) + echoes.finish() == heard

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from voice_agent.guard import ReplyFilter
 from voice_agent.language import estimate_tokens
 from voice_agent.llm import LlmError
+from voice_agent.nlu.words import tokens
 from voice_agent.persona.model import EMOTIONS
 
 
@@ -72,11 +73,13 @@ class OnlyEchoes(LlmError):
 
 
 _STOPS = ".!?。！？\n"
+_BREAKS = ",，:："
 _SENTENCE = re.compile(f"[^{_STOPS}]+")
 # What shows that a sentence of a note is about the user, or is a record, and so cannot be said to them as it stands.
 _UNSAYABLE = re.compile(r"\bthe user\b|用户|\d{4}-\d\d-\d\d", re.IGNORECASE)
 _FIRST_PERSON = re.compile(r"\b(?:I|my)\b|我", re.IGNORECASE)
 _SHORTEST_ECHO = 12  # letters, a Chinese character counting as two: anyone may say "Good morning" back
+_SHORTEST_PARROTED = 4  # words or Chinese characters
 # A model that has written this much of nothing but echoes is going round in circles.
 _LOST_CHARACTERS = 400
 
@@ -87,15 +90,21 @@ class EchoFilter:
     Words are held only while they could still be an echo, so an ordinary sentence is not delayed.
     """
 
-    def __init__(self, notes: Iterable[str], cues: Iterable[str], said: str, name: str, user: str = "") -> None:
+    def __init__(
+        self, notes: Iterable[str], cues: Iterable[str], said: str, name: str, user: str = "", heard: Iterable[str] = ()
+    ) -> None:
         """A sentence of the `notes` may be the very answer, but none of the `cues` is ever to be said.
 
         The reply may not be what the user `said`, nor open with it unless it is short, nor with `name` as a label.
+        Nowhere may it say a sentence of what has just been `heard`, from either side.
         It ends where it takes the user's part, which the samples of a story label with the `user`'s name.
         """
         unsayable = [*_unsayable(notes, name), *_SENTENCE.findall("\n".join(cues))]
         self._echoes = set(filter(_is_long, map(_letters, unsayable)))
         self._said = _letters(said)
+        sentences = _SENTENCE.findall("\n".join(heard))
+        self._heard = {_letters(each) for each in sentences if len(tokens(each)) >= _SHORTEST_PARROTED}
+        self._echoes |= self._heard
         self._name = _letters(name)
         self._users = ("user", *filter(None, [_letters(user)]))
         self.parroted = self._spoke = self._changed_sides = False
@@ -125,7 +134,7 @@ class EchoFilter:
             return ""
         self._after_echo = False
         if self._held is None:
-            self._held = "" if character in _STOPS + ":：" else None
+            self._held = "" if character in _STOPS + _BREAKS else None
             return character
         self._held += character
         letters, watched = _letters(self._held), self._watched()
@@ -140,10 +149,14 @@ class EchoFilter:
         begun = [*watched, *(() if character in _STOPS else labels)]
         if any(each.startswith(letters) for each in begun):
             return ""
+        # It began like an echo and is none, but one may have begun since, as after an "Oh,".
+        if start := max(map(self._held.rfind, _BREAKS)) + 1:
+            rest, self._held = self._held[start:], self._held[:start]
+            return self._release("") + self.feed(rest)
         return self._release("" if character in _STOPS else None)
 
     def _drop(self) -> str:
-        self.parroted |= _letters(self._held or "") == self._said
+        self.parroted |= _letters(self._held or "") in (self._said, *self._heard)
         self._dropped += len(self._held or "")
         self._held, self._after_echo = "", True
         return ""

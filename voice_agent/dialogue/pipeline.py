@@ -163,7 +163,8 @@ def _echo_filter(exchange: Exchange, material: Material, said: str) -> EchoFilte
     cues = [*headings(profile.language), *(exchange.moment.notes if exchange.moment else ())]
     shown = map(as_note, [exchange.conversation.prompt.time_note(profile, material), *material.recalled.lines])
     player = profile.user_name if profile.persona.story else None
-    return EchoFilter(shown, cues, said, profile.persona.name, player or "")
+    heard = [said, *(each.heard_text for each in material.history[-4:])] if said and _is_small_talk(exchange) else []
+    return EchoFilter(shown, cues, said, profile.persona.name, player or "", heard)
 
 
 def _scripted(exchange: Exchange, line: str) -> str:
