@@ -70,13 +70,13 @@ async def test_a_model_that_only_parrots_is_asked_again_and_then_believed(app, l
     ("reply", "heard"),
     [
         ("Oh, my aunt is poorly? That is hard.", "Oh, That is hard."),
-        ("Hello, Tom. It is cold out. Come in.", "Hello, Tom. Come in."),
+        ("Hello, Tom. It is freezing out. Come in.", "Hello, Tom. Come in."),
         ("Oh, how sad to hear that! Go on.", "Go on."),
         ("Oh, your aunt is poorly? How sad.", "Oh, your aunt is poorly? How sad."),
-        ("It is cold outside, yes.", "It is cold outside, yes."),
+        ("It is freezing outside, yes.", "It is freezing outside, yes."),
     ],
 )
 def test_a_small_model_says_no_sentence_that_has_just_been_heard(reply, heard, size):
-    said = "My aunt is poorly. It is cold out."
+    said = "My aunt is poorly. It is freezing out."
     echoes = EchoFilter([], [], said, "Wren", heard=[said, "Oh, how sad to hear that! How sad."])
     assert "".join(echoes.feed(reply[at : at + size]) for at in range(0, len(reply), size)) + echoes.finish() == heard
