@@ -35,7 +35,7 @@ function firstChoice() {
 
 export class Connection {
   /** @type {TransportEvents["resting"]} */
-  onResting = async () => {};
+  onResting = () => Promise.resolve();
   #closing = new AbortController();
   /** @type {(ready: boolean | Failure) => void} */
   #settle = () => {};
