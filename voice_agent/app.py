@@ -9,14 +9,9 @@ from datetime import datetime, tzinfo
 from functools import partial
 from typing import Any, TypeVar
 
-from tts.clips import Clip
 from tts.errors import VoiceError
-from tts.languages import LANGUAGES
 from tts.speaker import Speaker
-from tts.voice import VoiceInfo
-from voice_agent import asr
 from voice_agent.asr.recognizer import Recognizer
-from voice_agent.asr.whisper import Transcript
 from voice_agent.builtin_skills import controls, make_toolbox, persona_switch, voice_switch
 from voice_agent.bundled import bundled
 from voice_agent.call.group.guests import Guests
@@ -45,7 +40,7 @@ from voice_agent.model_store import ModelStore, Progress
 from voice_agent.persona.library import PersonaLibrary
 from voice_agent.persona.life import Life
 from voice_agent.persona.life.sentiment import Sentiment
-from voice_agent.profiles import keeping_last, persona_name_of, profile_of, take_voice_from_personas, timezone_of
+from voice_agent.profiles import keeping_last, persona_name_of, profile_of, timezone_of
 from voice_agent.settings import Settings
 from voice_agent.skills.search import WebSearch
 from voice_agent.storage.database import Database
@@ -327,29 +322,6 @@ class App:
         await conversation.preferences.load()  # a terminal chat may have changed them
         speaker = partial(Speaker, self.voices)
         return partial(Session, conversation, self.recognizer, speaker, self.calls.add)
-
-    def voice_listing(self) -> list[dict[str, Any]]:
-        chosen = {name.casefold() for name in self.profile().voices[:1]}
-        return [
-            asdict(voice) | {"active": bool(chosen & {voice.id.casefold(), voice.name.casefold()})}
-            for voice in self.voices.list()
-        ]
-
-    async def remove_voice(self, name: str) -> VoiceInfo:
-        voice = await asyncio.to_thread(self.voices.remove, name)
-        if (self.settings.voice or "").casefold() in (voice.id.casefold(), voice.name.casefold()):
-            await self.change_settings({"voice": None})
-        await asyncio.to_thread(take_voice_from_personas, self.personas, voice)
-        for call in self.calls:
-            call.voice_changed()
-        return voice
-
-    async def transcribe_clip(self, clip: Clip, language: str | None) -> Transcript:
-        """The text is empty for a language that Whisper does not know, and is then the user's to write."""
-        language = (language or "auto").lower().partition("-")[0]
-        if language not in (*LANGUAGES, "auto"):
-            return Transcript("", language)
-        return await self.recognizer.transcribe_recording(clip.samples(asr.RATE), language)
 
     def _in_story(self, persona_id: str) -> bool:
         with suppress(VoiceAgentError):  # it may have been deleted during a call

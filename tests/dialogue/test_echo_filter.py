@@ -3,7 +3,7 @@
 import pytest
 
 from tests.talk import chat
-from voice_agent.dialogue.filters import EchoFilter
+from voice_agent.dialogue.echo_filter import EchoFilter
 from voice_agent.persona.prompt import headings
 
 NOTES = ["It is Friday 2026-03-06, 09:30.", "The user lives in Leeds.", "The mill is haunted.", "用户住在杭州西湖边。"]

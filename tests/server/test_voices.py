@@ -3,17 +3,18 @@ import pytest
 from tests.fakes.gpt_sovits import FakeGptSovits
 from tests.speech import spoken
 from tts.audio import Audio
+from voice_agent import studio
 from voice_agent.app import App
 from voice_agent.asr.whisper import Transcript
 from voice_agent.configuration import Configuration
 
 
 @pytest.fixture
-async def clip(http, app):
-    async def hear(clip, language):
+async def clip(http, monkeypatch):
+    async def hear(app, clip, language):
         return Transcript("This is my voice.", "en")
 
-    app.transcribe_clip = hear
+    monkeypatch.setattr(studio, "transcribe_clip", hear)
     sound = spoken("This is my own voice, and I would like to hear it every single morning.", 16_000)
     return (await http.post("/api/voices/clips", content=Audio(sound, 16_000).wav())).json()
 

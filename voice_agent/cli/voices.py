@@ -91,9 +91,10 @@ def add(
 @with_flags()
 def list_voices(context: typer.Context, as_json: AsJson = False) -> None:
     """List every voice."""
+    from voice_agent import studio
 
     async def work(app: "App") -> None:
-        voices = app.voice_listing()
+        voices = studio.voice_listing(app)
         if as_json:
             print_json(voices)
             return
@@ -109,7 +110,9 @@ def list_voices(context: typer.Context, as_json: AsJson = False) -> None:
 @with_flags()
 def remove(context: typer.Context, name: str) -> None:
     """Delete a voice's folder."""
-    tell(f"Removed {run(context, lambda app: app.remove_voice(name)).name}.")
+    from voice_agent import studio
+
+    tell(f"Removed {run(context, lambda app: studio.remove_voice(app, name)).name}.")
 
 
 def _is_path(name: str) -> bool:
@@ -173,6 +176,8 @@ async def _listen(app: "App", reference: Path, transcript: str | None, language:
 
 def _transcriber(app: "App") -> Callable[["Clip", str | None], Awaitable[str]]:
     """It loads Whisper when it is first used, which may be never."""
+    from voice_agent import studio
+
     loaded = False
 
     async def transcribe(clip: "Clip", language: str | None) -> str:
@@ -180,6 +185,6 @@ def _transcriber(app: "App") -> Callable[["Clip", str | None], Awaitable[str]]:
         if not loaded:
             await app.load_recognizer(app.settings)
             loaded = True
-        return (await app.transcribe_clip(clip, language)).text
+        return (await studio.transcribe_clip(app, clip, language)).text
 
     return transcribe

@@ -9,17 +9,10 @@ from functools import partial
 from voice_agent import locales
 from voice_agent.dialogue.continuation import ReplySoFar, to_its_end
 from voice_agent.dialogue.conversation import Conversation
+from voice_agent.dialogue.echo_filter import EchoFilter, OnlyEchoes
 from voice_agent.dialogue.events import StatusChanged
 from voice_agent.dialogue.exchange import Exchange
-from voice_agent.dialogue.filters import (
-    Brevity,
-    EchoFilter,
-    EmotionTags,
-    FilterChain,
-    OnlyEchoes,
-    Spacer,
-    WholeSentences,
-)
+from voice_agent.dialogue.filters import Brevity, EmotionTags, FilterChain, Spacer, WholeSentences
 from voice_agent.dialogue.prompt import Material
 from voice_agent.errors import VoiceAgentError
 from voice_agent.guard import ReplyFilter

@@ -19,7 +19,7 @@ _SPELT_NUMBERS = (*range(101), 120)
 
 
 @dataclass(frozen=True)
-class _Piece:
+class _Gloss:
     start: int
     end: int
     english: str | None  # None if the glossary lacks it
@@ -74,9 +74,9 @@ def _is_time(english: str) -> bool:
     return bool(re.match(r"(?:at|in|on|every|today|tomorrow|tonight|the day)\b|\d", english))
 
 
-def _pieces(text: str, language: str) -> list[_Piece]:
+def _pieces(text: str, language: str) -> list[_Gloss]:
     """The longest phrase at each place, and the last in the file of those that are as long."""
-    folded, pieces = _fold(text), list[_Piece]()
+    folded, pieces = _fold(text), list[_Gloss]()
     unknown = re.compile(r"\w" if _edges(language) == ("", "") else r"\w+")
     at = _skip(folded, 0)
     while at < len(folded):
@@ -84,10 +84,10 @@ def _pieces(text: str, language: str) -> list[_Piece]:
         if found := [each for each in reversed(found) if each[0][0]]:
             match, english = max(found, key=lambda each: each[0].end())
             numbers = (value for name, value in match.groupdict().items() if value)
-            pieces.append(_Piece(at, match.end(), english.format(*(_value(each, language) for each in numbers))))
+            pieces.append(_Gloss(at, match.end(), english.format(*(_value(each, language) for each in numbers))))
         else:
             word = unknown.match(folded, at)
-            pieces.append(_Piece(at, word.end() if word else at + 1, None))
+            pieces.append(_Gloss(at, word.end() if word else at + 1, None))
         at = _skip(folded, pieces[-1].end)
     return pieces
 

@@ -13,6 +13,7 @@ from pydantic import BaseModel, Field
 from tts.audio import RATE, Audio, Samples
 from tts.clips import Clip, prepare_clip
 from tts.gpt_sovits.wire import DEFAULT_URL, answers_at, server_url
+from voice_agent import studio
 from voice_agent.asr.whisper import Transcript
 from voice_agent.errors import VoiceAgentError
 from voice_agent.schema import ApiModel
@@ -136,7 +137,7 @@ class ImportedPack(ApiModel):
     notes: list[str] = Field(description="Remarks on the pack, for the user.")
 
 
-class ServerAddress(BaseModel):
+class ServerToFind(BaseModel):
     url: Text
 
 
@@ -146,7 +147,7 @@ class ServerFinding(ApiModel):
 
 @router.get("/voices")
 async def list_voices(app: TheApp) -> list[ListedVoice]:
-    return [ListedVoice.model_validate(voice) for voice in app.voice_listing()]
+    return [ListedVoice.model_validate(voice) for voice in studio.voice_listing(app)]
 
 
 @router.post("/voices", status_code=201)
@@ -164,7 +165,7 @@ async def prepare(
     if named and not clip.cut:
         heard = Transcript(named, language or transcript_language(named))
     else:
-        heard = await app.transcribe_clip(clip, language)
+        heard = await studio.transcribe_clip(app, clip, language)
     clips.pop(clip.filename, None)
     clips[clip.filename] = clip
     if len(clips) > MAX_PENDING_CLIPS:
@@ -187,7 +188,7 @@ async def import_pack(
     from voice_agent.voices.packs import read_pack
 
     async def transcribe(clip: Clip, language: str | None) -> str:
-        return (await app.transcribe_clip(clip, language)).text
+        return (await studio.transcribe_clip(app, clip, language)).text
 
     server_url(url)
     app.voices.require_free(name or "")
@@ -205,7 +206,7 @@ async def _save(chunks: AsyncIterator[bytes], path: Path) -> None:
 
 
 @router.post("/voices/server")
-async def find_server(body: ServerAddress) -> ServerFinding:
+async def find_server(body: ServerToFind) -> ServerFinding:
     """Whether a GPT-SoVITS server answers at an address."""
     return ServerFinding(found=await answers_at(body.url))
 
@@ -238,4 +239,4 @@ async def set_emotion(id: str, emotion: Name, body: EmotionClip, app: TheApp, cl
 
 @router.delete("/voices/{id}", status_code=204)
 async def remove_voice(id: str, app: TheApp) -> None:
-    await app.remove_voice(id)
+    await studio.remove_voice(app, id)
