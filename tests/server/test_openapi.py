@@ -59,7 +59,10 @@ async def test_the_schema_holds_a_calls_events_and_the_shape_of_errors(http):
     assert caption == {"type": "caption", "message_id": "m1", "text": "Hello.", "duration_ms": 500}
     name = schemas["CallEvent"]["discriminator"]["mapping"]["caption"].rpartition("/")[2]
     assert schemas[name]["required"] == list(caption)
-    assert set(schemas["HistoryMessage"]["properties"]) - set(schemas["HistoryMessage"]["required"]) == {"overheard"}
+    assert set(schemas["HistoryMessage"]["properties"]) - set(schemas["HistoryMessage"]["required"]) == {
+        "overheard",
+        "unasked",
+    }
     assert {"id", "score"} <= set(schemas["SearchResult"]["required"])
     assert "role" not in schemas["SearchResult"]["required"]
 
