@@ -10,7 +10,6 @@ from functools import partial
 
 from tts.clause import guess_language
 from voice_agent.errors import VoiceAgentError
-from voice_agent.language import has_han
 from voice_agent.memory.embedders import Embedder, MemoryConfig, RefusedText, can_read, open_embedder, pack, passage
 from voice_agent.model_store import ModelStore
 from voice_agent.storage import vectors
@@ -28,8 +27,8 @@ STORED_TOGETHER = 64
 # may never be a moment without one. An import has somebody waiting for it; the background has not.
 IMPORT_PATIENCE_SECONDS, BACKGROUND_PATIENCE_SECONDS = 0.3, 10.0
 MULTILINGUAL_MODEL = "multilingual-minilm-l12"
-# It is twenty times the size of the English one, so the default is it only once this many of the latest messages hold
-# Chinese. One alone may be a quotation, or the recognizer's slip.
+# It is twenty times the size of the English one, so the default is it only once this many of the latest messages are
+# not in English. One alone may be a quotation, or the recognizer's slip.
 CHINESE_MESSAGES, LATEST_MESSAGES = 2, 500
 # Asking again will not help.
 _LASTING = ("model_refused", "model_unknown", "model_broken", "model_cancelled")
@@ -141,7 +140,7 @@ class Indexer:
     async def _listen_for_chinese(self) -> None:
         if not self._chinese and _is_default(self._config):
             said = await self._database.read(partial(vectors.last_said, limit=LATEST_MESSAGES))
-            self._chinese |= sum(guess_language(each) != "en" for each in said) >= CHINESE_MESSAGES
+            self._chinese |= await asyncio.to_thread(_count_foreign, said) >= CHINESE_MESSAGES
 
     async def _widen(self) -> None:
         """Go over to the multilingual model. If that fails, the English one stays until the next start."""
@@ -207,7 +206,7 @@ class Indexer:
 
     async def _embed(self, embedder: Embedder, unread: Sequence[Unread], patience: float) -> None:
         packed: dict[int, bytes] = {}
-        if any(has_han(each.text) for each in unread):
+        if not self._chinese and await asyncio.to_thread(_count_foreign, [each.text for each in unread]):
             await self._listen_for_chinese()
         for some in batches([each for each in unread if each.text and can_read(embedder, each.text)], embedder.batch):
             await self.idle(patience)
@@ -223,6 +222,10 @@ class Indexer:
         if notice != self.notice and error.code != "model_cancelled":
             logger.warning("%s", notice)
         self.notice, self._hopeless = notice, error.code in _LASTING
+
+
+def _count_foreign(texts: Sequence[str]) -> int:
+    return sum(guess_language(each) != "en" for each in texts)
 
 
 def _is_default(config: MemoryConfig) -> bool:
