@@ -29,7 +29,7 @@ IMPORT_PATIENCE_SECONDS, BACKGROUND_PATIENCE_SECONDS = 0.3, 10.0
 MULTILINGUAL_MODEL = "multilingual-minilm-l12"
 # It is twenty times the size of the English one, so the default is it only once this many of the latest messages are
 # not in English. One alone may be a quotation, or the recognizer's slip.
-CHINESE_MESSAGES, LATEST_MESSAGES = 2, 500
+FOREIGN_MESSAGES, LATEST_MESSAGES = 2, 500
 # Asking again will not help.
 _LASTING = ("model_refused", "model_unknown", "model_broken", "model_cancelled")
 
@@ -50,7 +50,7 @@ class Indexer:
         # Emptied once and not refilled, or two programs with different embedders would undo each other for ever.
         self._outdated: list[str] | None = None
         self._hopeless = False
-        self._chinese = False  # whether it is spoken here
+        self._foreign = False  # whether any language but English is spoken here
         self._widening: asyncio.Task[None] | None = None
         self._turns = 0
         self._idle, self._wake = asyncio.Event(), asyncio.Event()
@@ -60,8 +60,8 @@ class Indexer:
     def loading(self) -> bool:
         return bool(self._loading and not self._loading.done())
 
-    def start(self, prepare: Callable[[], Awaitable[None]], chinese: bool) -> None:
-        self._chinese |= chinese
+    def start(self, prepare: Callable[[], Awaitable[None]], foreign: bool) -> None:
+        self._foreign |= foreign
         self._loading = self._loading or asyncio.create_task(self._load())
         self._task = self._task or asyncio.create_task(self._run(prepare))
 
@@ -121,7 +121,7 @@ class Indexer:
     async def _load(self) -> None:
         config = self._config
         try:
-            await self._listen_for_chinese()
+            await self._look_for_foreign()
             embedder = await asyncio.wrap_future(self._thread.submit(self._open, config))
         except VoiceAgentError as error:
             if config == self._config:
@@ -134,13 +134,13 @@ class Indexer:
 
     def _open(self, config: MemoryConfig) -> Embedder | None:
         """A multilingual model that has yet to be fetched is left to `_widen`, so that English need not wait."""
-        wide = self._chinese and _is_default(config) and self._store.installed(MULTILINGUAL_MODEL)
+        wide = self._foreign and _is_default(config) and self._store.installed(MULTILINGUAL_MODEL)
         return open_embedder(replace(config, embeddings=MULTILINGUAL_MODEL) if wide else config, self._store)
 
-    async def _listen_for_chinese(self) -> None:
-        if not self._chinese and _is_default(self._config):
+    async def _look_for_foreign(self) -> None:
+        if not self._foreign and _is_default(self._config):
             said = await self._database.read(partial(vectors.last_said, limit=LATEST_MESSAGES))
-            self._chinese |= await asyncio.to_thread(_count_foreign, said) >= CHINESE_MESSAGES
+            self._foreign |= await asyncio.to_thread(_count_foreign, said) >= FOREIGN_MESSAGES
 
     async def _widen(self) -> None:
         """Go over to the multilingual model. If that fails, the English one stays until the next start."""
@@ -149,7 +149,7 @@ class Indexer:
             wide = await asyncio.to_thread(open_embedder, replace(config, embeddings=MULTILINGUAL_MODEL), self._store)
         except VoiceAgentError as error:
             if error.code != "model_cancelled":
-                logger.warning("Chinese is searched by keywords only. %s", error)
+                logger.warning("Other languages than English are searched by keywords only. %s", error)
             return
         if config == self._config:
             self._use(wide)
@@ -181,7 +181,7 @@ class Indexer:
         await self._catch_up()
         if not (embedder := self.embedder):
             return False
-        if self._chinese and _is_default(self._config) and not embedder.reads_chinese:
+        if self._foreign and _is_default(self._config) and not embedder.reads_chinese:
             self._widening = self._widening or asyncio.create_task(self._widen())
         if self._outdated is None:
             names = await self._database.read(vectors.embedders)
@@ -206,8 +206,8 @@ class Indexer:
 
     async def _embed(self, embedder: Embedder, unread: Sequence[Unread], patience: float) -> None:
         packed: dict[int, bytes] = {}
-        if not self._chinese and await asyncio.to_thread(_count_foreign, [each.text for each in unread]):
-            await self._listen_for_chinese()
+        if not self._foreign and await asyncio.to_thread(_count_foreign, [each.text for each in unread]) > 0:
+            await self._look_for_foreign()
         for some in batches([each for each in unread if each.text and can_read(embedder, each.text)], embedder.batch):
             await self.idle(patience)
             if embedder is not self.embedder:

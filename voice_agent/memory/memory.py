@@ -57,12 +57,12 @@ class Memory:
         """The one in use, once it has loaded."""
         return self._indexer.embedder
 
-    async def start(self, chinese: bool = False) -> None:
+    async def start(self, foreign: bool = False) -> None:
         """Returns at once. The embedder is fetched and loaded, and memories are embedded, in the background.
 
-        With `chinese`, or once users have spoken it, the default embedder is the multilingual one.
+        With `foreign`, or once users have spoken anything but English, the default embedder is the multilingual one.
         """
-        self._indexer.start(self._prepare, chinese)
+        self._indexer.start(self._prepare, foreign)
 
     async def load_embedder(self) -> None:
         """For a command, which needs the embedder at once and no background work. A failure becomes `notice`."""
