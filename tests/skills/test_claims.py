@@ -14,7 +14,7 @@ FALSE = [
     ("帮我把空调关了", "好的，包在我身上！", ""),
     ("Wake me at six", "OK, I'll wake you at six, all right?", ""),
     ("明早八点叫我", "没问题。", ""),
-    ("Erase my account details", "I've wiped them from my memory.", ""),
+    ("Erase the files on my desktop", "I've wiped them for you.", ""),
     ("I'm scared. Remind me in ten minutes to breathe", "I can't imagine. I've set a reminder", ""),
 ]
 TRUE = [

@@ -265,7 +265,7 @@ async def test_a_very_short_reply_gets_a_second_try(tmp_path, piper):
         ("大丈夫。", "zh", "ja", ("大丈夫。", "ja")),
         ("你们好吗？", "zh", "ja", ("你们好吗？", "zh")),
         ("食咗飯未？", "zh", "yue", ("食咗飯未？", "yue")),
-        ("2024。", "en", "zh", ("2024。", "zh")),
+        ("2024。", "en", "zh", ("两千零二十四。", "zh")),
         ("... Dr. Li has\n1,000 of $3.50.", "en", None, ("Dr. Li has 1000 of 3 dollars and 50 cents.", "en")),
     ],
 )

@@ -221,10 +221,8 @@ class SkillTurn:
         return replace(plan, steps=steps)
 
     def _told_again(self, run: Run) -> SkillStep | None:
-        if not (skill := self._toolbox.get(run.skill)) or not run.details:
+        if not (skill := self._toolbox.get(run.skill)) or not run.details or skill.runs_again:
             return None
-        if run.read_only and run.details.line == self._request.line("skills.done"):
-            return None  # its findings were kept out of the log, so it is run again
         answer = Answer(run.details.line, run.details.notes)
         if run.outcome == "undone" or run in self._lapsed:
             answer = Answer(self._request.line("skills.changed_since"))

@@ -121,6 +121,7 @@ class Skill:
     owner_only: bool = False
     always_on: bool = False  # it answers even with the `skills` setting off
     read_only: bool = False  # `act` changes nothing, so "undo that" passes over it
+    runs_again: bool = False  # for another reply to the same message, where others' results are told again from the log
     scene_action: str | None = None  # a scene may forbid it by this name; the default is `name`
     timeout: float = 10  # seconds, for each of `consider`, `act` and `undo`
 

@@ -76,6 +76,7 @@ class Look(Skill):
     description = "Looks at the screen, window, camera or picture that you are sharing, when you ask about it."
     always_on = True  # sharing is its switch
     read_only = True
+    runs_again = True  # the log holds none of what it saw
     timeout = 2 * LOOK_SECONDS  # its own deadline comes first, and has its own words
 
     def __init__(self, sharing: Sharing, model: VisionModel, router: LookRouter) -> None:

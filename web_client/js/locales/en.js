@@ -190,6 +190,7 @@ export default {
   "notice.invalid": "That was not accepted",
   "notice.other_persona": "That is another persona’s memory",
   "notice.cancelled": "Cancelled",
+  "notice.duplicate": "That was sent already",
   "notice.conflict": "That cannot be done now",
   "notice.not_found": "That is no longer there",
   "notice.not_ready": "The server is still starting",

@@ -190,6 +190,7 @@ const zh = {
   "notice.invalid": "内容不符合要求",
   "notice.other_persona": "这是另一个角色的记忆",
   "notice.cancelled": "已取消",
+  "notice.duplicate": "这条消息已经发送过了",
   "notice.conflict": "现在无法这样做",
   "notice.not_found": "要找的内容已不存在",
   "notice.not_ready": "服务器仍在启动",

@@ -4,6 +4,8 @@
 const DOUBLE_TAP_MS = 350;
 const DOUBLE_TAP_PX = 24;
 const PRESSABLE = "button, a, summary, select, [type=checkbox], [type=radio], [role=button]";
+// Every pat counts. The press that began a drag of the window would also make the next one a second click.
+const REPEATABLE = ".companion .touch";
 
 /** @param {Window} view */
 export function ignoreSecondClicks(view) {
@@ -22,10 +24,11 @@ export function ignoreSecondClicks(view) {
 
   /** @param {MouseEvent} event with a `detail` of 0 if a key or a script made it */
   function swallow(event) {
-    if (event.detail < (secondTap ? 1 : 2)) return;
+    const target = /** @type {Element} */ (event.target);
+    if (event.detail < (secondTap ? 1 : 2) || target.closest(REPEATABLE)) return;
     event.stopImmediatePropagation();
     // It is the press that selects a word, which must go on working.
-    if (event.type === "click" || /** @type {Element} */ (event.target).closest(PRESSABLE)) event.preventDefault();
+    if (event.type === "click" || target.closest(PRESSABLE)) event.preventDefault();
   }
 
   /** @param {KeyboardEvent} event */
