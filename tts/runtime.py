@@ -17,7 +17,8 @@ def open_session(model: Path | bytes, threads: int = MAX_THREADS) -> onnxruntime
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = min(threads, len(affinity(0)) if affinity else os.cpu_count() or 1)
     options.inter_op_num_threads = 1
-    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    # Threads spin between the many small steps of a run, but leave the cores to others once it is over.
+    options.add_session_config_entry("session.force_spinning_stop", "1")
     # No two sentences have the same shape, so a remembered layout is only wasted memory.
     options.enable_mem_pattern = False
     options.log_severity_level = 4

@@ -64,6 +64,21 @@ async def test_an_interruption_closes_the_models_stream(phone, llm):
     assert phone.state == "idle"
 
 
+async def test_a_slow_models_sentence_is_begun_before_the_sound_runs_out(phone, llm):
+    second, rest = asyncio.Event(), asyncio.Event()
+    llm.replies = [["Oh, ", second, "a warm cup of cocoa, with", rest, " cream, and sugar, would do. Enjoy it."]]
+    phone.call.write("Go on.")
+    await phone.run_until("speaking")
+    await phone.run(1)
+    second.set()
+    await phone.synthesized(2)
+    rest.set()
+    await phone.synthesized(4)
+    await phone.run_until("idle")
+    clauses = [event.text for event in phone.seen(ClauseStarted)]
+    assert clauses == ["Oh,", "a warm cup of cocoa,", "with cream, and sugar, would do.", "Enjoy it."]
+
+
 async def test_a_reply_goes_on_after_a_cough(phone, llm):
     await start_story(phone, llm, 1)
     await phone.say("")

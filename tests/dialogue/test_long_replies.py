@@ -76,3 +76,13 @@ async def test_a_small_model_is_kept_from_running_on_unless_more_is_wanted(app, 
     llm.replies = [STORY]
     reply = await chat(await app.conversation(), said)
     assert STORY.startswith(reply) and reply.endswith(f"On day {days - 1} the seal swam on.")
+
+
+@pytest.mark.parametrize(("speed", "second"), [(200, "Take a coat."), (30, "The fog is coming in again. Take a coat.")])
+async def test_a_repeated_sentence_is_dropped_unless_that_costs_seconds(app, llm, monkeypatch, speed, second):
+    monkeypatch.setattr(LanguageModel, "reads_ahead", True)
+    monkeypatch.setattr(LanguageModel, "prompt_tokens_per_second", speed)
+    llm.replies = ["The fog is coming in again.", "The fog is coming in again. Take a coat."]
+    conversation = await app.conversation()
+    await chat(conversation, "Lovely weather.")
+    assert await chat(conversation, "Off I trot.") == second

@@ -56,17 +56,28 @@ async def test_a_slow_model_is_given_a_shorter_history(app, llm, monkeypatch, sp
 
 
 @pytest.mark.parametrize(
-    ("speed", "text", "one"),
-    [(400, "I saw a kestrel.", True), (400, "Did I see a kestrel?", False), (900, "I saw a kestrel.", False)],
+    ("speed", "text", "read"),
+    [
+        (900, "I saw a kestrel.", "more"),
+        (400, "I saw a kestrel.", "one"),
+        (400, "Could I have a kestrel?", "one"),
+        (400, "Can you guess where the kestrel is?", "more"),
+        (400, "Did I see a kestrel?", "more"),
+        (30, "I saw a kestrel.", "none"),
+        (30, "Could I have a kestrel?", "none"),
+        (30, "Is the kestrel here today?", "one"),
+        (30, "Did I see a kestrel?", "more"),
+    ],
 )
-async def test_a_slow_model_reads_one_memory_unless_it_is_asked(app, llm, monkeypatch, speed, text, one):
+async def test_the_slower_a_model_the_less_it_is_given_unasked(app, llm, monkeypatch, speed, text, read):
     monkeypatch.setattr(LanguageModel, "prompt_tokens_per_second", speed)
     conversation = await app.conversation()
     # The best match is the later one, since it would bring any later remark along.
     await have_said(conversation, "Hello.", "The kestrel flew off.", "Today I saw a kestrel here.", *["Hello."] * 25)
     await chat(conversation, text)
-    assert "kestrel" in notes_shown(llm)[0]
-    assert (len(notes_shown(llm)) == 1) == one
+    notes = notes_shown(llm)
+    assert ("none", "one", "more")[min(len(notes), 2)] == read
+    assert all("kestrel" in each for each in notes[:1])
 
 
 async def test_the_facts_and_the_scene_are_read_before_the_user_speaks(app, llm, monkeypatch):

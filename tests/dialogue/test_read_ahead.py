@@ -37,7 +37,7 @@ def read(monkeypatch):
 
     prompts = []
     monkeypatch.setattr(LanguageModel, "reads_ahead", True)
-    monkeypatch.setattr(LanguageModel, "prompt_tokens_per_second", 40)
+    monkeypatch.setattr(LanguageModel, "prompt_tokens_per_second", 100)
     monkeypatch.setattr(LanguageModel, "warm", warm)
     return prompts
 

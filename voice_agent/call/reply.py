@@ -27,6 +27,8 @@ log = logging.getLogger(__name__)
 
 # Synthesis stays at most this far ahead of the listener, who may interrupt.
 LOOK_AHEAD_S = 8.0
+# With less than this left to play, a slow model's sentence is not waited for. It covers one more token, and synthesis.
+RUNNING_DRY_S = 0.5
 _STAGES = ("silence", "recognition", "llm", "speech", "wait")
 _WHOLE_SENTENCES = Pacing(first_seconds=60, min_seconds=0, max_seconds=60, speculate=True)
 
@@ -137,7 +139,8 @@ class Reply:
         while True:
             await self._until(lambda: self.playout.buffered_seconds < LOOK_AHEAD_S)
             pacing = self._speaker.pacing if self._speaker else _WHOLE_SENTENCES
-            if clause := self._again.pop(0) if self._again else cutter.next(pacing):
+            dry = bool(self.playout.played) and self.playout.buffered_seconds < RUNNING_DRY_S
+            if clause := self._again.pop(0) if self._again else cutter.next(pacing, dry):
                 first = "first_clause" not in self.marks
                 self.marks.setdefault("first_clause", time.monotonic())
                 if not pacing.speculate:

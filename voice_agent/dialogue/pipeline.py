@@ -156,7 +156,9 @@ def _echo_filter(exchange: Exchange, material: Material, said: str) -> EchoFilte
     cues = [*headings(profile.language), *(exchange.moment.notes if exchange.moment else ())]
     shown = map(as_note, [exchange.conversation.prompt.time_note(profile, material), *material.recalled.lines])
     player = profile.user_name if profile.persona.story else None
-    heard = [said, *(each.heard_text for each in material.history[-4:])] if said and _is_small_talk(exchange) else []
+    crawls = exchange.conversation.llm.crawls  # it may repeat itself, since a dropped sentence is seconds of silence
+    recent = [each.heard_text for each in material.history[-4:] if each.role == "user" or not crawls]
+    heard = [said, *recent] if said and _is_small_talk(exchange) else []
     return EchoFilter(shown, cues, said, profile.persona.name, player or "", heard)
 
 

@@ -151,9 +151,9 @@ class PromptBuilder:
         left = max(MEMORY_TOKENS, budget - spent)
         seen = [message.id for message in self._working_context(profile, stored, "".join([*entries, text]))]
         recalled = await self._remembering.recall(profile, text, {*seen, *without}, left)
-        # Only a question is worth the wait while a slow model reads more than one memory.
+        recalled = recalled.brief(self._llm.crawls) if self._llm.slow else recalled
         basis = [(each.id, each.heard_text) for each in stored[-1:]], self._remembering.erasures
-        found = Material(stored, entries, recalled.brief() if self._llm.slow else recalled, profile.now(), (), basis)
+        found = Material(stored, entries, recalled, profile.now(), (), basis)
         return self._in_step(found, text, left)
 
     async def _lore(self, profile: Profile, stored: Sequence[Message], text: str) -> list[str]:

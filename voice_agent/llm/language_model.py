@@ -24,7 +24,7 @@ from voice_agent.openai_client import load_sdk
 log = logging.getLogger(__name__)
 TRIAL_PROMPT = (ChatMessage("user", "Say hello."),)
 TRIAL_TOKENS = 200
-SLOW_SPEED = 500  # tokens read in a second
+SLOW_SPEED, CRAWLING_SPEED = 500, 60  # tokens read in a second
 
 
 class LanguageModel:
@@ -68,6 +68,11 @@ class LanguageModel:
     def slow(self) -> bool:
         """Whether every token that it reads is felt, as on a CPU."""
         return (self.prompt_tokens_per_second or SLOW_SPEED) < SLOW_SPEED
+
+    @property
+    def crawls(self) -> bool:
+        """Whether it takes seconds to read one memory, or to write one sentence."""
+        return (self.prompt_tokens_per_second or CRAWLING_SPEED) < CRAWLING_SPEED
 
     @property
     def takes_tools(self) -> bool:

@@ -24,7 +24,8 @@ def main() -> None:
     orders = tether.attach()
     threads = orders["threads"]
     # Writing is many tiny steps that each wait for every thread, so it crawls when the call takes a core from one.
-    writing_threads = max(threads - 1, 1)
+    # But one thread alone barely keeps up with speech.
+    writing_threads = threads - 1 if threads > 2 else threads
     if sys.platform != "win32":  # there, a lower priority would get nothing on a busy computer
         os.nice(NICENESS)  # before any thread starts, since each has its own on Linux
     import xllamacpp

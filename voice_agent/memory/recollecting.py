@@ -176,8 +176,13 @@ def recollect(
     chosen = sorted(page.lines, key=position)
     asked = [place for place in (*vital, *standing, *matches) if ranking.relevant[place] and place in page.lines]
     asked.sort(key=lambda place: -ranking.scores[place])
-    kept = along({*matches[:1], *(place for place in chosen if found[place].kind == "fact")})
-    spare = () if query.asks or query.of_the_past else set(chosen) - kept
+    facts = along({place for place in chosen if found[place].kind == "fact"})
+    best = along(matches[:1]) - facts
+    others = set(chosen) - facts - best
+    favour = has(query.text, "facts.favours") and not has(query.text, "facts.inquiring")
+    wonders = query.of_the_past or (query.asks and not favour)
+    spare = () if wonders else others
+    optional = () if query.of_the_past else others if wonders else best.intersection(chosen)
     # The persona's own past leads a small model off the point, if it only has a word in common with what was said.
     tangents = {
         place
@@ -191,6 +196,7 @@ def recollect(
         ids=tuple(found[place].id for place in chosen),
         matched=tuple(found[place].id for place in asked),
         spare=frozenset(found[place].id for place in {*spare, *tangents}),
+        optional=frozenset(found[place].id for place in optional),
     )
 
 

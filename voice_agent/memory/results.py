@@ -28,10 +28,12 @@ class Recollection:
     ids: tuple[str, ...] = ()  # of the memory behind each line
     matched: tuple[str, ...] = ()  # those that the words brought up, best first: no standing facts or surroundings
     spare: frozenset[str] = frozenset()  # what a slow model does without
+    optional: frozenset[str] = frozenset()  # and what one that crawls does without as well
 
-    def brief(self) -> "Recollection":
-        kept = [(line, id) for line, id in zip(self.lines, self.ids, strict=True) if id not in self.spare]
-        matched = tuple(id for id in self.matched if id not in self.spare)
+    def brief(self, crawling: bool) -> "Recollection":
+        dropped = self.spare | self.optional if crawling else self.spare
+        kept = [(line, id) for line, id in zip(self.lines, self.ids, strict=True) if id not in dropped]
+        matched = tuple(id for id in self.matched if id not in dropped)
         return Recollection(tuple(line for line, _ in kept), tuple(id for _, id in kept), matched)
 
 

@@ -60,9 +60,13 @@ class ClauseCutter:
         self._first = True
         self._opened = 0  # how far the voice has been given the first clause, ahead of its end
 
-    def next(self, pacing: Pacing) -> WrittenClause | None:
-        """The next clause, or None if there is none until more text arrives."""
-        while (end := self._find_end(pacing)) is not None:
+    def next(self, pacing: Pacing, running_dry: bool = False) -> WrittenClause | None:
+        """The next clause, or None if there is none until more text arrives.
+
+        If the listener is `running_dry` while the reply is still being written, it is cut as early as a first clause.
+        """
+        early = self._first or (running_dry and not self._speech.finished)
+        while (end := self._find_end(pacing, early)) is not None:
             if self._opened and self._first and (other := _OTHER_SCRIPT.search(self._speech.text, self._at, end)):
                 end = other.start()  # the voice that has begun may not be able to read it
             start, self._at = self._at, end
@@ -100,7 +104,7 @@ class ClauseCutter:
             return self._language
         return guess_language(clause, guess_language(self._speech.text, self._usual))
 
-    def _find_end(self, pacing: Pacing) -> int | None:
+    def _find_end(self, pacing: Pacing, early: bool) -> int | None:
         text, finished = self._speech.text, self._speech.finished
         limit = self._at + LONGEST_CLAUSE
         for mark in _BOUNDARY.finditer(text, max(self._at, self._opened), limit):
@@ -111,11 +115,11 @@ class ClauseCutter:
                 verdict = self._ends_sentence(mark)
             elif mark.lastgroup == "comma":
                 # "Oh," on its own is worth its flat melody only while the rest is still being written.
-                hurry = self._first and (not finished or seconds >= 0.5)
+                hurry = early and (not finished or seconds >= 0.5)
                 verdict = (hurry or seconds >= pacing.max_seconds / 2) and self._is_pause(mark)
             else:
                 # A cut with no punctuation is heard as a fault, so after the first clause it is a last resort.
-                longest = min(pacing.first_seconds if self._first else math.inf, 2.5 * pacing.max_seconds)
+                longest = min(pacing.first_seconds if early else math.inf, 2.5 * pacing.max_seconds)
                 verdict = self._is_breath(mark, seconds, longest)
             if verdict is None and not finished:
                 return None
