@@ -109,6 +109,21 @@ def _one_thread_for_llama_cpp():
 
 
 @pytest.fixture(autouse=True, scope="session")
+def _one_thread_for_onnx_runtime():
+    """Its threads spin while they wait for one another, on cores that the other workers need."""
+    import onnxruntime
+
+    load = onnxruntime.InferenceSession.__init__
+
+    def load_on_one_thread(self, model, sess_options=None, *more, **named):
+        options = sess_options or onnxruntime.SessionOptions()
+        options.intra_op_num_threads = 1
+        load(self, model, options, *more, **named)
+
+    onnxruntime.InferenceSession.__init__ = load_on_one_thread
+
+
+@pytest.fixture(autouse=True, scope="session")
 def _the_same_default_voice_on_any_computer():
     from voice_agent.model_store import machine
 

@@ -2,13 +2,13 @@
 `pytestmark = pytest.mark.asyncio(loop_scope="session")`. History is shared too: a test looks only at its own end of it.
 """
 
-from contextlib import AsyncExitStack
+from contextlib import AsyncExitStack, suppress
 
 import httpx
 import numpy as np
 import pytest
 import pytest_asyncio
-from playwright.async_api import async_playwright, expect
+from playwright.async_api import Error, async_playwright, expect
 
 from tests.browser import chromium
 from tests.browser.bundle import ROOT, serve_bundled
@@ -116,6 +116,10 @@ async def new_tab(browser):
             return tabs[-1]
 
         yield open_tab
+        # Closing a context hangs up no call, which could then speak into the next test's history.
+        for each in tabs:
+            with suppress(Error):  # the test may have closed it
+                await each.page.evaluate("dispatchEvent(new Event('pagehide'))")
     assert [error for tab in tabs for error in tab.errors] == []
 
 

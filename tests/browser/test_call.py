@@ -60,6 +60,8 @@ async def test_push_to_talk_listens_only_while_held(tab, llm):
     await expect(tab.asked.last).to_contain_text(containing("window"))
     await tab.until_spoken("tide")
     assert "secret" not in str(llm.requests)
+    # A reply is stored only once a word of it has been heard.
+    await expect(tab.page.locator("#caption-said")).to_contain_text("The tide was")
 
     await tab.button("Hold to talk").hover()
     await tab.page.mouse.down()

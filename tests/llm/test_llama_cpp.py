@@ -7,6 +7,8 @@ from tests.llm.asking import KEY, failure, reply
 from tests.model_store.checkpoints import real
 from tests.support import MODELS_DIR
 from tests.wiring import open_app, open_http
+from voice_agent.dialogue.continuation import ReplySoFar
+from voice_agent.dialogue.prompt import PromptBuilder
 from voice_agent.llm import ChatMessage, CompletionRecord, ContextOverflow, LlmConfig, check_llm, list_models
 from voice_agent.llm.llama_process import LlamaProcess
 from voice_agent.model_store import ModelStore
@@ -24,7 +26,9 @@ async def llama_server():
         await process.stop()
 
 
-async def test_a_conversation_with_llama_cpp_at_a_url(tmp_path):
+async def test_a_conversation_with_llama_cpp_at_a_url(tmp_path, monkeypatch):
+    monkeypatch.setattr(PromptBuilder, "reply_tokens", lambda *_: 40)  # it may ramble for minutes
+    monkeypatch.setattr(ReplySoFar, "reached_limit", lambda *_: None)
     async with llama_server() as (url, key):
         assert (await failure(check_llm(LlmConfig(url, None, KEY)))).code == "llm_key"
         (listed,) = (await list_models(LlmConfig(url, None, key))).models
