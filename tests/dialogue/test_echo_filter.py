@@ -3,6 +3,7 @@
 import pytest
 
 from tests.talk import chat
+from voice_agent import locales
 from voice_agent.dialogue.echo_filter import EchoFilter
 from voice_agent.persona.prompt import headings
 
@@ -80,3 +81,27 @@ def test_a_small_model_says_no_sentence_that_has_just_been_heard(reply, heard, s
     said = "My aunt is poorly. It is freezing out."
     echoes = EchoFilter([], [], said, "Wren", heard=[said, "Oh, how sad to hear that! How sad."])
     assert "".join(echoes.feed(reply[at : at + size]) for at in range(0, len(reply), size)) + echoes.finish() == heard
+
+
+@pytest.mark.parametrize("size", [1, 200])
+@pytest.mark.parametrize(
+    ("reply", "heard"),
+    [
+        ('I remember this from earlier talks:\n2026-12-25 Fri, the user: I am Jack.\n\nReply to the user: "Hi."', ""),
+        ("1999-01-04 Mon, Bo: I keep bees. Do you still?", "Do you still?"),
+        ("Ah yes. The user was a friend of mine. Tea?", "Ah yes. Tea?"),
+        ("Well, the user's cat is ill. Poor thing.", "Well, Poor thing."),
+        ("The username is taken. The usual? I remember this one.", None),
+        ("2026-12-25 is a Friday. 2026-12-28 Monday, then. 42. 1999", None),
+    ],
+)
+def test_a_note_of_the_models_own_making_is_dropped(reply, heard, size):
+    echoes = EchoFilter([], [], "Hello.", "Wren", openings=locales.words("prompt.recited"))
+    passed = "".join(echoes.feed(reply[at : at + size]) for at in range(0, len(reply), size)) + echoes.finish()
+    assert passed == (reply if heard is None else heard)
+    assert echoes.only_echoes == (heard == "")
+
+
+async def test_a_large_model_may_speak_of_a_programs_user(app, llm):
+    llm.replies = ["The user clicks twice."]
+    assert await chat(await app.conversation(), "Why does my form go in two times?") == "The user clicks twice."

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 
 from voice_agent.llm import LlmError
+from voice_agent.nlu.dates import nth_weekday
 from voice_agent.nlu.words import tokens
 
 
@@ -19,6 +20,9 @@ _SENTENCE = re.compile(f"[^{_STOPS}]+")
 # What shows that a sentence of a note is about the user, or is a record, and so cannot be said to them as it stands.
 _UNSAYABLE = re.compile(r"\bthe user\b|用户|\d{4}-\d\d-\d\d", re.IGNORECASE)
 _FIRST_PERSON = re.compile(r"\b(?:I|my)\b|我", re.IGNORECASE)
+_DIGIT = re.compile(r"\d")
+# How a recalled line begins, with 0 for any digit. A model that has seen such lines makes up more of them.
+_RECORDS = tuple(f"0000-00-00 {nth_weekday(day, 'en')[:3]}" for day in range(7))
 _SHORTEST_ECHO = 12  # letters, a Chinese character counting as two: anyone may say "Good morning" back
 _SHORTEST_PARROTED = 4  # words or Chinese characters
 # A model that has written this much of nothing but echoes is going round in circles.
@@ -32,13 +36,21 @@ class EchoFilter:
     """
 
     def __init__(
-        self, notes: Iterable[str], cues: Iterable[str], said: str, name: str, user: str = "", heard: Iterable[str] = ()
+        self,
+        notes: Iterable[str],
+        cues: Iterable[str],
+        said: str,
+        name: str,
+        user: str = "",
+        heard: Iterable[str] = (),
+        openings: Iterable[str] = (),
     ) -> None:
         """A sentence of the `notes` may be the very answer, but none of the `cues` is ever to be said.
 
         The reply may not be what the user `said`, nor open with it unless it is short, nor with `name` as a label.
         Nowhere may it say a sentence of what has just been `heard`, from either side.
         It ends where it takes the user's part, which the samples of a story label with the `user`'s name.
+        A sentence that begins as a record does, or with one of the `openings`, is a note whatever follows.
         """
         unsayable = [*_unsayable(notes, name), *_SENTENCE.findall("\n".join(cues))]
         self._echoes = set(filter(_is_long, map(_letters, unsayable)))
@@ -46,12 +58,13 @@ class EchoFilter:
         sentences = _SENTENCE.findall("\n".join(heard))
         self._heard = {_letters(each) for each in sentences if len(tokens(each)) >= _SHORTEST_PARROTED}
         self._echoes |= self._heard
+        self._openings = {_letters(each) for each in (*_RECORDS, *openings)}
         self._name = _letters(name)
         self._users = ("user", *filter(None, [_letters(user)]))
         self.parroted = self._spoke = self._changed_sides = False
         self._dropped = 0  # characters
         self._held: str | None = ""  # None once the sentence is known to be the model's own
-        self._after_echo = False
+        self._after_echo = self._in_note = False
 
     @property
     def only_echoes(self) -> bool:
@@ -71,6 +84,10 @@ class EchoFilter:
         return self._echoes if self._spoke or not self._said else self._echoes | {self._said}
 
     def _take(self, character: str) -> str:
+        if self._in_note:
+            self._in_note = character not in _STOPS
+            self._dropped += 1
+            return ""
         if self._changed_sides or (self._after_echo and not character.isalnum() and character not in "[【*("):
             return ""
         self._after_echo = False
@@ -85,16 +102,23 @@ class EchoFilter:
             return self._drop()
         if character in _STOPS + ":：" and letters in watched and _is_long(letters):
             return self._drop()
+        shape = _DIGIT.sub("0", letters)
+        if shape in self._openings and not character.isalnum():
+            self._in_note = character not in _STOPS
+            return self._drop()
         if not letters:
             return self._release("")
         begun = [*watched, *(() if character in _STOPS else labels)]
-        if any(each.startswith(letters) for each in begun):
+        if any(each.startswith(letters) for each in begun) or self._may_open_note(shape, character):
             return ""
         # It began like an echo and is none, but one may have begun since, as after an "Oh,".
         if start := max(map(self._held.rfind, _BREAKS)) + 1:
             rest, self._held = self._held[start:], self._held[:start]
             return self._release("") + self.feed(rest)
         return self._release("" if character in _STOPS else None)
+
+    def _may_open_note(self, shape: str, character: str) -> bool:
+        return character not in _STOPS and any(each.startswith(shape) for each in self._openings)
 
     def _drop(self) -> str:
         self.parroted |= _letters(self._held or "") in (self._said, *self._heard)

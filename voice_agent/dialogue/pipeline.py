@@ -159,7 +159,8 @@ def _echo_filter(exchange: Exchange, material: Material, said: str) -> EchoFilte
     crawls = exchange.conversation.llm.crawls  # it may repeat itself, since a dropped sentence is seconds of silence
     recent = [each.heard_text for each in material.history[-4:] if each.role == "user" or not crawls]
     heard = [said, *recent] if said and _is_small_talk(exchange) else []
-    return EchoFilter(shown, cues, said, profile.persona.name, player or "", heard)
+    openings = [each for each in locales.words("prompt.recited") if each not in said.casefold()] if heard else []
+    return EchoFilter(shown, cues, said, profile.persona.name, player or "", heard, openings)
 
 
 def _scripted(exchange: Exchange, line: str) -> str:
