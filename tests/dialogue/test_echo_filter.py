@@ -83,11 +83,26 @@ def test_a_small_model_says_no_sentence_that_has_just_been_heard(reply, heard, s
     assert "".join(echoes.feed(reply[at : at + size]) for at in range(0, len(reply), size)) + echoes.finish() == heard
 
 
+@pytest.mark.parametrize(
+    ("said", "reply", "heard"),
+    [
+        ("Bring us two mugs of cocoa with cream on top.", "Two mugs of cocoa, with cream on top. Cold?", "Cold?"),
+        ("Plus a slice of cake.", "A slice of cake. Lemon or plum?", "Lemon or plum?"),
+        ("Do you like tea or coffee in the morning?", "Coffee in the morning.", "Coffee in the morning."),
+        ("Are you sure the shop is open today?", "The shop is open today.", "The shop is open today."),
+    ],
+)
+def test_a_small_model_reads_no_request_back_but_may_answer_in_its_words(said, reply, heard):
+    echoes = EchoFilter([], [], said, "Wren", heard=[said])
+    assert echoes.feed(reply) + echoes.finish() == heard
+
+
 @pytest.mark.parametrize("size", [1, 200])
 @pytest.mark.parametrize(
     ("reply", "heard"),
     [
         ('I remember this from earlier talks:\n2026-12-25 Fri, the user: I am Jack.\n\nReply to the user: "Hi."', ""),
+        ("I remember this from earlier talks: you keep bees.", "you keep bees."),
         ("1999-01-04 Mon, Bo: I keep bees. Do you still?", "Do you still?"),
         ("Ah yes. The user was a friend of mine. Tea?", "Ah yes. Tea?"),
         ("Well, the user's cat is ill. Poor thing.", "Well, Poor thing."),
@@ -96,7 +111,9 @@ def test_a_small_model_says_no_sentence_that_has_just_been_heard(reply, heard, s
     ],
 )
 def test_a_note_of_the_models_own_making_is_dropped(reply, heard, size):
-    echoes = EchoFilter([], [], "Hello.", "Wren", openings=locales.words("prompt.recited"))
+    echoes = EchoFilter(
+        [], locales.words("prompt.recited"), "Hello.", "Wren", openings=locales.words("prompt.openings")
+    )
     passed = "".join(echoes.feed(reply[at : at + size]) for at in range(0, len(reply), size)) + echoes.finish()
     assert passed == (reply if heard is None else heard)
     assert echoes.only_echoes == (heard == "")

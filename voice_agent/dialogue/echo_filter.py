@@ -57,6 +57,7 @@ class EchoFilter:
         self._said = _letters(said)
         sentences = _SENTENCE.findall("\n".join(heard))
         self._heard = {_letters(each) for each in sentences if len(tokens(each)) >= _SHORTEST_PARROTED}
+        self._heard |= {tail for each in _SENTENCE.findall(said) if each in sentences for tail in _tails(each)}
         self._echoes |= self._heard
         self._openings = {_letters(each) for each in (*_RECORDS, *openings)}
         self._name = _letters(name)
@@ -141,6 +142,13 @@ def _unsayable(notes: Iterable[str], name: str) -> Iterator[str]:
         for sentence in _SENTENCE.findall(words):
             if _UNSAYABLE.search(sentence) or (quotes_another and _FIRST_PERSON.search(sentence)):
                 yield sentence
+
+
+def _tails(sentence: str) -> Iterator[str]:
+    """The sentence without its first words, as a request is read back. A shorter end of it may well be an answer."""
+    words = sentence.split()
+    for skipped in range(min(len(words) // 4, len(words) - _SHORTEST_PARROTED) + 1):
+        yield _letters("".join(words[skipped:]))
 
 
 def _letters(text: str) -> str:

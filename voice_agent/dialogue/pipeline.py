@@ -153,13 +153,14 @@ def _is_small_talk(exchange: Exchange) -> bool:
 
 def _echo_filter(exchange: Exchange, material: Material, said: str) -> EchoFilter:
     profile = exchange.profile
-    cues = [*headings(profile.language), *(exchange.moment.notes if exchange.moment else ())]
+    cues = [*headings(profile.language), *locales.words("prompt.recited")]
+    cues += exchange.moment.notes if exchange.moment else ()
     shown = map(as_note, [exchange.conversation.prompt.time_note(profile, material), *material.recalled.lines])
     player = profile.user_name if profile.persona.story else None
     crawls = exchange.conversation.llm.crawls  # it may repeat itself, since a dropped sentence is seconds of silence
     recent = [each.heard_text for each in material.history[-4:] if each.role == "user" or not crawls]
     heard = [said, *recent] if said and _is_small_talk(exchange) else []
-    openings = [each for each in locales.words("prompt.recited") if each not in said.casefold()] if heard else []
+    openings = [each for each in locales.words("prompt.openings") if each not in said.casefold()] if heard else []
     return EchoFilter(shown, cues, said, profile.persona.name, player or "", heard, openings)
 
 
