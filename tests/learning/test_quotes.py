@@ -53,12 +53,38 @@ def test_a_statement_is_kept_word_for_word(text, subjects, scope):
         "What are the signs of an allergy?",
         "*I live in a cave*",
         "我住在哪里？",
+        "我明天有什么安排",
+        "我女朋友是谁",
+        "我周五有没有约",
+        "我的貓叫啥",
+        "when am I going to the dentist tomorrow",
+        "okay and where do I live",
+        "wait do I have a meeting on Friday",
+        "hey Wren what do I have tomorrow",
         "如果我住在巴黎就好了。",
         "我喜欢你。",
     ],
 )
 def test_questions_suppositions_and_small_talk_are_no_facts(text):
     assert quotes(text) == []
+
+
+@pytest.mark.parametrize(
+    ("text", "kept"),
+    [
+        ("I live in Leeds what should I do this weekend", "I live in Leeds"),
+        ("what a day, I quit my job", "I quit my job"),
+        ("I have a sister, who lives in York", "I have a sister, who lives in York"),
+        ("Will is my husband", "Will is my husband"),
+        ("我住在杭州，附近有什么好吃的", "我住在杭州"),
+        ("我搬到重庆了 附近有什么好吃的", "我搬到重庆了"),
+        ("我辞职了接下来干什么好", "我辞职了接下来干什么好"),
+        ("我什么肉都不吃", "我什么肉都不吃"),
+        ("我不怎么喜欢猫", "我不怎么喜欢猫"),
+    ],
+)
+def test_a_statement_is_kept_beside_a_question_or_with_a_question_word(text, kept):
+    assert [note.text for note in quotes(text)] == [kept]
 
 
 def test_each_statement_is_its_own_fact():

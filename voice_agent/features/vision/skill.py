@@ -8,7 +8,7 @@ from voice_agent.features.vision.model import VisionModel
 from voice_agent.features.vision.sharing import Sharing
 from voice_agent.language import has_han
 from voice_agent.llm import TakesNoImages
-from voice_agent.memory.learning.facts import is_question
+from voice_agent.memory.learning.questions import is_question
 from voice_agent.nlu.classifier import Floats
 from voice_agent.nlu.router import CHAT, Examples, Route, Router
 from voice_agent.nlu.tidying import bare

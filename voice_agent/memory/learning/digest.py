@@ -7,7 +7,8 @@ from typing import Any
 
 from pydantic_core import from_json
 
-from voice_agent.memory.learning.facts import is_question, substance
+from voice_agent.memory.learning.facts import substance
+from voice_agent.memory.learning.questions import is_question
 from voice_agent.memory.learning.review import Claim, Review
 from voice_agent.memory.learning.support import grounded, supports
 from voice_agent.memory.learning.terms import length, sentences, shorten, terms

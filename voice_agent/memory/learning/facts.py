@@ -6,9 +6,10 @@ from datetime import datetime, timedelta
 
 from voice_agent.language import has_han
 from voice_agent.memory.learning.plans import plan_in
+from voice_agent.memory.learning.questions import asserted, is_question
 from voice_agent.memory.learning.terms import length, sentences, terms
 from voice_agent.memory.subjects import CHANGE, PLAN, SAFETY, STANDING, SUBJECTS
-from voice_agent.nlu.words import PUNCTUATION, has, pattern, trimmed
+from voice_agent.nlu.words import has, pattern, trimmed
 from voice_agent.storage.items import Aside, Item, Origin, Scope
 from voice_agent.storage.messages import Message
 from voice_agent.storage.notes import Note
@@ -24,7 +25,6 @@ _ACTION = re.compile(r"\*[^*]+\*|（[^（）]+）")  # acted, or a pressed butto
 _CITED = re.compile(r'"[^"]*"|“[^”]*”|「[^」]*」')
 _NEW_CLAUSE = re.compile(r",? and (?=(?:I|[Mm]y|[Ww]e)\b)|[;；] ?|，(?=我)")
 _TWO_PEOPLE = re.compile(r"(?!I\b)(?:\S+ ){1,3}and (?:I|my)\b")
-_LAST_CLAUSE = re.compile(r"[,，—][^,，—]*$")
 _OWN_NAME = re.compile(r" ?(?:[A-Z][a-z]+(?: [A-Z][a-z]+)?|\w{2,3}(?<![的了a-z]))\s*(?:[,.!，。！]|$)")
 _PLEASANTRIES = terms(
     """hi hello hey hiya morning afternoon evening night goodnight bye goodbye see later soon thanks thank welcome
@@ -94,15 +94,14 @@ def statements(text: str) -> Iterator[str]:
         return
     for sentence in sentences(_ACTION.sub("", text)):
         plain = trimmed(fold(sentence), ["speech.fillers"])
-        if pattern("facts.asking").match(plain):
+        if pattern("facts.requesting").match(plain):
             continue
-        if has(plain, "facts.safety") and not pattern("facts.requesting").match(plain):
+        if has(plain, "facts.safety") and not pattern("facts.asking").match(plain):
             # Too much hangs on it to lose it to a question that follows with no full stop, or to an "if".
             if has(plain, "facts.oneself") or not is_question(sentence):
                 yield sentence
-        elif not has(plain, "facts.unreal", "facts.joking") and not pattern("facts.requesting").match(plain):
-            if is_question(sentence):
-                sentence = sentence[: last.start()] if (last := _LAST_CLAUSE.search(sentence)) else ""
+        elif not has(plain, "facts.unreal", "facts.joking"):
+            sentence = asserted(sentence)
             # A change is kept with all that was said of it, and "Tom and I" is not two clauses.
             whole = has(plain, "facts.change") or _TWO_PEOPLE.match(sentence)
             yield from filter(None, [sentence] if whole else _NEW_CLAUSE.split(sentence))
@@ -131,11 +130,6 @@ def is_acted(text: str) -> bool:
 def substance(text: str) -> list[str]:
     """The sentences of a user's message that are more than small talk, and so are worth a call to a model."""
     return [sentence for sentence in sentences(_ACTION.sub("", text)) if _says_something(sentence)]
-
-
-def is_question(sentence: str) -> bool:
-    opening = pattern("facts.asking").match(sentence.lstrip(PUNCTUATION))
-    return bool(opening or re.search(r"[?？]$|[吗么]。?$", sentence))
 
 
 def _says_something(sentence: str) -> bool:

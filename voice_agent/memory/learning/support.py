@@ -7,7 +7,7 @@ and a question taken for a statement. It cannot catch the source's own words in 
 import re
 from collections.abc import Sequence
 
-from voice_agent.memory.learning.facts import is_question
+from voice_agent.memory.learning.questions import is_question
 from voice_agent.memory.learning.terms import particulars, sentences, terms
 
 _LEAST_SHARE = 0.75  # of a claim's terms that must be in its source
