@@ -170,3 +170,6 @@ async def test_the_day_ahead_is_told_from_reminders_and_plans(tell, llm):
     expected = "Here is what you have tomorrow. 10 AM, pay the cleaner. 3 PM, a job interview."
     assert await tell("What have I got on tomorrow?") == expected
     assert await tell("我后天有什么安排？") == "3月6日周五的安排：上午9点，ring Ada。"
+    # With no question mark, the question itself is not on the agenda.
+    assert await tell("我后天有什么安排") == "3月6日周五的安排：上午9点，ring Ada。"
+    assert await tell("What shall I do on Saturday?") == "Hm."
