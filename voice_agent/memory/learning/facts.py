@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 
 from voice_agent.language import has_han
 from voice_agent.memory.learning.plans import plan_in
-from voice_agent.memory.learning.questions import asserted, is_question
+from voice_agent.memory.learning.questions import asserted, is_question, unannounced
 from voice_agent.memory.learning.terms import length, sentences, terms
 from voice_agent.memory.subjects import CHANGE, PLAN, SAFETY, STANDING, SUBJECTS
 from voice_agent.nlu.words import has, pattern, trimmed
@@ -92,7 +92,7 @@ def statements(text: str) -> Iterator[str]:
     """What a message asserts, without its questions, requests, suppositions and jokes."""
     if has(fold(text := text[:_CHARACTERS_READ]), "facts.joking") and len(sentences(text)) > 1:
         return
-    for sentence in sentences(_ACTION.sub("", text)):
+    for sentence in map(unannounced, sentences(_ACTION.sub("", text))):
         plain = trimmed(fold(sentence), ["speech.fillers"])
         if pattern("facts.requesting").match(plain):
             continue

@@ -30,6 +30,16 @@ def asserted(sentence: str) -> str:
     return sentence if has(fold(sentence), "facts.change") and not _MARKED.search(sentence) else ""
 
 
+def unannounced(sentence: str) -> str:
+    """The news itself, if the sentence is of the kind "did I tell you that we moved?"."""
+    found = pattern("facts.announcing").search(sentence)
+    news = sentence[found.end() :].lstrip(PUNCTUATION).removeprefix("that ").rstrip("?？") if found else ""
+    # "Did I tell you my name?" has no clause after it, and does ask.
+    is_clause = has(news, "facts.speaking", "facts.auxiliaries", "facts.change")
+    asks = pattern("facts.question_words").match(news)
+    return news if found and is_clause and not asks and _opens_one(sentence) else sentence
+
+
 def _opens_one(sentence: str) -> bool:
     plain = trimmed(fold(sentence), ["speech.fillers"])
     return bool(pattern("facts.asking").match(plain) or _inverted().match(plain))
