@@ -8,6 +8,7 @@ import jiwer
 import numpy as np
 import pytest
 import soxr
+from pypinyin import Style, lazy_pinyin
 
 from tests import kokoro
 from tests.fakes.llm_server import FakeLlm
@@ -50,6 +51,11 @@ def read_back(samples, language):
     return whisper().transcribe(soxr.resample(samples, RATE, asr.RATE), language).text
 
 
+def syllables(text):
+    """With their tones. Which of two characters Whisper writes for one sound says nothing of the voice."""
+    return " ".join(lazy_pinyin(bare(text), Style.TONE3))
+
+
 async def test_a_spoken_mandarin_call(tmp_path, models):
     """No voice is chosen, and no Mandarin Piper voice is installed."""
     question, answer = "今天下雨吗？", "不会，我们可以去公园。"
@@ -80,7 +86,7 @@ async def test_a_spoken_mandarin_call(tmp_path, models):
     assert call.speaker.voice == "zf_xiaoxiao"
     # The call's clock ran faster than the voice, so the waits for it are taken out.
     reply = np.concatenate([block for block in played if block.any()])
-    assert jiwer.cer(bare(answer), bare(read_back(reply, "zh"))) <= 0.1
+    assert jiwer.wer(syllables(answer), syllables(read_back(reply, "zh"))) <= 0.1
 
 
 def test_english_words_in_mandarin_are_spoken(models):
