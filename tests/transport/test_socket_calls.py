@@ -77,6 +77,21 @@ async def test_either_kind_of_call_takes_over_from_the_other(http):
             await second.expect("replaced")
 
 
+async def test_a_replaced_call_is_given_nothing_to_say_while_it_winds_down(http, monkeypatch):
+    may_close, close = asyncio.Event(), base.Transport.close
+
+    async def slowly(transport):
+        await may_close.wait()
+        await close(transport)
+
+    monkeypatch.setattr(base.Transport, "close", slowly)
+    async with SocketCaller(http, OWNER) as old, SocketCaller(http, OWNER, ready=False):
+        await old.expect("replaced")
+        response = await http.post("/api/say", json={"text": "Tea is ready."})
+        may_close.set()
+    assert response.status_code == 409
+
+
 async def test_twenty_calls_are_held_and_one_more_is_told_at_once(http):
     async with AsyncExitStack() as stack:
         for number in range(MAX_CALLS):

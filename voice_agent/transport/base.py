@@ -101,6 +101,7 @@ class Transport(ABC):
         self._on_connected(self)
 
     def _leave(self) -> None:
+        self.call.live = False  # closing takes a moment, in which nothing more may be routed to it
         self._send(rtvi.PEER_LEFT)
         self.ended.set()
 
