@@ -62,6 +62,7 @@ def test_a_statement_is_kept_word_for_word(text, subjects, scope):
         "did I tell you where I live",
         "Did I tell you about my job?",
         "should I quit my job",
+        "Did you know that cats are allergic to lilies?",
         "wait do I have a meeting on Friday",
         "hey Wren what do I have tomorrow",
         "如果我住在巴黎就好了。",

@@ -33,11 +33,13 @@ def asserted(sentence: str) -> str:
 def unannounced(sentence: str) -> str:
     """The news itself, if the sentence is of the kind "did I tell you that we moved?"."""
     found = pattern("facts.announcing").search(sentence)
-    news = sentence[found.end() :].lstrip(PUNCTUATION).removeprefix("that ").rstrip("?？") if found else ""
-    # "Did I tell you my name?" has no clause after it, and does ask.
+    if not (found and _opens_one(sentence)):
+        return sentence
+    news = sentence[found.end() :].lstrip(PUNCTUATION).removeprefix("that ").rstrip("?？")
+    # "Did I tell you my name?" has no clause after it, and "did you know that cats are..." is not about the speaker.
     is_clause = has(news, "facts.speaking", "facts.auxiliaries", "facts.change")
-    asks = pattern("facts.question_words").match(news)
-    return news if found and is_clause and not asks and _opens_one(sentence) else sentence
+    is_own = has(news, "facts.oneself", "facts.change")
+    return news if is_clause and is_own and not pattern("facts.question_words").match(news) else sentence
 
 
 def _opens_one(sentence: str) -> bool:
